@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { AgentSettings } from "./agents.ts";
+import { FleetSettings } from "./fleet.ts";
 import { Classes } from "./role.ts";
 import { Text } from "./task.ts";
 
@@ -61,5 +62,6 @@ export const Settings = z.strictObject({
     .default({})
     .describe("Variables for `setup` alone, such as a mirror's address"),
   repositories: z.record(Text, RepositorySettings).default({}).describe("By the absolute path of the checkout"),
+  ...FleetSettings.shape,
 });
 export type Settings = z.infer<typeof Settings>;
