@@ -6,6 +6,7 @@ export { BelayError } from "./domain/error.ts";
 export type { MemoryRecord } from "./domain/memory.ts";
 export type { Account, Morning } from "./domain/morning.ts";
 export type { Night } from "./domain/night.ts";
+export type { Passport } from "./domain/passport.ts";
 export type { Role } from "./domain/role.ts";
 export type { Run, Status } from "./domain/run.ts";
 export type { Finding, Verdict } from "./domain/verdict.ts";
@@ -17,10 +18,16 @@ export { type HookAnswer, hook } from "./wiring/hook/hook.ts";
 export { hookSettings, type InstallHookOptions, installHook } from "./wiring/hook/installing.ts";
 export type { HookOptions } from "./wiring/hook/options.ts";
 export { type Initialised, type InitOptions, init } from "./wiring/init.ts";
+export type { JobOptions } from "./wiring/jobs/grant.ts";
+export { checkPassport, initPassport } from "./wiring/jobs/passports.ts";
+export { runJob } from "./wiring/jobs/running.ts";
+export { listJobs, type ScheduledJob, scheduleJob, unscheduleJob } from "./wiring/jobs/scheduling.ts";
 export type { Place } from "./wiring/project.ts";
 export { type Enqueued, type EnqueueOptions, enqueue } from "./wiring/queue/adding.ts";
 export { planQueue } from "./wiring/queue/planning.ts";
 export { type WorkOptions, work } from "./wiring/queue/working.ts";
+export { type ExecuteOptions, executeRelease, rollBackRelease } from "./wiring/releases/executing.ts";
+export { prepareRelease, type ReleaseOptions } from "./wiring/releases/preparing.ts";
 export {
   type AddMemoryOptions,
   addMemory,

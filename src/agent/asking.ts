@@ -1,15 +1,17 @@
 import { posix } from "node:path";
 import type { Spend } from "../domain/budget.ts";
 import type { Fault, Reply } from "../domain/effects.ts";
+import type { Clock } from "../domain/ports/clock.ts";
 import type { ModelReply, Tokens } from "../domain/ports/model.ts";
 import type { Price } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
+import { kitOf } from "./brief.ts";
 import { type Conversation, promptBytes } from "./conversation.ts";
-import type { Desk } from "./desk.ts";
+import type { Line } from "./desk.ts";
 import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
-import { takesPath, toolboxFor } from "./tools/catalogue.ts";
+import { takesPath } from "./tools/catalogue.ts";
 import { isLimitWithEnd } from "./turn.ts";
 
 const MAX_CALLS_IN_A_REPLY = 32;
@@ -19,10 +21,10 @@ const GIST_CHARS = 200;
 const TELLING_BYTES = 2000;
 
 /** One request to the model. A fault is an outcome like any other, so every retry is in the journal. */
-export function modelEffect(desk: Desk): Effect<"model"> {
+export function modelEffect(desk: Line): Effect<"model"> {
   return {
     timed: true,
-    authorize: async (_input, step) => desk.beforeAsking(step),
+    authorize: async (_input, step) => desk.beforeAsking?.(step),
     reserve({ promptTokens: input, maxOutputTokens: output }, step) {
       const { price } = desk.conversation(step).model;
       const cacheWrite = (price?.cache_write ?? 0) > (price?.input ?? 0) ? input : 0;
@@ -45,6 +47,17 @@ export function modelEffect(desk: Desk): Effect<"model"> {
       const tokens = counted ?? estimate(talk, reply);
       const fault = counted && truncation(talk, prompt, counted.input);
       return { output: fault ?? read(reply, tokens, talk, desk), spent: spendOf(tokens, price) };
+    },
+  };
+}
+
+export function waitEffect(clock: Clock): Effect<"wait"> {
+  return {
+    timed: false,
+    async execute({ until, ms }, { signal }) {
+      // A timer stands still while a laptop sleeps, so a long wait looks at the clock again each minute.
+      while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), 60_000), signal);
+      return { output: { ms } };
     },
   };
 }
@@ -80,7 +93,7 @@ function truncation(talk: Conversation, prompt: Prompt, tokens: number): Fault |
   return { fault: "truncated", message };
 }
 
-function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, desk: Desk): Reply {
+function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, desk: Line): Reply {
   const { artifacts, secrets } = desk;
   // Arguments become files, so they lose the user's keys alone, not whatever looks like a secret.
   const keyless = (text: string): string =>
@@ -91,7 +104,7 @@ function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, 
     calls: reply.calls.map((call) => ({ ...call, args: keyless(call.args) })),
   };
   const calls = readCalls(clean, {
-    known: toolboxFor(talk.brief.role.output_schema).known,
+    known: kitOf(talk.brief).known,
     offered: talk.brief.tools,
   }).slice(0, MAX_CALLS_IN_A_REPLY);
   return {

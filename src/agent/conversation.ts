@@ -4,19 +4,10 @@ import type { Event, Objection } from "../domain/events.ts";
 import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Report } from "../domain/report.ts";
-import type { Role } from "../domain/role.ts";
-import { instructionsFor } from "./instructions.ts";
+import { type Brief, kitOf } from "./brief.ts";
 import { bytesOf, type Piece } from "./pieces.ts";
 import { NO_PROGRESS, type Progress, withEvidence, withReply, withResult } from "./progress.ts";
 import { NO_RECAP, type Recap, recapPieces, withTurns } from "./recap.ts";
-import { specsOf } from "./tools/catalogue.ts";
-
-/** Who the agent is and what it is to do. */
-export interface Brief {
-  readonly role: Role;
-  readonly tools: readonly string[];
-  readonly pieces: readonly Piece[];
-}
 
 /** `tree` is the copy as the call left it. */
 export type Result = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
@@ -151,11 +142,8 @@ export function promptBytes({ fixedBytes, turns }: Conversation): number {
 }
 
 function opening(brief: Brief, recap: Recap): Pick<Conversation, "brief" | "recap" | "fixedBytes"> {
-  const pieces = [
-    instructionsFor(brief.role),
-    JSON.stringify(specsOf(brief.role.output_schema, brief.tools)),
-    ...brief.pieces,
-  ];
+  const { instructions, specs } = kitOf(brief);
+  const pieces = [instructions, JSON.stringify(specs), ...brief.pieces];
   return { brief, recap, fixedBytes: bytesOf([...pieces, ...recapPieces(recap)]) + 4 * MESSAGE_BYTES };
 }
 

@@ -12,28 +12,34 @@ import type { Conversation } from "./conversation.ts";
 import type { Copy } from "./copy.ts";
 import type { Shell } from "./shell.ts";
 
-/** What a workflow gives its agents to work with. The functions answer from the journal as it stands. */
-export interface Desk {
-  readonly run: string;
-  readonly grant: Grant;
-  readonly repository: Repository;
-  readonly shell: Shell;
-  readonly knowledge: Knowledge;
+/** What it takes to ask a model. The functions answer from the journal as it stands. */
+export interface Line {
+  readonly grant: Pick<Grant, "repository">;
   readonly artifacts: Artifacts;
   /** The values of the user's keys, so that they can be kept out of everything. */
   readonly secrets: readonly string[];
 
   model(id: string): Model;
-  copy(step: string): Copy;
   conversation(step: string): Conversation;
+  /** How many replies the model has given in this run. */
+  replies(model: string): number;
+  /** Why the step's role may not call its model again, if it may not. */
+  beforeAsking?(step: string): Objection | undefined;
+}
+
+/** What agents that work on a repository are given besides. */
+export interface Desk extends Line {
+  readonly run: string;
+  readonly grant: Grant;
+  readonly repository: Repository;
+  readonly shell: Shell;
+  readonly knowledge: Knowledge;
+
+  copy(step: string): Copy;
   authority(step: string): Authority;
   /** The budget, and what is spent of it at this moment. */
   means(): { readonly budget: Budget; readonly usage: Usage };
-  /** How many replies the model has given in this run. */
-  replies(model: string): number;
 
-  /** Why the step's role may not call its model again, if it may not. */
-  beforeAsking(step: string): Objection | undefined;
   /** What a person must approve before the step's first write, if anything. */
   beforeWriting(step: string): Question | undefined;
   /** Why these facts are no ground for a new plan, if they are none. */

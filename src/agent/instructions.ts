@@ -35,7 +35,7 @@ differences: where the work differs from what the task asks. decisions: choices 
 state. Back each with the words of a file or of the task. ${QUOTING}`,
 };
 
-export function instructionsFor({ purpose, output_schema: product }: Role): string {
+export function instructionsFor({ purpose, output_schema: product }: Pick<Role, "purpose" | "output_schema">): string {
   return `${purpose}\n${METHODS[product]}\n${COMMON}`;
 }
 

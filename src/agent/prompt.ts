@@ -1,10 +1,10 @@
 import type { Message, ModelRequest } from "../domain/ports/model.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
+import { kitOf } from "./brief.ts";
 import type { Conversation, Turn } from "./conversation.ts";
-import { instructionsFor, NOTICES } from "./instructions.ts";
+import { NOTICES } from "./instructions.ts";
 import { textOf } from "./pieces.ts";
 import { recapPieces } from "./recap.ts";
-import { specsOf } from "./tools/catalogue.ts";
 
 export type Prompt = Pick<ModelRequest, "system" | "messages" | "tools">;
 
@@ -19,7 +19,8 @@ export async function promptOf({ brief, recap, turns }: Conversation, artifacts:
   for (const turn of turns) if (!worded.has(turn)) worded.set(turn, await messagesOf(turn, artifacts));
   const messages: Message[] = [];
   for (const part of [brief, ...turns]) messages.push(...(worded.get(part) ?? []));
-  return { system: instructionsFor(brief.role), messages, tools: specsOf(brief.role.output_schema, brief.tools) };
+  const { instructions: system, specs: tools } = kitOf(brief);
+  return { system, messages, tools };
 }
 
 async function messagesOf({ reply, results, warning }: Turn, artifacts: Artifacts): Promise<Message[]> {

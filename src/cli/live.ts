@@ -8,6 +8,7 @@ import { answer, approve, type DecideOptions, reject } from "../wiring/runs/stee
 import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
 
 const MAX_SHOWN_DIFF_BYTES = 20_000;
+const LATER = "Decide later";
 export const CLEAR_LINE = "\r\u001b[2K";
 
 const EXIT_CODES: Partial<Record<Run["status"], number>> = {
@@ -43,12 +44,16 @@ export async function attend(
   move: (options: DriveOptions) => Promise<Run>,
 ): Promise<Output> {
   let run = await watched(signal, move);
-  while (isAttended(flags) && run.pending && !signal.aborted) {
+  // No prompt deploys: that takes a command of its own.
+  while (isAttended(flags) && run.pending && run.pending.kind !== "execute" && !signal.aborted) {
     const decision = await ask(run, signal);
     if (!decision) return { json: run, text: (paint) => nextText(run, paint), exitCode: EXIT.waits };
     run = await watched(signal, decision);
   }
-  const patch = process.stdout.isTTY && !flags.json && run.status === "succeeded" ? await shownDiff(run) : "";
+  const patch =
+    process.stdout.isTTY && !flags.json && run.status === "succeeded" && run.changed.length > 0
+      ? await shownDiff(run)
+      : "";
   return { ...reportOn(run, patch), exitCode: EXIT_CODES[run.status] };
 }
 
@@ -67,15 +72,22 @@ export async function ask(
   signal: AbortSignal,
 ): Promise<((options: DecideOptions) => Promise<Run>) | undefined> {
   const { select, text, isCancel } = await import("@clack/prompts");
-  const { id: pending, kind } = run.pending ?? {};
+  const { id: pending, kind, choices } = run.pending ?? {};
   const isHeld = run.pending !== null && holdsEdit(run.pending);
   const patch = isHeld || kind === "findings" ? await shownDiff(run, isHeld) : "";
   console.log(`\n${patch}${runText(run, paintFor(process.stdout))}`);
+  if (choices) {
+    const options = [LATER, ...choices, "Reject"].map((value) => ({ value }));
+    const choice = await select({ message: "Your decision", options, signal });
+    if (isCancel(choice) || choice === LATER) return undefined;
+    return (given) =>
+      choice === "Reject" ? reject(run.run, { ...given, pending }) : answer(run.run, choice, { ...given, pending });
+  }
   if (run.status === "needs_input") {
     const words = await text({ message: "Your answer (leave it empty to answer later)", signal });
     return isCancel(words) || !words.trim() ? undefined : (options) => answer(run.run, words, { ...options, pending });
   }
-  const options = [{ value: "Decide later" }, { value: "Approve" }, { value: "Reject" }];
+  const options = [{ value: LATER }, { value: "Approve" }, { value: "Reject" }];
   const choice = await select({
     message: "Your decision",
     options,

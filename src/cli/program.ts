@@ -4,6 +4,7 @@ import { BelayError } from "../domain/error.ts";
 import { addDemo } from "./demo.ts";
 import { addHook } from "./hook.ts";
 import { addInit } from "./init.ts";
+import { addJob, addPassport } from "./jobs.ts";
 import { addLooking } from "./looking.ts";
 import { addMachine } from "./machine.ts";
 import { addMcp } from "./mcp.ts";
@@ -12,6 +13,7 @@ import { addMorning } from "./morning.ts";
 import { printFailure } from "./output.ts";
 import { addPage } from "./page.ts";
 import { addQueue } from "./queue.ts";
+import { addRelease } from "./releases.ts";
 import { addRevise, addRun } from "./running.ts";
 import { addApply, addSteering } from "./steering.ts";
 import { addVerify } from "./verify.ts";
@@ -33,6 +35,9 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   addRevise,
   addApply,
   addMemory,
+  addPassport,
+  addJob,
+  addRelease,
   addMcp,
   addHook,
   addMachine,

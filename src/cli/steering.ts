@@ -32,7 +32,7 @@ export function addSteering(program: Command): void {
   command(program, "resume <run>", "go on with an interrupted run").action((id: string, flags: Flags) =>
     goOn(flags, ({ resume }, options) => resume(id, options)),
   );
-  command(program, "reject <run>", "refuse what a run waits for, which ends it")
+  command(program, "reject <run>", "refuse what a run waits for, which ends it; of a job, only that item")
     .option(...PENDING)
     .action((id: string, flags: Flags) => stop(flags, ({ reject }, options) => reject(id, { ...flags, ...options })));
   command(program, "cancel <run>", "end a run, and stop its command in flight").action((id: string, flags: Flags) =>

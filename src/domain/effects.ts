@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { Artifact, Said } from "./artifact.ts";
 import { DependencyChange } from "./dependency.ts";
+import { Fate, Item, Powers } from "./job.ts";
+import { CheckResult, Presence, Shipment } from "./release.ts";
 import { Disagreement, ExamFile, Report } from "./report.ts";
 import { Finding, Judgement } from "./verdict.ts";
 
@@ -65,6 +67,7 @@ const WorkingBase = z.object({ red: z.array(z.string()), output: Said, files: Sa
 export type WorkingBase = z.infer<typeof WorkingBase>;
 
 const tree = z.string();
+const Attempt = z.object({ exitCode: z.number().optional(), text: Said });
 
 /** Everything that a run can do to the world or learn from it, with what goes in and what comes out. */
 export const EFFECTS = {
@@ -141,6 +144,40 @@ export const EFFECTS = {
     input: z.object({ name: z.string(), tree, by: z.string(), unverified: z.boolean() }),
     output: z.object({ name: z.string(), commit: z.string() }),
   },
+
+  // A job's. Its actions are tools.
+  enrol: { input: Powers, output: z.object({}) },
+  observe: {
+    input: z.object({ maxItems: z.number() }),
+    /** `earlier` counts the items that other runs have, and `later` those that the budget leaves to the next. */
+    output: z.union([
+      z.object({ items: z.array(Item), earlier: z.number(), later: z.number() }),
+      z.object({ blocked: Reason }),
+    ]),
+  },
+  prove: {
+    input: z.object({ item: z.string(), when: z.enum(["before", "after"]) }),
+    output: z.object({ failures: z.array(z.string()), stop: Reason.optional() }),
+  },
+  settle: { input: z.object({ item: z.string(), fate: Fate, note: z.string() }), output: z.object({}) },
+
+  // A release's.
+  inspect: {
+    input: z.object({ commit: z.string() }),
+    output: z.object({ subjects: z.array(z.string()), isCut: z.boolean(), changelog: Said }),
+  },
+  qualify: {
+    input: z.object({ commit: z.string() }),
+    output: z.object({
+      checks: z.array(CheckResult),
+      text: Said,
+      blocked: Reason.optional(),
+      artifact: Shipment.extend({ content: Artifact.optional() }).optional(),
+    }),
+  },
+  deploy: { input: z.object({ target: z.string(), key: z.string(), by: z.string() }), output: Attempt },
+  roll_back: { input: z.object({ target: z.string(), key: z.string(), by: z.string() }), output: Attempt },
+  confirm: { input: z.object({ key: z.string() }), output: z.object({ presence: Presence, text: Said }) },
 };
 
 export type EffectName = keyof typeof EFFECTS;

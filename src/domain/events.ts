@@ -3,7 +3,7 @@ import { Said } from "./artifact.ts";
 import { Standing } from "./audit.ts";
 import { Spend } from "./budget.ts";
 import { EFFECTS, Reason, type Request, type Response } from "./effects.ts";
-import { Base, Grant } from "./grant.ts";
+import { Base, Grant, JobGrant, ReleaseGrant } from "./grant.ts";
 import { CheckedPlan } from "./plan.ts";
 import { Policy } from "./policy.ts";
 import { Message } from "./report.ts";
@@ -14,6 +14,14 @@ export const Question = z.object({
   kind: z.string(),
   needs: z.enum(["approval", "input"]),
   subject: z.record(z.string(), z.unknown()),
+  /** The only answers that it takes. */
+  choices: z.array(z.string()).optional(),
+  /** The only people who may say yes. */
+  deciders: z.array(z.string()).optional(),
+  /** How long their word holds, if not for a day. */
+  ttlMs: z.number().optional(),
+  /** A no ends its step, and the rest of the run goes on. */
+  isLocal: z.boolean().optional(),
 });
 export type Question = z.infer<typeof Question>;
 
@@ -42,7 +50,7 @@ export const EVENTS = {
     workflow: z.string(),
     version: z.number(),
     title: z.string(),
-    grant: Grant,
+    grant: z.union([Grant, JobGrant, ReleaseGrant]),
     /** Kinds of approval given in advance, for this grant alone. */
     standing: z.object({ kinds: z.array(z.string()), by: z.string() }).optional(),
   }),
@@ -77,6 +85,7 @@ export const EVENTS = {
     expires: z.number(),
     answer: z.string().optional(),
   }),
+  declined: z.object({ step, id: z.string(), by: z.string() }),
   ended: z.object({ status: Ending, reason: Reason.optional() }),
 
   // An agent's.

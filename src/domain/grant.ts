@@ -1,10 +1,13 @@
 import { z } from "zod";
 import { Artifact, Said } from "./artifact.ts";
+import { Bindings, JsonSchema, McpTool } from "./bindings.ts";
 import { BudgetLimits } from "./budget.ts";
 import { Edit } from "./effects.ts";
 import { fingerprint } from "./hash.ts";
+import { Passport } from "./passport.ts";
 import { Plan } from "./plan.ts";
 import { Policy } from "./policy.ts";
+import { ReleaseTarget } from "./release.ts";
 import { Price, Route } from "./settings.ts";
 import { Task } from "./task.ts";
 
@@ -30,9 +33,17 @@ export function providerOf({ id, baseUrl }: GrantedModel): string {
 /** The tree that the diff is against: a commit, plus a patch for what that lacks. */
 export const Base = z.object({ commit: z.string(), tree: z.string(), patch: Artifact.optional() });
 
-/** What a run was asked to do, and all that it may use. Its first event freezes it. */
-export const Grant = z.object({
+/** What a run was asked to do, and all that it may use. Its first event freezes it. Each workflow adds its own terms. */
+const Terms = z.object({
+  /** A job has none, and names the folder of its bindings. */
   repository: z.string(),
+  /** The first is the run's own. */
+  models: z.array(GrantedModel),
+  sandboxed: z.boolean(),
+});
+
+/** For a run that changes code. */
+export const Grant = Terms.extend({
   base: Base,
   /** The checkout's HEAD and a fingerprint of its policy, to notice that either moves. */
   checkout: z.object({ head: z.string(), policy: z.string() }),
@@ -52,7 +63,6 @@ export const Grant = z.object({
       edit: Edit,
     })
     .optional(),
-  /** The first is the run's own. */
   models: z.tuple([GrantedModel], GrantedModel),
   /** Another maker's agent as the implementer. With no gateway, the run's own model is only a name. */
   agent: z.object({ name: z.string(), command: z.string().optional(), hasGateway: z.boolean() }).optional(),
@@ -64,6 +74,35 @@ export const Grant = z.object({
   audits: z.string().optional(),
   /** Fingerprints of the prompts and the tools' schemas. */
   versions: z.object({ prompts: z.string(), tools: z.string() }),
-  sandboxed: z.boolean(),
 });
 export type Grant = z.infer<typeof Grant>;
+
+export const JobGrant = Terms.extend({
+  passport: Passport,
+  /** The passport's. */
+  file: z.string(),
+  /** With absolute paths. */
+  bindings: Bindings,
+  schema: JsonSchema,
+  /** By action. */
+  tools: z.record(z.string(), McpTool),
+  /** Items that a person skipped are taken again. */
+  reconsider: z.boolean(),
+});
+export type JobGrant = z.infer<typeof JobGrant>;
+
+export const ReleaseGrant = Terms.extend({
+  commit: z.string(),
+  tree: z.string(),
+  /** The commit at which the notes start. */
+  since: z.string().optional(),
+  /** The commit's, with the profile as its `checks`. */
+  policy: Policy,
+  profile: z.string().optional(),
+  /** Its commands may hold a key, so only their fingerprint is kept, as `settings`. */
+  target: ReleaseTarget.pick({ approval_ttl_seconds: true, approvers: true, artifact: true }).extend({
+    name: z.string(),
+    settings: z.string(),
+  }),
+});
+export type ReleaseGrant = z.infer<typeof ReleaseGrant>;

@@ -37,6 +37,10 @@ export const Policy = z.strictObject({
   high_risk: z.array(Text).default([]).describe("A change to these always waits for a person, even with --yes"),
   checks: z.array(Text).default([]).describe("Shell commands that decide whether the project works"),
   quick_checks: z.array(Text).default([]).describe("Used while repairing; the full checks always come last"),
+  check_profiles: z
+    .record(Text, z.array(Text).min(1))
+    .optional()
+    .describe("Named lists of shell commands, of which a release must pass one"),
   junit: z.array(Text).default([]).describe("Globs of JUnit XML files that the checks write"),
   commands: z
     .union([z.array(z.string().min(1)), z.literal("any")])

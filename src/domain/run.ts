@@ -4,6 +4,8 @@ import { Standing } from "./audit.ts";
 import { Budget, Spend } from "./budget.ts";
 import { Reason } from "./effects.ts";
 import { Ending } from "./events.ts";
+import { JobStanding } from "./job.ts";
+import { ReleaseStanding } from "./release.ts";
 import { Ticket } from "./ticket.ts";
 import { Verdict } from "./verdict.ts";
 
@@ -36,11 +38,18 @@ export type Share = z.infer<typeof Share>;
 /** A run, as the commands print it and the library returns it. */
 export const Run = z.object({
   run: z.string(),
-  workflow: z.string(),
+  workflow: z.string().describe("change, job or release"),
   title: z.string(),
   status: Status,
   reason: Reason.nullable(),
-  pending: z.object({ id: z.string(), kind: z.string(), subject: z.record(z.string(), z.unknown()) }).nullable(),
+  pending: z
+    .object({
+      id: z.string(),
+      kind: z.string(),
+      subject: z.record(z.string(), z.unknown()),
+      choices: z.array(z.string()).optional().describe("The only answers that it takes"),
+    })
+    .nullable(),
   verdict: Verdict.nullable(),
   changed: z.array(z.string()),
   usage: Spend.required(),
@@ -48,7 +57,7 @@ export const Run = z.object({
   budget: Budget,
   level: z.number(),
   repository: z.string(),
-  model: z.string(),
+  model: z.string().describe('"none" for a job or release that asks no model'),
   scripted: z.boolean().describe("The model is a script"),
   priced: z.boolean().describe("False when the model has no known price, so that `cost_usd` counts nothing"),
   sandboxed: z.boolean(),
@@ -57,6 +66,8 @@ export const Run = z.object({
   audit: Standing.nullable().describe("How its last audit came out"),
   queue: Ticket.nullable(),
   revises: z.string().nullable().describe("The run that was sent back as this one"),
+  job: JobStanding.optional(),
+  release: ReleaseStanding.optional(),
   created_at: z.string(),
   updated_at: z.string(),
   ended_at: z.string().nullable(),

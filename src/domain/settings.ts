@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { AgentSettings } from "./agents.ts";
+import { McpServer } from "./bindings.ts";
 import { FleetSettings } from "./fleet.ts";
+import { ReleaseTarget } from "./release.ts";
 import { Classes } from "./role.ts";
 import { Text } from "./task.ts";
 
@@ -62,6 +64,8 @@ export const Settings = z.strictObject({
     .default({})
     .describe("Variables for `setup` alone, such as a mirror's address"),
   repositories: z.record(Text, RepositorySettings).default({}).describe("By the absolute path of the checkout"),
+  mcp_servers: z.record(Text, McpServer).default({}).describe("Whose tools a job's bindings may name"),
+  release_targets: z.record(Text, ReleaseTarget).default({}).describe("By the name that --target takes"),
   ...FleetSettings.shape,
 });
 export type Settings = z.infer<typeof Settings>;

@@ -71,7 +71,7 @@ async function pass<State, K extends EffectName>(
 /** Settles each effect that an earlier owner began and never finished. */
 export async function recover<State>(journal: Journal<State>, effects: Effects): Promise<void> {
   for (const { step, seq, parent, request } of journal.run.inFlight) {
-    const output = parent === undefined && (await effectFor(effects, request).reconcile?.(request.input));
+    const output = parent === undefined && (await effectFor(effects, request).reconcile?.(request.input, step));
     if (!output) journal.record({ type: "unknown", step, of: seq });
     else journal.record({ type: "outcome", step, of: seq, response: { effect: request.effect, output } as Response });
   }

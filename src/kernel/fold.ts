@@ -53,6 +53,8 @@ export function fold(before: RunState, event: Event): RunState {
       return { ...run, pending: [...pending, event] };
     case "decided":
       return { ...run, pending: pending.filter(({ id }) => id !== event.id), decisions: [...decisions, event] };
+    case "declined":
+      return { ...run, pending: pending.filter(({ id }) => id !== event.id) };
     case "ended":
       return { ...run, ended: event, inFlight: [], pending: [] };
     default:

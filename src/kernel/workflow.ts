@@ -21,7 +21,10 @@ export interface Workflow<State> {
   /** A move for each step that is ready. The driver leaves out the steps that are busy or wait for a person. */
   next(state: State, run: RunState): readonly Move[];
   budget(state: State): Budget;
-  describe(state: State): Pick<Summary, "changed" | "verdict" | "applied" | "branch" | "audit" | "spend" | "level">;
+  /** The fields of a summary that only this workflow can fill. */
+  describe(state: State, run: RunState): Partial<Summary>;
+  /** What a person should do after a stop, where that is not what `reason` says of a diff. */
+  advise?(state: State, reason: Reason): string;
 }
 
 export interface Done<K extends EffectName> {
@@ -57,7 +60,7 @@ export interface Effect<K extends EffectName> {
   /** Judges what the effect changed. */
   check?(output: Output<K>, step: string): Objection | undefined;
   /** What became of it, after its owner died midway. With no answer, the workflow is free to ask for it again. */
-  reconcile?(input: Input<K>): Promise<Output<K> | undefined>;
+  reconcile?(input: Input<K>, step: string): Promise<Output<K> | undefined>;
 }
 
 export type Effects = { readonly [K in EffectName]?: Effect<K> };

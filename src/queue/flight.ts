@@ -35,7 +35,8 @@ export class Flight {
     const input = event.type === "intent" ? event.request.input : {};
     const { models } = run.started.grant;
     const model = "model" in input ? models.find(({ id }) => id === input.model) : undefined;
-    if (model || !this.provider) this.provider = providerOf(model ?? models[0]);
+    const asked = model ?? (this.provider ? undefined : models[0]);
+    if (asked) this.provider = providerOf(asked);
   }
 
   /** The clock for its run, which sleeps only to wait out a provider. `onChange` is told when a seat may change hands. */

@@ -13,7 +13,8 @@ export function jobsAmong(runs: readonly Summary[], isAuditing: boolean): Job[] 
   const open = new Set(runs.filter(({ ended_at: at }) => at === null).map(({ run }) => run));
   const jobs = runs.flatMap((run): Job[] => {
     if (!run.queue) return [];
-    if (run.status === "succeeded") return isAuditing && !(run.audit || run.applied) ? [{ run, task: "audit" }] : [];
+    if (run.status === "succeeded")
+      return isAuditing && run.workflow === "change" && !(run.audit || run.applied) ? [{ run, task: "audit" }] : [];
     const isFree = run.status === "queued" ? !open.has(run.queue.after ?? "") : isUnderWay(run.status);
     return isFree ? [{ run, task: "drive" }] : [];
   });

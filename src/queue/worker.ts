@@ -32,6 +32,8 @@ export interface Crew {
   /** `trouble` is why the job could not be done. The run is then as it was. */
   onLanded(job: Job, run: Summary, trouble?: Reason): void;
   onLook(outlook: Outlook): void;
+  /** Queues the jobs whose time has come. */
+  queueDue(): Promise<void>;
 }
 
 export interface Outlook {
@@ -88,7 +90,8 @@ export class Worker {
 
   /** Fills the free seats, and says whether there is cause to go on. */
   async #look(): Promise<boolean> {
-    const { store, ownership, onLook } = this.#crew;
+    const { store, ownership, onLook, queueDue } = this.#crew;
+    if (!this.#reason) await queueDue();
     // A flight that lands during this look may free work that the look does not show.
     const taken = new Set(this.#flights.keys());
     const { began, previous = began } = this.#night;

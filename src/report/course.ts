@@ -1,6 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import { fold, start } from "../kernel/fold.ts";
-import { sentence, textsOf, wordsOf } from "./events.ts";
+import { wordsOf } from "./effects.ts";
+import { sentence, taskIn, textsOf } from "./events.ts";
 import { oneLine } from "./paint.ts";
 
 const MAX_MOMENTS = 400;
@@ -61,7 +62,7 @@ export function courseOf(events: readonly Event[]): Course {
   };
   const moments = momentsIn(events);
   return {
-    task: first?.type === "started" ? wordsOf(first.grant.task.body) : "",
+    task: first?.type === "started" ? wordsOf(taskIn(first)) : "",
     goal: plan?.goal,
     stages:
       plan?.steps.map(({ id, agent: role, goal, paths }) => ({ id, role, goal, paths, state: stateOf(id) })) ?? [],

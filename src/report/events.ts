@@ -1,6 +1,6 @@
 import type { Said } from "../domain/artifact.ts";
-import type { Request, Response } from "../domain/effects.ts";
 import type { Event, Objection } from "../domain/events.ts";
+import { requested, responded, wordsOf } from "./effects.ts";
 import { inert, oneLine, type Paint } from "./paint.ts";
 
 /** One line for someone who watches a run, if the event is worth one. */
@@ -11,7 +11,9 @@ export function liveLine(event: Event): { step?: string; text: string; passing: 
       return {
         ...line,
         text: sentence(event),
-        passing: !["tool", "agent", "agent_tool", "wait", "install", "apply"].includes(event.request.effect),
+        passing: !["tool", "agent", "agent_tool", "wait", "install", "apply", "settle", "deploy", "roll_back"].includes(
+          event.request.effect,
+        ),
       };
     case "outcome":
       return isNews(event) ? { ...line, text: sentence(event) } : undefined;
@@ -46,15 +48,19 @@ function isNews({ response: { effect, output }, objection }: Event<"outcome">): 
   if (effect === "gateway") return "fault" in output;
   if (effect === "tool") return objection !== undefined || output.status !== "ok" || output.exitCode !== undefined;
   return (
-    ["agent", "verify", "check", "examine", "arbitrate"].includes(effect) ||
+    ["agent", "verify", "check", "examine", "arbitrate", "qualify", "confirm"].includes(effect) ||
     (effect === "trial" && "red" in output && output.red.length > 0)
   );
 }
 
 export function sentence(event: Event): string {
   switch (event.type) {
-    case "started":
-      return `started "${event.title}" with ${event.grant.models[0].id}${event.grant.models[0].id.startsWith("script/") ? " (scripted)" : ""}${event.grant.sandboxed ? "" : ", without a sandbox (--unsafe-no-sandbox)"}`;
+    case "started": {
+      const { id = "no model" } = event.grant.models[0] ?? {};
+      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${event.grant.sandboxed ? "" : ", without a sandbox (--unsafe-no-sandbox)"}`;
+    }
+    case "declined":
+      return `${event.by} said no`;
     case "queued":
       return `queued${event.ticket.after ? `, after ${event.ticket.after.slice(0, 8)}` : ""}`;
     case "based":
@@ -97,88 +103,13 @@ export function sentence(event: Event): string {
   }
 }
 
-function requested({ effect, input }: Request): string {
-  switch (effect) {
-    case "agent":
-      return `the agent takes a turn (${input.name})`;
-    case "gateway":
-    case "model":
-      return `asking the model (about ${input.promptTokens} tokens)`;
-    case "wait":
-      return `waiting until ${new Date(input.until).toLocaleTimeString()}`;
-    case "agent_tool":
-    case "tool":
-      return `${input.tool} ${input.target}`.trim();
-    case "trial":
-      return "trying the sandbox and the checks on the base";
-    case "recall":
-      return "recalling what is known of the task";
-    case "examine":
-      return "trying the analyst's tests on the base";
-    case "arbitrate":
-      return `rechecking a disagreement: ${input.question}`;
-    case "integrate":
-      return "bringing the step's files into the run's copy";
-    case "diff":
-      return "preparing the diff for review";
-    case "install":
-      return `installing ${input.dependencies.map(({ name }) => name).join(", ") || "the base's dependencies"}`;
-    case "check":
-      return `checking the step: ${input.command}`;
-    case "verify":
-      return input.onto ? "verifying the finished diff again" : "verifying";
-    case "apply":
-      return `${input.by} applies the diff${input.unverified ? ", unverified" : ""}`;
-    case "branch":
-      return `${input.by} commits the diff to the branch ${input.name}${input.unverified ? ", unverified" : ""}`;
-  }
-}
-
-function responded({ effect, output }: Response): string {
-  switch (effect) {
-    case "model":
-      if ("fault" in output) return `${output.fault}: ${output.message}`;
-      return `${output.calls.map(({ tool }) => tool).join(", ") || "no tool call"} (${output.tokens.input} + ${output.tokens.output} tokens)`;
-    case "agent":
-      return [output.ending, output.trouble?.message, output.stop?.message].filter(Boolean).join(" ");
-    case "gateway":
-      return "fault" in output
-        ? `${output.fault}: ${output.message}`
-        : `${output.tokens.input} + ${output.tokens.output} tokens`;
-    case "agent_tool":
-    case "tool":
-      return output.exitCode === undefined
-        ? `${output.status} ${wordsOf(output.text).split("\n")[0]}`.trim()
-        : `exit ${output.exitCode}`;
-    case "trial":
-      return "blocked" in output ? output.blocked.message : `red on the base: ${output.red.join(", ") || "nothing"}`;
-    case "recall":
-      return `${output.passages.length} passages, ${output.stale.length} stale`;
-    case "examine":
-      return `${output.tests.length} test files fail on the base`;
-    case "arbitrate":
-      return output.settled ? `${output.settled.answer}, by ${output.settled.by}` : "code cannot settle it";
-    case "integrate":
-    case "install":
-    case "check":
-      return output.failure === undefined ? "ok" : "failed";
-    case "verify":
-      return `${output.verdict}: ${output.summary}`;
-    case "wait":
-    case "diff":
-    case "apply":
-    case "branch":
-      return "done";
-  }
-}
-
 function objected(objection: Objection): string {
   if (objection.is === "held") return `held for a person: ${objection.question.kind}`;
   return objection.is === "fatal" ? `stopped: ${objection.reason.message}` : `${objection.is}: ${objection.why}`;
 }
 
 export function textsOf(event: Event): (Said | undefined)[] {
-  if (event.type === "started") return [event.grant.task.body];
+  if (event.type === "started") return [taskIn(event)];
   if (event.type === "handed_back") return [event.findings];
   if (event.type !== "outcome") return [];
   const { output } = event.response;
@@ -192,7 +123,7 @@ export function textsOf(event: Event): (Said | undefined)[] {
   ];
 }
 
-/** A trace carries the text of its artifacts. A live event does not. */
-export function wordsOf(said: (Said & { text?: string }) | undefined): string {
-  return typeof said === "string" ? said : (said?.text ?? "");
+/** What the run was asked to do, if its title does not say all. */
+export function taskIn({ grant }: Event<"started">): Said {
+  return "task" in grant ? grant.task.body : "passport" in grant ? JSON.stringify(grant.passport, null, 2) : "";
 }

@@ -7,6 +7,7 @@ import type { Criterion } from "../domain/task.ts";
 import type { Finding } from "../domain/verdict.ts";
 import { commandsOf } from "../policy/plan.ts";
 import { inert, type Paint } from "./paint.ts";
+import { OUTSIDE_KINDS, type OutsideSubject } from "./pending-outside.ts";
 
 type Pending = NonNullable<Run["pending"]>;
 
@@ -18,6 +19,7 @@ interface Subject extends CheckedPlan, Disagreement {
   readonly paths: readonly string[];
   readonly dependencies: readonly DependencyChange[];
   readonly example: string;
+  readonly item?: string;
   readonly summary: string;
   readonly actions: readonly string[];
   readonly changes: readonly string[];
@@ -70,7 +72,7 @@ const KINDS: Readonly<Record<string, (subject: Subject) => [string, ...string[]]
     ...findings.flatMap(({ path, detail }) => (detail ? [`${path}:`, detail.replace(/^/gm, "│ ")] : [])),
     "Read the change with belay diff RUN",
   ],
-  question: ({ question }) => ["The agent asks:", question],
+  question: ({ question, item }) => [`The agent asks${item ? `, of ${item}` : ""}:`, question],
   criterion: ({ question, example }) => [question, `For example: ${example}`],
   kind: ({ question, example }) => [question, `For example: ${example}`],
   proposal: ({ summary, evidence = [], tasks = [], actions }) => [
@@ -128,8 +130,12 @@ export function holdsEdit({ kind, subject }: Pending): boolean {
 }
 
 export function pendingWords({ kind, subject }: Pending, run: string): { heading: string; body: string } {
-  const [heading, ...lines] = KINDS[kind]?.(subject as unknown as Subject) ?? [kind, JSON.stringify(subject)];
-  return { heading: inert(heading), body: inert(lines.join("\n")).replace(/(?<=belay \w+ )RUN\b/g, run.slice(0, 8)) };
+  const [heading, ...lines] = KINDS[kind]?.(subject as unknown as Subject) ??
+    OUTSIDE_KINDS[kind]?.(subject as unknown as OutsideSubject) ?? [kind, JSON.stringify(subject)];
+  return {
+    heading: inert(heading),
+    body: inert(lines.join("\n")).replace(/(?<=belay (?:release )?\w+ )RUN\b/g, run.slice(0, 8)),
+  };
 }
 
 export function pendingText(pending: Pending, run: string, paint: Paint): string {

@@ -1,5 +1,6 @@
 import type { BudgetLimits, Usage } from "../domain/budget.ts";
 import type { Run, Share, Status } from "../domain/run.ts";
+import { deedsOf, rowText } from "./deeds.ts";
 import { dollars, short, when } from "./figures.ts";
 import { inert, oneLine, type Paint, type Style, visible } from "./paint.ts";
 import { pendingText } from "./pending.ts";
@@ -15,6 +16,9 @@ export function runText(run: Run, paint: Paint): string {
     `${paint("bold", paint(styleOf(run.status), run.status))}  ${run.run.slice(0, 8)}  ${oneLine(run.title)}`,
     ...(reason ? [inert(reason.message)] : []),
     ...(changed.length > 0 ? [`Changed: ${oneLine(changed.slice(0, LISTED_FILES).join(", "), 500)}${more}`] : []),
+    ...(pending?.kind === "release" ? [] : deedsOf(run)).map(
+      (row) => `  ${paint(row.tone ?? "dim", oneLine(rowText(row), 300))}`,
+    ),
     paint("dim", `${spendText(run.usage, run.budget)}, ${modelText(run)}`),
     ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
     ...(run.sandboxed ? [] : [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")]),
@@ -41,8 +45,13 @@ export function nextStep({
   branch,
   level,
   audit,
+  workflow,
 }: Omit<Run, "verdict">): string {
   const id = run.slice(0, 8);
+  if (pending?.kind === "execute") return `belay release execute ${id}, or belay reject ${id}`;
+  if (pending?.choices)
+    return [...pending.choices.map((choice) => `belay answer ${id} "${choice}"`), `belay reject ${id}`].join(", or ");
+  if (workflow !== "change" && reason) return reason.next;
   const reading = audit === "doubtful" && `its audit is doubtful, so belay revise ${id} "HINT"; or else `;
   const steps: Partial<Record<Status, string>> = {
     queued: "belay work",
@@ -99,6 +108,7 @@ function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: 
 }
 
 export function modelText({ model, scripted, priced }: Pick<Run, "model" | "scripted" | "priced">): string {
+  if (model === "none") return "no model";
   return scripted ? "scripted model" : `${oneLine(model)}${priced ? "" : " (price unknown)"}`;
 }
 

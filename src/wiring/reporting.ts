@@ -62,8 +62,8 @@ async function accountFor(records: Records, summary: Summary, aside: Aside): Pro
 async function conflictsOf(records: Records, summaries: readonly Summary[]): Promise<Conflict[]> {
   const artifacts = new Artifacts(records.store);
   const byRepository = new Map<string, Map<string, Footprint>>();
-  for (const { run, repository, status, pending, applied } of summaries) {
-    if (applied || !(status === "succeeded" || pending?.kind === "findings")) continue;
+  for (const { run, repository, status, pending, applied, changed } of summaries) {
+    if (applied || changed.length === 0 || !(status === "succeeded" || pending?.kind === "findings")) continue;
     const last = verificationsIn(await eventsOf(records, run).catch(() => [])).at(-1);
     const footprints = byRepository.get(repository) ?? new Map();
     if (last) byRepository.set(repository, footprints.set(run, JSON.parse(await artifacts.text(last.footprint))));

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { PRODUCTS } from "../agent/tools/products.ts";
+import { Bindings } from "../domain/bindings.ts";
 import { BelayError } from "../domain/error.ts";
 import { Morning } from "../domain/morning.ts";
+import { Passport } from "../domain/passport.ts";
 import { Plan } from "../domain/plan.ts";
 import { Policy } from "../domain/policy.ts";
 import { Message } from "../domain/report.ts";
@@ -18,6 +20,8 @@ const SCHEMAS = new Map<string, z.ZodType>(
     task: TaskFrontMatter,
     plan: Plan,
     settings: Settings,
+    passport: Passport,
+    bindings: Bindings,
     run: Run,
     verdict: Verdict,
     report: Morning,
@@ -26,14 +30,11 @@ const SCHEMAS = new Map<string, z.ZodType>(
   }),
 );
 
+export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
+
 /** The JSON Schema of a file that people write, or of JSON that Belay prints. */
 export function schema(name: string): Record<string, unknown> {
   const found = SCHEMAS.get(name.trim().toLowerCase());
   if (found) return z.toJSONSchema(found, { io: "input" });
-  throw new BelayError(
-    "usage",
-    "usage",
-    `There is no schema "${name}".`,
-    `Give one of ${[...SCHEMAS.keys()].join(", ")}.`,
-  );
+  throw new BelayError("usage", "usage", `There is no schema "${name}".`, `Give one of ${SCHEMA_NAMES.join(", ")}.`);
 }

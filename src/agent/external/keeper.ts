@@ -55,7 +55,7 @@ export class Keeper implements Door {
     // Near the end of the budget, what another request has reserved may yet come back.
     while (this.#requests.size > 0 && affordable() < (this.#requests.size + 1) * (promptTokens + asked))
       await Promise.race(this.#requests);
-    const spent = desk.beforeAsking(step);
+    const spent = desk.beforeAsking?.(step);
     if (spent?.is === "fatal") this.#end(spent.reason);
 
     const input = { model: model.id, promptTokens, maxOutputTokens: Math.min(asked, affordable()) };

@@ -1,7 +1,10 @@
 import type { Call, ToolResult } from "../../domain/effects.ts";
+import { resultPrints } from "../../kernel/loops.ts";
 import type { Authority } from "../../policy/authority.ts";
+import { redact } from "../../policy/redact.ts";
 import type { Copy } from "../copy.ts";
-import type { Desk } from "../desk.ts";
+import type { Desk, Line } from "../desk.ts";
+import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
 export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report"> & {
@@ -23,6 +26,22 @@ export interface Use {
   /** The most that the result's data may take. */
   readonly maxBytes: number;
   readonly signal: AbortSignal;
+}
+
+export function resultOf(
+  { note, data, log, ...rest }: Answer,
+  { artifacts, secrets }: Pick<Line, "artifacts" | "secrets">,
+): ToolResult {
+  const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
+  const { result, gist } = resultPrints(log || data?.text || note);
+  return {
+    ...rest,
+    text: artifacts.say(text),
+    result,
+    // Two pages of a table may differ in nothing but their numbers.
+    gist: rest.status === "ok" && log === undefined && !rest.edit ? result : gist,
+    log: log === undefined ? undefined : artifacts.say(log),
+  };
 }
 
 export function failed(note: string): Answer {

@@ -45,20 +45,20 @@ const toolboxes = new Map<Product, Toolbox>();
 
 /** Every tool there is, with the `finish` of a role that makes this product. */
 export function toolboxFor(product: Product): Toolbox {
-  const made = toolboxes.get(product);
-  if (made) return made;
-  const finish = PRODUCTS[product].describe("Hand in your work. It is then checked.");
-  const known = new Map<string, z.ZodType>(Object.entries({ ...TOOLS, finish }));
+  const made =
+    toolboxes.get(product) ??
+    toolboxOf({ ...TOOLS, finish: PRODUCTS[product].describe("Hand in your work. It is then checked.") });
+  toolboxes.set(product, made);
+  return made;
+}
+
+export function toolboxOf(tools: Readonly<Record<string, z.ZodType>>): Toolbox {
+  const known = new Map(Object.entries(tools));
   const specs = [...known].map(([name, schema]) => {
     const { $schema: _dialect, description = "", ...parameters } = z.toJSONSchema(schema, { io: "input" });
     return { name, description, parameters };
   });
-  toolboxes.set(product, { known, specs });
   return { known, specs };
-}
-
-export function specsOf(product: Product, names: readonly string[]): ToolSpec[] {
-  return toolboxFor(product).specs.filter(({ name }) => names.includes(name));
 }
 
 export const takesPath = (tool: string): boolean =>

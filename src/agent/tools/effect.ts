@@ -1,13 +1,9 @@
-import type { ToolResult } from "../../domain/effects.ts";
 import { BelayError } from "../../domain/error.ts";
-import { resultPrints } from "../../kernel/loops.ts";
 import type { Effect } from "../../kernel/workflow.ts";
-import { redact } from "../../policy/redact.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
 import type { Desk } from "../desk.ts";
-import { frame } from "../pieces.ts";
 import { resultBytes, roomFor } from "../window.ts";
-import { type Answer, failed, type Use } from "./answer.ts";
+import { type Answer, failed, resultOf, type Use } from "./answer.ts";
 import type { Args, ToolName } from "./catalogue.ts";
 import { judgeCall, judgeEdit } from "./guard.ts";
 import { listFiles, readFile, search } from "./reading.ts";
@@ -70,17 +66,4 @@ export function toolEffect(desk: Desk): Effect<"tool"> {
 function unrecordable(error: unknown): Answer {
   if (!(error instanceof BelayError) || !["invalid_path", "git_failed"].includes(error.code)) throw error;
   return failed(`Git cannot record what this call did, so it was undone: ${error.message}`);
-}
-
-function resultOf({ note, data, log, ...rest }: Answer, { artifacts, secrets }: Desk): ToolResult {
-  const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
-  const { result, gist } = resultPrints(log || data?.text || note);
-  return {
-    ...rest,
-    text: artifacts.say(text),
-    result,
-    // Two pages of a table may differ in nothing but their numbers.
-    gist: rest.status === "ok" && log === undefined && !rest.edit ? result : gist,
-    log: log === undefined ? undefined : artifacts.say(log),
-  };
 }

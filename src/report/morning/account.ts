@@ -29,7 +29,7 @@ export async function accountOf(
     group: groupOf(run, aside),
     next: revisedAs ? `belay report ${revisedAs.slice(0, 8)}` : (skipped?.next ?? nextStep(run)),
     revised_as: revisedAs ?? null,
-    failures: failuresOf(run, events, verdicts),
+    failures: run.job || run.release ? [] : failuresOf(run, events, verdicts),
     decisions: decisionsOf(events),
     last_audit: audited ? Audit.parse(JSON.parse(await read(audited.audit))) : null,
     claim: claimIn(events) || null,
@@ -49,7 +49,7 @@ export function verificationsIn(events: readonly Event[]): Output<"verify">[] {
 /** The last words of whoever wrote the diff. */
 function claimIn(events: readonly Event[]): string | undefined {
   const [first] = events;
-  if (first?.type !== "started") return undefined;
+  if (first?.type !== "started" || !("task" in first.grant)) return undefined;
   const [{ roles }, steps] = [catalogueOf(first.grant.policy), rolesIn(events)];
   const reports = events.flatMap((event) => {
     if (event.type !== "outcome" || roles.get(steps.get(event.step) ?? "")?.output_schema !== "change") return [];

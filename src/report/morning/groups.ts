@@ -1,6 +1,6 @@
 import type { Reason } from "../../domain/effects.ts";
 import type { Group } from "../../domain/morning.ts";
-import type { Run } from "../../domain/run.ts";
+import { isUnderWay, type Run } from "../../domain/run.ts";
 
 /** What is known of a run from outside its own journal. */
 export interface Aside {
@@ -11,9 +11,12 @@ export interface Aside {
 }
 
 export function groupOf(
-  { status, applied, branch, audit }: Omit<Run, "verdict">,
+  { status, applied, branch, audit, job, release }: Omit<Run, "verdict">,
   { skipped, revisedAs }: Aside,
 ): Group {
+  // Work outside a repository leaves nothing to apply. An attempt that no target confirmed is never over.
+  if (release?.stage === "attempted" && !isUnderWay(status)) return "needs_you";
+  if (status === "succeeded" && (job || release)) return "settled";
   if (applied || branch || revisedAs || status === "cancelled") return "settled";
   switch (status) {
     case "succeeded":

@@ -1,6 +1,7 @@
 import { type Account, type Conflict, Group, type Morning, type Watched } from "../../domain/morning.ts";
 import type { Night } from "../../domain/night.ts";
 import type { Verdict } from "../../domain/verdict.ts";
+import { deedsOf, rowText } from "../deeds.ts";
 import { type Block, type Line, list } from "../document/blocks.ts";
 import { when } from "../figures.ts";
 import { pendingWords } from "../pending.ts";
@@ -73,7 +74,21 @@ export function nightBlocks({ began_at: began, ended_at: ended, deadline, budget
   ];
 }
 
-function heading({ run, status, title, applied, branch, scripted, audit, queue, revised_as: revision }: Account): Line {
+function heading(account: Account): Line {
+  const {
+    run,
+    status,
+    title,
+    applied,
+    branch,
+    scripted,
+    audit,
+    queue,
+    revised_as: revision,
+    job,
+    release,
+    reason,
+  } = account;
   const marks = [
     status.replace("_", " "),
     status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
@@ -81,6 +96,8 @@ function heading({ run, status, title, applied, branch, scripted, audit, queue, 
     applied && "applied",
     branch && `on ${branch}`,
     revision && `sent back as ${revision.slice(0, 8)}`,
+    job && status === "succeeded" && reason?.message.replace(/\.$/, "").toLowerCase(),
+    release && status === "succeeded" && release.stage.replace("_", " "),
     scripted && "scripted",
   ];
   return { text: `${run.slice(0, 8)}  ${title} (${marks.filter(Boolean).join(", ")})`, style: styleOf(status) };
@@ -107,6 +124,13 @@ function accountBlocks(run: Account): Block[] {
     ...(run.sandboxed
       ? []
       : [{ is: "text", text: "This run has no sandbox (--unsafe-no-sandbox).", style: "yellow" } as const]),
+    ...list(
+      run.job ? "Items" : "The release",
+      few<Line>(
+        deedsOf(run).map((row) => ({ text: rowText(row), style: row.tone })),
+        (count) => ({ text: `${count} more; belay status ${run.run.slice(0, 8)} has all.` }),
+      ),
+    ),
     ...(verdict ? verdictBlocks(verdict) : []),
     ...(audit ? auditBlocks(audit) : []),
     ...(claim

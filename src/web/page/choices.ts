@@ -4,6 +4,8 @@ import type { Act } from "../../report/views.ts";
 export interface Choice {
   readonly label: string;
   readonly act: Act;
+  /** The answer that it gives. */
+  readonly text?: string;
   readonly isEnding?: boolean;
   /** It overrules a doubt, so nothing on the page should nudge a person to it. */
   readonly overrules?: boolean;
@@ -40,7 +42,9 @@ const APPLY: Choice = {
 };
 
 /** The likeliest first. The library refuses whatever should not be done, so this only spares the person a refusal. */
-export function choicesFor({ run, status, pending, applied, branch, level, audit, reason }: Account): Choice[] {
+export function choicesFor(account: Account): Choice[] {
+  const { run, status, pending, applied, branch, level, audit, reason, workflow } = account;
+  if (workflow !== "change" && (pending || account.ended_at)) return outsideChoices(account);
   const toBranch: Choice = {
     label: "Commit to a branch",
     act: "apply",
@@ -69,4 +73,18 @@ export function choicesFor({ run, status, pending, applied, branch, level, audit
     case "cancelled":
       return reason?.code === "after_failed" ? [] : [REVISE];
   }
+}
+
+/** The page never deploys: that takes `belay release execute`. */
+function outsideChoices({ pending, status }: Account): Choice[] {
+  if (!pending) return [];
+  const end = {
+    ...(pending.subject.item ? CANCEL : REJECT),
+    dialog: { says: "This ends the run. It undoes nothing." },
+  };
+  const answers = pending.choices?.map((text): Choice => ({ label: text, act: "answer", text, overrules: true }));
+  const yes: Choice =
+    status === "needs_input" ? { label: "Answer", act: "answer" } : { label: "Approve", act: "approve" };
+  const skip: Choice[] = pending.subject.item ? [{ label: "Skip this item", act: "reject" }] : [];
+  return [...(answers ?? [yes]), ...skip, end];
 }

@@ -41,7 +41,7 @@ export function Decision({
   const take = (choice: Choice): void => {
     setError(undefined);
     if (choice.dialog) setOpen({ choice, seen: run });
-    else void send(choice.label, run, choice.act, choice.act === "answer" ? answer : undefined);
+    else void send(choice.label, run, choice.act, choice.text ?? (choice.act === "answer" ? answer : undefined));
   };
 
   const choices = choicesFor(run);
@@ -75,7 +75,7 @@ export function Decision({
                 ))}
             </Notice>
           ))}
-          {first?.act === "answer" && (
+          {first?.act === "answer" && !first.text && (
             <TextArea
               aria-label="Your answer"
               placeholder="Your answer. Ctrl+Enter sends it."
@@ -94,7 +94,7 @@ export function Decision({
                   variant={choice === first && !choice.isEnding && !choice.overrules ? "solid" : "soft"}
                   color={choice.isEnding ? "red" : undefined}
                   loading={busy === choice.label}
-                  disabled={busy !== undefined || (choice.act === "answer" && answer.trim() === "")}
+                  disabled={busy !== undefined || (choice.act === "answer" && !choice.text && answer.trim() === "")}
                   onClick={() => take(choice)}
                 >
                   {choice.label}
@@ -180,8 +180,12 @@ function standingOf({
   queue,
   next,
   revised_as: revision,
+  workflow,
+  release,
 }: Account): [heading: string, words: string] {
   if (applied || branch) return [applied ? "Applied" : `Committed to ${branch}`, `Now ${next.replace(/^.*; /, "")}.`];
+  if (workflow !== "change" && status === "succeeded")
+    return [release?.stage === "rolled_back" ? "Rolled back" : "Done", reason?.message ?? ""];
   if (revision) return ["Sent back", `Its work goes on as run ${revision.slice(0, 8)}.`];
   if (audit === "doubtful" && status === "succeeded")
     return ["The audit raises a doubt", "The checks passed. Read the audit below before you apply it."];

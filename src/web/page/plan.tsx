@@ -9,7 +9,7 @@ const [WIDTH, HEIGHT] = [300, 80];
 const STATES = { ahead: "gray", begun: "blue", done: "green" } as const;
 
 export function PlanAndSpend({
-  run: { usage, budget, spend: shares, priced, ended_at: ended },
+  run: { usage, budget, spend: shares, priced, workflow, ended_at: ended },
   course,
 }: {
   run: Account;
@@ -34,7 +34,7 @@ export function PlanAndSpend({
             <Rows rows={stages} />
           </>
         ) : (
-          <Quiet>There is no plan yet.</Quiet>
+          <Quiet>{workflow === "change" ? "There is no plan yet." : `The stages of a ${workflow} are fixed.`}</Quiet>
         )}
       </Section>
       <Section title="Spend against the budget">

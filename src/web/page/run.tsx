@@ -4,6 +4,7 @@ import { when } from "../../report/figures.ts";
 import type { Card, RunView } from "../../report/views.ts";
 import { useKeys } from "./browser.ts";
 import { Decision } from "./decision.tsx";
+import { Deeds } from "./deeds.tsx";
 import { Changes } from "./diff.tsx";
 import { Evidence } from "./evidence.tsx";
 import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
@@ -25,7 +26,9 @@ interface Props {
 export function RunPane({ id, version, cards, trouble, onOrdered }: Props): ReactNode {
   const { value: view, error } = useFetched<RunView>(`runs/${id}`, version);
   const [picked, pick] = useState<string>();
-  useKeys(Object.fromEntries(TABS.map((tab, index) => [index + 1, () => pick(tab)])));
+  const isChange = view?.account.workflow === "change";
+  const tabs = TABS.filter((tab) => isChange || tab !== "Diff");
+  useKeys(Object.fromEntries(tabs.map((tab, index) => [index + 1, () => pick(tab)])));
   const back = (
     <Link href="#" size="2" className="back">
       ← All runs
@@ -55,7 +58,11 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
             {run.run.slice(0, 8)}
           </Code>
           <Text size="2" color="gray">
-            {[run.repository.split("/").at(-1), !run.scripted && run.model, when(run.updated_at)]
+            {[
+              run.repository.split("/").at(-1),
+              !run.scripted && run.model !== "none" && run.model,
+              when(run.updated_at),
+            ]
               .filter(Boolean)
               .join(" · ")}
           </Text>
@@ -65,16 +72,14 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
       <Decision view={view} cards={cards} onOrdered={onOrdered} />
       <Tabs.Root value={picked ?? likeliestTab(view)} onValueChange={pick}>
         <Tabs.List>
-          {TABS.map((tab) => (
+          {tabs.map((tab) => (
             <Tabs.Trigger key={tab} value={tab} aria-label={tab}>
               {tab}
             </Tabs.Trigger>
           ))}
         </Tabs.List>
         <Box pt="4">
-          <Tabs.Content value="Evidence">
-            <Evidence run={run} />
-          </Tabs.Content>
+          <Tabs.Content value="Evidence">{isChange ? <Evidence run={run} /> : <Deeds run={run} />}</Tabs.Content>
           <Tabs.Content value="Diff">
             <Changes run={run} holdsEdit={Boolean(asked?.holdsEdit)} />
           </Tabs.Content>
@@ -91,7 +96,8 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
 }
 
 /** What the person needs to see for the decision at hand. */
-function likeliestTab({ account: { pending, verdict, status }, asked }: RunView): string {
+function likeliestTab({ account: { pending, verdict, status, workflow }, asked }: RunView): string {
+  if (workflow !== "change") return "Evidence";
   if (asked?.holdsEdit || pending?.kind === "findings") return "Diff";
   if (pending?.kind === "plan" || status === "queued") return "Plan";
   return verdict && status !== "running" ? "Evidence" : "Timeline";

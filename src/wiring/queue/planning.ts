@@ -12,7 +12,7 @@ import { current, openRuns, type Records, withRecords } from "../runs/records.ts
  */
 export function planQueue(options: DriveOptions = {}): Promise<Run[]> {
   return withRecords(options, async (records) => {
-    const open = (await openRuns(records)).filter(({ queue }) => queue !== null);
+    const open = (await openRuns(records)).filter(({ queue, workflow }) => queue && workflow === planOnly.name);
     const runs: Run[] = [];
     for (const { run, status } of open) {
       const reason = status === "queued" ? await plan(records, run, options) : undefined;

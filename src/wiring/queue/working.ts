@@ -12,10 +12,11 @@ import { when } from "../../report/figures.ts";
 import { inert } from "../../report/paint.ts";
 import { pendingWords } from "../../report/pending.ts";
 import { nextStep, spendText } from "../../report/run.ts";
+import { dueJobs } from "../jobs/scheduling.ts";
 import { auditRun } from "../runs/auditing.ts";
 import type { DriveOptions } from "../runs/driving.ts";
 import { goOn, own, shelve } from "../runs/owning.ts";
-import { find, openRuns, type Records, withRecords } from "../runs/records.ts";
+import { find, openRuns, type Records, recordsOf, withRecords } from "../runs/records.ts";
 import { deadlineOf } from "../times.ts";
 
 export interface WorkOptions extends DriveOptions {
@@ -80,7 +81,11 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
         `Going on with the night of ${when(night.began)}: ${spendText(spent, night.budget)}. --new-night starts afresh.`,
       );
     }
-    const crew = { ...records, nights, onLanded, onLook: options.onOutlook ?? (() => {}) };
+    const queueDue = dueJobs(records, options, (reason) => {
+      onNews(reason.message);
+      tell("skipped", reason);
+    });
+    const crew = { ...records, nights, onLanded, queueDue, onLook: options.onOutlook ?? (() => {}) };
     const orders = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
     const worker = new Worker({ ...crew, do: (job, watch) => perform(records, job, watch, options) }, night, orders);
     const release = await ownership.acquire(WORKING);
@@ -104,7 +109,7 @@ async function perform(plain: Records, job: Job, watch: Watch, options: WorkOpti
   const isOwn =
     job.task === "audit"
       ? await auditRun(records, id, place)
-      : await own(records, id, async (journal) => {
+      : await own(recordsOf(records, job.run), id, async (journal) => {
           await goOn(journal, place);
           // The night's limits put a run back in the queue. A signal leaves it interrupted, as it would any run.
           if (!options.signal?.aborted) await shelve(journal);

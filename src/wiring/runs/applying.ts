@@ -5,7 +5,7 @@ import { applyRun, branchRun, checkApplicable } from "../../workflows/change/app
 import { openLab, person } from "../project.ts";
 import { type DriveOptions, watchedSite } from "./driving.ts";
 import { own } from "./owning.ts";
-import { current, withRun } from "./records.ts";
+import { current, withChange } from "./records.ts";
 
 export interface ApplyOptions extends DriveOptions {
   /** Take the diff of a run that did not succeed, or a merge that does not verify. It goes on record. */
@@ -22,7 +22,7 @@ export interface Applied extends Run {
 /** Puts a run's diff into the working tree, whole or not at all. It neither stages nor commits. */
 export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
   const { unverified = false, branch, env = process.env, signal = new AbortController().signal } = options;
-  return withRun(id, options, async (records, found) => {
+  return withChange(id, options, async (records, found) => {
     let wrote = false;
     const owned = await own(records, found.run, async (journal) => {
       checkApplicable(journal, unverified);

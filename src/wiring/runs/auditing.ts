@@ -14,7 +14,7 @@ import { type DriveOptions, watchedSite } from "./driving.ts";
 import { inspect, whySilent } from "./inspecting.ts";
 import { type ModelOptions, type Named, nameModel, reachModel } from "./models.ts";
 import { own } from "./owning.ts";
-import { type Records, withRun } from "./records.ts";
+import { type Records, withChange } from "./records.ts";
 
 export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
   /** PROVIDER/NAME; by default the run's own, or else the one in the user's settings. False asks none. */
@@ -25,7 +25,7 @@ const NO_CACHE: Cache = { get: async () => undefined, put: async () => {} };
 
 /** Verifies a run's diff again, then asks a model that has seen nothing of the run. The result joins its journal. */
 export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
-  return withRun(id, options, async (records, found) => {
+  return withChange(id, options, async (records, found) => {
     const result = await auditRun(records, found.run, options);
     if (result) return result;
     throw new BelayError("failed", "live", "The run is alive in another process.", "Wait for it: belay status RUN.");

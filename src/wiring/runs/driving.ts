@@ -1,12 +1,15 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parsePolicy } from "../../adapters/files/policy.ts";
+import { stateFolder } from "../../adapters/files/settings.ts";
 import { secretsOf } from "../../adapters/model/model.ts";
 import type { Budget, Usage } from "../../domain/budget.ts";
 import { POLICY_FILE, Policy } from "../../domain/policy.ts";
 import { drive } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import type { Effects } from "../../kernel/workflow.ts";
 import { liveLine } from "../../report/events.ts";
+import type { Underway } from "../../report/progress.ts";
 import type { Counsel } from "../../workflows/change/desk.ts";
 import { effectsOf } from "../../workflows/change/effects.ts";
 import { type Site, siteOf } from "../../workflows/change/site.ts";
@@ -39,6 +42,12 @@ export type Means = Awaited<ReturnType<typeof openLab>>;
 
 /** The run's site, with its events and its checks reported as progress. */
 export function watchedSite(journal: Journal<Change>, lab: Means, options: DriveOptions): Site {
+  const progress = watch(journal, options);
+  return siteOf(journal, { ...lab, progress }, secretsOf(lab.settings, options.env ?? process.env));
+}
+
+/** Reports the run's events as progress, and gives a function that reports a passing text. */
+export function watch<State>(journal: Journal<State>, options: DriveOptions): (text: string) => void {
   const tell = (line: Pick<Progress, "step" | "text" | "passing">): void => {
     const budget = journal.keeping.workflow.budget(journal.state);
     options.onProgress?.({ run: journal.id, ...line, usage: journal.run.usage, budget });
@@ -49,11 +58,7 @@ export function watchedSite(journal: Journal<Change>, lab: Means, options: Drive
       if (line) tell(line);
     });
   }
-  return siteOf(
-    journal,
-    { ...lab, progress: (text) => tell({ text, passing: true }) },
-    secretsOf(lab.settings, options.env ?? process.env),
-  );
+  return (text) => tell({ text, passing: true });
 }
 
 /** The caller owns the run and has claimed it. */
@@ -66,15 +71,31 @@ export async function driveRun(
   const knowledge = openKnowledge(means, journal.keeping.store, options.env);
   const agent = reachAgent(journal.state.grant, means.settings, options);
   const site = watchedSite(journal, means, options);
+  const steps = (): Underway["steps"] =>
+    (journal.state.plan?.steps ?? []).map(({ id, agent }) => ({
+      id,
+      agent,
+      isDone: Boolean(journal.state.steps.get(id)?.done),
+    }));
+  await driveInView(journal, effectsOf(site, { model, knowledge, agent }), options, steps);
+  if (journal.run.ended) await site.discardCopies();
+}
+
+/** Drives a run of any workflow, with its spans and its progress file. */
+export async function driveInView<State>(
+  journal: Journal<State>,
+  effects: Effects,
+  { env = process.env, signal = new AbortController().signal }: DriveOptions,
+  steps: () => Underway["steps"] = () => [],
+): Promise<void> {
   const endSpans = await traceSpans(journal);
-  const endProgress = keepProgress(journal, means.stateFolder);
+  const endProgress = keepProgress(journal, stateFolder(env), steps);
   try {
-    await drive(journal, effectsOf(site, { model, knowledge, agent }), options.signal ?? new AbortController().signal);
+    await drive(journal, effects, signal);
   } finally {
     endSpans();
     endProgress();
   }
-  if (journal.run.ended) await site.discardCopies();
 }
 
 /** The policy file as it lies in the checkout now. */

@@ -31,7 +31,8 @@ export interface Diff {
 
 /** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
-  return withRun(id, options, async (records, { run, repository }) => {
+  return withRun(id, options, async (records, { run, repository, workflow }) => {
+    if (workflow !== records.workflow.name) return { run, changed: [], patch: Buffer.alloc(0) };
     const journal = await Journal.open(records, run);
     const { steps, grant } = journal.state;
     const held = steps.get(journal.run.pending[0]?.step ?? "")?.held;

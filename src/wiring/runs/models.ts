@@ -73,6 +73,20 @@ export async function grantModels(own: Named, settings: Settings, place: Place):
   return Promise.all([freeze(own, reachOwn), ...others.map(({ model: id }) => freeze({ id }, reachOrRefuse))]);
 }
 
+/** For a run with one model or none. */
+export async function grantLoneModel(
+  own: Named | undefined,
+  settings: Settings,
+  place: Place,
+): Promise<GrantedModel[]> {
+  return own ? (await grantModels(own, settings, place)).slice(0, 1) : [];
+}
+
+export function reachLoneModel([own]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
+  const model = own && reachOrRefuse(own, settings, place);
+  return () => model as Model;
+}
+
 /** By the settings of today, so a model that they have stopped allowing is not used to go on. */
 export function reachModels(
   [own, ...others]: Grant["models"],

@@ -1,23 +1,26 @@
 import { BelayError } from "../../domain/error.ts";
-import { fingerprint } from "../../domain/hash.ts";
 import { isUnderWay } from "../../domain/run.ts";
 import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import { statusOf } from "../../kernel/fold.ts";
 import { incompatible, Journal } from "../../kernel/journal.ts";
-import { followOn } from "../../workflows/change/following.ts";
-import type { Change } from "../../workflows/change/state.ts";
-import { openLab } from "../project.ts";
-import { reachAgent } from "./agents.ts";
-import { checkoutPolicy, type DriveOptions, driveRun } from "./driving.ts";
-import { reachModels } from "./models.ts";
+import type { DriveOptions } from "./driving.ts";
 import type { Records } from "./records.ts";
 
 /** What a process does with a run while it holds its lock. */
-export type Owner = (journal: Journal<Change>) => Promise<void>;
+export type Owner<State = unknown> = (journal: Journal<State>) => Promise<void>;
+
+type Driver<State> = (seen: Journal<State>, options: DriveOptions, records: Records<State>) => Promise<Owner<State>>;
+
+/** By workflow. Each loads only when a run needs it. */
+const DRIVERS = {
+  change: async () => (await import("./continuing.ts")).changeDriver,
+  job: async () => (await import("../jobs/driving.ts")).jobDriver,
+  release: async () => (await import("../releases/driving.ts")).releaseDriver,
+};
 
 /** False if another process has the run. */
-export async function own(records: Records, id: string, owner: Owner): Promise<boolean> {
+export async function own<State>(records: Records<State>, id: string, owner: Owner<State>): Promise<boolean> {
   const release = await records.ownership.acquire(id);
   if (!release) return false;
   try {
@@ -28,43 +31,34 @@ export async function own(records: Records, id: string, owner: Owner): Promise<b
   }
 }
 
-/** Whatever would keep the run from going on is found here, before any decision is spent. */
-export async function driver(seen: Journal<Change>, options: DriveOptions): Promise<Owner> {
-  if (!seen.compatible) throw incompatible(seen.id);
-  const { grant } = seen.state;
-  const place = { ...options, cwd: grant.repository, onProgress: undefined };
-  const lab = await openLab({ ...place, unsafeNoSandbox: !grant.sandboxed });
-  const model = reachModels(grant.models, lab.settings, place);
-  reachAgent(grant, lab.settings, place);
-  const [unavailable, policy, { commit: head }] = await Promise.all([
-    lab.sandbox.probe(),
-    checkoutPolicy(grant.repository),
-    lab.repository.resolve("HEAD"),
-  ]);
-  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+/** For a run that no other process can know of yet. */
+export async function ownNew<State>(
+  records: Records<State>,
+  journal: Journal<State>,
+  owner: Owner<State>,
+): Promise<void> {
+  const release = await records.ownership.acquire(journal.id);
+  try {
+    await owner(journal);
+  } catch (error) {
+    if (!(error instanceof BelayError) || journal.run.epoch === 0) throw error;
+    const next = `${error.next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}`;
+    throw new BelayError(error.class, error.code, error.message, next);
+  } finally {
+    release?.();
+  }
+}
 
-  return async (journal) => {
-    if (journal.run.ended) return;
-    // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
-    const wasInterrupted = isUnderWay(statusOf(journal.run));
-    await claim(journal);
-    // A decision on one drift says nothing of a later one, so it is taken in first.
-    await readInbox(journal);
-    const { checkout, drift } = journal.state;
-    const moved = {
-      head: wasInterrupted && head !== checkout.head ? head : undefined,
-      policy: fingerprint(policy) === checkout.policy ? undefined : policy,
-    };
-    if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
-    await followOn(journal, lab);
-    await driveRun(journal, lab, model, options);
-    // It has a plan, and either no more was asked or the run that it comes after is still open.
-    if (!options.signal?.aborted) await shelve(journal);
-  };
+/** Whatever would keep the run from going on is found here, before any decision is spent. */
+export async function driver<State>(seen: Journal<State>, options: DriveOptions): Promise<Owner<State>> {
+  if (!seen.compatible) throw incompatible(seen.id);
+  const prepare = await DRIVERS[seen.keeping.workflow.name as keyof typeof DRIVERS]();
+  const owner = await (prepare as unknown as Driver<State>)(seen, options, seen.keeping as Records<State>);
+  return async (journal) => (journal.run.ended ? undefined : owner(journal));
 }
 
 /** Moves a run that this process already owns. */
-export async function goOn(journal: Journal<Change>, options: DriveOptions): Promise<void> {
+export async function goOn<State>(journal: Journal<State>, options: DriveOptions): Promise<void> {
   const owner = await driver(journal, options);
   await owner(journal);
 }
@@ -77,11 +71,11 @@ export const postponer: Owner = async (journal) => {
 };
 
 /** Puts a run that is under way, and that its owner will take no further, back in the queue. */
-export async function shelve(journal: Journal<Change>): Promise<void> {
+export async function shelve(journal: Journal<unknown>): Promise<void> {
   if (isUnderWay(statusOf(journal.run))) await putInQueue(journal);
 }
 
-function putInQueue(journal: Journal<Change>): Promise<void> {
+function putInQueue(journal: Journal<unknown>): Promise<void> {
   journal.record({ type: "queued", ticket: journal.run.ticket ?? { key: journal.id, priority: 0 } });
   return journal.sync();
 }

@@ -1,22 +1,23 @@
 import { progressFile, writeProgress } from "../../adapters/progress.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { liveLine } from "../../report/events.ts";
-import { progressMarkdown } from "../../report/progress.ts";
-import type { Change } from "../../workflows/change/state.ts";
+import { progressMarkdown, type Underway } from "../../report/progress.ts";
 
 const EVERY_MS = 500;
 const LAST_LINES = 30;
 
 /** Keeps the run's progress file fresh, until the function that it gives is called. */
-export function keepProgress(journal: Journal<Change>, stateFolder: string): () => void {
+export function keepProgress<State>(
+  journal: Journal<State>,
+  stateFolder: string,
+  steps: () => Underway["steps"],
+): () => void {
   const lines: { at: number; text: string }[] = [];
   let doing = "";
   let timer: NodeJS.Timeout | undefined;
   const write = (): void => {
     timer = undefined;
-    const { plan, steps: own } = journal.state;
-    const steps = (plan?.steps ?? []).map(({ id, agent }) => ({ id, agent, isDone: Boolean(own.get(id)?.done) }));
-    const text = progressMarkdown(journal.summary(), { steps, lines, doing });
+    const text = progressMarkdown(journal.summary(), { steps: steps(), lines, doing });
     writeProgress(progressFile(stateFolder, journal.id), text);
   };
   journal.listeners.push((event) => {

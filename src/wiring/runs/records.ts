@@ -7,14 +7,38 @@ import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
-import type { Keeping } from "../../kernel/journal.ts";
+import { incompatible, type Keeping } from "../../kernel/journal.ts";
+import type { Workflow } from "../../kernel/workflow.ts";
 import type { Change } from "../../workflows/change/state.ts";
 import { change } from "../../workflows/change/workflow.ts";
+import { job } from "../../workflows/job/workflow.ts";
+import { release } from "../../workflows/release/workflow.ts";
 import type { Place } from "../project.ts";
 
 /** Where runs are kept, and who owns them. */
-export interface Records extends Keeping<Change> {
+export interface Records<State = Change> extends Keeping<State> {
   readonly ownership: Ownership;
+}
+
+const WORKFLOWS: readonly Workflow<unknown>[] = [change, job, release];
+
+/** For what can be done to a run of any workflow. */
+export function recordsOf(records: Records<unknown>, { run, workflow: name }: Summary): Records<unknown> {
+  const workflow = WORKFLOWS.find((each) => each.name === name);
+  if (!workflow) throw incompatible(run);
+  return { ...records, workflow };
+}
+
+/** As `withRun`, for what needs a diff. */
+export function withChange<T>(
+  id: string,
+  place: Place,
+  work: (records: Records, found: Summary) => Promise<T>,
+): Promise<T> {
+  return withRun(id, place, async (records, found) => {
+    if (found.workflow === change.name) return work(records, found);
+    throw new BelayError("failed", "no_diff", `A ${found.workflow} has no diff.`, "See it with belay status RUN.");
+  });
 }
 
 export async function withRecords<T>({ env = process.env }: Place, work: (records: Records) => Promise<T>): Promise<T> {
@@ -42,7 +66,7 @@ export function withRun<T>(
   });
 }
 
-export async function find({ store }: Records, id: string): Promise<Summary> {
+export async function find({ store }: Records<unknown>, id: string): Promise<Summary> {
   const prefix = id.trim().toLowerCase();
   const [found, ...others] = prefix === "" ? [] : await store.summaries(prefix);
   if (!found)
@@ -57,16 +81,16 @@ export async function find({ store }: Records, id: string): Promise<Summary> {
 }
 
 /** Those that have not ended, the oldest first. */
-export function openRuns({ store }: Records): Promise<readonly Summary[]> {
+export function openRuns({ store }: Records<unknown>): Promise<readonly Summary[]> {
   return store.recent(Number.MAX_SAFE_INTEGER);
 }
 
 /** The run as it stands now. */
-export async function current(records: Records, id: string): Promise<Run> {
+export async function current(records: Records<unknown>, id: string): Promise<Run> {
   return present(records, await find(records, id));
 }
 
-export async function present(records: Records, seen: Summary): Promise<Run> {
+export async function present(records: Records<unknown>, seen: Summary): Promise<Run> {
   const isOrphan = isUnderWay(seen.status) && !(await records.ownership.isOwned(seen.run));
   // Its owner may have finished between the two looks.
   const summary = isOrphan ? await find(records, seen.run) : seen;

@@ -19,7 +19,8 @@ import { grantAgent } from "./agents.ts";
 import { driveRun, type Means } from "./driving.ts";
 import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
 import { grantModels, nameModel, reachModels } from "./models.ts";
-import { current, type Records, withRecords, withRun } from "./records.ts";
+import { ownNew } from "./owning.ts";
+import { current, type Records, withChange, withRecords } from "./records.ts";
 
 /** Does one task: a file, a sentence, or `-` for standard input. Resolves when the run ends or waits for a person. */
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
@@ -61,7 +62,7 @@ export interface ReviseOptions extends Omit<RunOptions, "base"> {
 
 /** Starts a new run from an ended run's candidate, under today's policy. It is verified against the original base. */
 export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
-  return withRun(id, options, async (records, found) => {
+  return withChange(id, options, async (records, found) => {
     const earlier = await Journal.open(records, found.run);
     if (!earlier.run.ended) {
       throw new BelayError(
@@ -132,19 +133,10 @@ export async function begin(
   options: RunOptions,
 ): Promise<Run> {
   const journal = newJournal(records, artifacts, grant, options);
-  const release = await records.ownership.acquire(journal.id);
-  try {
+  await ownNew(records, journal, async () => {
     await claim(journal);
-    await driveRun(journal, means, reachModels(grant.models, means.settings, options), options).catch(
-      (error: unknown) => {
-        if (!(error instanceof BelayError)) throw error;
-        const next = `${error.next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}`;
-        throw new BelayError(error.class, error.code, error.message, next);
-      },
-    );
-  } finally {
-    release?.();
-  }
+    await driveRun(journal, means, reachModels(grant.models, means.settings, options), options);
+  });
   return current(records, journal.id);
 }
 

@@ -1,15 +1,17 @@
 import { readSettings } from "../../adapters/files/settings.ts";
 import { secretsOf } from "../../adapters/model/model.ts";
 import { BelayError } from "../../domain/error.ts";
+import type { Question } from "../../domain/events.ts";
 import type { Letter, Run, Summary } from "../../domain/run.ts";
-import { DECISION_TTL_MS, readInbox } from "../../kernel/approvals.ts";
+import { bar, expiryOf, readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { person } from "../project.ts";
+import { nextStep } from "../../report/run.ts";
+import { type Place, person } from "../project.ts";
 import type { DriveOptions } from "./driving.ts";
 import { driver, goOn, type Owner, own, postponer } from "./owning.ts";
-import { current, type Records, withRun } from "./records.ts";
+import { current, type Records, recordsOf, withRun } from "./records.ts";
 
 export interface DecideOptions extends DriveOptions {
   /** The id of the decision that was shown. If the run now waits for another, the call is refused. */
@@ -32,30 +34,27 @@ export function answer(id: string, text: string, options: DecideOptions = {}): P
   return decide(id, "input", text, options);
 }
 
-/** Says no to what the run waits for, which ends it. */
+/** Says no to what the run waits for, which ends it. Of a job, it ends only that item. */
 export function reject(id: string, options: DecideOptions = {}): Promise<Run> {
-  return withRun(id, options, async (records, found) => {
+  return steer(id, options, async (records, found) => {
     checkFresh(found, options);
     const by = person(options);
-    return stop(
-      records,
-      found,
-      found.pending ? { ask: "reject", by, pending: found.pending.id } : { ask: "cancel", by },
-      options,
-    );
+    if (!found.pending) return stop(records, found, { ask: "cancel", by }, options);
+    const letter = { ask: "reject", by, pending: found.pending.id } as const;
+    const seen = await Journal.open(records, found.run);
+    if (!seen.run.pending[0]?.question.isLocal) return stop(records, found, letter, options);
+    return deliver(records, found.run, letter, options.later ? postponer : await driver(seen, options), options);
   });
 }
 
 /** Ends a run, in whichever process it lives, and stops the command in flight. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
-  return withRun(id, options, (records, found) =>
-    stop(records, found, { ask: "cancel", by: person(options) }, options),
-  );
+  return steer(id, options, (records, found) => stop(records, found, { ask: "cancel", by: person(options) }, options));
 }
 
 /** Goes on with an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
-  return withRun(id, options, async (records, found) => {
+  return steer(id, options, async (records, found) => {
     const owner: Owner = (journal) => goOn(journal, options);
     if (!hasEnded(found) && !(await own(records, found.run, owner))) {
       throw new BelayError(
@@ -75,7 +74,7 @@ function decide(
   words: string | undefined,
   options: DecideOptions,
 ): Promise<Run> {
-  return withRun(id, options, async (records, found) => {
+  return steer(id, options, async (records, found) => {
     const text = words?.trim() || undefined;
     if ((needs === "input" && !text) || (text?.length ?? 0) > MAX_ANSWER_CHARS) {
       throw new BelayError(
@@ -96,32 +95,43 @@ function decide(
         "See where it stands with belay status RUN.",
       );
     }
-    if (asked.question.needs !== needs) {
-      const next =
-        needs === "input" ? "belay approve RUN, or belay reject RUN" : 'belay answer RUN "TEXT", or belay reject RUN';
-      throw new BelayError(
-        "failed",
-        "wrong_decision",
-        `The run waits for ${needs === "input" ? "an approval" : "an answer"}.`,
-        next,
-      );
-    }
-    const env = options.env ?? process.env;
+    const { question } = asked;
+    const [env, by] = [options.env ?? process.env, person(options)];
+    const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
+    checkFitting(found, question, needs, by, choice);
     const driving = await driver(seen, options);
     const owner = options.later ? postponer : driving;
-    const answer = text && redact(text, secretsOf(await readSettings(env), env));
-    const expires = records.clock.now() + DECISION_TTL_MS;
-    return deliver(
-      records,
-      found.run,
-      { ask: "decide", by: person(options), pending: asked.id, expires, answer },
-      owner,
-      options,
-    );
+    const answer = choice ?? (text && redact(text, secretsOf(await readSettings(env), env)));
+    const expires = expiryOf(question, records.clock.now());
+    return deliver(records, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
   });
 }
 
-async function stop(records: Records, found: Summary, letter: Letter, options: DriveOptions): Promise<Run> {
+function checkFitting(found: Summary, question: Question, needs: Question["needs"], by: string, choice?: string): void {
+  const refusal = (code: string, message: string): BelayError =>
+    new BelayError("failed", code, message, nextStep(found));
+  if (question.kind === "execute")
+    throw refusal("wrong_decision", "The release is approved, and waits to be executed.");
+  if (question.needs !== needs)
+    throw refusal("wrong_decision", `The run waits for ${needs === "input" ? "an approval" : "an answer"}.`);
+  const barred = bar(question, by, choice);
+  if (barred === "answer") throw refusal("wrong_decision", "That is none of the answers that this question takes.");
+  if (barred) {
+    const message = `Only ${question.deciders?.join(", ")} may decide this, and you are ${by}.`;
+    throw new BelayError("failed", "not_an_approver", message, "Ask one of them to run belay approve RUN");
+  }
+}
+
+/** As `withRun`, with the records of the run's own workflow. */
+function steer(
+  id: string,
+  place: Place,
+  work: (records: Records<unknown>, found: Summary) => Promise<Run>,
+): Promise<Run> {
+  return withRun(id, place, async (records, found) => work(recordsOf(records, found), found));
+}
+
+async function stop(records: Records<unknown>, found: Summary, letter: Letter, options: DriveOptions): Promise<Run> {
   if (hasEnded(found)) return current(records, found.run);
   const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
   return deliver(records, found.run, letter, owner, options);
@@ -129,7 +139,7 @@ async function stop(records: Records, found: Summary, letter: Letter, options: D
 
 /** Only a run's owner appends. So post the letter, then either see it read or become the owner. */
 async function deliver(
-  records: Records,
+  records: Records<unknown>,
   id: string,
   letter: Letter,
   owner: Owner,

@@ -11,10 +11,10 @@ export async function traceSpans<State>(journal: Journal<State>): Promise<() => 
   if (!(REGISTRY in globalThis)) return () => {};
   const { context, trace, SpanKind, SpanStatusCode } = await import("@opentelemetry/api");
   const tracer = trace.getTracer("belay");
-  const [{ id: model }] = journal.run.started.grant.models;
+  const [model] = journal.run.started.grant.models;
   const root = tracer.startSpan("invoke_agent belay", {
     attributes: {
-      ...operation("invoke_agent", model),
+      ...(model ? operation("invoke_agent", model.id) : { "gen_ai.operation.name": "invoke_agent" }),
       "gen_ai.agent.name": "belay",
       "gen_ai.conversation.id": journal.id,
     },

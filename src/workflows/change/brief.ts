@@ -1,4 +1,4 @@
-import type { Brief } from "../../agent/conversation.ts";
+import type { Brief } from "../../agent/brief.ts";
 import type { Piece } from "../../agent/pieces.ts";
 import type { CheckedStep, Invariant } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";

@@ -1,4 +1,4 @@
-import { modelEffect } from "../../agent/asking.ts";
+import { modelEffect, waitEffect } from "../../agent/asking.ts";
 import { agentEffect } from "../../agent/external/effect.ts";
 import { toolEffect } from "../../agent/tools/effect.ts";
 import type { Effects } from "../../kernel/workflow.ts";
@@ -10,7 +10,6 @@ import { teamEffects } from "./team/effects.ts";
 
 export function effectsOf(site: Site, counsel: Counsel): Effects {
   const desk = deskOf(site, counsel);
-  const { clock } = site.journal.keeping;
   return {
     ...teamEffects(site, desk),
     model: modelEffect(desk),
@@ -20,13 +19,6 @@ export function effectsOf(site: Site, counsel: Counsel): Effects {
     install: installEffect(site),
     check: checkEffect(site),
     verify: verifyEffect(site),
-    wait: {
-      timed: false,
-      async execute({ until, ms }, { signal }) {
-        // A timer stands still while a laptop sleeps, so a long wait looks at the clock again each minute.
-        while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), 60_000), signal);
-        return { output: { ms } };
-      },
-    },
+    wait: waitEffect(site.journal.keeping.clock),
   };
 }

@@ -1,6 +1,7 @@
 import { compact, follow, open, openCall, settle } from "../../agent/conversation.ts";
 import type { Edit } from "../../domain/effects.ts";
 import type { Event } from "../../domain/events.ts";
+import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { narrow } from "../../policy/narrow.ts";
 import { literalGlob } from "../../policy/paths.ts";
@@ -11,7 +12,8 @@ import { foldTeam, startTeam } from "./team/fold.ts";
 
 const UNJUDGED = { judged: undefined, accepted: undefined };
 
-export function start({ grant }: Event<"started">): Change {
+export function start(started: Event<"started">): Change {
+  const grant = started.grant as Grant;
   const { policy, checkout, revision } = grant;
   const nothing = { approved: [], widened: [], installed: [], waitedMs: 0, applied: false, steps: new Map() };
   return { ...nothing, grant, policy, checkout, team: startTeam(grant), lineage: revision && { edit: revision.edit } };

@@ -19,6 +19,8 @@ export const change: Workflow<Change> = {
     applied: state.applied,
     branch: state.branch ?? null,
     audit: auditOf(state)?.standing ?? null,
+    revises: state.grant.revision?.of ?? null,
+    audits: state.grant.audits,
   }),
 };
 

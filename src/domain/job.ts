@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { Said } from "./artifact.ts";
+
+/** One piece of a job's input, as the source gave it. */
+export const Item = z.object({
+  name: z.string(),
+  /** The same in every run for the same item. */
+  key: z.string(),
+  /** Of its content. */
+  hash: z.string(),
+  /** Its fields, as JSON. */
+  data: Said,
+  flaw: z.object({ is: z.enum(["unknown", "authority"]), why: z.string() }).optional(),
+  /** The index of the rule that matches it. */
+  rule: z.number().optional(),
+});
+export type Item = z.infer<typeof Item>;
+
+/** `already`: its proofs held before any action. `skipped`: by a person. `left`: it changed, so a later run takes it. */
+export const Fate = z.enum(["done", "already", "skipped", "left", "stopped", "failed"]);
+export type Fate = z.infer<typeof Fate>;
+
+/** What a passport lets its agent do, in the words that a person approves. */
+export const Powers = z.object({
+  actions: z.record(z.string(), z.object({ binding: z.string(), tool: z.string().optional() })),
+  forbidden: z.array(z.string()),
+});
+export type Powers = z.infer<typeof Powers>;
+
+/** A job's part of a `Run`. */
+export const JobStanding = z.object({
+  agent_id: z.string(),
+  passport: z.string().describe("Its file"),
+  items: z.array(
+    z.object({
+      name: z.string(),
+      key: z.string(),
+      state: z.enum(["open", "parked", ...Fate.options]),
+      note: z.string(),
+    }),
+  ),
+});
+export type JobStanding = z.infer<typeof JobStanding>;

@@ -1,0 +1,56 @@
+import { systemClock } from "../../adapters/clock.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
+import { openHost } from "../../adapters/host/commands.ts";
+import { hostFiles } from "../../adapters/host/files.ts";
+import { validator } from "../../adapters/host/schemas.ts";
+import { openServers } from "../../adapters/host/servers.ts";
+import { secretsOf } from "../../adapters/model/model.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Summary } from "../../domain/run.ts";
+import { claim } from "../../kernel/driver.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { effectsOf } from "../../workflows/job/effects.ts";
+import { openLedger } from "../../workflows/job/ledger.ts";
+import type { Job } from "../../workflows/job/state.ts";
+import { type DriveOptions, driveInView, watch } from "../runs/driving.ts";
+import { reachLoneModel } from "../runs/models.ts";
+import type { Owner } from "../runs/owning.ts";
+import { openRuns, type Records } from "../runs/records.ts";
+import { checkPassport } from "./passports.ts";
+
+const POLL_MS = 200;
+
+export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records<Job>): Promise<Owner<Job>> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+  const { file, passport, models, repository: cwd } = seen.state.grant;
+  const [settings, today] = [await readSettings(env), await checkPassport(file)];
+  const taken = async (): Promise<Set<string>> => {
+    const others = (await openRunsOf(records, passport.agent_id)).filter(({ run }) => run !== seen.id);
+    const items = others.flatMap(({ job }) => job?.items ?? []);
+    return new Set(items.filter(({ state }) => state === "open" || state === "parked").map(({ key }) => key));
+  };
+
+  return async (journal) => {
+    // Two runs of one agent never work at once. The one that has the turn is bounded by its budget.
+    const turn = (): Promise<(() => void) | undefined> =>
+      records.ownership.acquire(`agent-${fingerprint(passport.agent_id)}`);
+    let release = await turn();
+    for (; !release; release = await turn()) await systemClock.sleep(POLL_MS, signal);
+    const servers = openServers(settings.mcp_servers, { cwd, env });
+    try {
+      await claim(journal);
+      watch(journal, options);
+      const world = { host: openHost(env), files: hostFiles, servers, validate: validator() };
+      const ledger = openLedger(passport.agent_id, journal.keeping);
+      const site = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
+      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options), signal), options);
+    } finally {
+      await servers.close();
+      release();
+    }
+  };
+}
+
+export async function openRunsOf(records: Records<unknown>, agent: string): Promise<Summary[]> {
+  return (await openRuns(records)).filter(({ job }) => job?.agent_id === agent);
+}

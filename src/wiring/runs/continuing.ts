@@ -1,0 +1,46 @@
+import { BelayError } from "../../domain/error.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { isUnderWay } from "../../domain/run.ts";
+import { readInbox } from "../../kernel/approvals.ts";
+import { claim } from "../../kernel/driver.ts";
+import { statusOf } from "../../kernel/fold.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { followOn } from "../../workflows/change/following.ts";
+import type { Change } from "../../workflows/change/state.ts";
+import { openLab } from "../project.ts";
+import { reachAgent } from "./agents.ts";
+import { checkoutPolicy, type DriveOptions, driveRun } from "./driving.ts";
+import { reachModels } from "./models.ts";
+import { type Owner, shelve } from "./owning.ts";
+
+export async function changeDriver(seen: Journal<Change>, options: DriveOptions): Promise<Owner<Change>> {
+  const { grant } = seen.state;
+  const place = { ...options, cwd: grant.repository, onProgress: undefined };
+  const lab = await openLab({ ...place, unsafeNoSandbox: !grant.sandboxed });
+  const model = reachModels(grant.models, lab.settings, place);
+  reachAgent(grant, lab.settings, place);
+  const [unavailable, policy, { commit: head }] = await Promise.all([
+    lab.sandbox.probe(),
+    checkoutPolicy(grant.repository),
+    lab.repository.resolve("HEAD"),
+  ]);
+  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+
+  return async (journal) => {
+    // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
+    const wasInterrupted = isUnderWay(statusOf(journal.run));
+    await claim(journal);
+    // A decision on one drift says nothing of a later one, so it is taken in first.
+    await readInbox(journal);
+    const { checkout, drift } = journal.state;
+    const moved = {
+      head: wasInterrupted && head !== checkout.head ? head : undefined,
+      policy: fingerprint(policy) === checkout.policy ? undefined : policy,
+    };
+    if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
+    await followOn(journal, lab);
+    await driveRun(journal, lab, model, options);
+    // It has a plan, and either no more was asked or the run that it comes after is still open.
+    if (!options.signal?.aborted) await shelve(journal);
+  };
+}

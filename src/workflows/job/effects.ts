@@ -1,0 +1,64 @@
+import { modelEffect, waitEffect } from "../../agent/asking.ts";
+import type { Conversation } from "../../agent/conversation.ts";
+import type { Line } from "../../agent/desk.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Effect, Effects } from "../../kernel/workflow.ts";
+import { widenings } from "../../policy/passport.ts";
+import { actionEffect } from "./acting.ts";
+import { proveEffect } from "./proofs.ts";
+import type { Site } from "./site.ts";
+import { observeEffect } from "./source.ts";
+import { itemAt } from "./state.ts";
+
+export function effectsOf(site: Site, model: Line["model"], signal: AbortSignal): Effects {
+  const { journal, secrets } = site;
+  return {
+    enrol: enrolEffect(site),
+    observe: observeEffect(site),
+    prove: proveEffect(site),
+    tool: actionEffect(site, signal),
+    settle: settleEffect(site),
+    wait: waitEffect(journal.keeping.clock),
+    model: modelEffect({
+      grant: journal.state.grant,
+      artifacts: journal.artifacts,
+      secrets,
+      model,
+      conversation: (step) => itemAt(journal.state, step).talk as Conversation,
+      replies: () => journal.state.tally.replies,
+    }),
+  };
+}
+
+/** An agent's first run sets its powers. From then on they narrow freely, and widen only by a person's word. */
+function enrolEffect({ ledger }: Site): Effect<"enrol"> {
+  return {
+    timed: false,
+    async authorize(powers) {
+      const { passport, tools } = widenings((await ledger.read()).powers ?? powers, powers);
+      if (passport.length + tools.length === 0) return undefined;
+      const kind = passport.length > 0 ? "passport" : "tool_schema";
+      return { is: "held", question: { kind, needs: "approval", subject: { changes: [...passport, ...tools] } } };
+    },
+    async execute(powers) {
+      await ledger.add((kept) =>
+        kept.powers && fingerprint(kept.powers) === fingerprint(powers) ? undefined : { type: "enrolled", powers },
+      );
+      return { output: {} };
+    },
+  };
+}
+
+/** An item that is done, or that a person skipped, is not taken again. */
+function settleEffect({ ledger, journal }: Site): Effect<"settle"> {
+  return {
+    timed: false,
+    async execute({ fate }, { step }) {
+      const { key } = itemAt(journal.state, step).item;
+      const type = fate === "already" ? "done" : fate;
+      if (type === "done" || type === "skipped")
+        await ledger.add(({ keys }) => (keys.get(key) === type ? undefined : { type, key, run: journal.id }));
+      return { output: {} };
+    },
+  };
+}

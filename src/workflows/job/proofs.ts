@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import type { Proof } from "../../domain/bindings.ts";
+import type { Reason } from "../../domain/effects.ts";
+import type { Item } from "../../domain/job.ts";
+import type { Effect } from "../../kernel/workflow.ts";
+import { fileName, fill, fillArgv } from "../../policy/templates.ts";
+import { endingOf, faultIn, runCommand, type Site, valuesFor } from "./site.ts";
+import { isUnchanged } from "./source.ts";
+import { itemAt } from "./state.ts";
+
+/** Reads the world again. Nothing that an action or a model reported counts here. */
+export function proveEffect(site: Site): Effect<"prove"> {
+  return {
+    timed: true,
+    reserve: ({ when }) => (when === "before" ? { steps: 1 } : {}),
+    async execute({ when }, { step, signal }) {
+      const stop = when === "before" ? await stopCondition(site, signal) : undefined;
+      return {
+        output: { stop, failures: stop ? [] : await failures(site, itemAt(site.journal.state, step).item, signal) },
+      };
+    },
+  };
+}
+
+/** One sentence for each of the passport's proofs that does not hold, less those that are `ignored`. */
+export async function failures(
+  site: Site,
+  item: Item,
+  signal: AbortSignal,
+  ignored: readonly Proof["check"][] = [],
+): Promise<string[]> {
+  const { passport, bindings } = site.journal.state.grant;
+  const sentences: string[] = [];
+  for (const name of passport.proof) {
+    const proof = bindings.proofs[name] as Proof;
+    const why = !ignored.includes(proof.check) && (await disproof(proof, item, site, signal).catch(faultIn));
+    if (why) sentences.push(`The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
+  }
+  return sentences;
+}
+
+async function disproof(proof: Proof, item: Item, site: Site, signal: AbortSignal): Promise<string | undefined> {
+  const { files } = site;
+  const { actions, folders, source, audit_log: log = "" } = site.journal.state.grant.bindings;
+  switch (proof.check) {
+    case "draft_exists": {
+      const action = actions[proof.action];
+      if (action?.does !== "write_draft") throw new Error("The bindings were checked.");
+      const name = fileName(fill(action.name, await valuesFor(site, item)));
+      const text = (await files.look(join(folders[action.in] ?? "", name)))?.text;
+      if (!text?.trim()) return `there is no draft ${name}`;
+      return new RegExp(action.matches ?? "", "u").test(text) ? undefined : `${name} does not match ${action.matches}`;
+    }
+    case "source_unchanged":
+      return (await isUnchanged(site, item, signal)) ? undefined : "the source has changed";
+    case "exactly_once": {
+      const [origin, holders] = [source.is === "folder" ? source.folder : "", [] as string[]];
+      for (const folder of new Set([origin, ...proof.in]))
+        if ((await files.look(join(folders[folder] ?? "", item.name)))?.hash === item.hash) holders.push(folder);
+      const isFiled = holders.length === 1 && holders[0] !== origin;
+      return isFiled ? undefined : `the file is in ${holders.join(" and ") || "none of the folders"}`;
+    }
+    case "audit_event":
+      return (await files.mentions(log, item.key)) ? undefined : "the audit log has no line for it";
+    case "command": {
+      const result = await runCommand(site, fillArgv(proof.run, await valuesFor(site, item)), signal);
+      return result.exitCode === 0 ? undefined : `its command ${endingOf(result, site)}`;
+    }
+  }
+}
+
+/** A condition that cannot be told to be false stops the job too. */
+async function stopCondition(site: Site, signal: AbortSignal): Promise<Reason | undefined> {
+  const { passport, bindings } = site.journal.state.grant;
+  for (const [name, condition] of Object.entries(bindings.stop_conditions)) {
+    if (!passport.stop_conditions.includes(name)) continue;
+    const why =
+      condition.check === "file_exists"
+        ? await site.files
+            .look(condition.path, { follow: true })
+            .then((seen) => seen && `${condition.path} exists`, faultIn)
+        : await runCommand(site, condition.run, signal).then(
+            (result) => result.exitCode !== 1 && `its command ${endingOf(result, site)}`,
+          );
+    if (why) {
+      const message = `The stop condition ${name} is met: ${why}.`;
+      return { code: "stop_condition", message, next: "Once it no longer is, the next run takes what is not done." };
+    }
+  }
+  return undefined;
+}
