@@ -3,6 +3,7 @@ import type { Diagnosis, Role } from "../index.ts";
 import { inert, oneLine, type Paint } from "../report/paint.ts";
 import { command, type ModelFlags, withModel } from "./flags.ts";
 import { EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
+import { addStore } from "./store.ts";
 
 const MARKS = {
   ok: ["green", "ok"],
@@ -31,6 +32,8 @@ export function addMachine(program: Command): void {
         return { json: result, text: () => `Freed ${(result.freed_bytes / 2 ** 20).toFixed(1)} MiB.` };
       }),
     );
+
+  addStore(program);
 
   command(program, "roles", "list the roles, as this project has them").action((flags: JsonFlag) =>
     respond(flags, async () => {

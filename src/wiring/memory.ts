@@ -8,6 +8,8 @@ import { propose } from "../memory/entries.ts";
 import type { Knowledge } from "../memory/knowledge.ts";
 import { openProject, type Project } from "../memory/project.ts";
 import { recall, search } from "../memory/recall.ts";
+import { projectId } from "./fleet/projects.ts";
+import { searchBeside } from "./fleet/stores.ts";
 
 interface Site {
   readonly repository: Repository;
@@ -17,15 +19,22 @@ interface Site {
 
 /** It reads nothing until it is asked, and leaves nothing to close. */
 export function openKnowledge(lab: Site, store: Store, env: NodeJS.ProcessEnv = process.env): Knowledge {
-  const project = projectAt(lab, store, env);
+  let opened: Promise<Project> | undefined;
+  const project = (): Promise<Project> => {
+    opened ??= projectAt(lab, store, env);
+    return opened;
+  };
   return {
-    recall: (task, at, maxBytes) => recall(project, task, at, maxBytes),
-    search: (query, at, maxBytes) => search(project, query, at, maxBytes),
-    propose: (proposal, at) => propose(project, proposal, at),
+    recall: async (task, at, maxBytes) => recall(await project(), task, at, maxBytes),
+    search: async (query, at, maxBytes) => search(await project(), query, at, maxBytes),
+    propose: async (proposal, at) => propose(await project(), proposal, at),
   };
 }
 
-export function projectAt({ repository, stateFolder, settings }: Site, store: Store, env: NodeJS.ProcessEnv): Project {
-  const search = openSearch(stateFolder, repository.id);
-  return openProject({ repository, store, search, clock: systemClock, secrets: secretsOf(settings, env) });
+export async function projectAt(site: Site, store: Store, env: NodeJS.ProcessEnv): Promise<Project> {
+  const { stateFolder, settings } = site;
+  const id = await projectId(site.repository, store, settings.store !== undefined);
+  const search = searchBeside(store, id) ?? openSearch(stateFolder, id);
+  const secrets = secretsOf(settings, env);
+  return openProject({ repository: { ...site.repository, id }, store, search, clock: systemClock, secrets });
 }

@@ -3,7 +3,6 @@ import { isAbsolute, relative, resolve } from "node:path";
 import { z } from "zod";
 import { systemClock } from "../adapters/clock.ts";
 import { readSettings, stateFolder } from "../adapters/files/settings.ts";
-import { openStore } from "../adapters/store/sqlite.ts";
 import { openRepository } from "../adapters/workspace/repository.ts";
 import { BelayError } from "../domain/error.ts";
 import type { MemoryRecord } from "../domain/memory.ts";
@@ -15,6 +14,7 @@ import type { Project } from "../memory/project.ts";
 import { findRecords } from "../memory/retrieval.ts";
 import type { View } from "../memory/view.ts";
 import { pathRules } from "../policy/paths.ts";
+import { openStorage } from "./fleet/stores.ts";
 import { projectAt } from "./memory.ts";
 import type { Place } from "./project.ts";
 import { person } from "./project.ts";
@@ -83,12 +83,12 @@ async function inCheckout<T>(place: Place, work: (project: Project, view: View) 
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: folder });
   const { forbidden, readable } = pathRules(await checkoutPolicy(repository.root));
   const [{ commit }, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree(forbidden)]);
-  const store = openStore(folder);
+  const { store, close } = await openStorage(place);
   try {
-    const project = projectAt({ repository, stateFolder: folder, settings }, store, env);
+    const project = await projectAt({ repository, stateFolder: folder, settings }, store, env);
     return await work(project, await project.view({ tree, commit, readable }));
   } finally {
-    store.close();
+    await close();
   }
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
 import type { Index, Search } from "../../domain/ports/search.ts";
-import { codeOf } from "../store/sqlite.ts";
+import { codeOf } from "../store/faults.ts";
 import { indexIn, SCHEMA } from "./tables.ts";
 
 /** Raise it when the tables, the chunks or the terms change: a new file is then filled. */

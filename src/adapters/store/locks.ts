@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Ownership } from "../../domain/ports/store.ts";
-import { codeOf } from "./sqlite.ts";
+import { codeOf } from "./faults.ts";
 
 /** `isOwned` holds the lock for an instant, which someone who wants it must outwait. */
 const PROBE_MS = 100;

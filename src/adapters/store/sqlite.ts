@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
-import type { Batch, Store } from "../../domain/ports/store.ts";
+import type { Archive, Batch } from "../../domain/ports/store.ts";
 import { Letter, Summary } from "../../domain/run.ts";
+import { codeOf, explain } from "./faults.ts";
 
 /** Entry N takes a store from format N to N + 1. Entries are only ever added. */
 const MIGRATIONS = [
@@ -17,7 +18,9 @@ const MIGRATIONS = [
    CREATE TABLE entries (stream INTEGER NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (stream, seq)) STRICT;`,
 ];
 
-export interface SqliteStore extends Store {
+const FENCED = new Error("fenced");
+
+export interface SqliteStore extends Archive {
   close(): void;
 }
 
@@ -38,6 +41,7 @@ export function openStore(stateFolder: string): SqliteStore {
     run: db.prepare("UPDATE runs SET head = ?, summary = ? WHERE key = ?"),
     end: db.prepare("UPDATE runs SET ended = ? WHERE key = ?"),
     event: db.prepare("INSERT INTO events VALUES (?, ?, ?)"),
+    isTaken: db.prepare("SELECT 1 FROM events WHERE run = (SELECT key FROM runs WHERE id = ?) AND seq = ?"),
     keep: db.prepare("INSERT OR IGNORE INTO artifacts VALUES (?, ?)"),
     read: db.prepare("DELETE FROM inbox WHERE id = ?"),
     events: db
@@ -76,12 +80,18 @@ export function openStore(stateFolder: string): SqliteStore {
     ),
   }));
 
+  const keep = (artifacts: Batch["artifacts"]): void => {
+    for (const [ref, content] of artifacts) sql.keep.run(ref, deflateRawSync(content));
+  };
+
   const write = db.transaction((run: string, batch: Batch) => {
+    // A batch with no event collides with none, and would put back an old head.
+    if (batch.events.length === 0 && sql.isTaken.get(run, batch.seq)) throw FENCED;
     const key = sql.key.get(run) ?? sql.begin.run(run).lastInsertRowid;
     sql.run.run(batch.head, JSON.stringify(batch.summary), key);
     if (batch.summary.ended_at) sql.end.run(Date.parse(batch.summary.ended_at), key);
     for (const [index, body] of batch.events.entries()) sql.event.run(key, batch.seq + index, body);
-    for (const [ref, content] of batch.artifacts) sql.keep.run(ref, deflateRawSync(content));
+    keep(batch.artifacts);
     for (const id of batch.read) sql.read.run(id);
   });
 
@@ -102,7 +112,7 @@ export function openStore(stateFolder: string): SqliteStore {
       commit();
       return "written";
     } catch (error) {
-      if (codeOf(error) === "SQLITE_CONSTRAINT_PRIMARYKEY") return "fenced";
+      if (error === FENCED || codeOf(error) === "SQLITE_CONSTRAINT_PRIMARYKEY") return "fenced";
       throw explain(error, file);
     }
   };
@@ -134,6 +144,9 @@ export function openStore(stateFolder: string): SqliteStore {
     post: async (run, letter) => attempt(() => Number(sql.post.run(run, JSON.stringify(letter)).lastInsertRowid)),
     inbox: async (run) =>
       attempt(() => sql.inbox.all(run).map(({ id, letter }) => ({ id, letter: Letter.parse(JSON.parse(letter)) }))),
+    streams: async () => attempt(() => db.prepare<[], string>("SELECT name FROM streams ORDER BY key").pluck().all()),
+    refs: async () => attempt(() => db.prepare<[], string>("SELECT ref FROM artifacts").pluck().all()),
+    keep: async (artifacts) => attempt(() => db.transaction(keep).immediate(artifacts)),
     close: () => void db.close(),
   };
 }
@@ -164,33 +177,4 @@ function connect(file: string): Database.Database {
   });
   if (format() < MIGRATIONS.length) migrate.immediate();
   return db;
-}
-
-export function codeOf(error: unknown): string {
-  return String((error as { code?: unknown }).code);
-}
-
-function explain(error: unknown, file: string): unknown {
-  if (error instanceof BelayError || !(error instanceof Error)) return error;
-  const failure = (code: string, what: string, next: string): BelayError =>
-    new BelayError("failed", code, `${file} ${what} (${error.message}).`, next);
-  if (/^SQLITE_(FULL|IOERR)/.test(codeOf(error))) {
-    return failure(
-      "disk_full",
-      "cannot be written; the disk may be full",
-      "Free some space, then resume the run. Nothing recorded is lost.",
-    );
-  }
-  if (/^SQLITE_(CANTOPEN|READONLY|PERM|BUSY)/.test(codeOf(error))) {
-    return failure(
-      "store_unavailable",
-      "cannot be used",
-      "Check its permissions and what else holds it, or set BELAY_HOME to another folder.",
-    );
-  }
-  return failure(
-    "journal_damaged",
-    "is damaged",
-    "Restore it from a backup, or move it aside to start afresh. Your repository is unharmed.",
-  );
 }

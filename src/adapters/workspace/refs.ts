@@ -38,6 +38,11 @@ export async function forkPoint(checkout: Checkout, ref: string): Promise<Revisi
     : new BelayError("usage", "no_merge_base", `${message}.`, "Name a base with --base.");
 }
 
+export async function firstCommit(checkout: Checkout): Promise<string | undefined> {
+  if (checkout.isShallow) return undefined;
+  return lines((await checkout.ask(["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])).output)[0];
+}
+
 interface Branch {
   readonly name: string;
   readonly local?: string;

@@ -10,7 +10,7 @@ import { importFolder } from "./intake.ts";
 import { merge } from "./merge.ts";
 import { log, sizes } from "./objects.ts";
 import { applyPatch } from "./patches.ts";
-import { forkPoint, resolveRef } from "./refs.ts";
+import { firstCommit, forkPoint, resolveRef } from "./refs.ts";
 import { Store } from "./store.ts";
 import { compose, hasTree, listTree, readFiles } from "./trees.ts";
 import { updateWorkingTree } from "./update.ts";
@@ -28,6 +28,7 @@ export async function openRepository(options: {
     id: fingerprint(checkout.gitFolder, 16),
     resolve: (ref) => resolveRef(checkout, ref),
     forkPoint: (ref) => forkPoint(checkout, ref),
+    firstCommit: () => firstCommit(checkout),
     log: (commit, maxCommits) => log(store, commit, maxCommits),
     workingTree: (skip) => workingTree(store, skip),
     importFolder: (folder) => importFolder(store, folder),

@@ -37,9 +37,20 @@ export interface Store {
   inbox(run: string): Promise<readonly { readonly id: number; readonly letter: Letter }[]>;
 }
 
+/** A store that can also be listed and filled whole, as a copy needs. */
+export interface Archive extends Store {
+  streams(): Promise<readonly string[]>;
+  /** Of every artifact. */
+  refs(): Promise<readonly string[]>;
+  keep(artifacts: Batch["artifacts"]): Promise<void>;
+}
+
 /** One lock for each run, which the system frees when its holder dies. */
 export interface Ownership {
-  /** A function that gives the lock back, or undefined if another process holds it. */
-  acquire(run: string): Promise<(() => void) | undefined>;
+  /**
+   * A function that gives the lock back, or undefined if another process holds it. A worker names the `turn` in which
+   * the run was handed to it, and so displaces a worker of an earlier turn, which may be frozen and not dead.
+   */
+  acquire(run: string, turn?: number): Promise<(() => void) | undefined>;
   isOwned(run: string): Promise<boolean>;
 }

@@ -53,6 +53,8 @@ export interface Repository {
   resolve(ref: string): Promise<Revision>;
   /** Where `ref` left the default branch. */
   forkPoint(ref: string): Promise<Revision>;
+  /** The commit that HEAD's history begins with, and so the same in every clone. A shallow clone has none. */
+  firstCommit(): Promise<string | undefined>;
   /** The messages of `commit` and its ancestors by commit, the newest first, without merges. */
   log(commit: string, maxCommits: number): Promise<ReadonlyMap<string, string>>;
   /** The checkout as it stands, with untracked files and without ignored ones. What `skip` names stays as in HEAD. */

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { BelayError } from "../../../domain/error.ts";
+import { codeOf } from "../faults.ts";
+
+const MAX_CONNECTIONS = 4;
+const CONNECT_MS = 10_000;
+const STATEMENT_MS = 120_000;
+/** How long an outage is waited out. */
+const PATIENCE_MS = 120_000;
+const LONGEST_PAUSE_MS = 1000;
+
+/** The server starts or stops, or has no room for another connection; or two writers met. */
+const BUSY = /^(?:57P0[123]|53300|40001|40P01)$/;
+/** A broken connection, and a standby that has yet to be promoted. */
+const GONE = /^(?:08...|25006)$/;
+/** The keepalives free the locks of a machine that vanished, within a minute. A commit must survive a crash. */
+const SESSION = `SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
+  SET default_transaction_isolation = 'read committed';
+  SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
+
+export interface Server {
+  /** The address, with no user or password. */
+  readonly name: string;
+  /**
+   * One statement, which is one transaction: a client that freezes then holds no row's lock. It is sent again if the
+   * connection breaks, so it must be safe to repeat.
+   */
+  ask<Row extends object>(sql: string, values?: readonly unknown[]): Promise<Row[]>;
+  /** Repeats `work` for as long as it fails from an outage. */
+  patiently<T>(work: () => Promise<T>): Promise<T>;
+  /** A connection apart from the others, for the caller to end. */
+  connect(): Promise<pg.Client>;
+  close(): Promise<void>;
+}
+
+/** Once `signal` aborts, each statement is still tried, and no outage is waited out. */
+export function reachServer(address: string, env: NodeJS.ProcessEnv, signal?: AbortSignal): Server {
+  const url = new URL(address.replace("@/", "@socket/"));
+  const name = `postgres://${url.searchParams.get("host") ?? url.host}${url.pathname}`;
+  const isOpen = !url.password && !url.searchParams.has("password");
+  const login =
+    isOpen && env.PGPASSWORD ? `${url.search ? "&" : "?"}password=${encodeURIComponent(env.PGPASSWORD)}` : "";
+  const config: pg.ClientConfig = {
+    connectionString: address + login,
+    fallback_application_name: "belay",
+    connectionTimeoutMillis: CONNECT_MS,
+    query_timeout: STATEMENT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: CONNECT_MS,
+  };
+  let wasReached = false;
+  const prepare = async (client: pg.ClientBase): Promise<void> => {
+    await client.query(SESSION);
+    wasReached = true;
+  };
+  // An idle connection that breaks is an event, which would end the process if nobody heard it.
+  const pool = new pg.Pool({ ...config, max: MAX_CONNECTIONS, onConnect: prepare }).on("error", () => {});
+
+  async function patiently<T>(work: () => Promise<T>): Promise<T> {
+    for (let [pauseMs, waitedMs] = [20, 0]; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+      const began = performance.now();
+      try {
+        return await work();
+      } catch (error) {
+        // A server that never answered is more likely misnamed than restarting.
+        const isPassing = BUSY.test(codeOf(error)) || (wasReached && isOutage(error));
+        // A process that was frozen in mid-statement has not waited all that time.
+        waitedMs += Math.min(performance.now() - began, CONNECT_MS) + pauseMs;
+        if (!isPassing || waitedMs > PATIENCE_MS || signal?.aborted || pool.ending) throw explain(error, name);
+        await sleep(pauseMs);
+      }
+    }
+  }
+
+  return {
+    name,
+    patiently,
+    ask: <Row extends object>(sql: string, values?: readonly unknown[]) =>
+      patiently(async () => (await pool.query<Row>(sql, values && [...values])).rows),
+    async connect() {
+      const client = new pg.Client(config).on("error", () => {});
+      try {
+        await prepare(await client.connect());
+        return client;
+      } catch (error) {
+        await client.end();
+        throw error;
+      }
+    },
+    close: () => pool.end(),
+  };
+}
+
+/** pg gives no code to a connection that ended or timed out. */
+function isOutage(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return GONE.test(codeOf(error));
+  return /^E[A-Z_]+$/.test(codeOf(error)) || /terminated|timeout|not queryable/i.test((error as Error).message);
+}
+
+function explain(error: unknown, name: string): unknown {
+  if (error instanceof BelayError || !(error instanceof Error)) return error;
+  const code = codeOf(error);
+  const failure = (reason: string, what: string, next: string): BelayError =>
+    new BelayError("failed", reason, `The store ${name} ${what} (${error.message || code}).`, next);
+  if (/^28/.test(code) || /^SASL/.test(error.message))
+    return failure("store_unavailable", "refuses this login", "Check the user in its address, and PGPASSWORD.");
+  if (code === "3D000") return failure("store_unavailable", "does not exist", "Make the database with createdb.");
+  if (code === "42501")
+    return failure(
+      "store_unavailable",
+      "denies this user",
+      "Make the user the owner of the database, or of its schema belay.",
+    );
+  if (code === "53100")
+    return failure("disk_full", "has a full disk", "Free some space there, then go on. Nothing recorded is lost.");
+  if (/^(?:XX|42P01)/.test(code)) return failure("journal_damaged", "is damaged", "Restore it from a backup.");
+  return failure(
+    "store_unavailable",
+    "cannot be used",
+    "Check that PostgreSQL runs, and `store` in your config.yaml, with its sslmode. Nothing recorded is lost.",
+  );
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import type { Archive, Batch, Links } from "../../../domain/ports/store.ts";
+import { Letter, Summary } from "../../../domain/run.ts";
+import type { Server } from "./server.ts";
+
+/** A run and a stream are each a row with a length and a head, and a table of links. */
+interface Tables {
+  readonly chains: string;
+  readonly links: string;
+}
+
+const RUNS: Tables = { chains: "belay.runs", links: "belay.events" };
+const STREAMS: Tables = { chains: "belay.streams", links: "belay.entries" };
+
+// $1 to $5 are the chain's name, the first seq, the events, the new head and the stamp. The row's lock orders writers.
+const LENGTH = "$2::integer - 1 + cardinality($3::bytea[])";
+const linking = ({ links }: Tables): string => `linked AS (
+  INSERT INTO ${links} SELECT key, $2 - 1 + n, $5, body FROM chain, unnest($3) WITH ORDINALITY AS batch (body, n))`;
+
+const APPEND = `WITH chain AS (
+    INSERT INTO belay.runs (id, length, head, summary, ended) VALUES ($1, ${LENGTH}, $4, $6, $7) ON CONFLICT (id) DO UPDATE
+    SET length = excluded.length, head = excluded.head, summary = excluded.summary, ended = excluded.ended
+    WHERE runs.length = $2 - 1 RETURNING key
+  ), ${linking(RUNS)}, kept AS (
+    INSERT INTO belay.artifacts SELECT ref, deflated FROM chain, unnest($8::text[], $9::bytea[]) AS batch (ref, deflated)
+    ORDER BY ref ON CONFLICT DO NOTHING
+  ), answered AS (DELETE FROM belay.inbox USING chain WHERE id = ANY ($10::bigint[]))
+  SELECT FROM chain`;
+
+const EXTEND = `WITH chain AS (
+    INSERT INTO belay.streams (id, length, head) VALUES ($1, ${LENGTH}, $4) ON CONFLICT (id) DO UPDATE
+    SET length = excluded.length, head = excluded.head WHERE streams.length = $2 - 1 RETURNING key
+  ), ${linking(STREAMS)}
+  SELECT FROM chain`;
+
+/** Every commit is flushed: the server can crash while its client lives on, and would then have a gap in the chain. */
+export function storeOn(server: Server): Archive {
+  async function write(
+    [sql, { chains, links }]: [string, Tables],
+    name: string,
+    { seq, events, head }: Pick<Batch, "seq" | "events" | "head">,
+    more: readonly unknown[] = [],
+  ): Promise<"written" | "fenced"> {
+    const [stamp, bodies] = [randomUUID(), events.map((event) => Buffer.from(event))];
+    if ((await server.ask(sql, [name, seq, bodies, head, stamp, ...more])).length > 0) return "written";
+    // What stands in the way may be this very batch, sent twice because the reply was lost. Bytes would not tell:
+    // two claims in one millisecond are alike.
+    const own = await server.ask(
+      `SELECT FROM ${links} WHERE chain = (SELECT key FROM ${chains} WHERE id = $1) AND seq = $2 AND stamp = $3`,
+      [name, seq, stamp],
+    );
+    return own.length > 0 ? "written" : "fenced";
+  }
+
+  async function read({ chains, links }: Tables, name: string, after: number): Promise<Links> {
+    const rows = await server.ask<{ head: string; body: Buffer | null }>(
+      `SELECT head, body FROM ${chains} LEFT JOIN ${links} ON chain = key AND seq > $2 WHERE id = $1 ORDER BY seq`,
+      [name, after],
+    );
+    return { events: rows.flatMap(({ body }) => body?.toString() ?? []), head: rows[0]?.head ?? "" };
+  }
+
+  async function summaries(choice: string, values: readonly unknown[]): Promise<Summary[]> {
+    const rows = await server.ask<{ summary: string }>(`SELECT summary FROM belay.runs WHERE ${choice}`, values);
+    return rows.map(({ summary }) => Summary.parse(JSON.parse(summary)));
+  }
+
+  const names = async (sql: string): Promise<string[]> =>
+    (await server.ask<{ name: string }>(sql)).map(({ name }) => name);
+
+  return {
+    append: (run, batch) =>
+      write([APPEND, RUNS], run, batch, [
+        JSON.stringify(batch.summary),
+        batch.summary.ended_at ? Date.parse(batch.summary.ended_at) : null,
+        ...columnsOf(batch.artifacts),
+        batch.read,
+      ]),
+    chain: (run) => read(RUNS, run, 0),
+    async artifact(ref) {
+      const [row] = await server.ask<{ deflated: Buffer }>("SELECT deflated FROM belay.artifacts WHERE ref = $1", [
+        ref,
+      ]);
+      try {
+        return row && inflateRawSync(row.deflated);
+      } catch {
+        // The caller says "missing or damaged".
+        return undefined;
+      }
+    },
+    summaries: async (prefix, limit) =>
+      prefix.includes("\0")
+        ? []
+        : summaries("id >= $1 AND id < $2 ORDER BY key DESC LIMIT $3", [prefix, `${prefix}~`, limit]),
+    recent: (since) => summaries("ended IS NULL OR ended >= $1 ORDER BY key", [Math.ceil(since)]),
+    stream: (name, after) => read(STREAMS, name, after),
+    extend: (name, batch) => write([EXTEND, STREAMS], name, batch),
+    async post(run, letter) {
+      const [row] = await server.ask<{ id: string }>(
+        `INSERT INTO belay.inbox (run, stamp, letter) VALUES ($1, $2, $3)
+         ON CONFLICT (stamp) DO UPDATE SET run = excluded.run RETURNING id`,
+        [run, randomUUID(), JSON.stringify(letter)],
+      );
+      return Number(row?.id);
+    },
+    async inbox(run) {
+      const sql = "SELECT id, letter FROM belay.inbox WHERE run = $1 ORDER BY id";
+      const rows = await server.ask<{ id: string; letter: string }>(sql, [run]);
+      return rows.map(({ id, letter }) => ({ id: Number(id), letter: Letter.parse(JSON.parse(letter)) }));
+    },
+    streams: () => names("SELECT id AS name FROM belay.streams ORDER BY key"),
+    refs: () => names("SELECT ref AS name FROM belay.artifacts"),
+    async keep(artifacts) {
+      const sql =
+        "INSERT INTO belay.artifacts SELECT * FROM unnest($1::text[], $2::bytea[]) ORDER BY 1 ON CONFLICT DO NOTHING";
+      await server.ask(sql, columnsOf(artifacts));
+    },
+  };
+}
+
+function columnsOf(artifacts: Batch["artifacts"]): [string[], Buffer[]] {
+  return [[...artifacts.keys()], [...artifacts.values()].map((content) => deflateRawSync(content))];
+}

@@ -1,0 +1,88 @@
+import { ApplicationFailure, Context } from "@temporalio/activity";
+import { Client } from "@temporalio/client";
+import { Worker } from "@temporalio/worker";
+import type { Dispatcher, Handed } from "../../domain/ports/dispatcher.ts";
+import { workflowCode } from "./bundle.ts";
+import { connect, explain, type Terms } from "./connection.ts";
+import type { Activities, belayRun } from "./workflow.ts";
+
+const BEATS_IN_A_TIMEOUT = 6;
+const OFFER_MS = 5000;
+/** A frozen worker's open poll can swallow one workflow task, which is handed out again after this long. */
+const WORKFLOW_TASK_MS = 2000;
+
+/** `onTrouble` is told when Temporal stops taking offers. */
+export async function openDispatcher(
+  terms: Terms,
+  onTrouble: (text: string) => void,
+): Promise<Dispatcher & { close(): Promise<void> }> {
+  const { namespace, task_queue: taskQueue, heartbeat_seconds: heartbeat } = terms.settings;
+  const [heartbeatMs, beatMs] = [Math.round(heartbeat * 1000), Math.round((heartbeat * 1000) / BEATS_IN_A_TIMEOUT)];
+  const connection = await connect(terms);
+  const client = new Client({ connection, namespace });
+  let isTroubled = false;
+
+  return {
+    async offer(run) {
+      const start = (): Promise<unknown> =>
+        client.workflow.start<typeof belayRun>("belayRun", {
+          taskQueue,
+          workflowId: `${taskQueue}/${run}`,
+          workflowIdConflictPolicy: "USE_EXISTING",
+          workflowTaskTimeout: WORKFLOW_TASK_MS,
+          args: [run, heartbeatMs],
+        });
+      try {
+        await connection.withDeadline(Date.now() + OFFER_MS, start);
+        isTroubled = false;
+      } catch (error) {
+        if (!isTroubled) onTrouble(`${explain(error, terms.settings, terms.env).message} Trying again.`);
+        isTroubled = true;
+      }
+    },
+
+    async serve(seats, take, signal) {
+      const workflowBundle = { code: await workflowCode(terms.stateFolder) };
+      try {
+        const worker = await Worker.create({
+          connection,
+          namespace,
+          taskQueue,
+          workflowBundle,
+          activities: { drive: (run) => drive(run, beatMs, take) } satisfies Activities,
+          maxConcurrentActivityTaskExecutions: seats,
+          maxHeartbeatThrottleInterval: beatMs,
+          // Each open poll of a frozen worker swallows a task, and a cached workflow would wait for that worker.
+          maxCachedWorkflows: 0,
+          maxConcurrentWorkflowTaskPolls: 1,
+          maxConcurrentActivityTaskPolls: 1,
+          // Runs in hand are finished or stopped by Belay, and not by the end of polling.
+          shutdownGraceTime: "24 days",
+        });
+        const running = worker.run();
+        const stop = (): void => void (worker.getState() === "RUNNING" && worker.shutdown());
+        if (signal.aborted) stop();
+        else signal.addEventListener("abort", stop, { once: true });
+        await running;
+      } catch (error) {
+        throw explain(error, terms.settings, terms.env);
+      }
+    },
+
+    close: () => connection.close(),
+  };
+}
+
+async function drive(run: string, beatMs: number, take: (handed: Handed) => Promise<void>): Promise<void> {
+  const context = Context.current();
+  const beat = setInterval(() => context.heartbeat(), beatMs);
+  try {
+    // The server's clock gives the turn, so the workers' clocks need not agree.
+    await take({ run, turn: context.info.currentAttemptScheduledTimestampMs, signal: context.cancellationSignal });
+  } catch {
+    // An error's words and stack would enter Temporal's history. The run is offered again if it is still open.
+    throw Object.assign(ApplicationFailure.nonRetryable("The worker could not take the run."), { stack: "" });
+  } finally {
+    clearInterval(beat);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Command } from "commander";
+import { inert } from "../report/paint.ts";
+import type { Copied } from "../wiring/fleet/copying.ts";
+import { command } from "./flags.ts";
+import { EXIT, type JsonFlag, respond } from "./output.ts";
+
+export function addStore(program: Command): void {
+  const store = program.command("store").description("move a history between SQLite and PostgreSQL");
+
+  command(store, "copy", "add one store's runs, artifacts and memory to another; safe to repeat")
+    .argument("<from>", "local (SQLite), shared (`store` in your settings), a state folder, or a postgres:// address")
+    .argument("<to>", "likewise")
+    .action((from: string, to: string, flags: JsonFlag) =>
+      respond(flags, async (signal) => {
+        const copied = await (await import("../wiring/fleet/copying.ts")).copyStore(from, to, { signal });
+        return {
+          json: copied,
+          text: () => copiedText(copied),
+          exitCode: copied.left.length > 0 ? EXIT.failed : EXIT.ok,
+        };
+      }),
+    );
+}
+
+function copiedText(copied: Copied): string {
+  const tallies = (["runs", "artifacts", "streams"] as const).map(
+    (kind) => `  ${kind.padEnd(10)} ${copied[kind].copied} copied, ${copied[kind].present} there already`,
+  );
+  const left = copied.left.map(({ name, why }) => `Not copied: ${name}, because ${why}.`);
+  const end =
+    left.length === 0
+      ? "The copy is whole, and was read back. The source is as it was: work on its open runs in only one of the two."
+      : "All else was copied and read back. Stop what works on either store, then copy again.";
+  return inert([`From ${copied.from} to ${copied.to}`, ...tallies, ...left, end].join("\n"));
+}
