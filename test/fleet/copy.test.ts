@@ -32,7 +32,12 @@ function rowsIn(folder) {
   const db = new Database(join(folder, "journal.db"), { readonly: true });
   onTestFinished(() => db.close());
   const tables = ["runs", "events", "streams", "entries", "inbox"].map((table) => `SELECT * FROM ${table}`);
-  return [...tables, "SELECT ref FROM artifacts ORDER BY ref"].map((sql) => db.prepare(sql).all());
+  return [...tables, "SELECT ref FROM artifacts ORDER BY ref"].map((sql) =>
+    db
+      .prepare(sql)
+      .all()
+      .map((row) => ({ ...row, summary: JSON.parse(row.summary ?? null) })),
+  );
 }
 
 test("a history goes to PostgreSQL and back whole, and a second copy adds nothing", async (context) => {

@@ -26,7 +26,7 @@ async function open(address) {
 /** Passes all on. After `loseReply`, it cuts the line once the server has committed, and runs `meanwhile` first. */
 async function flakyLine(port) {
   const line = { lost: 0 };
-  let meanwhile;
+  let meanwhile = null;
   const server = createServer((near) => {
     const far = connect(port, "127.0.0.1");
     for (const [one, other] of [
@@ -40,7 +40,7 @@ async function flakyLine(port) {
       if (!work) return near.write(bytes);
       // ReadyForQuery, idle: the transaction is over.
       if (!bytes.includes("Z\0\0\0\x05I")) return;
-      meanwhile = undefined;
+      meanwhile = null;
       await work();
       line.lost++;
       near.destroy();

@@ -64,7 +64,7 @@ export async function startPostgres({ fsync = false } = {}) {
   execFileSync(program("initdb"), [...init, "--no-sync"], options);
   const port = await freePort();
   const addressOf = (name) => `postgres://belay:${encodeURIComponent(PASSWORD)}@127.0.0.1:${port}/${name}`;
-  let child;
+  let child = null;
   let databases = 0;
 
   async function ask(address, sql, values) {
@@ -118,7 +118,7 @@ export async function startTemporal() {
 
 /** Starts a server for the first test of a file that asks, after `needs` has had its say. */
 export function shared(start, afterAll) {
-  let started;
+  let started = null;
   afterAll(async () => (await started)?.stop());
   return () => {
     started ??= start();
