@@ -8,7 +8,7 @@ import { night, solve, titleOf, turnOf } from "../night/support.ts";
 import { finish, until } from "../support/project.ts";
 import { needs } from "../support/scratch.ts";
 import { machine } from "./machines.ts";
-import { POSTGRES, startPostgres, startTemporal } from "./servers.ts";
+import { POSTGRES, startPostgres, startTemporal } from "./servers.mjs";
 
 const TASKS = Array.from({ length: 60 }, (_, index) => `Secret task ${index}`);
 const [KILLED, FROZEN, RESTARTED] = [TASKS[4], TASKS[20], TASKS[45]];

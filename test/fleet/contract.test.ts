@@ -4,7 +4,7 @@ import { openSearch } from "../../src/adapters/search/sqlite.ts";
 import { localStorage, searchBeside, sharedStorage } from "../../src/wiring/fleet/stores.ts";
 import { needs, scratch } from "../support/scratch.ts";
 import { batchOf, summaryOf } from "./batches.ts";
-import { POSTGRES, shared, startPostgres } from "./servers.ts";
+import { POSTGRES, shared, startPostgres } from "./servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);
 const AWKWARD = 'nul \0, quote \', "\\x00", {a,b}, да, 𝄞';

@@ -7,7 +7,7 @@ import { copyStore } from "../../src/wiring/fleet/copying.ts";
 import { localStorage } from "../../src/wiring/fleet/stores.ts";
 import { commandIn } from "../support/command.ts";
 import { git, needs, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
-import { POSTGRES, shared, startPostgres } from "./servers.ts";
+import { POSTGRES, shared, startPostgres } from "./servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);
 

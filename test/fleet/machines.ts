@@ -1,17 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync } from "node:fs";
-import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { CLI } from "../support/command.ts";
 import { git, scratch, writeFiles } from "../support/scratch.ts";
 
-/** A state folder, settings and a clone of `origin` at a path of its own. `like` lends its cache, to save a bundling. */
-export function machine(origin, settings, { variables, like } = {}) {
+/** A state folder, settings and a clone of `origin` at a path of its own. */
+export function machine(origin, settings, { variables } = {}) {
   const [cwd, env] = [scratch(), { PATH: process.env.PATH, HOME: scratch(), BELAY_HOME: scratch(), ...variables }];
   if (origin) git(origin, "clone", "-q", ".", cwd);
   writeFiles(env.BELAY_HOME, { "config.yaml": settings });
-  if (like && existsSync(like)) cpSync(like, join(env.BELAY_HOME, "cache"), { recursive: true });
 
   /** The built command. What it has printed so far is in `said`. */
   function start(...args) {

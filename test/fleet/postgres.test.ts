@@ -7,7 +7,7 @@ import { sharedStorage } from "../../src/wiring/fleet/stores.ts";
 import { until } from "../support/project.ts";
 import { needs, scratch, writeFiles } from "../support/scratch.ts";
 import { batchOf } from "./batches.ts";
-import { freePort, PASSWORD, POSTGRES, shared, startPostgres } from "./servers.ts";
+import { freePort, PASSWORD, POSTGRES, shared, startPostgres } from "./servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);
 
