@@ -49,6 +49,8 @@ export const Grant = Terms.extend({
   checkout: z.object({ head: z.string(), policy: z.string() }),
   task: Task.extend({ body: Said }),
   holdout: z.string().optional(),
+  /** In a shared store: what makes that tree from the empty one. */
+  packedHoldout: z.object({ empty: z.string(), patch: Artifact }).optional(),
   policy: Policy,
   /** From the command line. It overrides a plan's keys, and never the policy's. */
   budget: BudgetLimits,

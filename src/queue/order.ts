@@ -1,3 +1,5 @@
+import type { Dispatcher } from "../domain/ports/dispatcher.ts";
+import type { Ownership } from "../domain/ports/store.ts";
 import { isUnderWay, type Summary } from "../domain/run.ts";
 
 export interface Job {
@@ -27,4 +29,13 @@ export function jobsAmong(runs: readonly Summary[], isAuditing: boolean): Job[] 
 export function isExpecting(runs: readonly Summary[]): boolean {
   const awaited = new Set(runs.flatMap(({ status, queue }) => (status === "queued" && queue?.after) || []));
   return runs.some((run) => isUnderWay(run.status) && run.queue !== null && awaited.has(run.run));
+}
+
+/**
+ * Offers the first few jobs that nobody has. The rest stay in the store, so the dispatcher's backlog is short: an
+ * urgent task, or a run that is to be taken over, never waits behind it for long.
+ */
+export async function offer(jobs: readonly Job[], count: number, to: Dispatcher, ownership: Ownership): Promise<void> {
+  const owned = await Promise.all(jobs.map(({ run }) => ownership.isOwned(run.run)));
+  for (const { run } of jobs.filter((_, index) => !owned[index]).slice(0, count)) await to.offer(run.run);
 }

@@ -7,10 +7,11 @@ import { BelayError } from "../domain/error.ts";
 import { Settings } from "../domain/settings.ts";
 import { pathRules } from "../policy/paths.ts";
 import { tryBase } from "../verify/trial.ts";
+import { withDispatcher } from "./fleet/dispatching.ts";
+import { localStorage, openStorage } from "./fleet/stores.ts";
 import { openLab, type Place, policyAt } from "./project.ts";
 import { checkoutPolicy } from "./runs/driving.ts";
 import { type ModelOptions, nameModel, reachModel } from "./runs/models.ts";
-import { withRecords } from "./runs/records.ts";
 
 export interface Diagnosis {
   readonly name: string;
@@ -24,7 +25,7 @@ export interface DoctorOptions extends Place, Pick<ModelOptions, "model" | "base
   onProgress?: (text: string) => void;
 }
 
-const ABSENCES = ["no_model", "not_a_repository"];
+const ABSENCES = ["no_model", "not_a_repository", "temporal_missing"];
 
 /** Tries all that a run needs, as a run would. It spends no tokens. */
 export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Diagnosis[] }> {
@@ -48,10 +49,16 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
   };
 
   const settings = await attempt("settings", async () => [settingsFile(env), await readSettings(env)]);
-  await attempt("journal", async () => [
-    `${(await withRecords(options, ({ store }) => store.summaries(""))).length} runs in ${stateFolder(env)}`,
-    true,
-  ]);
+  await attempt("journal", async () => {
+    const { name, store, close } = settings ? await openStorage(options) : localStorage(stateFolder(env));
+    return [`${(await store.summaries("").finally(close)).length} runs in ${name}`, true];
+  });
+  if (settings?.temporal !== undefined) {
+    const address = typeof settings.temporal === "string" ? settings.temporal : settings.temporal.address;
+    await attempt("temporal", () =>
+      withDispatcher(settings, { env, onTrouble: () => {} }, async () => [`${address} answers`, true]),
+    );
+  }
   const isolates = await attempt("sandbox", async () => {
     const terms = { root: tmpdir(), stateFolder: stateFolder(env), settings: settings ?? Settings.parse({}), env };
     const unavailable = await openSandbox({ ...terms, unsafe: false }).probe();

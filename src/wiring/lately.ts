@@ -34,8 +34,11 @@ export async function lately(records: Records, words?: string): Promise<Lately> 
   const revisions = new Map(
     all.flatMap(({ run, revises, status }) => (revises && status !== "cancelled" ? [[revises, run] as const] : [])),
   );
+  // What one worker of a fleet had to skip, another may have in hand.
+  const skipped = new Map(Object.entries(night?.skipped ?? {}));
+  for (const run of skipped.keys()) if (await records.ownership.isOwned(run)) skipped.delete(run);
   const asideOf = ({ run, ended_at: ended, pending }: Summary): Aside => ({
-    skipped: ended || pending ? undefined : night?.skipped[run],
+    skipped: ended || pending ? undefined : skipped.get(run),
     revisedAs: revisions.get(run),
   });
   const isUntaken = (run: Summary): boolean =>

@@ -80,8 +80,8 @@ async function drive(run: string, beatMs: number, take: (handed: Handed) => Prom
     // The server's clock gives the turn, so the workers' clocks need not agree.
     await take({ run, turn: context.info.currentAttemptScheduledTimestampMs, signal: context.cancellationSignal });
   } catch {
-    // An error's words and stack would enter Temporal's history. The run is offered again if it is still open.
-    throw Object.assign(ApplicationFailure.nonRetryable("The worker could not take the run."), { stack: "" });
+    // An error's words and stack would enter Temporal's history.
+    throw Object.assign(ApplicationFailure.retryable("The worker could not take the run."), { stack: "" });
   } finally {
     clearInterval(beat);
   }

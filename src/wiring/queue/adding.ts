@@ -5,7 +5,7 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Run, Summary } from "../../domain/run.ts";
 import type { Ticket } from "../../domain/ticket.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
-import type { Journal } from "../../kernel/journal.ts";
+import { Journal } from "../../kernel/journal.ts";
 import type { Change } from "../../workflows/change/state.ts";
 import { amendTask, openLab } from "../project.ts";
 import type { Means } from "../runs/driving.ts";
@@ -108,7 +108,23 @@ async function draft(
     const beside = intakes.find(({ source }) => isNamed(source, words, path));
     if (beside && waiting.includes(beside))
       throw badAfter(`"${task.title}" would come after itself, by way of ${words}.`, "Take one `after` out.");
-    return beside ? runOf(beside, waiting) : stored(await records.store.summaries(""), root, words, path);
+    if (beside) return runOf(beside, waiting);
+    const runs = await records.store.summaries("");
+    const prefix = words.trim().toLowerCase();
+    const named = runs.filter(({ run, workflow }) => prefix !== "" && run.startsWith(prefix) && workflow === "change");
+    const kin = named.length === 1 && named[0] && (await isOfClone(named[0])) ? named[0] : undefined;
+    return stored(
+      runs.filter((run) => run.repository === root || run === kin),
+      words,
+      path,
+    );
+  }
+
+  /** Whether it began in another clone of this repository. */
+  async function isOfClone({ run, repository }: Summary): Promise<boolean> {
+    if (repository === root || lab.settings.store === undefined) return false;
+    const { commit } = (await Journal.open(records, run)).state.grant.base;
+    return lab.repository.resolve(commit).then(Boolean, () => false);
   }
 
   const ids: string[] = [];
@@ -117,8 +133,7 @@ async function draft(
 }
 
 /** The latest run of that file or issue, or the run of that id. */
-function stored(runs: readonly Summary[], root: string, words: string, path: string): string {
-  const own = runs.filter(({ repository }) => repository === root);
+function stored(own: readonly Summary[], words: string, path: string): string {
   const prefix = words.trim().toLowerCase();
   const named = own.filter(({ run }) => prefix !== "" && run.startsWith(prefix));
   const found = own.find(({ queue }) => isNamed(queue?.source, words, path)) ?? (named.length === 1 && named[0]);

@@ -4,14 +4,19 @@ import { notify } from "../../adapters/notify.ts";
 import type { Reason } from "../../domain/effects.ts";
 import { BelayError } from "../../domain/error.ts";
 import { type Night, NightBudget } from "../../domain/night.ts";
+import type { Dispatcher } from "../../domain/ports/dispatcher.ts";
+import type { Ownership } from "../../domain/ports/store.ts";
 import type { Summary } from "../../domain/run.ts";
+import type { Outlook, Watch } from "../../queue/crew.ts";
 import { describeNight, enterNight, type Limits, type NightState, openNights } from "../../queue/nights.ts";
 import type { Job } from "../../queue/order.ts";
-import { type Outlook, type Watch, Worker } from "../../queue/worker.ts";
+import { Worker } from "../../queue/worker.ts";
 import { when } from "../../report/figures.ts";
 import { inert } from "../../report/paint.ts";
 import { pendingWords } from "../../report/pending.ts";
 import { nextStep, spendText } from "../../report/run.ts";
+import { withDispatcher } from "../fleet/dispatching.ts";
+import { holdWhenFree } from "../fleet/presence.ts";
 import { dueJobs } from "../jobs/scheduling.ts";
 import { auditRun } from "../runs/auditing.ts";
 import type { DriveOptions } from "../runs/driving.ts";
@@ -49,7 +54,8 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
   const { env = process.env, signal = new AbortController().signal, onNews = () => {}, concurrency = 1 } = options;
   if (!(Number.isInteger(concurrency) && concurrency >= 1 && concurrency <= MAX_CONCURRENCY))
     throw new BelayError("usage", "usage", "--concurrency is out of range.", `Give 1 to ${MAX_CONCURRENCY}.`);
-  const command = options.notify ?? (await readSettings(env)).notify;
+  const settings = await readSettings(env);
+  const command = options.notify ?? settings.notify;
   let told = Promise.resolve();
   const tell = (event: string, { message, next }: Omit<Reason, "code">, run?: Summary): void => {
     const about = { BELAY_RUN: run?.run ?? "", BELAY_TITLE: inert(run?.title ?? ""), BELAY_STATUS: run?.status ?? "" };
@@ -70,7 +76,10 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     else if (asked) tell("decision", { message: `${asked.heading}\n${asked.body}`, next: nextStep(run) }, run);
   };
 
-  return withRecords(options, async (records) => {
+  const onLost = ({ run }: Job): void =>
+    onNews(`${run.run.slice(0, 8)} was taken over by another process: ${run.title}`);
+
+  const workNight = async (records: Records, dispatcher?: Dispatcher): Promise<Night> => {
     const { store, clock, ownership } = records;
     const [nights, limits] = [openNights(records), limitsOf(options, clock.now())];
     const entry = { now: clock.now(), isNew: Boolean(options.newNight) };
@@ -85,27 +94,40 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
       onNews(reason.message);
       tell("skipped", reason);
     });
-    const crew = { ...records, nights, onLanded, queueDue, onLook: options.onOutlook ?? (() => {}) };
+    const crew = {
+      ...records,
+      nights,
+      dispatcher,
+      onLanded,
+      onLost,
+      queueDue,
+      onLook: options.onOutlook ?? (() => {}),
+    };
     const orders = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
     const worker = new Worker({ ...crew, do: (job, watch) => perform(records, job, watch, options) }, night, orders);
-    const release = await ownership.acquire(WORKING);
+    const leave = await holdWhenFree(ownership, WORKING);
     const letSleep = keepAwake(env, (program) => onNews(`${program} does not work here, so the machine may sleep.`));
     try {
       const reason = await worker.work(signal);
       if (reason) tell("stopped", reason);
     } finally {
       letSleep();
-      release?.();
+      await leave();
       await told;
     }
     return describeNight((await nights.read()) as NightState, await store.recent(night.began));
-  });
+  };
+  return withDispatcher(settings, { env, onTrouble: onNews }, (dispatcher) =>
+    withRecords(options, (records) => workNight(records, dispatcher)),
+  );
 }
 
 async function perform(plain: Records, job: Job, watch: Watch, options: WorkOptions): Promise<Summary | undefined> {
-  const { signal, ...minding } = watch;
-  const [records, id] = [{ ...plain, ...minding }, job.run.run];
-  const place = { env: options.env, by: options.by, onProgress: options.onProgress, signal };
+  const { signal, turn, ...minding } = watch;
+  const id = job.run.run;
+  const acquire: Ownership["acquire"] = (name) => plain.ownership.acquire(name, name === id ? turn : undefined);
+  const records = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
+  const place = { cwd: options.cwd, env: options.env, by: options.by, onProgress: options.onProgress, signal };
   const isOwn =
     job.task === "audit"
       ? await auditRun(records, id, place)

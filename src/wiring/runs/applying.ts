@@ -2,7 +2,8 @@ import { BelayError } from "../../domain/error.ts";
 import type { Run } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import { applyRun, branchRun, checkApplicable } from "../../workflows/change/applying.ts";
-import { openLab, person } from "../project.ts";
+import { labFor } from "../fleet/clones.ts";
+import { person } from "../project.ts";
 import { type DriveOptions, watchedSite } from "./driving.ts";
 import { own } from "./owning.ts";
 import { current, withChange } from "./records.ts";
@@ -26,8 +27,8 @@ export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> 
     let wrote = false;
     const owned = await own(records, found.run, async (journal) => {
       checkApplicable(journal, unverified);
-      const place = { env, cwd: found.repository, unsafeNoSandbox: !found.sandboxed };
-      const site = watchedSite(journal, await openLab(place), options);
+      const place = { env, cwd: options.cwd, unsafeNoSandbox: !found.sandboxed };
+      const site = watchedSite(journal, await labFor(journal, place), options);
       await claim(journal);
       const application = { by: person(options), unverified, signal };
       const applying = branch === undefined ? applyRun(site, application) : branchRun(site, branch, application);

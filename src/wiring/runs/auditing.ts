@@ -9,7 +9,7 @@ import type { Journal } from "../../kernel/journal.ts";
 import { afterwards } from "../../workflows/change/afterwards.ts";
 import { auditOf, type Change, candidateOf } from "../../workflows/change/state.ts";
 import { criteriaOf } from "../../workflows/change/terms.ts";
-import { openLab } from "../project.ts";
+import { labFor } from "../fleet/clones.ts";
 import { type DriveOptions, watchedSite } from "./driving.ts";
 import { inspect, whySilent } from "./inspecting.ts";
 import { type ModelOptions, type Named, nameModel, reachModel } from "./models.ts";
@@ -54,8 +54,8 @@ async function examine(records: Records, journal: Journal<Change>, options: Audi
     throw new BelayError("failed", changed.length === 0 ? "no_diff" : "not_ended", message, "See belay status RUN.");
   }
   const { signal = new AbortController().signal } = options;
-  const place = { ...options, cwd: grant.repository, unsafeNoSandbox: !grant.sandboxed };
-  const lab = await openLab({ ...place, onProgress: undefined });
+  const place = { ...options, unsafeNoSandbox: !grant.sandboxed };
+  const lab = await labFor(journal, place);
   const model = auditorOf(grant, options, lab.settings);
   if (model) reachModel(model, lab.settings, options);
 
@@ -81,12 +81,7 @@ async function examine(records: Records, journal: Journal<Change>, options: Audi
       verdict,
       model,
     } as const;
-    const { run, report } = await inspect(
-      records,
-      lab,
-      { ...inspection, audits: journal.id },
-      { ...place, cwd: options.cwd },
-    );
+    const { run, report } = await inspect(records, lab, { ...inspection, audits: journal.id }, place);
     const answers = report?.answers ?? null;
     const auditor = { run: run.run, model: run.model, scripted: run.scripted };
     result = {

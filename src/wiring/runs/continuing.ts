@@ -7,7 +7,7 @@ import { statusOf } from "../../kernel/fold.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { followOn } from "../../workflows/change/following.ts";
 import type { Change } from "../../workflows/change/state.ts";
-import { openLab } from "../project.ts";
+import { labFor } from "../fleet/clones.ts";
 import { reachAgent } from "./agents.ts";
 import { checkoutPolicy, type DriveOptions, driveRun } from "./driving.ts";
 import { reachModels } from "./models.ts";
@@ -15,16 +15,18 @@ import { type Owner, shelve } from "./owning.ts";
 
 export async function changeDriver(seen: Journal<Change>, options: DriveOptions): Promise<Owner<Change>> {
   const { grant } = seen.state;
-  const place = { ...options, cwd: grant.repository, onProgress: undefined };
-  const lab = await openLab({ ...place, unsafeNoSandbox: !grant.sandboxed });
+  const lab = await labFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
+  const place = { ...options, cwd: lab.repository.root, onProgress: undefined };
   const model = reachModels(grant.models, lab.settings, place);
   reachAgent(grant, lab.settings, place);
   const [unavailable, policy, { commit: head }] = await Promise.all([
     lab.sandbox.probe(),
-    checkoutPolicy(grant.repository),
+    checkoutPolicy(place.cwd),
     lab.repository.resolve("HEAD"),
   ]);
   if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+  // Another machine's HEAD says nothing of what the person has committed since, even at the same path.
+  const isOwnCheckout = place.cwd === grant.repository && lab.settings.temporal === undefined;
 
   return async (journal) => {
     // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
@@ -34,7 +36,7 @@ export async function changeDriver(seen: Journal<Change>, options: DriveOptions)
     await readInbox(journal);
     const { checkout, drift } = journal.state;
     const moved = {
-      head: wasInterrupted && head !== checkout.head ? head : undefined,
+      head: wasInterrupted && isOwnCheckout && head !== checkout.head ? head : undefined,
       policy: fingerprint(policy) === checkout.policy ? undefined : policy,
     };
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });

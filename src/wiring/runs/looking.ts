@@ -7,7 +7,8 @@ import { readChain } from "../../kernel/chain.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { siteOf } from "../../workflows/change/site.ts";
 import { candidateOf } from "../../workflows/change/state.ts";
-import { openLab, type Place } from "../project.ts";
+import { labFor } from "../fleet/clones.ts";
+import type { Place } from "../project.ts";
 import { present, withRecords, withRun } from "./records.ts";
 
 export function status(id: string, place: Place = {}): Promise<Run> {
@@ -31,7 +32,7 @@ export interface Diff {
 
 /** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
-  return withRun(id, options, async (records, { run, repository, workflow }) => {
+  return withRun(id, options, async (records, { run, workflow }) => {
     if (workflow !== records.workflow.name) return { run, changed: [], patch: Buffer.alloc(0) };
     const journal = await Journal.open(records, run);
     const { steps, grant } = journal.state;
@@ -46,7 +47,7 @@ export function diff(id: string, options: Place & { held?: boolean } = {}): Prom
         );
       return { run, changed: held.touched, patch: await journal.artifacts.get(held.patch) };
     }
-    const lab = await openLab({ ...options, cwd: repository });
+    const lab = await labFor(journal, options);
     const tree = await siteOf(journal, lab, []).copy.rebuild();
     return {
       run,

@@ -4,6 +4,7 @@ import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import { statusOf } from "../../kernel/fold.ts";
 import { incompatible, Journal } from "../../kernel/journal.ts";
+import { checkFolder } from "../fleet/clones.ts";
 import type { DriveOptions } from "./driving.ts";
 import type { Records } from "./records.ts";
 
@@ -52,6 +53,7 @@ export async function ownNew<State>(
 /** Whatever would keep the run from going on is found here, before any decision is spent. */
 export async function driver<State>(seen: Journal<State>, options: DriveOptions): Promise<Owner<State>> {
   if (!seen.compatible) throw incompatible(seen.id);
+  if (seen.keeping.workflow.name !== "change") await checkFolder(seen, options);
   const prepare = await DRIVERS[seen.keeping.workflow.name as keyof typeof DRIVERS]();
   const owner = await (prepare as unknown as Driver<State>)(seen, options, seen.keeping as Records<State>);
   return async (journal) => (journal.run.ended ? undefined : owner(journal));

@@ -1,7 +1,4 @@
 import { systemClock } from "../../adapters/clock.ts";
-import { stateFolder } from "../../adapters/files/settings.ts";
-import { fileLocks } from "../../adapters/store/locks.ts";
-import { openStore } from "../../adapters/store/sqlite.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
@@ -13,6 +10,7 @@ import type { Change } from "../../workflows/change/state.ts";
 import { change } from "../../workflows/change/workflow.ts";
 import { job } from "../../workflows/job/workflow.ts";
 import { release } from "../../workflows/release/workflow.ts";
+import { openStorage } from "../fleet/stores.ts";
 import type { Place } from "../project.ts";
 
 /** Where runs are kept, and who owns them. */
@@ -41,13 +39,12 @@ export function withChange<T>(
   });
 }
 
-export async function withRecords<T>({ env = process.env }: Place, work: (records: Records) => Promise<T>): Promise<T> {
-  const folder = stateFolder(env);
-  const store = openStore(folder);
+export async function withRecords<T>(place: Place, work: (records: Records) => Promise<T>): Promise<T> {
+  const { store, ownership, close } = await openStorage(place);
   try {
-    return await work({ store, ownership: fileLocks(folder), clock: systemClock, workflow: change });
+    return await work({ store, ownership, clock: systemClock, workflow: change });
   } finally {
-    store.close();
+    await close();
   }
 }
 

@@ -13,6 +13,8 @@ import { redact } from "../../policy/redact.ts";
 import { inheritance } from "../../workflows/change/revising.ts";
 import { siteOf } from "../../workflows/change/site.ts";
 import type { Change } from "../../workflows/change/state.ts";
+import { labFor } from "../fleet/clones.ts";
+import { packHoldout } from "../fleet/holdout.ts";
 import { amendTask, openLab, person } from "../project.ts";
 import { holdoutTree } from "../verify/terms.ts";
 import { grantAgent } from "./agents.ts";
@@ -42,12 +44,14 @@ export async function grantFor(task: Task, lab: Means, artifacts: Artifacts, opt
   const around = await surroundings(repository, options);
   const base = await baseOf(repository, options.base, task, artifacts);
   const policy = policyFor(await projectPolicy(repository, base.tree), repository, task, options.level);
+  const holdout = task.holdout && (await holdoutTree(repository, base.tree, task.holdout));
   return {
     ...around,
     base,
     policy,
     task: { ...task, title: redact(task.title, secrets), body: artifacts.say(redact(task.body, secrets)) },
-    holdout: task.holdout && (await holdoutTree(repository, base.tree, task.holdout)),
+    holdout,
+    packedHoldout: holdout && settings.store ? await packHoldout(holdout, repository, artifacts) : undefined,
     ...((await grantAgent(options, policy, settings)) ?? {
       models: await grantModels(nameModel(options, policy, settings), settings, options),
     }),
@@ -81,7 +85,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
         "Queue its task again, with --after and a run that can succeed.",
       );
     }
-    const lab = await openLab({ ...options, cwd: found.repository, onProgress: undefined });
+    const lab = await labFor(earlier, options);
     const { repository, settings } = lab;
     const secrets = secretsOf(settings, options.env ?? process.env);
     const was = earlier.state.grant;

@@ -43,7 +43,7 @@ export function reject(id: string, options: DecideOptions = {}): Promise<Run> {
     const letter = { ask: "reject", by, pending: found.pending.id } as const;
     const seen = await Journal.open(records, found.run);
     if (!seen.run.pending[0]?.question.isLocal) return stop(records, found, letter, options);
-    return deliver(records, found.run, letter, options.later ? postponer : await driver(seen, options), options);
+    return deliver(records, found.run, letter, options.later ? postponer : await heirOf(seen, options), options);
   });
 }
 
@@ -99,12 +99,23 @@ function decide(
     const [env, by] = [options.env ?? process.env, person(options)];
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
     checkFitting(found, question, needs, by, choice);
-    const driving = await driver(seen, options);
-    const owner = options.later ? postponer : driving;
+    const owner = await heirOf(seen, options);
     const answer = choice ?? (text && redact(text, secretsOf(await readSettings(env), env)));
     const expires = expiryOf(question, records.clock.now());
     return deliver(records, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
   });
+}
+
+/** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */
+async function heirOf(seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
+  const { store, temporal } = await readSettings(options.env ?? process.env);
+  try {
+    const driving = await driver(seen, options);
+    return options.later ? postponer : driving;
+  } catch (error) {
+    if (error instanceof BelayError && seen.compatible && store && (temporal || options.later)) return postponer;
+    throw error;
+  }
 }
 
 function checkFitting(found: Summary, question: Question, needs: Question["needs"], by: string, choice?: string): void {

@@ -1,0 +1,41 @@
+import type { Reason } from "../domain/effects.ts";
+import { BelayError } from "../domain/error.ts";
+import { naming, type Summary } from "../domain/run.ts";
+
+export const MAX_BREAKDOWNS = 3;
+/** Reasons that the next task would meet as well. */
+const BREAKDOWNS = ["environment", "sandbox_unavailable", "model_error", "agent_error"];
+const GO_ON = "What is left is queued, and loses nothing. Go on with belay work";
+
+export const DEADLINE: Reason = { code: "deadline", message: "The night's deadline came.", next: GO_ON };
+
+export function exhausted(message: string): Reason {
+  return { code: "budget_exhausted", message, next: GO_ON };
+}
+
+/** A model that answers, however badly, is no broken environment. */
+export function isBreakdown({ code }: Reason, wasAnswered: boolean): boolean {
+  return BREAKDOWNS.includes(code) && !(code === "model_error" && wasAnswered);
+}
+
+export function brokenDown(last: Reason): Reason {
+  const message = `${MAX_BREAKDOWNS} runs in a row met a broken environment. The last: ${last.message}`;
+  return { code: "environment", message, next: "Mend that (belay doctor may help), then belay work" };
+}
+
+export function unpriced({ model }: Summary): BelayError {
+  const message = `The night's budget has max_cost_usd, and ${model} has no known price.`;
+  return new BelayError(
+    "blocked",
+    "no_price",
+    message,
+    "State it under `prices` in your config.yaml, and queue the task again.",
+  );
+}
+
+/** One run's fault, even a bug of Belay's, must not cost the others their night. */
+export function reasonOf(error: unknown, run: string): Reason {
+  const bug = { code: "internal", message: String(error), next: "To see it again: BELAY_DEBUG=1 belay resume RUN" };
+  const { code, message, next } = error instanceof BelayError ? error : bug;
+  return { code, message, next: naming(run, next) };
+}
