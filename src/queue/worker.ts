@@ -11,6 +11,8 @@ import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf,
 export type { Outlook } from "./crew.ts";
 
 const LOOK_MS = 1000;
+/** Every worker of a fleet reads every run, so they look less often as the runs grow, unless a budget needs the news. */
+const FLEET_LOOK = { msForEachRun: 10, longestMs: 10_000 };
 /** In a fleet, a job that this machine could not do may only have lacked a `git fetch`. */
 const RETRY_MS = 60_000;
 
@@ -25,6 +27,7 @@ export class Worker {
   /** Aborts once no more is to be taken from the dispatcher. */
   readonly #closing = new AbortController();
   #breakdowns = 0;
+  #napMs = LOOK_MS;
   #reason?: Reason;
   #nap = new AbortController();
 
@@ -52,7 +55,9 @@ export class Worker {
           ?.serve(this.#orders.concurrency, (handed) => this.#take(handed), this.#closing.signal)
           .catch((error: unknown) => failed.abort(error));
         // The nap ends early by being aborted.
-        await clock.sleep(Math.min(LOOK_MS, leftMs), AbortSignal.any([interrupt, this.#nap.signal])).catch(() => {});
+        await clock
+          .sleep(Math.min(this.#napMs, leftMs), AbortSignal.any([interrupt, this.#nap.signal]))
+          .catch(() => {});
       }
     } finally {
       this.#closing.abort();
@@ -76,6 +81,11 @@ export class Worker {
     // The night before may have left successes unaudited.
     const runs = await store.recent((this.#orders.audit ? night.previous : undefined) ?? night.began);
     this.#purse.count(night, runs);
+    const isRelaxed = dispatcher && Object.keys(night.budget).length === 0;
+    this.#napMs = Math.max(
+      LOOK_MS,
+      isRelaxed ? Math.min(runs.length * FLEET_LOOK.msForEachRun, FLEET_LOOK.longestMs) : 0,
+    );
 
     const flights = [...this.#flights.values()].map(({ flight }) => flight);
     const asleep = flights.filter(({ isSeated }) => !isSeated);

@@ -1,12 +1,15 @@
 import { once } from "node:events";
+import { renameSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { fleetSecrets } from "../../src/domain/fleet.ts";
-import { listRuns } from "../../src/index.ts";
+import * as belay from "../../src/index.ts";
 import { sharedStorage } from "../../src/wiring/fleet/stores.ts";
-import { until } from "../support/project.ts";
+import { office } from "../ops/support.ts";
+import { project, until } from "../support/project.ts";
 import { needs, scratch, writeFiles } from "../support/scratch.ts";
 import { batchOf } from "./batches.ts";
+import { machine } from "./machines.ts";
 import { freePort, PASSWORD, POSTGRES, shared, startPostgres } from "./servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);
@@ -113,7 +116,7 @@ test("a store that cannot be used says why, and never its password", async (cont
   const runsIn = (store, variables) => {
     const env = { BELAY_HOME: scratch(), ...variables };
     writeFiles(env.BELAY_HOME, { "config.yaml": { store } });
-    return listRuns({ env });
+    return belay.listRuns({ env });
   };
   const bare = address.replace(/:[^:@]+@/, "@");
   expect(await runsIn(bare, { PGPASSWORD: PASSWORD })).toEqual([]);
@@ -140,4 +143,31 @@ test("a store that cannot be used says why, and never its password", async (cont
 test("the fleet's secrets are known in each spelling", () => {
   const settings = { store: "postgres://ann:a%2Fb+c@db/belay", temporal: { api_key_variable: "KEY" } };
   expect(fleetSecrets(settings, { KEY: " key ", PGPASSWORD: "other" })).toEqual(["a%2Fb+c", "a/b+c", "other", "key"]);
+});
+
+test("jobs and releases work in a shared store, and a worker without a job's folder leaves it", async (context) => {
+  const { address: store } = await database(context);
+  const desk = office({ files: { "inbox/a.exe": "?" }, settings: { store } });
+  const { run } = await desk.run();
+  const far = machine(undefined, { store }).place;
+  renameSync(desk.cwd, `${desk.cwd}-away`);
+  const news = [];
+  try {
+    await belay.answer(run, "file b", { ...far, later: true });
+    await belay.work({ ...far, untilEmpty: true, onNews: (text) => news.push(text) });
+  } finally {
+    renameSync(`${desk.cwd}-away`, desk.cwd);
+  }
+  expect(news.join("\n")).toContain(`skipped (The job works in ${desk.cwd}, which this machine lacks.)`);
+  await belay.work({ ...desk.place, untilEmpty: true });
+  expect([(await belay.status(run, far)).status, desk.list("b")]).toEqual(["succeeded", ["a.exe"]]);
+
+  const staging = { execute: "echo once >> deployed", status: "test -f deployed" };
+  const shop = project({ policy: { checks: ["true"] }, settings: { store, release_targets: { staging } } });
+  const release = await belay.prepareRelease({ ...shop.place, commit: "HEAD", target: "staging" });
+  await belay.approve(release.run, shop.place);
+  expect([(await belay.executeRelease(release.run, shop.place)).status, shop.file("deployed")]).toEqual([
+    "succeeded",
+    "once\n",
+  ]);
 });

@@ -24,12 +24,12 @@ async function fleetSettings(context) {
 
 test("a task is queued, worked, steered, read and applied, each on another machine", async (context) => {
   const settings = await fleetSettings(context);
-  const shop = await night({ Hangs: [{ hang: true }] }, { settings });
+  const shop = await night({ Hangs: [{ hang: true }] }, { settings, files: { "exam.sh": "test -f src/done" } });
   const exam = {
     "exam/exam.sh": "test -f src/done",
     "task.md": "---\nholdout: exam\nchecks: [sh exam.sh]\n---\n# Asks",
   };
-  writeFiles(shop.cwd, { "exam.sh": "test -f src/done", "draft.txt": "not committed\n" });
+  writeFiles(shop.cwd, { "draft.txt": "not committed\n" });
   const outside = scratch();
   writeFiles(outside, exam);
   const [asks] = await shop.add(join(outside, "task.md"), { yes: false });
