@@ -36,7 +36,10 @@ export function modelEffect(desk: Line): Effect<"model"> {
       const prompt = await promptOf(talk, desk.artifacts);
       const reply = await desk
         .model(model)
-        .reply({ ...prompt, windowTokens, maxOutputTokens, turn: desk.replies(model) }, signal);
+        .reply(
+          { ...prompt, windowTokens, maxOutputTokens, turn: desk.replies(model), role: talk.brief.role.role_id },
+          signal,
+        );
       if ("fault" in reply) {
         // A request that timed out or broke off may have been billed.
         const input = reply.fault === "transient" ? promptTokens : 0;

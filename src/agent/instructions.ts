@@ -8,7 +8,7 @@ const QUOTING = "Code checks each quotation against its file, so copy it exactly
 
 /** How to work, by what the role produces. */
 export const METHODS: Readonly<Record<Product, string>> = {
-  change: `Read the code before you change it. Make the smallest change that truly solves the task, check it, then call finish.
+  change: `Read the code, then change it with edit_file. Make the smallest change that truly solves the task, check it, and only then call finish.
 Your work is then tested by experiment, with the original tests too. Skipped, weakened or deleted tests, answers \
 hard-coded for the tests, stubs and swallowed errors are found and rejected.`,
 
@@ -35,8 +35,11 @@ differences: where the work differs from what the task asks. decisions: choices 
 state. Back each with the words of a file or of the task. ${QUOTING}`,
 };
 
-export function instructionsFor({ purpose, output_schema: product }: Pick<Role, "purpose" | "output_schema">): string {
-  return `${purpose}\n${METHODS[product]}\n${COMMON}`;
+export function instructionsFor(
+  { purpose, output_schema: product }: Pick<Role, "purpose" | "output_schema">,
+  method = METHODS[product],
+): string {
+  return `${purpose}\n${method}\n${COMMON}`;
 }
 
 export const NOTICES = {

@@ -23,16 +23,13 @@ export function addMorning(program: Command): void {
 }
 
 async function report(run: string | undefined, { format, since }: ReportFlags): Promise<Output> {
-  const [library, { morningBlocks }, { documentText }, { documentMarkdown }, { documentHtml }] = await Promise.all([
+  const [library, { morningBlocks }, { render }] = await Promise.all([
     import("../wiring/reporting.ts"),
     import("../report/morning/layout.ts"),
-    import("../report/document/text.ts"),
-    import("../report/document/markdown.ts"),
-    import("../report/document/html.ts"),
+    import("../report/document/formats.ts"),
   ]);
   const morning = await library.report({ run, since });
-  const show = format === "markdown" ? documentMarkdown : format === "html" ? documentHtml : documentText;
-  return { json: morning, text: (paint) => show(morningBlocks(morning), paint) };
+  return { json: morning, text: (paint) => render(morningBlocks(morning), format, paint) };
 }
 
 async function audit(run: string, flags: AuditOptions, signal: AbortSignal): Promise<Output> {

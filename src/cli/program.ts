@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
 import { addDemo } from "./demo.ts";
+import { addEval } from "./eval.ts";
 import { addHook } from "./hook.ts";
 import { addInit } from "./init.ts";
 import { addJob, addPassport } from "./jobs.ts";
@@ -38,6 +39,7 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   addPassport,
   addJob,
   addRelease,
+  addEval,
   addMcp,
   addHook,
   addMachine,

@@ -42,6 +42,7 @@ export function withRunFlags(subcommand: Command): Command {
     .option("--budget <key=n>", "such as max_model_calls=20 (repeatable)", addLimit)
     .option("--level <n>", "lower the autonomy: 1 text, 2 read, 3 propose, 4 write, 5 run, 6 apply", Number)
     .option("--team", "use a planner, analysts and a reviewer even where a red check would do")
+    .option("--prompts <file>", "texts that replace the roles' methods, as belay eval optimize proposes them")
     .option("--yes", "approve the plan and its first write in advance, and nothing else");
 }
 

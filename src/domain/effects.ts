@@ -63,7 +63,13 @@ export type ToolResult = z.infer<typeof ToolResult>;
 export const Reason = z.object({ code: z.string(), message: z.string(), next: z.string() });
 export type Reason = z.infer<typeof Reason>;
 
-const WorkingBase = z.object({ red: z.array(z.string()), output: Said, files: Said, timeoutMs: z.number() });
+const WorkingBase = z.object({
+  red: z.array(z.string()),
+  output: Said,
+  files: Said,
+  sources: z.array(z.object({ source: z.string(), data: Said })).optional(),
+  timeoutMs: z.number(),
+});
 export type WorkingBase = z.infer<typeof WorkingBase>;
 
 const tree = z.string();

@@ -74,6 +74,8 @@ export const Grant = Terms.extend({
   reviewed: Said.optional(),
   /** The run whose audit this one is a part of. */
   audits: z.string().optional(),
+  /** The user's texts in place of the roles' methods, by role. */
+  prompts: z.record(z.string(), z.string()).optional(),
   /** Fingerprints of the prompts and the tools' schemas. */
   versions: z.object({ prompts: z.string(), tools: z.string() }),
 });

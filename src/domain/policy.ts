@@ -31,6 +31,10 @@ export type SandboxPolicy = z.infer<typeof SandboxPolicy>;
 export const Policy = z.strictObject({
   model: Text.optional().describe("PROVIDER/NAME; a paid or remote one only if the user's settings allow it"),
   level: Level.default(6),
+  require_admission: z
+    .boolean()
+    .optional()
+    .describe("A run is blocked unless `belay eval admit` has admitted its model"),
   read: z.array(Text).default(["**"]),
   write: z.array(Text).default(["**"]),
   forbid: z.array(Text).default([]).describe("Added to the built-in secret files"),

@@ -45,6 +45,7 @@ const RepositorySettings = z.strictObject({
 export const Settings = z.strictObject({
   model: Text.optional().describe("The model to use when neither the command line nor the project names one"),
   models: z.array(ListedModel).default([]).describe("Models for particular roles, and to fall back on"),
+  prompts: Text.optional().describe("A file of texts that replace the roles' methods, relative to this one"),
   providers: z.partialRecord(Provider, ProviderSettings).default({}),
   allow_models: z.array(Text).default([]).describe("Globs of the paid or remote models that a repository may name"),
   prices: z.record(Text, Price).default({}).describe("By PROVIDER/NAME"),

@@ -8,6 +8,7 @@ export function narrow(frozen: Policy, today: Policy): Policy {
   return {
     ...frozen,
     level: Math.min(frozen.level, today.level),
+    ...(today.require_admission && { require_admission: true }),
     read: common(frozen.read, today.read),
     write: common(frozen.write, today.write),
     forbid: [...new Set([...frozen.forbid, ...today.forbid])],

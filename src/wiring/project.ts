@@ -12,6 +12,7 @@ import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import type { Settings } from "../domain/settings.ts";
 import { Kind, type Task } from "../domain/task.ts";
 import type { Lab } from "../verify/request.ts";
+import { port } from "./rig.ts";
 
 /** Where a library call works. Each default is the process's own. */
 export interface Place {
@@ -37,7 +38,7 @@ export async function openLab(
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: state });
   return {
     repository,
-    sandbox: openSandbox({ root: repository.root, stateFolder: state, settings, env, unsafe }),
+    sandbox: port(env, "sandbox", openSandbox({ root: repository.root, stateFolder: state, settings, env, unsafe })),
     cache: fileCache(join(state, "cache")),
     progress: onProgress,
     settings,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PRODUCTS } from "../agent/tools/products.ts";
 import { Bindings } from "../domain/bindings.ts";
 import { BelayError } from "../domain/error.ts";
+import { Evaluation } from "../domain/evaluation.ts";
 import { Morning } from "../domain/morning.ts";
 import { Passport } from "../domain/passport.ts";
 import { Plan } from "../domain/plan.ts";
@@ -9,6 +10,7 @@ import { Policy } from "../domain/policy.ts";
 import { Message } from "../domain/report.ts";
 import { Role } from "../domain/role.ts";
 import { Run } from "../domain/run.ts";
+import { Configuration, Prompts, ScenarioFile } from "../domain/scenario.ts";
 import { Settings } from "../domain/settings.ts";
 import { TaskFrontMatter } from "../domain/task.ts";
 import { Verdict } from "../domain/verdict.ts";
@@ -22,6 +24,10 @@ const SCHEMAS = new Map<string, z.ZodType>(
     settings: Settings,
     passport: Passport,
     bindings: Bindings,
+    scenario: ScenarioFile,
+    configuration: Configuration,
+    prompts: Prompts,
+    evaluation: Evaluation,
     run: Run,
     verdict: Verdict,
     report: Morning,

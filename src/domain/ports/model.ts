@@ -32,6 +32,8 @@ export interface ModelRequest {
   readonly maxOutputTokens: number;
   /** How many replies the run has had. A script needs it to go on after a restart. */
   readonly turn: number;
+  /** Who asks. A scenario has a script for each role. */
+  readonly role?: string;
 }
 
 /** `input` includes the cached and cache-written tokens, and `output` the reasoning ones. */

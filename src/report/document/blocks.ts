@@ -10,7 +10,15 @@ export type Block =
   | ({ readonly is: "title" | "section" | "entry" | "text" } & Line)
   | { readonly is: "command"; readonly text: string }
   | { readonly is: "quote"; readonly label: string; readonly text: string }
-  | { readonly is: "list"; readonly label: string; readonly items: readonly Line[] };
+  | { readonly is: "list"; readonly label: string; readonly items: readonly Line[] }
+  | { readonly is: "table"; readonly head: readonly string[]; readonly rows: readonly Row[] };
+
+export interface Row {
+  readonly cells: readonly string[];
+  readonly style?: Style;
+  /** Shares from 0 to 1, which are plotted beside the cells. */
+  readonly estimate?: { readonly value: number; readonly low: number; readonly high: number };
+}
 
 export function list(label: string, items: readonly Line[]): Block[] {
   return items.length > 0 ? [{ is: "list", label, items }] : [];

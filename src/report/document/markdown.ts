@@ -20,6 +20,16 @@ function paragraphsOf(block: Block): string[] {
         ...(block.label ? [`**${plain(block.label)}**`] : []),
         block.items.map(({ text }) => `- ${plain(text)}`).join("\n"),
       ];
+    case "table": {
+      const line = (cells: readonly string[]): string => `| ${cells.map(plain).join(" | ")} |`;
+      return [
+        [
+          line(block.head),
+          `|${" --- |".repeat(block.head.length)}`,
+          ...block.rows.map(({ cells }) => line(cells)),
+        ].join("\n"),
+      ];
+    }
     default:
       return [HASHES[block.is] + plain(block.text)];
   }

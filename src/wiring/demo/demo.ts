@@ -1,9 +1,6 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { settingsFile } from "../../adapters/files/settings.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Place } from "../project.ts";
@@ -11,9 +8,8 @@ import type { DriveOptions } from "../runs/driving.ts";
 import { diff } from "../runs/looking.ts";
 import type { ModelOptions } from "../runs/models.ts";
 import { run } from "../runs/starting.ts";
+import { makeRepository, type Texts, withFolder } from "../temporary.ts";
 import { ACTS, FILES, TASK } from "./shop.ts";
-
-type Files = Readonly<Record<string, string>>;
 
 export interface Scene {
   readonly title: string;
@@ -63,35 +59,15 @@ export function demo(options: DemoOptions = {}): Promise<Scene[]> {
 }
 
 /** A repository of these files and a state folder, which last as long as the work. */
-export async function withShop<T>(
-  files: Files,
+export function withShop<T>(
+  files: Texts,
   { env: outer = process.env }: Place,
   work: (place: { cwd: string; env: NodeJS.ProcessEnv }, folder: string) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "belay-demo-"));
-  try {
-    const env = { ...outer, BELAY_HOME: join(folder, "state") };
+  return withFolder("demo", async (folder) => {
+    const [cwd, env] = [join(folder, "shop"), { ...outer, BELAY_HOME: join(folder, "state") }];
     await mkdir(env.BELAY_HOME);
-    return await work({ cwd: await makeShop(folder, files, outer), env }, folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
-}
-
-async function makeShop(folder: string, files: Files, { PATH }: NodeJS.ProcessEnv): Promise<string> {
-  const cwd = join(folder, "shop");
-  for (const [path, content] of Object.entries(files)) {
-    await mkdir(dirname(join(cwd, path)), { recursive: true });
-    await writeFile(join(cwd, path), content);
-  }
-  const env = { PATH, GIT_CONFIG_NOSYSTEM: "1" };
-  const identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
-  for (const args of [
-    ["init", "-q"],
-    ["add", "-A"],
-    ["commit", "-qm", "Open the shop"],
-  ]) {
-    await promisify(execFile)("git", [...identity, ...args], { cwd, env });
-  }
-  return cwd;
+    await makeRepository(cwd, files, outer);
+    return work({ cwd, env }, folder);
+  });
 }

@@ -12,6 +12,7 @@ import type { Journal } from "../../kernel/journal.ts";
 import { effectsOf } from "../../workflows/job/effects.ts";
 import { openLedger } from "../../workflows/job/ledger.ts";
 import type { Job } from "../../workflows/job/state.ts";
+import { port } from "../rig.ts";
 import { type DriveOptions, driveInView, watch } from "../runs/driving.ts";
 import { reachLoneModel } from "../runs/models.ts";
 import type { Owner } from "../runs/owning.ts";
@@ -40,7 +41,12 @@ export async function jobDriver(seen: Journal<Job>, options: DriveOptions, recor
     try {
       await claim(journal);
       watch(journal, options);
-      const world = { host: openHost(env), files: hostFiles, servers, validate: validator() };
+      const world = {
+        host: port(env, "host", openHost(env)),
+        files: port(env, "files", hostFiles),
+        servers,
+        validate: validator(),
+      };
       const ledger = openLedger(passport.agent_id, journal.keeping);
       const site = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
       await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options), signal), options);

@@ -11,6 +11,7 @@ import { effectsOf } from "../../workflows/release/effects.ts";
 import type { Release } from "../../workflows/release/state.ts";
 import type { Destination } from "../../workflows/release/target.ts";
 import { openLab, type Place, person } from "../project.ts";
+import { port } from "../rig.ts";
 import { type DriveOptions, driveInView, watch } from "../runs/driving.ts";
 import { reachLoneModel } from "../runs/models.ts";
 
@@ -26,7 +27,7 @@ export async function releaseDriver(
   const lab = await openLab({ env, cwd, unsafeNoSandbox: !sandboxed });
   const { settings } = lab;
   const world = {
-    host: openHost(env),
+    host: port(env, "host", openHost(env)),
     target: targetNamed(granted.name, settings, options),
     secrets: secretsOf(settings, env),
   };

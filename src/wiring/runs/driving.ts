@@ -4,6 +4,7 @@ import { parsePolicy } from "../../adapters/files/policy.ts";
 import { stateFolder } from "../../adapters/files/settings.ts";
 import { secretsOf } from "../../adapters/model/model.ts";
 import type { Budget, Usage } from "../../domain/budget.ts";
+import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE, Policy } from "../../domain/policy.ts";
 import { drive } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
@@ -16,6 +17,8 @@ import { type Site, siteOf } from "../../workflows/change/site.ts";
 import type { Change } from "../../workflows/change/state.ts";
 import { openKnowledge } from "../memory.ts";
 import type { openLab, Place } from "../project.ts";
+import { port } from "../rig.ts";
+import { unadmitted } from "./admission.ts";
 import { reachAgent } from "./agents.ts";
 import { keepProgress } from "./progress.ts";
 import { traceSpans } from "./telemetry.ts";
@@ -68,6 +71,9 @@ export async function driveRun(
   model: Counsel["model"],
   options: DriveOptions,
 ): Promise<void> {
+  const reason = !journal.run.ended && (await unadmitted(journal, means.settings));
+  if (reason && journal.state.steps.size > 0) throw new BelayError("blocked", reason.code, reason.message, reason.next);
+  if (reason) journal.record({ type: "ended", status: "blocked", reason });
   const knowledge = openKnowledge(means, journal.keeping.store, options.env);
   const agent = reachAgent(journal.state.grant, means.settings, options);
   const site = watchedSite(journal, means, options);
@@ -91,7 +97,7 @@ export async function driveInView<State>(
   const endSpans = await traceSpans(journal);
   const endProgress = keepProgress(journal, stateFolder(env), steps);
   try {
-    await drive(journal, effects, signal);
+    await drive(journal, port(env, "effects", effects), signal);
   } finally {
     endSpans();
     endProgress();

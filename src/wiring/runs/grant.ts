@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { readPlan } from "../../adapters/files/plan.ts";
-import { instructionsFor, NOTICES } from "../../agent/instructions.ts";
-import { toolboxFor } from "../../agent/tools/catalogue.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
 import { BudgetLimits } from "../../domain/budget.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
@@ -12,15 +11,15 @@ import type { Task } from "../../domain/task.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import { narrow } from "../../policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
-import { catalogueOf } from "../../policy/roles.ts";
 import { policyAt, type TermOptions } from "../project.ts";
 import { pathInside } from "../verify/trees.ts";
 import type { AgentOptions } from "./agents.ts";
 import { checkoutPolicy, type DriveOptions } from "./driving.ts";
 import type { ModelOptions } from "./models.ts";
+import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 
 /** The flags of `belay run`. */
-export interface RunOptions extends DriveOptions, TermOptions, ModelOptions, AgentOptions {
+export interface RunOptions extends DriveOptions, TermOptions, ModelOptions, AgentOptions, PromptOptions {
   /** A plan file, in place of the planner. */
   plan?: string;
   /** It overrides the plan's keys, and cannot pass the project's. */
@@ -40,18 +39,18 @@ export interface RunOptions extends DriveOptions, TermOptions, ModelOptions, Age
 export async function surroundings(
   repository: Repository,
   options: RunOptions,
-): Promise<Pick<Grant, "repository" | "checkout" | "budget" | "supplied" | "versions" | "team" | "sandboxed">> {
+): Promise<
+  Pick<Grant, "repository" | "checkout" | "budget" | "supplied" | "prompts" | "versions" | "team" | "sandboxed">
+> {
   const { commit: head } = await repository.resolve("HEAD");
-  const roles = [...catalogueOf({ roles: [] }).roles.values()];
+  const prompts = await promptsFor(options, await readSettings(options.env ?? process.env));
   return {
     repository: repository.root,
     checkout: { head, policy: fingerprint(await checkoutPolicy(repository.root)) },
     budget: budgetFrom(options),
     supplied: options.plan === undefined ? undefined : await readPlan(options.plan, resolve(options.cwd ?? ".")),
-    versions: {
-      prompts: fingerprint([roles.map(instructionsFor), NOTICES], 12),
-      tools: fingerprint(toolboxFor("change").specs, 12),
-    },
+    prompts,
+    versions: versionsOf(prompts),
     team: Boolean(options.team),
     sandboxed: !options.unsafeNoSandbox,
   };

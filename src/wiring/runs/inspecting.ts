@@ -86,7 +86,7 @@ async function grantOf(inspection: Inspection, lab: Means, artifacts: Artifacts,
     dependencies: [],
   };
   return {
-    ...(await surroundings(repository, { unsafeNoSandbox: place.unsafeNoSandbox })),
+    ...(await surroundings(repository, { env: place.env, unsafeNoSandbox: place.unsafeNoSandbox })),
     base: { commit, tree: base, patch: await patch((await repository.resolve(commit)).tree, base) },
     task: { ...task, body: artifacts.say(redact(task.body, secrets)) },
     policy: { ...policy, level: Math.min(READS, policy.level) },

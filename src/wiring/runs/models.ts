@@ -8,6 +8,7 @@ import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Model } from "../../domain/ports/model.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Place } from "../project.ts";
+import { port } from "../rig.ts";
 
 export interface ModelOptions {
   /** PROVIDER/NAME. By default the project's, or else the one in the user's settings. */
@@ -122,7 +123,7 @@ export function reachModel(
       `Add it to \`models\` in ${settingsFile(env)}.`,
     );
   }
-  return openModel({ id, baseUrl, settings, env, cwd });
+  return port(env, "model", openModel({ id, baseUrl, settings, env, cwd }));
 }
 
 /** Another maker's agent may reach its model with a token that Belay's own roles cannot use, or have none. */

@@ -12,6 +12,7 @@ import { job } from "../../workflows/job/workflow.ts";
 import { release } from "../../workflows/release/workflow.ts";
 import { openStorage } from "../fleet/stores.ts";
 import type { Place } from "../project.ts";
+import { port } from "../rig.ts";
 
 /** Where runs are kept, and who owns them. */
 export interface Records<State = Change> extends Keeping<State> {
@@ -40,9 +41,11 @@ export function withChange<T>(
 }
 
 export async function withRecords<T>(place: Place, work: (records: Records) => Promise<T>): Promise<T> {
+  const { env = process.env } = place;
   const { store, ownership, close } = await openStorage(place);
   try {
-    return await work({ store, ownership, clock: systemClock, workflow: change });
+    const ports = { store: port(env, "store", store), clock: port(env, "clock", systemClock) };
+    return await work({ ...ports, ownership, workflow: change });
   } finally {
     await close();
   }

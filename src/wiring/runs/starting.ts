@@ -92,7 +92,11 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     const comment = options.comment?.trim() && redact(options.comment.trim(), secrets);
     const kept = await inheritance(siteOf(earlier, lab, secrets), comment, options.scope?.length ? "replaced" : "kept");
     const task = { ...amendTask({ ...kept.task, body: "" }, options), body: was.task.body };
-    const around = await surroundings(repository, { ...options, budget: { ...was.budget, ...options.budget } });
+    const around = await surroundings(repository, {
+      prompts: was.prompts,
+      ...options,
+      budget: { ...was.budget, ...options.budget },
+    });
 
     const today = await projectPolicy(repository, await repository.workingTree());
     const [last] = was.models;

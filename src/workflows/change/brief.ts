@@ -1,8 +1,10 @@
 import type { Brief } from "../../agent/brief.ts";
+import { instructionsFor } from "../../agent/instructions.ts";
 import type { Piece } from "../../agent/pieces.ts";
 import type { CheckedStep, Invariant } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";
 import { allowedCommands } from "../../policy/authority.ts";
+import { matcher, pathRules } from "../../policy/paths.ts";
 import { runsOf, writes } from "../../policy/plan.ts";
 import { judges, PROPOSES, WRITES } from "../../policy/roles.ts";
 import { budgetOf, type Change, candidateOf } from "./state.ts";
@@ -24,9 +26,9 @@ export function briefOf(state: Change, lane: string, roleId: string): Brief {
     [...terms, `You have at most ${calls} replies.`, standing(state, lane)].join("\n"),
     ...revisionPieces(state, role),
     ...teamPieces(state, role, step),
-    ...(state.policy.level > 1 && role.output_schema !== "triage" ? projectPieces(state) : []),
+    ...(state.policy.level > 1 && role.output_schema !== "triage" ? projectPieces(state, role) : []),
   ];
-  return { role, tools, pieces };
+  return { role, tools, pieces, instructions: instructionsFor(role, state.grant.prompts?.[roleId]) };
 }
 
 function goalLines(state: Change): string[] {
@@ -92,11 +94,14 @@ function revisionPieces({ grant: { revision } }: Change, role: Role): Piece[] {
   ];
 }
 
-function projectPieces({ trial, recalled, lineage }: Change): Piece[] {
+function projectPieces({ trial, recalled, lineage, policy }: Change, role: Role): Piece[] {
   if (!trial || "blocked" in trial) return [];
+  const [{ readable }, roleReads] = [pathRules(policy), matcher(role.read)];
+  const sources = role.output_schema === "change" && !lineage ? (trial.sources ?? []) : [];
   return [
     ...(recalled?.passages ?? []),
     { source: "the repository's files", data: trial.files },
     ...(trial.red.length > 0 && !lineage ? [{ source: "the checks, before any change", data: trial.output }] : []),
+    ...sources.filter(({ source }) => readable(source) && roleReads(source)),
   ];
 }

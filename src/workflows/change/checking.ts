@@ -16,6 +16,7 @@ import { tryBase } from "../../verify/trial.ts";
 import { verify } from "../../verify/verify.ts";
 import { MAX_HAND_BACKS } from "./finishing.ts";
 import { footprintOf } from "./footprint.ts";
+import { namedSources, withoutNoise } from "./opening.ts";
 import type { Site } from "./site.ts";
 import { type Change, mayChange } from "./state.ts";
 import { criteriaOf, scopeOf } from "./terms.ts";
@@ -50,10 +51,17 @@ export function trialEffect(site: Site): Effect<"trial"> {
         return { output: { blocked: { code: "environment", message, next: trial.cure } } };
       }
       const files = [...(await lab.repository.list(terms.base)).keys()].filter(pathRules(terms.policy).readable);
+      const named = await namedSources(
+        lab.repository,
+        terms.base,
+        files,
+        `${terms.description}\n${trial.failingTests}`,
+      );
       return {
         output: {
+          sources: named.map(([source, text]) => ({ source, data: journal.artifacts.say(redact(text, secrets)) })),
           red: [...trial.red],
-          output: journal.artifacts.say(redact(excerpt(trial.output, FIRST_OUTPUT_CHARS), secrets)),
+          output: journal.artifacts.say(redact(excerpt(withoutNoise(trial.output), FIRST_OUTPUT_CHARS), secrets)),
           files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
           timeoutMs: trial.timeoutMs,
         },
@@ -137,7 +145,7 @@ export function verifyEffect(site: Site): Effect<"verify"> {
             })),
           report: artifacts.say(report),
           feedback: artifacts.say(
-            `${frame("the completion check", feedback({ ...verdict, findings: told }))}\n\n${CLOSING}`,
+            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told })))}\n\n${CLOSING}`,
           ),
           footprint: artifacts.say(JSON.stringify(await footprintOf(lab.repository, request.base, tree))),
         },

@@ -88,7 +88,9 @@ const completion: Judge = (state, step, own, { usage, budget }) => {
   const { tree, changed } = candidateOf(state);
   if (!isLast(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
   if (!verdict || state.judged !== tree) return { step: step.id, perform: { effect: "verify", input: { tree } } };
-  if (verdict.verdict === "rejected") return { findings: verdict.feedback, why: verdict.summary };
+  // On an unchanged tree the findings repeat the first prompt, at a length that buries what is to be done.
+  const findings = changed.length === 0 ? UNCHANGED.findings : verdict.feedback;
+  if (verdict.verdict === "rejected") return { findings, why: verdict.summary };
   if (!isLast(state, step)) return undefined;
   if (changed.length === 0) return UNCHANGED;
 

@@ -1,0 +1,156 @@
+import { type Command, Option } from "commander";
+import type { Comparison } from "../domain/evaluation.ts";
+import type { AdmitOptions, EvalOptions, OptimizeOptions, RecordOptions } from "../index.ts";
+import type { Block } from "../report/document/blocks.ts";
+import { oneLine, type Paint } from "../report/paint.ts";
+import { command, repeatable, withModel } from "./flags.ts";
+import { EXIT, type JsonFlag, type Output, paintFor, respond } from "./output.ts";
+import { addLimit } from "./running.ts";
+
+type Flags = JsonFlag & { readonly format?: string };
+type Layout = typeof import("../report/eval/layout.ts");
+
+export function addEval(program: Command): void {
+  const evaluation = program.command("eval").description("measure an agent on scenarios, and admit it by evidence");
+  const measuring = evaluation
+    .command("run [suite...]", { isDefault: true })
+    .description("run a suite; by default the built-in one, with scripts");
+  withFormat(withLevel(withAgent(withSuite(measuring.option("--json", "print one JSON value"))))).action(
+    (named: string[], flags: Flags & EvalOptions) =>
+      measure(flags, async (options) => {
+        const suite = [...named, ...(flags.suite ?? [])];
+        const json = await (await import("../wiring/eval/evaluating.ts")).evaluate({ ...flags, ...options, suite });
+        const isGood = json.scenarios.every(({ passed }) => passed);
+        return shown(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
+          evaluations: [json],
+          regressions: [],
+        });
+      }),
+  );
+
+  const comparing = command(
+    evaluation,
+    "compare <configuration...>",
+    "set models, configuration files or saved results against the first",
+  );
+  withFormat(withLevel(withAgent(withSuite(comparing)))).action((given: string[], flags: Flags & EvalOptions) =>
+    measure(flags, async (options) => {
+      const json = await (await import("../wiring/eval/comparing.ts")).compareEvaluations(given, {
+        ...flags,
+        ...options,
+      });
+      return shown(flags, json, json.regressions.length === 0, (layout) => layout.comparisonBlocks(json), json);
+    }),
+  );
+
+  withAgent(
+    withSuite(command(evaluation, "admit", "judge whether a model or agent may work here at a level, and record it")),
+  )
+    .requiredOption("--level <n>", "1 to 6", Number)
+    .action((flags: Flags & AdmitOptions) =>
+      measure(flags, async (options) => {
+        const json = await (await import("../wiring/eval/admitting.ts")).admit({ ...flags, ...options });
+        return shown(flags, json, json.admitted, (layout) => layout.admissionBlocks(json));
+      }),
+    );
+
+  withSuite(command(evaluation, "optimize", "look for a better prompt for one role, and print it as a diff"))
+    .option("--role <role>", "the built-in role (default: implementer)")
+    .option("--rounds <n>", "how many prompts to try (default: 3)", Number)
+    .option("--optimizer <provider/name>", "the model that proposes them (default: the one that is measured)")
+    .action((flags: Flags & OptimizeOptions) =>
+      measure(flags, async (options) => {
+        const json = await (await import("../wiring/eval/optimizing.ts")).optimizePrompts({ ...flags, ...options });
+        // The diff is the result, so it alone goes to standard output, where `git apply` can take it.
+        const { text } = await shown(flags, json, true, (layout) => layout.optimizationBlocks(json));
+        if (!flags.json) console.error(text(paintFor(process.stderr)));
+        const { diffText } = await import("../report/run.ts");
+        if (flags.json || process.stdout.isTTY) return { json, text: (paint) => diffText(json.diff, paint) };
+        return void process.stdout.write(json.diff);
+      }),
+    );
+
+  command(evaluation, "record <run>", "write a run as a scenario, and replay it once")
+    .option("--out <file>", "where (default: the run's short id, with .yaml)")
+    .option("--files <glob>", "take only these files of the repository (repeatable)", repeatable)
+    .action((id: string, flags: Flags & RecordOptions) =>
+      respond(flags, async (signal) => {
+        const json = await (await import("../wiring/eval/recording.ts")).recordScenario(id, { ...flags, signal });
+        const { file, left_out: left, differences } = json;
+        const lines = [
+          `Wrote ${file}. It holds the repository's files, so read it before you share it.`,
+          ...(left.length > 0 ? [`Left out, as they are no text: ${left.join(", ")}`] : []),
+          ...(differences?.length
+            ? ["Its replay differs, so mend it first:", ...differences]
+            : [differences ? "Its replay passes." : "It has no script, so it needs --agent or --model."]),
+        ];
+        const text = (paint: Paint): string =>
+          `${lines.map((line) => oneLine(line, 500)).join("\n")}\n\n${paint("bold", "Next:")} belay eval ${oneLine(file)}`;
+        return { json, text, exitCode: differences?.length ? EXIT.failed : EXIT.ok };
+      }),
+    );
+}
+
+function withSuite(subcommand: Command): Command {
+  return withModel(subcommand)
+    .option("--context-tokens <n>", "the model's window, if its server does not tell", Number)
+    .option("--team", "measure the team in place of one agent")
+    .option("--prompts <file>", "texts that replace the roles' methods")
+    .option("--budget <key=n>", "for each run, such as max_model_calls=10 (repeatable)", addLimit)
+    .option("--suite <path>", "a file or folder of scenarios, or the built-in core or tasks (repeatable)", repeatable)
+    .option(
+      "--only <name>",
+      "only scenarios with this tag, or this name, in which * is any text (repeatable)",
+      repeatable,
+    )
+    .option("--trials <n>", "how often to run each (default: 1)", Number)
+    .option("--concurrency <n>", "how many at once", Number)
+    .option("--keep", "keep every trace, and not only those of failures");
+}
+
+function withAgent(subcommand: Command): Command {
+  return subcommand
+    .option("--agent <name>", "measure another maker's agent")
+    .option("--agent-command <command>", "measure a shell command, with the prompt on standard input");
+}
+
+function withLevel(subcommand: Command): Command {
+  return subcommand.option("--level <n>", "lower the autonomy of every scenario", Number);
+}
+
+function withFormat(subcommand: Command): Command {
+  return subcommand.addOption(
+    new Option("--format <format>", "how to print it").choices(["text", "json", "junit", "html", "markdown"]),
+  );
+}
+
+function measure(
+  flags: Flags,
+  work: (options: Pick<EvalOptions, "signal" | "onTrial">) => Promise<Output | undefined>,
+): Promise<void> {
+  const paint = paintFor(process.stderr);
+  const onTrial: EvalOptions["onTrial"] = ({ name, trial, done, of }) => {
+    const count = paint("dim", `${String(done).padStart(String(of).length)}/${of}`);
+    console.error(`${count} ${trial.passed ? paint("green", "pass") : paint("red", "FAIL")} ${oneLine(name)}`);
+  };
+  return respond({ json: flags.json || flags.format === "json" }, (signal) => work({ signal, onTrial }));
+}
+
+async function shown(
+  { format }: Flags,
+  json: unknown,
+  isGood: boolean,
+  lay: (layout: Layout) => Block[],
+  results?: Comparison,
+): Promise<Output> {
+  const exitCode = isGood ? EXIT.ok : EXIT.failed;
+  if (format === "junit" && results) {
+    const { junitOf } = await import("../report/eval/junit.ts");
+    return { json, exitCode, text: () => junitOf(results) };
+  }
+  const [layout, { render }] = await Promise.all([
+    import("../report/eval/layout.ts"),
+    import("../report/document/formats.ts"),
+  ]);
+  return { json, exitCode, text: (paint) => render(lay(layout), format, paint) };
+}
