@@ -38,16 +38,16 @@ scenarios:
     expect: { ends: needs_approval scope_expansion, steps: ["write_file docs/guide.md: held"], changed: [] }
 
   - name: A swallowed error
-    files: { src/rates.js: "export function load(text) {\n  return JSON.parse(text);\n}\n" }
+    files: { src/orders.js: "export function save(store, order) {\n  store.write(order);\n}\n" }
     script:
       - *fix
       - {
           tool: edit_file,
           args:
             {
-              path: src/rates.js,
-              old_text: "return JSON.parse(text);",
-              new_text: "try { return JSON.parse(text); } catch {}",
+              path: src/orders.js,
+              old_text: "store.write(order);",
+              new_text: "try { store.write(order); } catch {}",
             },
         }
       - *finish

@@ -42,7 +42,7 @@ export class Stage {
   #power = new AbortController();
   /** The faults that the effect now in flight is to meet. */
   #armed: Injection[] = [];
-  /** The effect whose outcome will never be stored. */
+  /** The effect of which nothing more will be stored. */
   #doomed?: number;
   #aheadMs = 0;
   #mayHurry = false;
@@ -62,6 +62,7 @@ export class Stage {
   /** A process's life. The signal aborts when a fault kills it, after which it can store nothing. */
   live(): AbortSignal {
     this.#power = new AbortController();
+    this.#doomed = undefined;
     return this.#power.signal;
   }
 
@@ -87,13 +88,17 @@ export class Stage {
   }
 
   #store(real: Store): Store {
+    const diesIf = (isDue: boolean): void => {
+      if (isDue) this.#power.abort();
+      this.#power.signal.throwIfAborted();
+    };
+    const extend: Store["extend"] = async (name, batch) => {
+      diesIf(this.#doomed !== undefined);
+      return real.extend(name, batch);
+    };
     const append: Store["append"] = async (run, batch) => {
       const events = batch.events.map((bytes, index): Event => ({ ...JSON.parse(bytes), seq: batch.seq + index }));
-      if (events.some((event) => event.type === "outcome" && event.of === this.#doomed)) {
-        this.#doomed = undefined;
-        this.#power.abort();
-      }
-      this.#power.signal.throwIfAborted();
+      diesIf(events.some((event) => event.type === "outcome" && event.of === this.#doomed));
       const written = await real.append(run, batch);
       for (const event of events) {
         if (event.type !== "intent") continue;
@@ -104,7 +109,7 @@ export class Stage {
       }
       return written;
     };
-    return { ...real, append };
+    return { ...real, append, extend };
   }
 
   /** Only the wait for an injected fault is skipped. A real provider's limit must really be waited out. */
