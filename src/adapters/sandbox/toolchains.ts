@@ -83,8 +83,10 @@ function installationOf(file: string): string | undefined {
 
 function isProgram(file: string): boolean {
   try {
+    // Most files that are asked about are missing, and an exception costs many times the look.
+    if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
+    return true;
   } catch {
     return false;
   }
