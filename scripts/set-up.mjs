@@ -11,6 +11,8 @@ const INSTALLERS = {
   apk: "apk add bubblewrap",
 };
 
+const BUILT_LAST = "dist/BUNDLED-LICENSES.txt";
+
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const has = (program) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
 
@@ -37,8 +39,9 @@ if (
   );
 }
 
+const recipes = ["tsconfig.json", "package-lock.json", "scripts/bundle.mjs", "scripts/schemas.mjs"];
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
-if (["tsconfig.json", ...sources].some((path) => changedAt(path) > changedAt("dist/web/page/main.js"))) {
+if ([...recipes, ...sources].some((path) => changedAt(path) > changedAt(BUILT_LAST))) {
   rmSync("dist", { recursive: true, force: true });
   step("Building", "npm", "run", "--silent", "build");
 }

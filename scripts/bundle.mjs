@@ -1,0 +1,67 @@
+// Bundles the command and the page. Node takes longer to find and load the command's hundreds of modules than most
+// commands take to run.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { build } from "esbuild";
+
+const SOURCE = resolve("src");
+
+/** Packages that bring programs or native code, or that must be the very copy that their user has loaded. */
+const EXTERNAL = [
+  ...["better-sqlite3", "@ast-grep/*", "@vscode/ripgrep", "@anthropic-ai/sandbox-runtime"],
+  ...["pg", "@temporalio/*", "@opentelemetry/api"],
+];
+
+/** A module finds the package's files from its own place, so it is told the place that it has in the library. */
+const keepPlaces = {
+  name: "keep-places",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+      const place = `../${relative(SOURCE, path).replace(/\.ts$/, ".js")}`;
+      const url = `new URL(${JSON.stringify(place)}, import.meta.url)`;
+      const meta = {
+        url: `${url}.href`,
+        filename: `require("node:url").fileURLToPath(${url})`,
+        dirname: `require("node:path").resolve(import.meta.dirname, ${JSON.stringify(dirname(place))})`,
+      };
+      const contents = readFileSync(path, "utf8").replace(
+        /import\.meta\.(url|filename|dirname)\b/g,
+        (_, key) => meta[key],
+      );
+      return { contents, loader: "ts" };
+    });
+  },
+};
+
+const shared = { bundle: true, format: "esm", metafile: true, logLevel: "warning" };
+rmSync("dist/cli", { recursive: true, force: true });
+const bundles = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: ["src/cli/program.ts"],
+    outdir: "dist/cli",
+    platform: "node",
+    target: "node20",
+    splitting: true,
+    // jsonc-parser's `main` loads its parts in a way that no bundler can follow.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
+    external: EXTERNAL,
+    plugins: [keepPlaces],
+    // CommonJS packages call `require` for Node's own modules.
+    banner: {
+      js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
+    },
+  }),
+  build({ ...shared, entryPoints: ["src/web/page/main.tsx"], outdir: "dist/web/page", minify: true }),
+]);
+
+const inputs = bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs));
+const packages = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
+const notices = [...packages].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`${name} ${version} (${license})`, ...files.map((file) => readFileSync(join(folder, file), "utf8"))].join(
+    "\n\n",
+  );
+});
+writeFileSync("dist/BUNDLED-LICENSES.txt", notices.join(`\n${"-".repeat(80)}\n`));
