@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { inert, type Paint } from "../report/paint.ts";
 import type { Initialised, InitOptions } from "../wiring/init.ts";
 import { command } from "./flags.ts";
@@ -8,9 +8,16 @@ export function addInit(program: Command): void {
   command(program, "init", "write belay.yaml for this repository")
     .option("--force", "replace the file if it exists")
     .option("--dry-run", "print the file instead of writing it")
-    .action((flags: InitOptions & JsonFlag) =>
+    .addOption(
+      new Option("--schema", "only write the schema by which editors complete the file").conflicts(["force", "dryRun"]),
+    )
+    .action((flags: InitOptions & JsonFlag & { schema?: boolean }) =>
       respond(flags, async (signal) => {
-        const { init } = await import("../wiring/init.ts");
+        const { init, initSchema } = await import("../wiring/init.ts");
+        if (flags.schema) {
+          const json = await initSchema({ signal });
+          return { json, text: (paint) => `${paint("green", "Wrote")} ${inert(json.file)}, which git ignores.` };
+        }
         const result = await init({ ...flags, signal });
         return { json: result, text: (paint) => (result.written ? summary(result, paint) : result.content.trimEnd()) };
       }),

@@ -2,11 +2,13 @@ import { lstat, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { settingsFile } from "../adapters/files/settings.ts";
 import { readProject } from "../adapters/project/detect.ts";
+import { writeEditorSchema } from "../adapters/project/editor.ts";
 import { registryHosts } from "../adapters/project/registries.ts";
 import { starterPolicy } from "../adapters/project/starter.ts";
 import { BelayError } from "../domain/error.ts";
 import { POLICY_FILE } from "../domain/policy.ts";
 import { openLab, type Place } from "./project.ts";
+import { schema } from "./schema.ts";
 
 export interface InitOptions extends Place {
   /** Replace a `belay.yaml` that is already there. */
@@ -45,7 +47,7 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
       "failed",
       "already_exists",
       `${file} exists already.`,
-      "`belay init --dry-run` shows what would be proposed, and `belay init --force` replaces the file.",
+      "`belay init --dry-run` shows what would be proposed, `--force` replaces the file, and `--schema` serves your editor.",
     );
 
   const project = await readProject(repository, await repository.workingTree());
@@ -55,10 +57,17 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
     // Writing in place would follow a symlink out of the repository.
     if (force) await rm(file, { force: true });
     await writeFile(file, content, { flag: "wx" });
+    await writeEditorSchema(repository.root, schema("policy"));
   }
   const { setup, ...rest } = project;
   const result = { file, written: !dryRun, content, ...rest };
   if (setup === undefined || installs) return { ...result, setup };
   const hosts = await registryHosts(project.tools, env);
   return { ...result, unused_setup: { command: setup, settings_file: settingsFile(env), hosts } };
+}
+
+/** Writes only the schema that the first line of `belay.yaml` names, as a new clone or a newer Belay needs. */
+export async function initSchema(place: Place = {}): Promise<{ readonly file: string }> {
+  const { repository } = await openLab(place);
+  return { file: await writeEditorSchema(repository.root, schema("policy")) };
 }

@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { commandIn } from "../support/command.ts";
-import { git, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
+import { commit, git, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 import { FIX, shop } from "./shop.ts";
 
 const policyIn = (repo) => parse(readFileSync(join(repo, "belay.yaml"), "utf8"));
@@ -15,6 +15,21 @@ test("init from a subfolder and then verify work with no edit and no commit betw
   expect(policyIn(repo)).toMatchObject({ checks: ["npm test"], commands: expect.arrayContaining(["git diff"]) });
   writeFiles(repo, FIX);
   expect(belay.json("verify")).toMatchObject({ verdict: "verified", changed: ["src/tax.js"] });
+});
+
+test("its first line names a schema by a path that holds in every clone, and that git does not see", () => {
+  const [repo, clone] = [shop(), scratch()];
+  commandIn(repo)("init");
+  const [, path] = /^# yaml-language-server: \$schema=(.+)\n/.exec(readFileSync(join(repo, "belay.yaml"), "utf8"));
+  const keysIn = (folder) => Object.keys(JSON.parse(readFileSync(join(folder, path), "utf8")).properties);
+  expect([keysIn(repo), git(repo, "status", "--short")]).toEqual([expect.arrayContaining(["checks"]), "?? belay.yaml"]);
+
+  const outside = scratch();
+  symlinkSync(outside, join(clone, dirname(path)));
+  git(clone, "init", "-q");
+  commit(clone, { "belay.yaml": "level: 2\n" });
+  expect(commandIn(clone)("init", "--schema").code).toBe(0);
+  expect([keysIn(clone), policyIn(clone), readdirSync(outside)]).toEqual([keysIn(repo), { level: 2 }, []]);
 });
 
 test("in a linked worktree, the file is that worktree's", () => {

@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import type { Project } from "./detect.ts";
+import { SCHEMA_FILE } from "./editor.ts";
 
 const READ_ONLY_GIT = ["git status", "git diff", "git log", "git show"];
 
@@ -8,7 +9,11 @@ export function starterPolicy(project: Project, installs: boolean): string {
   const { setup, build, checks, commands } = project;
   const yaml = (value: object): string => stringify(value, { lineWidth: 0 }).trimEnd();
   const paragraphs = [
-    ["# Belay's policy for this repository. Every key is optional; `belay schema policy` lists them all."],
+    [
+      `# yaml-language-server: $schema=${SCHEMA_FILE}`,
+      "# Belay's policy for this repository. Every key is optional; `belay schema policy` lists them all.",
+      "# In a new clone, `belay init --schema` writes the file that your editor looks for above.",
+    ],
     setup &&
       installs && ["# Installs dependencies. Runs again only when a manifest or lock file changes.", yaml({ setup })],
     setup &&

@@ -1,0 +1,22 @@
+import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+/**
+ * Where editors find the policy's schema. The path goes into a file that is committed, so it must be the same on every
+ * machine, and Belay has no web address. The folder ignores itself, so it is in no diff.
+ */
+export const SCHEMA_FILE = ".belay-schema/policy.json";
+
+/** Gives the path of the file. No symlink that the repository holds is followed. */
+export async function writeEditorSchema(root: string, schema: object): Promise<string> {
+  const file = join(root, SCHEMA_FILE);
+  const folder = dirname(file);
+  if ((await lstat(folder).catch(() => undefined))?.isSymbolicLink()) await rm(folder);
+  await mkdir(folder, { recursive: true });
+  const contents = { [join(folder, ".gitignore")]: "*\n", [file]: `${JSON.stringify(schema, null, 2)}\n` };
+  for (const [path, text] of Object.entries(contents)) {
+    await rm(path, { force: true });
+    await writeFile(path, text, { flag: "wx" });
+  }
+  return file;
+}
