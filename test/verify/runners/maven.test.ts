@@ -7,7 +7,7 @@ const plugin = (name, version) =>
   `<plugin><artifactId>maven-${name}-plugin</artifactId><version>${version}</version></plugin>`;
 const pom = (name, more = "") => `<project>
   <modelVersion>4.0.0</modelVersion><groupId>shop</groupId><artifactId>${name}</artifactId><version>1</version>${more}
-  <properties><maven.compiler.release>11</maven.compiler.release></properties>
+  <properties><maven.compiler.release>11</maven.compiler.release><argLine>${QUICK_JVM}</argLine></properties>
   <dependencies><dependency>
     <groupId>org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.10.2</version><scope>test</scope>
   </dependency></dependencies>
@@ -16,7 +16,13 @@ const pom = (name, more = "") => `<project>
 const java = (name, body) => `package shop;
   import org.junit.jupiter.api.*; import org.junit.jupiter.params.*; import org.junit.jupiter.params.provider.*;
   class ${name} { ${body} }`;
-const GREEN = { "pom.xml": pom("b"), "src/test/java/shop/GreenTest.java": java("GreenTest", "@Test void works() {}") };
+/** These JVMs are too short-lived to repay the optimising compiler. */
+const QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+const GREEN = {
+  ".mvn/jvm.config": QUICK_JVM,
+  "pom.xml": pom("b"),
+  "src/test/java/shop/GreenTest.java": java("GreenTest", "@Test void works() {}"),
+};
 
 let isFetched = false;
 
@@ -32,6 +38,7 @@ beforeEach((context) => {
 
 test("tells each outcome, also of the module after one that fails", async () => {
   const { check } = await project({
+    ".mvn/jvm.config": QUICK_JVM,
     "pom.xml": pom("all", "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>"),
     "a/pom.xml": pom("a"),
     "a/src/test/java/shop/CartTest.java": java(
