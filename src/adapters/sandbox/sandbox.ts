@@ -74,7 +74,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
         const install =
           command.installed === undefined ? undefined : readInstall(await installEntry(command.installed));
         const job = furnished(bare, install);
-        await lendProducts(command.folder, install?.products ?? [], job.defer);
+        await lendProducts(command.folder, (install ?? job.survey).products, job.defer);
         await seedCargo(job);
         const result = await execute(job, signal);
         if (command.warmsCaches && result.end === "exited") await keepCargo(job);

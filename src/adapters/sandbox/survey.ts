@@ -7,7 +7,7 @@ import type { Mount } from "./bwrap.ts";
 import { isWithin, stamp } from "./folders.ts";
 import { type Grants, grantsFor } from "./grants.ts";
 import { languageSupport } from "./languages.ts";
-import { type Dependencies, interpreterOf, landmarks, lentFolders } from "./lent.ts";
+import { type Dependencies, ignoredPaths, interpreterOf, landmarks, lentFolders, versionFiles } from "./lent.ts";
 import { systemMounts } from "./system.ts";
 import { credentialsIn, knownPrograms, pathFolders, toolchainMounts } from "./toolchains.ts";
 
@@ -40,6 +40,8 @@ export interface Survey {
   /** Downloaded packages, by their place in the home folder. */
   readonly packages: readonly Dependencies[];
   readonly lent: readonly Dependencies[];
+  /** Files that installing those made in the checkout. */
+  readonly products: readonly Dependencies[];
   readonly grants: Grants;
   /** The home folder and Belay's state. */
   readonly privates: readonly string[];
@@ -58,7 +60,8 @@ export async function survey(
   const homes = [...new Set([env.HOME, accountHome()])].flatMap((home) => (home ? [home] : []));
   const privates = [stateFolder, ...homes].filter((path) => existsSync(path)).map((path) => realpathSync(path));
   const grants = grantsFor(root, settings, homes[0] ?? "/");
-  const lent = await lentFolders(root, env);
+  const ignored = await ignoredPaths(root, env);
+  const [lent, products] = [lentFolders(root, ignored), versionFiles(root, ignored)];
   const outside = pathFolders(env).filter((folder) => !isWithin(folder, root));
   const programs = knownPrograms({ PATH: outside.join(":") });
   const support = languageSupport({ root, env, homes, programs });
@@ -78,7 +81,7 @@ export async function survey(
   const isVisible = (folder: string): boolean => places.some((at) => isWithin(folder, at) || dirname(at) === folder);
 
   const runtimes = RUNTIMES.flatMap((name) => programs.get(name) ?? []).map((file) => realpathSync(file));
-  const files = [...programs.values(), ...support.versions, ...grants.mounts];
+  const files = [...programs.values(), ...support.versions, ...grants.mounts, ...products.map(({ source }) => source)];
   const dependencies = lent.map(({ path, source }) => [path, stamp(landmarks(source))]);
   return {
     mounts: [...shown, ...masks(shown, privates)],
@@ -92,6 +95,7 @@ export async function survey(
     env: support.env,
     packages: support.packages,
     lent,
+    products,
     grants,
     privates,
     credentials: credentialsIn(["/usr", "/usr/local", ...tools.map(({ target }) => target)]),
