@@ -36,15 +36,15 @@ function summary({ file, tools, setup, build, checks, unused_setup }: Initialise
   ];
   if (unused_setup)
     lines.push(
-      "The checks will use the dependencies that are installed on this machine. To have Belay install them,",
-      `name your registries in ${inert(unused_setup.settings_file)} and run \`belay init --force\`:`,
-      `  package_hosts: [${inert([...unused_setup.hosts, "…"].join(", "))}]`,
+      "The checks will use the dependencies that you have installed. To have Belay install them instead,",
+      `enable \`setup\` in the file, and name your registries in ${inert(unused_setup.settings_file)}:`,
+      `  package_hosts: [${inert(unused_setup.hosts.join(", ") || "YOUR-REGISTRY")}]`,
       "If setup needs a host that is not listed, its failure names the host.",
       "",
     );
   lines.push(
     checks.length > 0
-      ? "Read it and commit it. Then `belay verify` judges a change, and `belay run TASK` makes one."
+      ? "Read it and commit it. `belay doctor` tries the checks, `belay verify` judges a change, and `belay run TASK` makes one."
       : paint(
           "yellow",
           "Belay found no way to test this project: put its test command under `checks`, then commit the file.",

@@ -25,6 +25,8 @@ export function python(folder: Folder): Recipe | undefined {
 
   const config = configs.map(folder.text).join("\n");
   const uses = (program: string): boolean => new RegExp(`\\b${program}\\b`).test(config);
+  // ruff's settings name the flake8 plugins whose rules it has.
+  const usesFlake8 = /\bflake8(?![\w-])/.test(config) || (uses("flake8") && !uses("ruff"));
   const pytest =
     uses("pytest") ||
     folder.paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path)) ||
@@ -44,7 +46,7 @@ export function python(folder: Folder): Recipe | undefined {
       runner,
       ...those({
         "python3 -m ruff check": uses("ruff"),
-        "python3 -m flake8": uses("flake8"),
+        "python3 -m flake8": usesFlake8,
         "python3 -m mypy": uses("mypy"),
       }),
     ],

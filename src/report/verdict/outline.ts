@@ -3,7 +3,8 @@ import { inert, oneLine } from "../paint.ts";
 
 const MAX_FINDINGS = 20;
 const MAX_NAMED_TESTS = 3;
-const MAX_DETAIL_LINES = 8;
+const FIRST_DETAIL_LINES = 6;
+const LAST_DETAIL_LINES = 3;
 
 export const HEADLINE: Readonly<Record<Judgement, string>> = {
   verified: "Verified",
@@ -27,12 +28,14 @@ export function placeOf({ path, line }: Finding): string | undefined {
   return path && oneLine(line ? `${path}:${line}` : path, 200);
 }
 
+/** JavaScript names the error first and Python last, so a long detail loses its middle. */
 export function detailLines({ detail }: Finding): string[] {
   const lines = inert(detail ?? "")
     .split("\n")
-    .filter((line) => line.trim() !== "");
-  const shown = lines.slice(0, MAX_DETAIL_LINES).map((line) => (line.length > 160 ? `${line.slice(0, 159)}…` : line));
-  return lines.length > MAX_DETAIL_LINES ? [...shown, "…"] : shown;
+    .filter((line) => line.trim() !== "")
+    .map((line) => (line.length > 160 ? `${line.slice(0, 159)}…` : line));
+  if (lines.length <= FIRST_DETAIL_LINES + LAST_DETAIL_LINES + 1) return lines;
+  return [...lines.slice(0, FIRST_DETAIL_LINES), "…", ...lines.slice(-LAST_DETAIL_LINES)];
 }
 
 /** One line for each group of tests that is not empty, bad news first: `2 fixed: a, b`. */

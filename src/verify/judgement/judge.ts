@@ -38,7 +38,7 @@ const NOTHING_PASSES: Observation = {
   failure: "false_done",
   severity: "reject",
   message: "No test passes.",
-  why: "Nothing shows that any of the code works.",
+  why: "Nothing shows that any of the code works. If the tests pass in your checkout, they may need a file that git ignores: make it in `build`, in belay.yaml.",
 };
 
 const CERTAIN_IN_PART = ["regression", "still-failing", "red-test-silenced", "build-failed", "check-stopped"];

@@ -109,3 +109,9 @@ test("whatever a manifest holds, the starter is a valid policy with the detected
     { seed: 1, numRuns: 150 },
   );
 });
+
+test("flake8 is not proposed for being named in ruff's settings", () => {
+  const commandsFor = (text) => project({ ...PYTEST, "pyproject.toml": text }).commands;
+  expect(commandsFor("[tool.ruff]\nlint.flake8-import-conventions = {}")).not.toContain("python3 -m flake8");
+  expect(commandsFor('[tool.ruff]\n[dependency-groups]\ndev = ["flake8"]')).toContain("python3 -m flake8");
+});

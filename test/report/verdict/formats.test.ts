@@ -101,3 +101,9 @@ test("no text from the change can move a terminal's cursor or start a line of it
     { seed: 1, numRuns: 200 },
   );
 });
+
+test("a long traceback keeps its last line, where Python names the error", () => {
+  const detail = ["Traceback:", ...Array(30).fill("  in import_module"), "No module named 'shop._version'"].join("\n");
+  const text = verdictText(verdictWith({ detail }), { paint: noColour });
+  expect(text).toMatch(/│ Traceback:\n(.*import_module\n){5} +│ …\n(.*\n){2}.*No module named 'shop._version'/);
+});
