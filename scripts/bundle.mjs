@@ -33,6 +33,15 @@ const keepPlaces = {
   },
 };
 
+/** zod's translations are half of it, and no message of Belay's is translated. */
+const englishOnly = {
+  name: "english-only",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod\/v4\/locales\/index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 const shared = { bundle: true, format: "esm", metafile: true, logLevel: "warning" };
 rmSync("dist/cli", { recursive: true, force: true });
 const bundles = await Promise.all([
@@ -43,10 +52,13 @@ const bundles = await Promise.all([
     platform: "node",
     target: "node20",
     splitting: true,
+    // Names stay, for the sake of stack traces.
+    minifyWhitespace: true,
+    lineLimit: 200,
     // jsonc-parser's `main` loads its parts in a way that no bundler can follow.
     alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     external: EXTERNAL,
-    plugins: [keepPlaces],
+    plugins: [keepPlaces, englishOnly],
     // CommonJS packages call `require` for Node's own modules.
     banner: {
       js: 'import { createRequire as requireAt } from "node:module"; const require = requireAt(import.meta.url);',
