@@ -17,6 +17,7 @@ describe("the trial of the base", () => {
   test.each([
     ["no check", {}, { checks: [] }, /no check to run/],
     ["a missing program", {}, { checks: ["no-such-runner"] }, /cannot start/],
+    ["a mistyped subcommand", {}, { checks: ["npm tets"] }, /cannot start/],
     ["a missing package", { [TESTS]: 'import "left-pad";' }, {}, /cannot find the module left-pad/],
     ["a runner that npx would fetch", {}, { checks: ["npx --fetch-retries=0 no-such-runner"] }, /needs packages/],
     ["no test", { [TESTS]: "" }, {}, /finds no test/],

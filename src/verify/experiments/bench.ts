@@ -51,7 +51,8 @@ export class Bench {
   /** One command of an experiment once more, after those that came before it and may have prepared for it. */
   async again({ arrangement }: Experiment, command: string, how: Pick<Arrangement, "only" | "rerun">): Promise<Run> {
     const batch = this.#batches(arrangement).find((commands) => commands.includes(command)) ?? [command];
-    const repetition = { ...arrangement, ...how, label: `${arrangement.label} again` };
+    const label = `${arrangement.label} again, in case a test is flaky (rerun ${how.rerun})`;
+    const repetition = { ...arrangement, ...how, label };
     const runs = await this.#recallOrRun(repetition, batch.slice(0, batch.indexOf(command) + 1));
     return runs.at(-1) ?? silent(command);
   }

@@ -19,8 +19,10 @@ const STOPS: Record<Exclude<End, "exited">, { readonly what: string; readonly cu
 };
 
 const INSTALL_CURE = "Install the project's dependencies in your checkout, or name a `setup` command in belay.yaml.";
+const START_CURE =
+  "If the command is right, install its program or the project's dependencies, or name a `setup` command in belay.yaml.\nIf it starts outside the sandbox, add its program's folder to `mounts` in your settings (config.yaml).";
 const CANNOT_START =
-  /Missing script|No rule to make target|: No module named \w+$|no such command|can't open file|Command "\S+" not found/m;
+  /Missing script|No rule to make target|: No module named \w+$|no such command|^go \S+: unknown command$|^Unknown command: "|can't open file|Command "\S+" not found/m;
 const NO_PROJECT = /does not contain main module|go\.mod file not found|could not find `Cargo\.toml`|there is no POM/;
 const CANNOT_FETCH =
   /module lookup disabled|missing go\.sum entry|go: .*dial tcp|no matching package named|failed to (?:download|get) `|Could not resolve dependencies|in offline mode|Could not transfer artifact|^npm (?:error|ERR!) code (?:ENOTFOUND|EAI_AGAIN|ENOTCACHED)|ERR_PNPM_META_FETCH_FAIL|Failed to switch pnpm|Error when performing the request to|^error: Failed to fetch: /m;
@@ -53,7 +55,7 @@ export function faultOf(run: Run, isOwn: (module: string) => boolean): Fault | u
   });
   if (run.unprepared) return run.unprepared;
   if (run.end !== "exited") return fault(STOPS[run.end].what, STOPS[run.end].cure);
-  if (cannotStart(run)) return fault("cannot start", `Correct the command, or install its program. ${INSTALL_CURE}`);
+  if (cannotStart(run)) return fault("cannot start", START_CURE);
   const errors = loadErrors(run);
   if (NO_PROJECT.test(errors))
     return fault("finds no project", "Checks start in the repository's root: begin the command with `cd FOLDER &&`.");
