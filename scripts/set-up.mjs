@@ -16,10 +16,11 @@ const BUILT_LAST = "dist/BUNDLED-LICENSES.txt";
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const has = (program) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
 
-function step(what, program, ...args) {
+function step(what, [program, ...args], cure = "Mend what it says above, then try again.") {
   console.error(`${what}: ${[program, ...args].join(" ")}`);
-  if (spawnSync(program, args, { stdio: ["inherit", 2, 2] }).status === 0) return;
-  console.error(`${what} failed. Mend what it says above, then try again.`);
+  const { status, error } = spawnSync(program, args, { stdio: ["inherit", 2, 2] });
+  if (status === 0) return;
+  console.error(`That failed${error?.code === "ENOENT" ? `: ${program} is not on the PATH` : ""}. ${cure}`);
   process.exit(1);
 }
 
@@ -31,11 +32,8 @@ if (
 ) {
   step(
     "Installing packages (SQLite may take minutes to compile)",
-    "npm",
-    "ci",
-    "--include=dev",
-    "--no-audit",
-    "--no-fund",
+    ["npm", "ci", "--include=dev", "--no-audit", "--no-fund"],
+    "If it names better-sqlite3, its binary could not be downloaded, and compiling it needs Python 3, make and a C++ compiler.",
   );
 }
 
@@ -43,12 +41,17 @@ const recipes = ["tsconfig.json", "package-lock.json", "scripts/bundle.mjs", "sc
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
 if ([...recipes, ...sources].some((path) => changedAt(path) > changedAt(BUILT_LAST))) {
   rmSync("dist", { recursive: true, force: true });
-  step("Building", "npm", "run", "--silent", "build");
+  step("Building", ["npm", "run", "--silent", "build"]);
 }
 
 if (process.platform === "linux" && !has("bwrap")) {
   const command = Object.entries(INSTALLERS).find(([manager]) => has(manager))?.[1];
   const asRoot = process.getuid() === 0 ? [] : ["sudo"];
-  if (command) step("Installing bubblewrap, the sandbox", ...asRoot, "sh", "-c", command);
+  if (command)
+    step(
+      "Installing bubblewrap, the sandbox",
+      [...asRoot, "sh", "-c", command],
+      "Have root install the package bubblewrap, then try again.",
+    );
   else console.error("Belay's sandbox needs bubblewrap. Install it with your system's package manager.");
 }
