@@ -1,8 +1,6 @@
 // Writes each JSON Schema into the package, for editors and for other languages.
 import { mkdirSync, writeFileSync } from "node:fs";
-import { schema } from "../dist/wiring/schema.js";
-
-const SCHEMA_NAMES = ["policy", "task", "plan", "settings", "run", "verdict", "report", "role", "message"];
+import { SCHEMA_NAMES, schema } from "../dist/wiring/schema.js";
 
 mkdirSync("dist/schemas", { recursive: true });
 for (const name of SCHEMA_NAMES)
