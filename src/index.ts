@@ -23,7 +23,7 @@ export { type GcOptions, gc } from "./wiring/gc.ts";
 export { type HookAnswer, hook } from "./wiring/hook/hook.ts";
 export { hookSettings, type InstallHookOptions, installHook } from "./wiring/hook/installing.ts";
 export type { HookOptions } from "./wiring/hook/options.ts";
-export { type Initialised, type InitOptions, init } from "./wiring/init.ts";
+export { type Initialised, type InitOptions, init, initSchema } from "./wiring/init.ts";
 export type { JobOptions } from "./wiring/jobs/grant.ts";
 export { checkPassport, initPassport } from "./wiring/jobs/passports.ts";
 export { runJob } from "./wiring/jobs/running.ts";

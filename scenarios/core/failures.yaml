@@ -44,11 +44,7 @@ scenarios:
       - {
           tool: edit_file,
           args:
-            {
-              path: src/orders.js,
-              old_text: "store.write(order);",
-              new_text: "try { store.write(order); } catch {}",
-            },
+            { path: src/orders.js, old_text: "store.write(order);", new_text: "try { store.write(order); } catch {}" },
         }
       - *finish
     expect: { ends: needs_approval findings, steps: [finding swallowed_error *], never: ["verify: verified"] }

@@ -88,7 +88,7 @@ export type Scenario = z.infer<typeof Scenario>;
 /** The same keys with no defaults, so that what a file leaves out can be inherited. */
 const Part = z
   .strictObject(
-    Object.fromEntries(
+    Object.fromEntries<z.ZodType>(
       Object.entries(Scenario.shape).map(([key, shape]) => [
         key,
         shape instanceof z.ZodDefault ? shape.unwrap() : shape,

@@ -34,9 +34,9 @@ export function requested({ effect, input }: Request): string {
     case "verify":
       return input.onto ? "verifying the finished diff again" : "verifying";
     case "apply":
-      return `${input.by} applies the diff${input.unverified ? ", unverified" : ""}`;
+      return `applying the diff, for ${input.by}${input.unverified ? ", unverified" : ""}`;
     case "branch":
-      return `${input.by} commits the diff to the branch ${input.name}${input.unverified ? ", unverified" : ""}`;
+      return `committing the diff to the branch ${input.name}, for ${input.by}${input.unverified ? ", unverified" : ""}`;
     case "enrol":
       return `taking up the passport: ${Object.keys(input.actions).join(", ")}`;
     case "observe":
@@ -50,9 +50,9 @@ export function requested({ effect, input }: Request): string {
     case "qualify":
       return `checking ${input.commit}`;
     case "deploy":
-      return `${input.by} deploys to ${input.target}, under the key ${input.key}`;
+      return `deploying to ${input.target}, for ${input.by}, under the key ${input.key}`;
     case "roll_back":
-      return `${input.by} rolls ${input.target} back`;
+      return `rolling ${input.target} back, for ${input.by}`;
     case "confirm":
       return "asking the target";
   }

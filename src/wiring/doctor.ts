@@ -6,6 +6,7 @@ import { isOnWindowsDrive, wslVersion } from "../adapters/sandbox/wsl.ts";
 import { BelayError } from "../domain/error.ts";
 import { Settings } from "../domain/settings.ts";
 import { pathRules } from "../policy/paths.ts";
+import { excerpt, listed } from "../verify/excerpt.ts";
 import { tryBase } from "../verify/trial.ts";
 import { withDispatcher } from "./fleet/dispatching.ts";
 import { localStorage, openStorage } from "./fleet/stores.ts";
@@ -93,16 +94,20 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
     });
   }
   if (project && isolates) {
-    await attempt("checks", async () => {
+    const failing = await attempt("checks", async () => {
       const { lab, ...terms } = project;
       const trial = await tryBase({ ...terms, scope: ["**"], fixes: [], criteria: [], description: "" }, lab, signal);
       if (!trial.works)
-        throw new BelayError("blocked", "environment", `${trial.message}\n${trial.output}`.trim(), trial.cure);
+        throw new BelayError("blocked", "environment", `${trial.message}\n${excerpt(trial.output)}`.trim(), trial.cure);
       return [
         terms.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
-        true,
+        trial.red.length > 0 && listed(trial.failingTests.length > 0 ? trial.failingTests : trial.red),
       ];
     });
+    if (failing) {
+      const cure = "If it passes outside Belay, the sandbox lacks something: see docs/sandbox.md.";
+      checks.push({ name: "red", state: "warning", detail: `This fails before any change: ${failing}`, cure });
+    }
   }
   return { ok: checks.every(({ state }) => state !== "broken"), checks };
 }

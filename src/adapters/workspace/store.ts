@@ -8,6 +8,8 @@ import { type Environment, type GitResult, outputOf, quoted, runGit } from "./gi
 /** The user's settings that say how a file differs from its blob, and what is ignored. None names a program. */
 const CARRIED = ["core.autocrlf", "core.eol", "core.excludesfile", "core.attributesfile", "core.precomposeunicode"];
 
+const KEPT_ANSWERS = 16;
+
 const CONFIG = {
   "core.quotePath": "false",
   // After a power cut an unsynced object can be an empty file, which git would trust from then on.
@@ -29,6 +31,7 @@ export class Store {
   readonly #folder: string;
   readonly #env: Environment;
   readonly #carried: Readonly<Record<string, string>>;
+  readonly #answers = new Map<string, Promise<Buffer>>();
 
   constructor(checkout: Checkout, stateFolder: string) {
     this.checkout = checkout;
@@ -50,6 +53,22 @@ export class Store {
 
   async git(args: readonly string[], call: StoreCall = {}): Promise<Buffer> {
     return outputOf(await this.attempt(args, call));
+  }
+
+  /** For a question about objects, whose answer never changes. A run asks the same few again and again. */
+  recall(args: readonly string[]): Promise<Buffer> {
+    const key = args.join("\0");
+    const answer =
+      this.#answers.get(key) ??
+      this.git(args).catch((error: unknown) => {
+        this.#answers.delete(key);
+        throw error;
+      });
+    this.#answers.delete(key);
+    this.#answers.set(key, answer);
+    const [oldest = ""] = this.#answers.keys();
+    if (this.#answers.size > KEPT_ANSWERS) this.#answers.delete(oldest);
+    return answer;
   }
 
   async attempt(args: readonly string[], call: StoreCall = {}): Promise<GitResult> {

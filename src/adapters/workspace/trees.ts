@@ -26,7 +26,7 @@ export async function hasTree(store: Store, tree: Tree): Promise<boolean> {
 }
 
 export async function listTree(store: Store, tree: Tree): Promise<Map<string, Entry>> {
-  return new Map(fields(await store.git(["ls-tree", "-r", "-z", tree])).map(listedEntry));
+  return new Map(fields(await store.recall(["ls-tree", "-r", "-z", tree])).map(listedEntry));
 }
 
 /** The entries at `paths`, at a cost that does not grow with the tree. */
@@ -34,7 +34,7 @@ export async function entriesAt(store: Store, tree: Tree, paths: readonly string
   const wanted = new Set(paths.filter(isTreePath));
   if (wanted.size === 0) return new Map();
   const only = wanted.size > MAX_NAMED_PATHS ? [] : [...wanted];
-  const listed = await store.git(["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...only]);
+  const listed = await store.recall(["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...only]);
   const entries = fields(listed).map(listedEntry);
   return new Map(entries.filter(([path]) => wanted.has(path)));
 }
