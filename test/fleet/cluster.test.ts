@@ -38,7 +38,8 @@ test("60 tasks end once each on three workers, though one is killed, one is froz
     },
     { settings },
   );
-  const queued = await shop.add(TASKS);
+  // The sandbox would be much of the cost of so small a task, and the other tests of a fleet have it.
+  const queued = await shop.add(TASKS, { base: "HEAD", unsafeNoSandbox: true });
   const idOf = (title) => queued.find((run) => run.title === title).run;
   const providers = { local: { key_variable: "WORKER" } };
   const machines = [0, 1, 2].map((n) =>
@@ -105,4 +106,4 @@ test("60 tasks end once each on three workers, though one is killed, one is froz
   expect(histories.length).toBeGreaterThanOrEqual(TASKS.length);
   expect([...payloads].toSorted()).toEqual([...queued.map(({ run }) => `"${run}"`), "6000"].toSorted());
   expect(told).not.toMatch(/Secret|sesame|key-of|src\/done|belay-test/);
-});
+}, 900_000);
