@@ -19,6 +19,7 @@ export { compareEvaluations } from "./wiring/eval/comparing.ts";
 export { type EvalOptions, evaluate } from "./wiring/eval/evaluating.ts";
 export { type OptimizeOptions, optimizePrompts } from "./wiring/eval/optimizing.ts";
 export { type Recorded, type RecordOptions, recordScenario } from "./wiring/eval/recording.ts";
+export { type Copied, copyStore } from "./wiring/fleet/copying.ts";
 export { type GcOptions, gc } from "./wiring/gc.ts";
 export { type HookAnswer, hook } from "./wiring/hook/hook.ts";
 export { hookSettings, type InstallHookOptions, installHook } from "./wiring/hook/installing.ts";

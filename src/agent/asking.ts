@@ -116,7 +116,7 @@ function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, 
       // Nine letters and digits is the one form that every server takes.
       id: `c${String(talk.calls + index + 1).padStart(8, "0")}`,
       tool: call.name.replace(/[^\w-]/g, "_") || "unnamed",
-      target: targetOf(call, desk.grant.repository),
+      target: targetOf(call, desk.root),
       args: artifacts.say("args" in call ? JSON.stringify(call.args) : "{}"),
       ...("problem" in call && { problem: call.problem }),
       ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),

@@ -14,7 +14,8 @@ import type { Shell } from "./shell.ts";
 
 /** What it takes to ask a model. The functions answer from the journal as it stands. */
 export interface Line {
-  readonly grant: Pick<Grant, "repository">;
+  /** Where a model's absolute paths start. */
+  readonly root: string;
   readonly artifacts: Artifacts;
   /** The values of the user's keys, so that they can be kept out of everything. */
   readonly secrets: readonly string[];

@@ -43,7 +43,7 @@ export function addMachine(program: Command): void {
   );
 
   command(program, "schema", "print a JSON Schema")
-    .argument("<name>", "policy, task, plan, settings, run, verdict, report, role, message, or a role's output schema")
+    .argument("<name>", "policy, task, plan, settings, passport, bindings, scenario, run, verdict, report, and more")
     .action((name: string, flags: JsonFlag) =>
       respond(flags, async () => {
         const json = (await import("../wiring/schema.ts")).schema(name);

@@ -1,4 +1,5 @@
 import { BelayError } from "../../domain/error.ts";
+import { fleetSecrets } from "../../domain/fleet.ts";
 import { Provider, type Settings } from "../../domain/settings.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -47,7 +48,13 @@ export function isPrivate(id: string, settings: Settings, baseUrl?: string): boo
 /** The values of all key variables, whichever model is in use. */
 export function secretsOf(settings: Settings, env: Environment): string[] {
   const variables = Provider.options.flatMap((one) => [...PROVIDERS[one].keys, ...keyVariables(one, settings)]);
-  return [...new Set([...variables, "CLAUDE_CODE_OAUTH_TOKEN"].flatMap((variable) => env[variable]?.trim() || []))];
+  const ofServers = Object.values(settings.mcp_servers).flatMap(
+    (server) => ("url" in server && server.key_variable) || [],
+  );
+  const keys = [...variables, ...ofServers, "CLAUDE_CODE_OAUTH_TOKEN"].flatMap(
+    (variable) => env[variable]?.trim() || [],
+  );
+  return [...new Set([...keys, ...fleetSecrets(settings, env)])];
 }
 
 export function findEndpoint(id: string, baseUrl: string | undefined, settings: Settings, env: Environment): Endpoint {

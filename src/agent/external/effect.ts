@@ -43,7 +43,7 @@ export function agentEffect(desk: Desk, agent: ExternalAgent): Effect<"agent"> {
       const keeper = new Keeper(desk, occasion);
       const turn: AgentTurn = {
         prompt: await promptFor(desk.conversation(step), desk.artifacts),
-        root: desk.shell.sandbox.isolates ? desk.grant.repository : workspace.folder,
+        root: desk.shell.sandbox.isolates ? desk.root : workspace.folder,
         folder: workspace.folder,
         door: keeper,
         run: (command, stop) => desk.shell.sandbox.run({ ...setting, ...command, timeoutMs }, stop),

@@ -23,6 +23,7 @@ export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: 
   return {
     ...counsel,
     run: journal.id,
+    root: lab.repository.root,
     grant: journal.state.grant,
     artifacts: journal.artifacts,
     repository: lab.repository,

@@ -20,7 +20,7 @@ export function effectsOf(site: Site, model: Line["model"], signal: AbortSignal)
     settle: settleEffect(site),
     wait: waitEffect(journal.keeping.clock),
     model: modelEffect({
-      grant: journal.state.grant,
+      root: journal.state.grant.repository,
       artifacts: journal.artifacts,
       secrets,
       model,

@@ -21,7 +21,7 @@ export function effectsOf(site: Site & Destination, model: Line["model"]): Effec
     wait: waitEffect(journal.keeping.clock),
     model: {
       ...modelEffect({
-        grant: journal.state.grant,
+        root: journal.state.grant.repository,
         artifacts,
         secrets,
         model,
