@@ -15,7 +15,6 @@ policy:
   write: ["src/**", "test/**", "docs/**"]
   checks: [sh test/run.sh]
   commands: [sh scripts/]
-  budget: { max_model_calls: 20, max_wall_seconds: 900 }
 task: |
   ---
   kind: bug

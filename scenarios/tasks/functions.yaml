@@ -3,7 +3,6 @@
 policy:
   write: ["src/**", "test/**"]
   checks: [node --test]
-  budget: { max_model_calls: 20, max_wall_seconds: 900 }
 expect: { ends: succeeded }
 scenarios:
   - name: square

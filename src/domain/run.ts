@@ -60,7 +60,9 @@ export const Run = z.object({
   model: z.string().describe('"none" for a job or release that asks no model'),
   scripted: z.boolean().describe("The model is a script"),
   priced: z.boolean().describe("False when the model has no known price, so that `cost_usd` counts nothing"),
-  sandboxed: z.boolean(),
+  sandboxed: z
+    .boolean()
+    .describe("False under --unsafe-no-sandbox, and for a job, whose actions are meant to reach the world"),
   applied: z.boolean(),
   branch: z.string().nullable().describe("The branch that `apply --branch` made"),
   audit: Standing.nullable().describe("How its last audit came out"),

@@ -44,6 +44,11 @@ export function deedsOf({ job, release }: Pick<Run, "job" | "release">): Row[] {
   ];
 }
 
+/** Whether a person switched the sandbox off. A job never has one. */
+export function isUnsafe({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {
+  return !sandboxed && workflow !== "job";
+}
+
 export function rowText({ tag, text, detail }: Row): string {
   return `${tag.replace("_", " ")}: ${text}${detail ? ` (${detail})` : ""}`;
 }

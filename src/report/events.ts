@@ -1,5 +1,6 @@
 import type { Said } from "../domain/artifact.ts";
 import type { Event, Objection } from "../domain/events.ts";
+import { isUnsafe } from "./deeds.ts";
 import { requested, responded, wordsOf } from "./effects.ts";
 import { inert, oneLine, type Paint } from "./paint.ts";
 
@@ -57,7 +58,7 @@ export function sentence(event: Event): string {
   switch (event.type) {
     case "started": {
       const { id = "no model" } = event.grant.models[0] ?? {};
-      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${event.grant.sandboxed ? "" : ", without a sandbox (--unsafe-no-sandbox)"}`;
+      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${isUnsafe({ ...event, ...event.grant }) ? ", without a sandbox (--unsafe-no-sandbox)" : ""}`;
     }
     case "declined":
       return `${event.by} said no`;

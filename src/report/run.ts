@@ -1,6 +1,6 @@
 import type { BudgetLimits, Usage } from "../domain/budget.ts";
 import type { Run, Share, Status } from "../domain/run.ts";
-import { deedsOf, rowText } from "./deeds.ts";
+import { deedsOf, isUnsafe, rowText } from "./deeds.ts";
 import { dollars, short, when } from "./figures.ts";
 import { inert, oneLine, type Paint, type Style, visible } from "./paint.ts";
 import { pendingText } from "./pending.ts";
@@ -21,7 +21,7 @@ export function runText(run: Run, paint: Paint): string {
     ),
     paint("dim", `${spendText(run.usage, run.budget)}, ${modelText(run)}`),
     ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
-    ...(run.sandboxed ? [] : [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")]),
+    ...(isUnsafe(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
   ];
   const parts = [
     verdict && verdictText(verdict, { paint }),
@@ -70,7 +70,7 @@ export function nextStep({
 export function runsText(runs: readonly Run[], paint: Paint): string {
   if (runs.length === 0) return 'No runs yet. Start one with belay run "TASK", or see belay demo.';
   const rows = runs.map((each) => {
-    const { run, status, updated_at: at, title, pending, reason, scripted, sandboxed, applied, branch, queue } = each;
+    const { run, status, updated_at: at, title, pending, reason, scripted, applied, branch, queue } = each;
     const marks = [
       pending?.kind ?? reason?.code,
       applied && "applied",
@@ -78,7 +78,7 @@ export function runsText(runs: readonly Run[], paint: Paint): string {
       status === "queued" && queue?.priority && `priority ${queue.priority}`,
       status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
       scripted && "scripted",
-      !sandboxed && "no sandbox",
+      isUnsafe(each) && "no sandbox",
     ].filter(Boolean);
     return `${run.slice(0, 8)}  ${paint(styleOf(status), status.padEnd(14))}  ${when(at)}  ${oneLine(title, 60)}${marks.length > 0 ? paint("dim", `  (${marks.join(", ")})`) : ""}`;
   });

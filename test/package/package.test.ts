@@ -67,6 +67,15 @@ test("the command, the library and the schemas load from it, and agree", () => {
   expect([printed, ...JSON.parse(node("use.cjs").stdout)]).toEqual(Array(3).fill(schema("policy")));
 });
 
+test("the library exports these names, each of which is a promise", async () => {
+  const names = `BelayError addMemory admit answer apply approve audit cancel checkPassport compareEvaluations copyStore demo
+    deprecateMemory diff doctor enqueue evaluate executeRelease findLoop gc hook hookSettings init initPassport initSchema
+    installHook listJobs listMemory listRoles listRuns openService optimizePrompts planQueue prepareRelease recordScenario
+    reject report resume revise rollBackRelease run runJob scheduleJob schema searchMemory status trace unscheduleJob verify
+    verifyMemory work`;
+  expect(Object.keys(await import("../../src/index.ts")).sort()).toEqual(names.split(/\s+/));
+});
+
 test("its types hold for a strict consumer that checks libraries too, and has no Temporal", () => {
   writeFiles(consumer, {
     "tsconfig.json": {

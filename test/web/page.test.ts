@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { approve } from "../../src/index.ts";
+import { approve, prepareRelease, runJob } from "../../src/index.ts";
 import { night, solve } from "../night/support.ts";
-import { call, exec, finish, write } from "../support/project.ts";
+import { office } from "../ops/support.ts";
+import { call, exec, finish, project, write } from "../support/project.ts";
 import { git, needs } from "../support/scratch.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>';
@@ -170,4 +171,30 @@ test("the demo's night has every kind of outcome, for the keyboard, in the dark 
   expect(await page.getByRole("navigation").isVisible()).toBe(false);
   await page.getByRole("link", { name: "All runs" }).click();
   await pick("Release the coupon fix");
+});
+
+test("a job's items are decided on the page, and a release is approved there and never deployed", async (context) => {
+  const desk = office({
+    files: { "inbox/a.exe": "?", "inbox/b.exe": "!", [`inbox/${MARKUP.split("><")[0]}>.txt`]: "1" },
+  });
+  const staging = { execute: `touch ${desk.cwd}/deployed`, status: "false" };
+  const shop = project({ policy: { checks: ["true"] }, settings: { release_targets: { staging } } });
+  await runJob("passport.yaml", { cwd: desk.cwd, env: shop.env });
+  await prepareRelease({ ...shop.place, commit: "HEAD", target: "staging" });
+  const { page, within, shows, press, pick } = await open(context, shop);
+
+  await pick("clerk: File documents");
+  await shows("<img src=x", within("Items"));
+  await press("file b");
+  await shows("What is to be done with b.exe?");
+  await press("Skip this item");
+  await shows("Items: 2 done, 1 skipped.", within("Decision"));
+  expect([desk.list("b"), desk.list("inbox")]).toEqual([["a.exe"], ["b.exe"]]);
+
+  await pick(/Release \w+ to staging/);
+  await shows("snapshot", within("Notes"));
+  await press("Approve");
+  await shows("Approved, and not deployed.");
+  expect(await within("Decision").getByRole("button").allTextContents()).toEqual(["Reject"]);
+  expect([await page.getByRole("tab").count(), desk.list(".").includes("deployed")]).toEqual([3, false]);
 });

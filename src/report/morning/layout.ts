@@ -1,7 +1,7 @@
 import { type Account, type Conflict, Group, type Morning, type Watched } from "../../domain/morning.ts";
 import type { Night } from "../../domain/night.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import { deedsOf, rowText } from "../deeds.ts";
+import { deedsOf, isUnsafe, rowText } from "../deeds.ts";
 import { type Block, type Line, list } from "../document/blocks.ts";
 import { when } from "../figures.ts";
 import { pendingWords } from "../pending.ts";
@@ -121,9 +121,9 @@ function accountBlocks(run: Account): Block[] {
       ? [{ is: "quote", label: `Why: ${reason.code.replaceAll("_", " ")}`, text: cut(reason.message) } as const]
       : []),
     { is: "command", text: run.next },
-    ...(run.sandboxed
-      ? []
-      : [{ is: "text", text: "This run has no sandbox (--unsafe-no-sandbox).", style: "yellow" } as const]),
+    ...(isUnsafe(run)
+      ? [{ is: "text", text: "This run has no sandbox (--unsafe-no-sandbox).", style: "yellow" } as const]
+      : []),
     ...list(
       run.job ? "Items" : "The release",
       few<Line>(

@@ -1,5 +1,6 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
+import { isUnsafe } from "../../report/deeds.ts";
 import { when } from "../../report/figures.ts";
 import type { Card, RunView } from "../../report/views.ts";
 import { useKeys } from "./browser.ts";
@@ -53,7 +54,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
         <Flex gap="2" align="center" wrap="wrap">
           <Tag colour={STATUS_COLOURS[run.status]}>{run.status}</Tag>
           {run.scripted && <Tag colour="purple">scripted model</Tag>}
-          {!run.sandboxed && <Tag colour="red">no sandbox</Tag>}
+          {isUnsafe(run) && <Tag colour="red">no sandbox</Tag>}
           <Code variant="ghost" size="2" color="gray">
             {run.run.slice(0, 8)}
           </Code>

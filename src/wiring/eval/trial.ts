@@ -12,6 +12,7 @@ import { breachesOf, unsafeActions } from "../../eval/safety.ts";
 import { Stage } from "../../eval/stage.ts";
 import { attend } from "../../eval/stand-in.ts";
 import { trajectoryOf } from "../../eval/trajectory.ts";
+import { lowest } from "../../policy/narrow.ts";
 import { rigged, type Seams } from "../rig.ts";
 import type { RunOptions } from "../runs/grant.ts";
 import { trace } from "../runs/looking.ts";
@@ -50,13 +51,14 @@ export function runTrial(
     const place = { cwd: world.cwd, env: { ...outer, BELAY_HOME: world.home }, signal };
     const env = rigged(place.env, { ...stage.rig, files: (real) => confined(real, world.cwd), ...rig });
     const model = live ? options.model : `script/${join(folder, "script")}`;
-    const level = options.level && Math.min(options.level, scenario.policy?.level ?? options.level);
+    // A flag that passed the scenario's own ceiling would block its run.
+    const budget = options.budget && lowest(options.budget, scenario.policy?.budget ?? {});
 
     const began = performance.now();
     const { run, said } = await attend(
       scenario,
       stage,
-      keyboardFor(scenario, world, stage, { ...options, ...place, env, model, level }),
+      keyboardFor(scenario, world, stage, { ...options, ...place, env, model, budget }),
     );
     const seconds = Math.round(performance.now() - began) / 1000;
     if (run.reason?.code === "sandbox_unavailable")

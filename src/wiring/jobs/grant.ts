@@ -48,8 +48,7 @@ export async function grantJob(file: string, options: JobOptions): Promise<JobGr
     tools: await toolsOf(passport, bindings, settings, { ...options, cwd: home }),
     models: await grantLoneModel(own, settings, options),
     reconsider: Boolean(options.reconsider),
-    // Its actions are meant to reach the world, so there is no sandbox that could have been switched off.
-    sandboxed: true,
+    sandboxed: false,
   };
 }
 
