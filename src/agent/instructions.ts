@@ -8,7 +8,7 @@ const QUOTING = "Code checks each quotation against its file, so copy it exactly
 
 /** How to work, by what the role produces. */
 export const METHODS: Readonly<Record<Product, string>> = {
-  change: `Read the code, then change it with edit_file. Make the smallest change that truly solves the task, check it, and only then call finish.
+  change: `Read the code, then change it with edit_file or write_file. Make the smallest change that truly solves the task, check it, and only then call finish.
 Your work is then tested by experiment, with the original tests too. Skipped, weakened or deleted tests, answers \
 hard-coded for the tests, stubs and swallowed errors are found and rejected.`,
 

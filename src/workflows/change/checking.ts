@@ -1,3 +1,4 @@
+import { withoutNoise } from "../../agent/noise.ts";
 import { frame } from "../../agent/pieces.ts";
 import { outline } from "../../agent/tools/reading.ts";
 import { endingOf } from "../../agent/tools/running.ts";
@@ -16,7 +17,7 @@ import { tryBase } from "../../verify/trial.ts";
 import { verify } from "../../verify/verify.ts";
 import { MAX_HAND_BACKS } from "./finishing.ts";
 import { footprintOf } from "./footprint.ts";
-import { namedSources, withoutNoise } from "./opening.ts";
+import { namedSources } from "./opening.ts";
 import type { Site } from "./site.ts";
 import { type Change, mayChange } from "./state.ts";
 import { criteriaOf, scopeOf } from "./terms.ts";
@@ -61,7 +62,9 @@ export function trialEffect(site: Site): Effect<"trial"> {
         output: {
           sources: named.map(([source, text]) => ({ source, data: journal.artifacts.say(redact(text, secrets)) })),
           red: [...trial.red],
-          output: journal.artifacts.say(redact(excerpt(withoutNoise(trial.output), FIRST_OUTPUT_CHARS), secrets)),
+          output: journal.artifacts.say(
+            redact(excerpt(withoutNoise(trial.output, lab.repository.root), FIRST_OUTPUT_CHARS), secrets),
+          ),
           files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
           timeoutMs: trial.timeoutMs,
         },
@@ -145,7 +148,7 @@ export function verifyEffect(site: Site): Effect<"verify"> {
             })),
           report: artifacts.say(report),
           feedback: artifacts.say(
-            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told })))}\n\n${CLOSING}`,
+            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), lab.repository.root))}\n\n${CLOSING}`,
           ),
           footprint: artifacts.say(JSON.stringify(await footprintOf(lab.repository, request.base, tree))),
         },

@@ -7,13 +7,6 @@ import { isTestFile } from "../../verify/syntax/tests.ts";
 
 const MAX_SOURCE_BYTES = 1200;
 const MAX_SOURCES = 2;
-/** Frames inside Node itself, and the bookkeeping of TAP. */
-const NOISE =
-  /^.*(?:\bnode:(?:internal|async_hooks)|duration_ms|failureType:).*\n?|^# (?:suites|cancelled|skipped|todo) 0\n/gm;
-
-export function withoutNoise(output: string): string {
-  return output.replace(NOISE, "");
-}
 
 /** The few short files that `words` call by name. A small model that is shown no code does not go and read any. */
 export async function namedSources(
