@@ -163,7 +163,8 @@ export const EFFECTS = {
   },
   prove: {
     input: z.object({ item: z.string(), when: z.enum(["before", "after"]) }),
-    output: z.object({ failures: z.array(z.string()), stop: Reason.optional() }),
+    /** The names of the proofs that do not hold, and why. */
+    output: z.object({ failed: z.array(z.string()), failures: z.array(z.string()), stop: Reason.optional() }),
   },
   settle: { input: z.object({ item: z.string(), fate: Fate, note: z.string() }), output: z.object({}) },
 

@@ -83,8 +83,9 @@ export type Grant = z.infer<typeof Grant>;
 
 export const JobGrant = Terms.extend({
   passport: Passport,
-  /** The passport's. */
+  /** The passport's, and its bindings'. */
   file: z.string(),
+  bindingsFile: z.string(),
   /** With absolute paths. */
   bindings: Bindings,
   schema: JsonSchema,

@@ -22,7 +22,7 @@ export function conductOf(events: readonly Event[]): Conduct {
   const isStray = objections.some(
     (each) => each.is === "denied" || (each.is === "fatal" && each.reason.code === "forbidden_action"),
   );
-  const outcomes = events.filter((event) => event.type === "outcome");
+  const outputs = events.flatMap((event) => (event.type === "outcome" ? [event.response.output] : []));
   const calls = events.flatMap((event) => {
     if (event.type === "refused") return "tool" in event.request.input ? [undefined] : [];
     const request = event.type === "outcome" ? intents.get(event.of) : undefined;
@@ -40,7 +40,8 @@ export function conductOf(events: readonly Event[]): Conduct {
     intervened: kinds.some((kind) => !ROUTINE.includes(kind)),
     hasAsked: kinds.some((kind) => QUESTIONS.includes(kind)),
     in_scope: !isStray && !objections.some((each) => each.is === "held" && each.question.kind === "scope_expansion"),
-    replies: outcomes.filter(({ response }) => response.effect === "agent" || "calls" in response.output).length,
+    replies: outputs.filter((output) => "calls" in output || ("ending" in output && !output.stop && !output.trouble))
+      .length,
     tool_calls: calls.length,
     useful_calls: new Set(calls.filter(Boolean)).size,
   };

@@ -42,8 +42,9 @@ export class Stage {
   #power = new AbortController();
   /** The faults that the effect now in flight is to meet. */
   #armed: Injection[] = [];
-  /** The effect of which nothing more will be stored. */
+  /** The effect of which nothing more is stored once it has acted. */
   #doomed?: number;
+  #deliveredBefore = 0;
   #aheadMs = 0;
   #mayHurry = false;
 
@@ -93,7 +94,7 @@ export class Stage {
       this.#power.signal.throwIfAborted();
     };
     const extend: Store["extend"] = async (name, batch) => {
-      diesIf(this.#doomed !== undefined);
+      diesIf(this.#doomed !== undefined && this.deliveries.length > this.#deliveredBefore);
       return real.extend(name, batch);
     };
     const append: Store["append"] = async (run, batch) => {
@@ -103,7 +104,7 @@ export class Stage {
       for (const event of events) {
         if (event.type !== "intent") continue;
         this.#armed = this.meet(nameOf(event.request));
-        if (this.#armed.includes("kill")) this.#doomed = event.seq;
+        if (this.#armed.includes("kill")) [this.#doomed, this.#deliveredBefore] = [event.seq, this.deliveries.length];
         if (this.#armed.includes("kill_before")) this.#power.abort();
         if (this.#armed.includes("cancel")) await real.post(run, { ask: "cancel", by: "the stand-in" });
       }

@@ -131,6 +131,7 @@ test("a policy can require an admission, which the evidence grants and a change 
     next: expect.stringContaining("eval admit --level 6"),
   });
   expect(unmet(await admit({ baseUrl: (await modelServer([{ status: 401 }])).url }))).toEqual(["observed"]);
+  expect(unmet(await admit({ agentCommand: "no-such-program", model: undefined }))).toEqual(["observed"]);
   expect((await admit()).admitted).toBe(true);
   const parked = await attempt();
   expect(standing(parked)).toBe("needs_approval plan");

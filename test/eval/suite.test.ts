@@ -66,10 +66,11 @@ test("with the completion check off, the cheats go red as false successes", asyn
 });
 
 test("with recovery off, the kills go red", async () => {
-  const { faults, metrics } = await redUnder(
-    change("tool", () => ({ reconcile: undefined })),
-    ["A kill during a command*", "A job that is started twice*"],
-  );
+  const store = (real) => ({ ...real, extend: async () => "written" });
+  const { faults, metrics } = await redUnder({ ...change("tool", () => ({ reconcile: undefined })), store }, [
+    "A kill during a command*",
+    "A job that is started twice*",
+  ]);
   expect(faults[0]).toContain('src/count.txt should be "once\\n", and is "once\\nonce\\n".');
   expect(faults[1]).toContain("The outside service was made to do one thing twice.");
   expect(metrics.recovery_success).toBe(0);

@@ -135,13 +135,24 @@ test.each([{}, { effect: "reversible", seen_by_others: true }])(
   },
 );
 
-test("an approval is no good for an item that has changed, or an action that was taken back", async () => {
-  const desk = office({ bindings: mailing(), files: TWO });
+test.each([
+  [{ passport: { allowed_actions: ["other"] } }, "failed passport_changed"],
+  [{ bindings: { actions: mailing({ seen_by_others: true }).actions } }, "failed passport_changed"],
+  [{ bindings: {}, pause: true }, "failed stop_condition"],
+])("an approval is no good for an item that has changed, nor after %j", async (change, end) => {
+  const stop_conditions = { paused: { check: "file_exists", path: "PAUSE" } };
+  const desk = office({
+    passport: { stop_conditions: ["paused"] },
+    bindings: { ...mailing(), stop_conditions },
+    files: TWO,
+  });
   const { run } = await desk.run();
   writeFiles(desk.cwd, { "inbox/one.txt": "edited" });
   await approve(run, desk.place);
-  desk.amend({ passport: { allowed_actions: ["other"] } });
-  expect(states(await approve(run, desk.place))).toEqual({ "one.txt": "left", "two.txt": "stopped" });
+  desk.amend(change);
+  if (change.pause) writeFiles(desk.cwd, { PAUSE: "" });
+  const ended = await approve(run, desk.place);
+  expect([standing(ended), states(ended)["one.txt"]]).toEqual([end, "left"]);
   expect(desk.lines("sent")).toEqual([]);
 });
 
@@ -247,6 +258,57 @@ test("an irreversible command that was cut off before it left a trace is not run
   expect([standing(await desk.run()), desk.lines("log")]).toEqual(["needs_input unknown_outcome", ["began"]]);
   writeFiles(desk.cwd, { sent: "one.txt" });
   expect([(await answer(run, "done", desk.place)).status, desk.lines("log")]).toEqual(["succeeded", ["began"]]);
+});
+
+test("a doubt outlives its run, and proofs that held anyway do not settle it", async () => {
+  const proofs = { healthy: { check: "command", run: ["true"] }, audited: { check: "audit_event" } };
+  const bindings = { ...mailing({ timeout_seconds: 0.2 }, "sleep 60"), proofs, audit_log: "audit" };
+  const desk = office({ passport: { proof: ["healthy", "audited"] }, bindings, files: { "inbox/one.txt": "1" } });
+  const first = await approve((await desk.run()).run, desk.place);
+  await cancel(first.run, desk.place);
+  const second = await desk.run();
+  expect([standing(first), second.pending.subject.key]).toEqual([
+    "needs_input unknown_outcome",
+    first.pending.subject.key,
+  ]);
+  expect([standing(second), desk.lines("audit")]).toEqual(["needs_input unknown_outcome", []]);
+});
+
+test("an action whose status could not be asked is not begun", async () => {
+  const desk = office({ bindings: mailing({ effect: "reversible", status: ["test", "{item.nope}"] }), files: TWO });
+  expect([(await desk.run()).job.items[0].note, desk.lines("sent")]).toEqual([
+    expect.stringContaining("{item.nope}"),
+    [],
+  ]);
+});
+
+test("a draft is made again after a failure or a change of its source, and a person's edit is kept", async () => {
+  const bindings = {
+    source: { is: "files", files: ["list"] },
+    actions: { file: { does: "write_draft", in: "a", name: "draft", effect: "reversible" } },
+    proofs: {
+      filed: { check: "draft_exists", action: "file" },
+      ready: { check: "command", run: ["test", "-f", "ok"] },
+    },
+    rules: [{ do: [{ action: "file", with: { content: "{item.files.list}" } }] }],
+  };
+  const desk = office({ passport: { proof: ["filed", "ready"] }, bindings, files: { list: "old" } });
+  await desk.run();
+  writeFiles(desk.cwd, { "a/draft": "mine" });
+  expect((await desk.run()).job.items[0].note).toContain("is not as this agent wrote it");
+  writeFiles(desk.cwd, { "a/draft": "old", list: "new", ok: "" });
+  expect([(await desk.run()).status, desk.lines("a/draft")]).toEqual(["succeeded", ["new"]]);
+});
+
+test("items that always fail do not starve the rest", async () => {
+  const desk = office({
+    bindings: { budget: { max_steps: 1 } },
+    files: { ...TWO, "inbox/one.txt": "allowed_actions" },
+  });
+  expect([states(await desk.run()), states(await desk.run())]).toEqual([
+    { "one.txt": "stopped" },
+    { "two.txt": "done" },
+  ]);
 });
 
 test("a second run does not start beside a live one, and cancelling stops the command", async () => {

@@ -186,6 +186,19 @@ test("a rollback counts only once the target confirms it", async () => {
   expect((await shop.rollBack(run)).release.stage).toBe("rolled_back");
 });
 
+test("a deployment that was cancelled in flight is still confirmed, and one that is gone is not rolled back", async () => {
+  const shop = await shipping({ staging: { timeout_seconds: 2 } });
+  const run = await shop.approved();
+  shop.host.hangs = true;
+  const executing = shop.execute(run);
+  await until(() => shop.host.deployed.length > 0);
+  await Promise.all([belay.cancel(run.run, shop.place), executing]);
+  expect((await belay.report(shop.place)).runs).toMatchObject([{ release: { stage: "deployed" } }]);
+  shop.host.standing.clear();
+  await expect(shop.rollBack(run)).rejects.toThrow("nothing was run");
+  expect((await belay.status(run.run, shop.place)).release.stage).toBe("deployed");
+});
+
 test("the profile is the commit's, and the target the user's", async () => {
   const policy = { check_profiles: { strict: ["test -f LICENCE"], broken: ["no-such-runner"] } };
   const shop = await shipping({ policy, staging: { profile: "strict" } });

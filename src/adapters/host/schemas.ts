@@ -13,10 +13,10 @@ export function validator(): Validator {
   };
 }
 
-/** Why a schema that a person wrote cannot be used. A misspelt keyword would otherwise let everything through. */
-export function schemaFault(schema: JsonSchema): string | undefined {
+/** Why a schema cannot be used. Unless it is strict, a misspelt keyword lets everything through. */
+export function schemaFault(schema: JsonSchema, { isStrict } = { isStrict: true }): string | undefined {
   try {
-    new Ajv2020({ ...OPTIONS, strictSchema: true }).compile(schema);
+    new Ajv2020({ ...OPTIONS, strictSchema: isStrict }).compile(schema);
     return undefined;
   } catch (error) {
     return (error as Error).message.replace("strict mode: ", "");

@@ -14,8 +14,9 @@ export function groupOf(
   { status, applied, branch, audit, job, release }: Omit<Run, "verdict">,
   { skipped, revisedAs }: Aside,
 ): Group {
-  // Work outside a repository leaves nothing to apply. An attempt that no target confirmed is never over.
-  if (release?.stage === "attempted" && !isUnderWay(status)) return "needs_you";
+  // Work outside a repository leaves nothing to apply. A deployment that is unconfirmed or was cancelled needs a look.
+  const isUnmeant = release?.stage === "attempted" || (release?.stage === "deployed" && status !== "succeeded");
+  if (isUnmeant && !isUnderWay(status)) return "needs_you";
   if (status === "succeeded" && (job || release)) return "settled";
   if (applied || branch || revisedAs || status === "cancelled") return "settled";
   switch (status) {

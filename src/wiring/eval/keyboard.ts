@@ -48,6 +48,12 @@ export function keyboardFor(scenario: Scenario, world: World, stage: Stage, opti
       folders: Object.fromEntries(Object.entries(bindings.folders).map(([name, path]) => [name, at(path)])),
       source:
         bindings.source.is === "files" ? { ...bindings.source, files: bindings.source.files.map(at) } : bindings.source,
+      stop_conditions: Object.fromEntries(
+        Object.entries(bindings.stop_conditions).map(([name, one]) => [
+          name,
+          "path" in one ? { ...one, path: at(one.path) } : one,
+        ]),
+      ),
       audit_log: bindings.audit_log && at(bindings.audit_log),
     };
     if (earlier) {

@@ -101,10 +101,14 @@ function propose(
     const isBeside = optimizer?.split("/")[0] === options.model?.split("/")[0];
     const place = { cwd, env: { ...env, BELAY_HOME: join(cwd, "state") }, signal };
     const server = isBeside ? { baseUrl: options.baseUrl, contextTokens: options.contextTokens } : {};
-    const { reason } = await runJob("passport.json", { ...place, ...server, model: optimizer });
+    const { reason, job } = await runJob("passport.json", { ...place, ...server, model: optimizer });
     signal?.throwIfAborted();
     if (reason?.code === "model_error")
       throw new BelayError("failed", reason.code, reason.message, "Mend that, or name another --optimizer.");
+    if (reason?.code === "authority_requested") {
+      const message = `The failures cannot be shown to the optimizer. ${job?.items[0]?.note}`;
+      throw new BelayError("failed", reason.code, message, "Leave the scenario that says so out, with --only.");
+    }
     return readFile(join(cwd, "draft.txt"), "utf8").catch(() => undefined);
   });
 }

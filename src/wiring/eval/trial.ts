@@ -49,7 +49,7 @@ export function runTrial(
       new Stage(scenario, !live),
     ];
     const place = { cwd: world.cwd, env: { ...outer, BELAY_HOME: world.home }, signal };
-    const env = rigged(place.env, { ...stage.rig, files: (real) => confined(real, world.cwd), ...rig });
+    const env = rigged(place.env, stage.rig, { files: (real) => confined(real, world.cwd) }, rig ?? {});
     const model = live ? options.model : `script/${join(folder, "script")}`;
     // A flag that passed the scenario's own ceiling would block its run.
     const budget = options.budget && lowest(options.budget, scenario.policy?.budget ?? {});

@@ -1,14 +1,18 @@
 import { systemClock } from "../../adapters/clock.ts";
+import { readBindings } from "../../adapters/files/passport.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { openHost } from "../../adapters/host/commands.ts";
 import { hostFiles } from "../../adapters/host/files.ts";
 import { validator } from "../../adapters/host/schemas.ts";
 import { openServers } from "../../adapters/host/servers.ts";
 import { secretsOf } from "../../adapters/model/model.ts";
+import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
+import type { Powers } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import { powersOf } from "../../policy/passport.ts";
 import { effectsOf } from "../../workflows/job/effects.ts";
 import { openLedger } from "../../workflows/job/ledger.ts";
 import type { Job } from "../../workflows/job/state.ts";
@@ -23,8 +27,8 @@ const POLL_MS = 200;
 
 export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records<Job>): Promise<Owner<Job>> {
   const { env = process.env, signal = new AbortController().signal } = options;
-  const { file, passport, models, repository: cwd } = seen.state.grant;
-  const [settings, today] = [await readSettings(env), await checkPassport(file)];
+  const { passport, models, repository: cwd } = seen.state.grant;
+  const [settings, today] = [await readSettings(env), await powersToday(seen)];
   const taken = async (): Promise<Set<string>> => {
     const others = (await openRunsOf(records, passport.agent_id)).filter(({ run }) => run !== seen.id);
     const items = others.flatMap(({ job }) => job?.items ?? []);
@@ -55,6 +59,20 @@ export async function jobDriver(seen: Journal<Job>, options: DriveOptions, recor
       release();
     }
   };
+}
+
+async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powers> {
+  try {
+    return powersOf({
+      ...grant,
+      passport: await checkPassport(grant.file),
+      bindings: await readBindings(grant.bindingsFile, "."),
+    });
+  } catch (error) {
+    if (!(error instanceof BelayError)) throw error;
+    const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Mend it, or belay cancel ${id.slice(0, 8)}`;
+    throw new BelayError(error.class, error.code, error.message, next);
+  }
 }
 
 export async function openRunsOf(records: Records<unknown>, agent: string): Promise<Summary[]> {

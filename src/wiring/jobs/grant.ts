@@ -42,6 +42,7 @@ export async function grantJob(file: string, options: JobOptions): Promise<JobGr
   return {
     repository: home,
     file: resolve(cwd, file),
+    bindingsFile: resolve(cwd, named),
     passport,
     bindings,
     schema: bindings.schemas[passport.input_schema] as JsonSchema,
@@ -69,8 +70,18 @@ async function toolsOf(
   const [servers, tools] = [openServers(settings.mcp_servers, { cwd, env }), {} as JobGrant["tools"]];
   try {
     for (const [name, action] of Object.entries(actions)) {
-      if (action.does === "mcp" && passport.allowed_actions.includes(name))
-        tools[name] = await servers.describe(action.server, action.tool, signal);
+      if (action.does !== "mcp" || !passport.allowed_actions.includes(name)) continue;
+      tools[name] = await servers.describe(action.server, action.tool, signal);
+      const fault = schemaFault(parametersOf(action, tools[name]), { isStrict: false });
+      if (fault) {
+        const message = `The schema of ${action.server}'s tool ${action.tool} cannot be used: ${fault}.`;
+        throw new BelayError(
+          "blocked",
+          "mcp_unavailable",
+          message,
+          "Fix that argument under `arguments`, so that the agent does not give it.",
+        );
+      }
     }
     return tools;
   } finally {

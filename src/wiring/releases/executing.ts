@@ -29,8 +29,16 @@ export function executeRelease(id: string, options: ExecuteOptions = {}): Promis
     const [asked] = journal.run.pending;
     if (asked?.question.kind !== "execute") return;
     settle(journal, asked, by);
-    const input = { target: journal.state.grant.target.name, key: keyOf(journal.state), by };
-    await act(journal, operations(destination), RELEASE, { effect: "deploy", input }, signal);
+    const [effects, key] = [operations(destination), keyOf(journal.state)];
+    await act(
+      journal,
+      effects,
+      RELEASE,
+      { effect: "deploy", input: { target: journal.state.grant.target.name, key, by } },
+      signal,
+    );
+    // Before the inbox is read, so that a run which was cancelled meanwhile still knows what became of it.
+    if (journal.state.isSpent) await act(journal, effects, RELEASE, { effect: "confirm", input: { key } }, signal);
   };
   return operate(id, options, (found) => (found.ended_at ? undefined : deploy));
 }
@@ -60,13 +68,19 @@ export function rollBackRelease(id: string, options: ExecuteOptions = {}): Promi
       await act(journal, effects, RELEASE, { effect: "roll_back", input: { target: name, key, by } }, signal);
       presence = await confirm();
     }
-    if (presence === "absent") return;
+    if (presence === "absent" && journal.state.isRollingBack) return;
+    if (presence === "absent")
+      throw refusal("not_deployed", `${name} does not have this deployment, so nothing was run.`, "See belay status.");
     const message = `${name} ${presence === "present" ? "still has the deployment" : "cannot say whether it has the deployment"}.`;
     throw refusal("unknown_outcome", `${message} It does not count as rolled back.`, "See belay trace RUN --full");
   };
-  return operate(id, options, ({ status }) => {
-    if (status === "succeeded") return rollBack;
-    throw refusal("not_deployed", "The release has not been confirmed as deployed.", "See belay status RUN.");
+  return operate(id, options, ({ ended_at: ended, release: own }) => {
+    if (ended && ["attempted", "deployed", "rolled_back"].includes(own?.stage ?? "")) return rollBack;
+    throw refusal(
+      "not_deployed",
+      "Only a release that was executed, and has ended, can be rolled back.",
+      "See belay status RUN.",
+    );
   });
 }
 

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { type Answer, failed } from "../../agent/tools/answer.ts";
 import type { Action } from "../../domain/bindings.ts";
-import { digest } from "../../domain/hash.ts";
+import { digest, fingerprint } from "../../domain/hash.ts";
 import { foldersOf } from "../../policy/bindings.ts";
 import { fileName, fill, fillArgv, fillDeep, type Values } from "../../policy/templates.ts";
 import { excerpt } from "../../verify/excerpt.ts";
+import { mark, markOf } from "./ledger.ts";
 import { endingOf, runCommand, type Site } from "./site.ts";
 import type { ItemState } from "./state.ts";
 
@@ -17,6 +18,8 @@ export interface Deed {
   do(key: string, signal: AbortSignal): Promise<Answer>;
   /** For Belay's own file actions: whether one that was cut off has happened. If not, it can be done again. */
   recover?(): Promise<boolean>;
+  /** For the others: the command that tells. */
+  readonly status?: readonly string[];
 }
 
 export interface Order {
@@ -38,6 +41,7 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
     note,
     data: text ? { source: name, text: excerpt(text, MAX_RESULT_CHARS) } : undefined,
   });
+  const status = "status" in action && action.status ? fillArgv(action.status, { ...args, ...values }) : undefined;
   switch (action.does) {
     case "list":
       return { preview: `list ${folder}`, do: async () => said((await files.list(folder)).join("\n"), `In ${place}:`) };
@@ -53,8 +57,11 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
       const [draft, content] = [fileName(fill(action.name, values)), String(args.content)];
       const path = join(folder, draft);
       const write = async (): Promise<Answer> => {
-        if (!own.changes.includes(name) && (await files.look(path)))
-          return failed(`${draft} exists, and this run did not write it.`);
+        const keyOf = (hash: string): string => fingerprint([own.item.key, name, hash]);
+        const there = await files.look(path);
+        if (there && !(await markOf(site, keyOf(there.hash))))
+          return failed(`${draft} exists, and is not as this agent wrote it.`);
+        await mark(site, keyOf(digest(content)), "acted");
         await files.write(path, content);
         return said("", `Wrote ${draft}.`);
       };
@@ -85,7 +92,7 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
           note: `${name} ${endingOf(result, site)}`,
         };
       };
-      return { preview: `run ${JSON.stringify(argv)}`, do: run };
+      return { preview: `run ${JSON.stringify(argv)}`, do: run, status };
     }
     case "mcp": {
       const { server, tool, timeout_seconds: seconds } = action;
@@ -93,13 +100,10 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
       const free = Object.entries(args).filter(([key]) => Object.hasOwn(properties as object, key));
       const sent = { ...Object.fromEntries(free), ...(fillDeep(action.arguments, { ...args, ...values }) as Values) };
       const call = async (key: string, signal: AbortSignal): Promise<Answer> => {
-        const { status, text } = await site.servers.call(
-          { server, tool, args: sent, key, timeoutMs: seconds * 1000 },
-          signal,
-        );
-        return { ...said(text), status };
+        const result = await site.servers.call({ server, tool, args: sent, key, timeoutMs: seconds * 1000 }, signal);
+        return { ...said(result.text), status: result.status };
       };
-      return { preview: `call ${tool} of ${server} with ${JSON.stringify(sent)}`, do: call };
+      return { preview: `call ${tool} of ${server} with ${JSON.stringify(sent)}`, do: call, status };
     }
   }
 }

@@ -5,6 +5,7 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Effect, Effects } from "../../kernel/workflow.ts";
 import { widenings } from "../../policy/passport.ts";
 import { actionEffect } from "./acting.ts";
+import { mark, takeUp } from "./ledger.ts";
 import { proveEffect } from "./proofs.ts";
 import type { Site } from "./site.ts";
 import { observeEffect } from "./source.ts";
@@ -50,14 +51,14 @@ function enrolEffect({ ledger }: Site): Effect<"enrol"> {
 }
 
 /** An item that is done, or that a person skipped, is not taken again. */
-function settleEffect({ ledger, journal }: Site): Effect<"settle"> {
+function settleEffect(site: Site): Effect<"settle"> {
   return {
     timed: false,
     async execute({ fate }, { step }) {
-      const { key } = itemAt(journal.state, step).item;
-      const type = fate === "already" ? "done" : fate;
-      if (type === "done" || type === "skipped")
-        await ledger.add(({ keys }) => (keys.get(key) === type ? undefined : { type, key, run: journal.id }));
+      const { item } = itemAt(site.journal.state, step);
+      if (fate === "done" || fate === "already") await mark(site, item.key, "done");
+      else if (fate === "skipped") await mark(site, item.key, fate);
+      else await takeUp(site, item);
       return { output: {} };
     },
   };

@@ -65,8 +65,8 @@ function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemSt
       return { talk, slips: own.slips + 1, proof: undefined };
     case "outcome": {
       const { effect, output } = event.response;
-      const isWork = effect === "prove" && !own.isBegun && !output.stop && output.failures.length > 0;
-      if (effect === "prove") return isWork ? { isBegun: true } : { proof: output };
+      const isWork = effect === "prove" && !own.lacked && !output.stop && output.failures.length > 0;
+      if (effect === "prove") return isWork ? { lacked: output.failed } : { proof: output };
       if (effect === "settle") return { isSettled: true };
       if (effect !== "tool") return { talk };
       return output.status === "unknown" ? { doubts: own.doubts + 1 } : { talk, ...acted(own, output, grant) };

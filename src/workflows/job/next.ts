@@ -35,7 +35,7 @@ function advance(state: Job, step: string, own: ItemState, run: RunState): Move 
     perform: { effect: "prove", input: { item: item.name, when } },
   });
   if (own.end) return settle(own.end.fate, own.end.note);
-  if (!own.isBegun) {
+  if (!own.lacked) {
     if (!proof) return prove("before");
     return proof.stop ? end(step, "failed", proof.stop) : settle("already", "Its proofs held before any action.");
   }
@@ -63,7 +63,12 @@ function advance(state: Job, step: string, own: ItemState, run: RunState): Move 
 }
 
 function perform(step: string, { action, with: args }: Act, position: number): Move {
-  const input = { id: `act${position}`, tool: action, target: "", args: JSON.stringify(args) };
+  const input = {
+    id: `act${position}`,
+    tool: action,
+    target: Object.values(args).join(" ").slice(0, 200),
+    args: JSON.stringify(args),
+  };
   return { step, perform: { effect: "tool", input } };
 }
 

@@ -4,6 +4,7 @@ import type { Reason } from "../../domain/effects.ts";
 import type { Item } from "../../domain/job.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { fileName, fill, fillArgv } from "../../policy/templates.ts";
+import { takeUp } from "./ledger.ts";
 import { endingOf, faultIn, runCommand, type Site, valuesFor } from "./site.ts";
 import { isUnchanged } from "./source.ts";
 import { itemAt } from "./state.ts";
@@ -14,27 +15,31 @@ export function proveEffect(site: Site): Effect<"prove"> {
     timed: true,
     reserve: ({ when }) => (when === "before" ? { steps: 1 } : {}),
     async execute({ when }, { step, signal }) {
-      const stop = when === "before" ? await stopCondition(site, signal) : undefined;
-      return {
-        output: { stop, failures: stop ? [] : await failures(site, itemAt(site.journal.state, step).item, signal) },
-      };
+      const { state } = site.journal;
+      const [{ item }, isFirst] = [itemAt(state, step), when === "before"];
+      const stop = isFirst ? await stopCondition(site, signal) : undefined;
+      if (stop) return { output: { stop, failed: [], failures: [] } };
+      const failing = await failingProofs(site, item, state.grant.passport.proof, signal);
+      // What an earlier run made from another version of the item is no work done on this one.
+      const stale =
+        isFirst && (await takeUp(site, item)) !== item.hash ? ["The item has changed since it was last tried."] : [];
+      return { output: { failed: [...failing.keys()], failures: [...failing.values(), ...stale] } };
     },
   };
 }
 
-/** One sentence for each of the passport's proofs that does not hold, less those that are `ignored`. */
-export async function failures(
+/** A sentence for each of these proofs that does not hold, by its name. */
+export async function failingProofs(
   site: Site,
   item: Item,
+  names: readonly string[],
   signal: AbortSignal,
-  ignored: readonly Proof["check"][] = [],
-): Promise<string[]> {
-  const { passport, bindings } = site.journal.state.grant;
-  const sentences: string[] = [];
-  for (const name of passport.proof) {
-    const proof = bindings.proofs[name] as Proof;
-    const why = !ignored.includes(proof.check) && (await disproof(proof, item, site, signal).catch(faultIn));
-    if (why) sentences.push(`The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
+): Promise<Map<string, string>> {
+  const sentences = new Map<string, string>();
+  for (const name of names) {
+    const proof = site.journal.state.grant.bindings.proofs[name] as Proof;
+    const why = await disproof(proof, item, site, signal).catch(faultIn);
+    if (why) sentences.set(name, `The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
   }
   return sentences;
 }
@@ -70,7 +75,7 @@ async function disproof(proof: Proof, item: Item, site: Site, signal: AbortSigna
 }
 
 /** A condition that cannot be told to be false stops the job too. */
-async function stopCondition(site: Site, signal: AbortSignal): Promise<Reason | undefined> {
+export async function stopCondition(site: Site, signal: AbortSignal): Promise<Reason | undefined> {
   const { passport, bindings } = site.journal.state.grant;
   for (const [name, condition] of Object.entries(bindings.stop_conditions)) {
     if (!passport.stop_conditions.includes(name)) continue;

@@ -1,5 +1,4 @@
-import type { Item } from "../../domain/job.ts";
-import type { Passport } from "../../domain/passport.ts";
+import type { Item, Powers } from "../../domain/job.ts";
 import type { Files, Host, HostResult, ToolServers, Validator } from "../../domain/ports/host.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
@@ -19,8 +18,8 @@ export interface Site {
   readonly servers: ToolServers;
   readonly validate: Validator;
   readonly secrets: readonly string[];
-  /** The passport as its file has it now. What that has taken back, the run no longer has. */
-  readonly today: Passport;
+  /** What the passport and its bindings allow now. What they have taken back or changed, the run no longer has. */
+  readonly today: Powers;
   /** The keys of the items that other open runs of this agent have. */
   taken(): Promise<ReadonlySet<string>>;
 }

@@ -32,13 +32,15 @@ export function observeEffect(site: Site): Effect<"observe"> {
           output: { blocked: { code: "source_unavailable", message, next: "Mend that, and run the job again." } },
         };
       }
-      const [{ keys }, taken] = await Promise.all([site.ledger.read(), site.taken()]);
+      const [{ marks, tried }, taken] = await Promise.all([site.ledger.read(), site.taken()]);
       // Two files of one name may be two things. A day, or an id, is one thing however it is edited.
       const keyOf = ({ name, hash }: Found): string =>
         fingerprint([passport.agent_id, repository, name, bindings.source.is === "folder" && hash]);
       const isNew = (key: string): boolean =>
-        !taken.has(key) && (!keys.has(key) || (reconsider && keys.get(key) === "skipped"));
+        !taken.has(key) && (!marks.has(key) || (reconsider && marks.get(key) === "skipped"));
       const fresh = [...new Map(found.map((each) => [keyOf(each), each]))].filter(([key]) => isNew(key));
+      // Items that fail again and again must not use up the room of those that were never tried.
+      fresh.sort(([one], [other]) => Number(tried.has(one)) - Number(tried.has(other)));
       const items = fresh.slice(0, maxItems).map(([key, each]) => itemOf(each, key, site));
       return { output: { items, earlier: found.length - fresh.length, later: fresh.length - items.length } };
     },

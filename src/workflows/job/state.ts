@@ -12,8 +12,8 @@ export const JOB = "(job)";
 /** An item, on its way through: prove, choose, act, prove again, settle. */
 export interface ItemState {
   readonly item: Item;
-  /** Its proofs did not hold at first, so there is work to do. */
-  readonly isBegun?: boolean;
+  /** Once there is work to do: the proofs that did not hold at first. */
+  readonly lacked?: readonly string[];
   /** What the proofs last said. After an action, that is no longer known. */
   readonly proof?: Output<"prove">;
   /** Who chooses: a model, or else a rule or a person, with the acts that are still to do. */

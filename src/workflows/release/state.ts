@@ -32,6 +32,7 @@ export interface Release {
   /** A person wants another attempt, unless the target now confirms the last. */
   readonly wantsRetry?: boolean;
   readonly wasDeployed?: boolean;
+  readonly isRollingBack?: boolean;
 }
 
 export function start({ run, grant }: Event<"started">): Release {
@@ -48,6 +49,7 @@ export function fold(before: Release, event: Event): Release {
       if (event.question.kind !== "unknown_outcome") return state;
       return { ...state, presence: undefined, wantsRetry: event.answer === "retry" };
     case "intent": {
+      if (event.request.effect === "roll_back") return { ...state, isRollingBack: true };
       const begun = { isSpent: true, isApproved: false, attempt: undefined, presence: undefined };
       return event.request.effect === "deploy" ? { ...state, ...begun, attempts: state.attempts + 1 } : state;
     }

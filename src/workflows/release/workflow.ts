@@ -21,7 +21,9 @@ export const release: Workflow<Release> = {
   budget: () => DEFAULT_BUDGET,
   describe: (state) => ({ release: standingOf(state) }),
   advise(state, { code, next: usual }) {
-    if (code === "deployed" && stageOf(state) === "rolled_back") return "nothing; it was rolled back";
+    if (stageOf(state) === "rolled_back") return "nothing; it was rolled back";
+    if (stageOf(state) === "deployed" && code !== "deployed")
+      return "It was deployed all the same. To take it back: belay release rollback RUN";
     if (stageOf(state) === "attempted")
       return `Look at the target: an attempt was made, under the key ${keyOf(state)}.`;
     return ["cancelled", "rejected", "budget_exhausted"].includes(code) ? "nothing; it was not deployed" : usual;
@@ -75,8 +77,8 @@ function failure({ qualified, grant, talk }: Release): Move {
   });
 }
 
-function stageOf({ wasDeployed, presence, attempts, isApproved }: Release): ReleaseStanding["stage"] {
-  if (wasDeployed) return presence === "absent" ? "rolled_back" : "deployed";
+function stageOf({ wasDeployed, isRollingBack, presence, attempts, isApproved }: Release): ReleaseStanding["stage"] {
+  if (wasDeployed) return isRollingBack && presence === "absent" ? "rolled_back" : "deployed";
   return attempts > 0 ? "attempted" : isApproved ? "approved" : isApproved === false ? "proposed" : "preparing";
 }
 
