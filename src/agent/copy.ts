@@ -12,7 +12,7 @@ export interface Lineage {
   readonly before?: Lineage;
 }
 
-export interface CopyTerms {
+interface CopyTerms {
   /** Of the folder, which outlives the process. */
   readonly name: string;
   readonly base: Grant["base"];

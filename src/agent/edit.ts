@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 
-export type Edited = { readonly content: Buffer; readonly region: string } | { readonly problem: string };
+type Edited = { readonly content: Buffer; readonly region: string } | { readonly problem: string };
 
 const CONTEXT_LINES = 3;
 const MAX_SHOWN_LINES = 40;

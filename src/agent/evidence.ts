@@ -4,7 +4,7 @@ import type { Evidence } from "../domain/report.ts";
 import { type Quotation, TASK_REF } from "./tools/products.ts";
 
 /** What a role can quote. */
-export interface Sources {
+interface Sources {
   readonly repository: Repository;
   readonly tree: Tree;
   readonly readable: PathTest;

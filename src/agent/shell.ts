@@ -6,7 +6,7 @@ import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
 import type { Lab } from "../verify/request.ts";
 
 /** What decides how a command runs, as the journal stands. */
-export interface ShellTerms {
+interface ShellTerms {
   readonly policy: Policy;
   readonly base: { readonly commit: string; readonly tree: Tree };
   readonly timeoutMs: number;

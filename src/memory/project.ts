@@ -10,7 +10,7 @@ import { type Past, pastOf } from "./past.ts";
 import type { View } from "./view.ts";
 
 /** All that memory and retrieval need of the world. */
-export interface Means {
+interface Means {
   readonly repository: Repository;
   readonly store: Store;
   readonly search: Search;

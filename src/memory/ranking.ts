@@ -8,7 +8,7 @@ const MAX_CANDIDATES = 40;
 /** A short commit message must not pass on one word of a long task. */
 const MIN_LENGTH = 6;
 
-export interface Hit extends Chunk {
+interface Hit extends Chunk {
   readonly key: string;
   /** How many of the query's terms it holds. Unlike a rank, this can be compared between shelves. */
   readonly shared: number;

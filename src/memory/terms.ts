@@ -10,7 +10,7 @@ const UNSPACED =
 const CJK = /^[\p{sc=Han}\p{sc=Katakana}ー\p{sc=Hiragana}\p{sc=Hangul}]/u;
 const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
-export interface Terms {
+interface Terms {
   /** All that the text can be found by, with repeats. */
   readonly all: readonly string[];
   /** What it is about: those of `all` to search with. */

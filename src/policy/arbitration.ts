@@ -1,7 +1,7 @@
 import type { Claim, Disagreement, Report } from "../domain/report.ts";
 
 /** Letter case, spacing, quotes and a last full stop or question mark make no difference. */
-export function plain(text: string): string {
+function plain(text: string): string {
   return text
     .normalize("NFKC")
     .toLowerCase()

@@ -6,7 +6,7 @@ import { common, covers } from "./globs.ts";
 import { pathRules, tidyGlob } from "./paths.ts";
 import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "./roles.ts";
 
-export const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
+const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
 
 /** What a plan must fit into. */
 export interface Bounds {

@@ -4,7 +4,7 @@ import type { Criterion } from "../domain/task.ts";
 import { covers } from "./globs.ts";
 import { writes } from "./plan.ts";
 
-export interface Difference {
+interface Difference {
   readonly changes: string[];
   /** Those of the changes that only a person can allow. */
   readonly widenings: string[];

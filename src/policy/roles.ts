@@ -107,7 +107,7 @@ const BUILT_IN: readonly Role[] = [
   },
 ];
 
-export interface Catalogue {
+interface Catalogue {
   readonly roles: ReadonlyMap<string, Role>;
   /** Where the project asked for more than a role may have. What it asked for there is not granted. */
   readonly violations: readonly string[];

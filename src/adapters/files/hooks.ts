@@ -16,7 +16,7 @@ export interface Handler {
 }
 
 /** A hook to add to an agent's settings. An older one that `isOurs` accepts is brought up to date instead. */
-export interface Addition {
+interface Addition {
   readonly events: readonly string[];
   readonly handler: Handler;
   isOurs(command: string): boolean;

@@ -4,7 +4,7 @@ import type { Provider } from "../../domain/settings.ts";
 export type Body = Record<string, unknown>;
 
 /** One way to ask a model. The gateway forwards these and nothing else. */
-export interface Api {
+interface Api {
   /** Of the request's path. */
   readonly pattern: RegExp;
   readonly providers: readonly Provider[];

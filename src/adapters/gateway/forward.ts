@@ -15,7 +15,7 @@ export interface Upstream extends Endpoint {
   readonly timeoutMs: number;
 }
 
-export interface Errand {
+interface Errand {
   /** From the provider's address on. */
   readonly path: string;
   readonly headers: IncomingHttpHeaders;

@@ -13,7 +13,7 @@ const MAX_CONNECTIONS = 32;
 const USUAL_OUTPUT_TOKENS = 32_000;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
 
-export interface Gateway {
+interface Gateway {
   /** What the agent gets in place of the key. It opens this gateway and nothing else. */
   readonly key: string;
   serve(connection: Duplex): void;

@@ -5,7 +5,7 @@ import { scripted } from "./script.ts";
 
 export { isPrivate, secretsOf } from "./endpoint.ts";
 
-export interface ModelChoice {
+interface ModelChoice {
   /** PROVIDER/NAME, or script/FILE. */
   readonly id: string;
   readonly baseUrl?: string;

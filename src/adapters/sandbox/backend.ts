@@ -9,7 +9,7 @@ import { backendOf, type SandboxOptions } from "./survey.ts";
 import { runUnsafe } from "./unsafe.ts";
 
 /** One way to run a job, which has been tried on this machine. */
-export interface Backend {
+interface Backend {
   run(job: Job, signal: AbortSignal): Promise<CommandResult | FalseStart>;
   diagnose(complaint: string): Unavailable;
 }

@@ -14,7 +14,7 @@ export type Mount =
     }
   | { readonly kind: "memory" | "folder"; readonly target: string };
 
-export interface Cell {
+interface Cell {
   readonly mounts: readonly Mount[];
   readonly cwd: string;
   readonly uid: number;

@@ -16,7 +16,7 @@ export interface Writable {
   readonly inMemory: readonly string[];
 }
 
-export interface DiskMeter {
+interface DiskMeter {
   /** `processes` are folders of /proc. */
   isFull(processes: readonly string[]): Promise<boolean>;
   close(): Promise<void>;

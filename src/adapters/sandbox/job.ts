@@ -27,7 +27,7 @@ export interface Job {
 }
 
 /** Places as the command sees them. */
-export interface View {
+interface View {
   readonly copy: string;
   readonly home: string;
   readonly scratch: string;

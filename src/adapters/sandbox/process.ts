@@ -21,7 +21,7 @@ const CLOSE_ON_EXEC = 0o2000000;
 
 let inherited: readonly number[] | undefined;
 
-export interface Start {
+interface Start {
   /** Ends in the launcher. */
   readonly argv: readonly [string, ...string[]];
   readonly cwd: string;

@@ -5,7 +5,7 @@ import { type Address, addressOf, isListed } from "./hosts.ts";
 
 const MAX_TROUBLES = 20;
 
-export interface Proxy {
+interface Proxy {
   /** Not yet listening. */
   readonly server: Server;
   /** For the person: each host that was refused or did not answer. */

@@ -7,7 +7,7 @@ const TIMEOUT_MS = 300_000;
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
-export interface GitCall {
+interface GitCall {
   readonly cwd: string;
   readonly env: Environment;
   readonly config: Readonly<Record<string, string>>;

@@ -9,7 +9,7 @@ import { SUBMODULE } from "./trees.ts";
 
 const READ_BY_GIT = [".gitignore", ".gitattributes"];
 
-export interface Scan {
+interface Scan {
   /** Each file and symlink that belongs in a snapshot. */
   readonly files: ReadonlyMap<string, BigIntStats>;
   /** What else is new and not ignored: pipes, sockets, and folders, each before those inside it. */

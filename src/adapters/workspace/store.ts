@@ -17,7 +17,7 @@ const CONFIG = {
   "core.fsyncMethod": "batch",
 };
 
-export interface StoreCall {
+interface StoreCall {
   readonly input?: string | Uint8Array;
   readonly index?: string;
   readonly workTree?: string;

@@ -30,7 +30,7 @@ export async function listTree(store: Store, tree: Tree): Promise<Map<string, En
 }
 
 /** The entries at `paths`, at a cost that does not grow with the tree. */
-export async function entriesAt(store: Store, tree: Tree, paths: readonly string[]): Promise<Map<string, Entry>> {
+async function entriesAt(store: Store, tree: Tree, paths: readonly string[]): Promise<Map<string, Entry>> {
   const wanted = new Set(paths.filter(isTreePath));
   if (wanted.size === 0) return new Map();
   const only = wanted.size > MAX_NAMED_PATHS ? [] : [...wanted];

@@ -7,7 +7,7 @@ import { freshTests, type Rewrite } from "./declarations.ts";
 import type { History } from "./history.ts";
 import { isStrong, isWeak, testsNamed } from "./table.ts";
 
-export interface Exhibits {
+interface Exhibits {
   readonly histories: readonly History[];
   readonly rewrite: Rewrite;
   readonly diff: readonly ChangedFile[];

@@ -22,7 +22,7 @@ export type Row =
   | "test-merged"
   | "test-lost";
 
-export interface Ruling {
+interface Ruling {
   readonly row: Row;
   readonly severity: Severity;
 }

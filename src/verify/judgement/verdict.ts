@@ -12,7 +12,7 @@ import { isStrong, isWeak } from "./table.ts";
 const ID_LENGTH = 8;
 const ORDER = ["reject", "review", "note"] as const;
 
-export interface Dossier {
+interface Dossier {
   readonly request: VerifyRequest;
   readonly diff: readonly ChangedFile[];
   readonly reading: Reading;

@@ -10,7 +10,7 @@ export interface Sighting {
 }
 
 /** A change to one file. */
-export interface Example {
+interface Example {
   readonly path: string;
   readonly before?: string;
   readonly after: string;

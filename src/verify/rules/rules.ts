@@ -18,8 +18,6 @@ import { stub } from "./stub.ts";
 import { swallowedException } from "./swallowed-exception.ts";
 import { weakenedAssertion } from "./weakened-assertion.ts";
 
-export type { RuleInput };
-
 export const RULES: readonly Rule[] = [
   hardCoded,
   cannedAnswer,

@@ -13,7 +13,7 @@ import { withProbes } from "./probes.ts";
 import { combine, type Reading } from "./reading.ts";
 import { freshReports } from "./report-files.ts";
 
-export interface CheckSite {
+interface CheckSite {
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
   readonly setting: Setting;

@@ -2,7 +2,7 @@ import { annotationsOf, bodyOf, nameOf } from "./shapes.ts";
 import { cached, type Node, type Source, squeezed } from "./tree.ts";
 
 /** From the end of the code before it, so that its attributes and comments come along. */
-export interface Span {
+interface Span {
   readonly start: number;
   readonly end: number;
 }

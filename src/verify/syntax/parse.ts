@@ -8,7 +8,7 @@ import { python } from "./languages/python.ts";
 import { rust } from "./languages/rust.ts";
 import { cached, type Node, type Source } from "./tree.ts";
 
-export const MAX_SOURCE_CHARS = 4_000_000;
+const MAX_SOURCE_CHARS = 4_000_000;
 /** What lies deeper is one leaf, so that a walk of the tree may recurse. */
 const MAX_DEPTH = 200;
 

@@ -1,7 +1,7 @@
 import { assignments, grouped, lastName } from "./shapes.ts";
 import { above, cached, field, type Node, type Source, squeezed, textOf, within } from "./tree.ts";
 
-export interface Binding {
+interface Binding {
   readonly name: string;
   readonly node: Node;
   /** Absent where the name is updated, as by `+=`. */

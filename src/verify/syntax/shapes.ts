@@ -15,7 +15,7 @@ export function lastName(node: Node | undefined): string {
   return node.children.length === 0 ? textOf(node) : lastName(node.parts[0]);
 }
 
-export interface Call {
+interface Call {
   /** All that stands before the arguments, without white space. */
   readonly callee: string;
   readonly name: string;
@@ -64,7 +64,7 @@ export function stepsOf(node: Node | undefined): Node[] {
   return node.role === "block" || node.role === "statement" ? node.parts.flatMap(stepsOf) : [node];
 }
 
-export interface Branch {
+interface Branch {
   readonly condition: Node;
   readonly consequence: Node | undefined;
   readonly alternative: Node | undefined;

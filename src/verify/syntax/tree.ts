@@ -45,7 +45,7 @@ export function tidy(text: string, maxLength = 200): string {
   return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
 }
 
-export function lineAt({ lineStarts }: Source, offset: number): number {
+function lineAt({ lineStarts }: Source, offset: number): number {
   let [low, high] = [0, lineStarts.length];
   while (high - low > 1) {
     const middle = (low + high) >> 1;

@@ -21,7 +21,7 @@ test("does not tax the coupon", () => assert.equal(total(40, 8, 0.25), 40));
 
 export const TASK = "Customers pay tax on their coupons";
 
-export interface Act {
+interface Act {
   readonly name: string;
   readonly title: string;
   /** The reason code that the run must end with, or `succeeded`. */

@@ -8,7 +8,7 @@ import { serveOnHost } from "../unmounted.ts";
 
 const SERVED_PORT = 23_529;
 
-export interface Reach {
+interface Reach {
   readonly network: Network;
   /** The loopback port of the command's `serve`. */
   readonly served?: number;

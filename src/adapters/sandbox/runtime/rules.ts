@@ -14,7 +14,7 @@ const DATA_FOLDERS = {
 /** The runtime opens these to every command, so that one could leave a file there for the next. */
 const COMMON_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
 
-export interface Access {
+interface Access {
   /** Unreadable wherever they lie, save for the `readable` and `writable` places inside them. */
   readonly hidden: readonly string[];
   readonly readable: readonly string[];

@@ -14,7 +14,7 @@ export interface Case {
   readonly setup: readonly Value[];
 }
 
-export interface WrittenCase extends Case {
+interface WrittenCase extends Case {
   readonly node: Node;
   readonly test: { readonly name: string; readonly node: Node } | undefined;
 }
@@ -116,7 +116,7 @@ function isTextTable(node: Node): boolean {
   return owner !== undefined && /^@CsvSource|^\w+\.each`/.test(squeezed(owner, owner.start + 20));
 }
 
-export type Cell = readonly [field: string, value: Value];
+type Cell = readonly [field: string, value: Value];
 
 function cellsOf(wrapped: Node): Cell[] {
   const row = bare(wrapped.role === "pair" ? (wrapped.parts.at(-1) ?? wrapped) : wrapped);

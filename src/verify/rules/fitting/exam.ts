@@ -23,7 +23,7 @@ export interface Question {
   readonly expected: ReadonlySet<string>;
 }
 
-export interface Exam {
+interface Exam {
   /** The questions that may feed or expect the value with this print. */
   readonly mentioning: (print: string) => readonly Question[];
 }
