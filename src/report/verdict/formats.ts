@@ -7,7 +7,7 @@ import { verdictText } from "./text.ts";
 export const FORMATS = {
   text: (verdict: Verdict, paint: Paint) => verdictText(verdict, { paint }),
   json: (verdict: Verdict) => JSON.stringify(verdict, null, 2),
-  markdown: (verdict: Verdict) => verdictMarkdown(verdict),
+  markdown: verdictMarkdown,
   sarif: (verdict: Verdict) => JSON.stringify(verdictSarif(verdict), null, 2),
 };
 export type Format = keyof typeof FORMATS;

@@ -3,9 +3,9 @@ import { fenced, plain } from "../markdown.ts";
 import { inert } from "../paint.ts";
 import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./outline.ts";
 
-/** For a pull request. `repeat` is the command that gives this verdict again. */
-export function verdictMarkdown(verdict: Verdict, options: { readonly repeat?: string } = {}): string {
-  const { repeat = verdict.repeat } = options;
+/** For a pull request. */
+export function verdictMarkdown(verdict: Verdict): string {
+  const { repeat } = verdict;
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, lines.join("\n")] : [];
   const bullets = (lines: readonly string[]): string[] => lines.map((line) => `- ${plain(line)}`);

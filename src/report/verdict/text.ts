@@ -16,9 +16,9 @@ const STYLE = {
 
 const SENTENCE_WIDTH = 500;
 
-/** For a terminal. `repeat` is the command that gives this verdict again. */
-export function verdictText(verdict: Verdict, options: { readonly paint: Paint; readonly repeat?: string }): string {
-  const { paint, repeat = verdict.repeat } = options;
+/** For a terminal. */
+export function verdictText(verdict: Verdict, { paint }: { readonly paint: Paint }): string {
+  const { repeat } = verdict;
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? ["", paint("bold", title), ...lines.map((line) => `  ${line}`)] : [];
   const result = (value: keyof typeof RESULT): string => paint(STYLE[value], RESULT[value].padEnd(7));

@@ -37,7 +37,8 @@ type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
 const NONE: readonly Node[] = [];
 
 /** Undefined for an unknown language or too long a text. A syntax error spoils only the nodes around it. */
-export function parse(path: string, text: string, language = languageOf(path)): Source | undefined {
+export function parse(path: string, text: string): Source | undefined {
+  const language = languageOf(path);
   if (!language || text.length > MAX_SOURCE_CHARS) return undefined;
   const roles = rolesOf(language);
   const nodes: Node[] = [];
