@@ -1,5 +1,4 @@
 import { existsSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join, relative } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import { bwrapArguments, INSIDE, type Mount } from "./bwrap.ts";
@@ -8,15 +7,13 @@ import { makeMountPoint } from "./copy.ts";
 import type { Writable } from "./disk.ts";
 import { isWithin } from "./folders.ts";
 import { type Job, stage } from "./job.ts";
-import { type Network, offline, online } from "./network.ts";
+import type { Network } from "./network.ts";
 import { throwAway } from "./overlays.ts";
 import type { Bubblewrap } from "./probe.ts";
 import { type FalseStart, INFO_FD, supervise } from "./process.ts";
-import { openRelay } from "./relay.ts";
+import { reachByRelay, withTroubles } from "./reach.ts";
 import { deviceMounts, etcFiles, identity } from "./system.ts";
 import { watch } from "./watchdog.ts";
-
-const SERVED_PORT = 23_529;
 
 /** Runs a job under bubblewrap, with the copy at the path of the user's checkout. */
 export async function runIsolated(
@@ -26,11 +23,7 @@ export async function runIsolated(
 ): Promise<CommandResult | FalseStart> {
   const { options, survey, command, limits, work } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
-  const network = job.keptHome ? online(options.settings, options.env) : offline(survey.grants.port);
-  const servers = new Map(network.servers);
-  const served = servers.has(SERVED_PORT) ? SERVED_PORT + 1 : SERVED_PORT;
-  if (command.serve) servers.set(served, createServer(command.serve));
-  const services = servers.size > 0 ? [await openRelay(servers, control, job.defer)] : [];
+  const { network, served, services } = await reachByRelay(job, { ...INSIDE, ready: "/run/belay/relaying" });
   stage(job, { ...INSIDE, copy: options.root, served }, { env: network.env, services, isolated: true });
 
   const wanted: Mount[] = [
@@ -63,9 +56,7 @@ export async function runIsolated(
     },
     signal,
   );
-  const troubles = network.troubles();
-  if ("complaint" in result || troubles.length === 0) return result;
-  return { ...result, output: [result.output.trimEnd(), ...troubles, ""].join("\n") };
+  return withTroubles(result, network);
 }
 
 /** The copy and what is mounted inside it. A mount whose way the copy has blocked is left out. */

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
-import { createServer, type Server, type Socket } from "node:net";
+import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Service } from "../../domain/policy.ts";
-import { INSIDE } from "./bwrap.ts";
+import type { Defer } from "./copy.ts";
 import { quote } from "./launcher.ts";
 import { dial, splice } from "./proxy.ts";
 
@@ -20,6 +20,12 @@ Promise.all(process.argv.slice(3).flatMap((port) => [listen(port, "127.0.0.1"), 
   .then(() => require("node:fs").writeFileSync(process.argv[2], ""));
 `;
 
+/** As the command sees them: the control folder, and the file that the relay makes once it listens. */
+export interface RelayPlaces {
+  readonly control: string;
+  readonly ready: string;
+}
+
 /** Joins each connection to the same port of the host's loopback. */
 export function forwarder(port: number, host = "localhost"): Server {
   return createServer({ allowHalfOpen: true }, (client) => splice(client, dial({ host, port })));
@@ -32,22 +38,35 @@ export function forwarder(port: number, host = "localhost"): Server {
 export async function openRelay(
   servers: ReadonlyMap<number, Server>,
   control: string,
-  defer: (undo: () => void) => void,
-  inside: { readonly control: string; readonly ready: string } = { ...INSIDE, ready: "/run/belay/relaying" },
+  defer: Defer,
+  inside: RelayPlaces,
 ): Promise<Service> {
   // The path of a socket holds 107 bytes at most, and the state folder's may be longer.
   const folder = openSync(control, "r");
   defer(() => closeSync(folder));
   for (const [port, server] of servers) {
-    const clients = new Set<Socket>();
-    server.on("connection", (client) => clients.add(client.once("close", () => clients.delete(client))));
-    defer(() => {
-      server.close();
-      for (const client of clients) client.destroy();
-    });
+    closeAfterwards(server, defer);
     await once(server.listen(`/proc/self/fd/${folder}/${port}`), "listening");
   }
   writeFileSync(join(control, "relay.cjs"), RELAY);
   const words = [process.execPath, join(inside.control, "relay.cjs"), inside.ready, ...[...servers.keys()].map(String)];
   return { start: `NODE_OPTIONS= exec ${words.map(quote).join(" ")}`, ready: `test -e ${quote(inside.ready)}` };
+}
+
+/** With no network of its own, a command is served at a free port of the host's loopback. */
+export async function serveOnHost(serve: (client: Socket) => void, defer: Defer): Promise<number> {
+  const server = createServer(serve);
+  closeAfterwards(server, defer);
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+/** `close` alone would leave the connections open. */
+function closeAfterwards(server: Server, defer: Defer): void {
+  const clients = new Set<Socket>();
+  server.on("connection", (client) => clients.add(client.once("close", () => clients.delete(client))));
+  defer(() => {
+    server.close();
+    for (const client of clients) client.destroy();
+  });
 }

@@ -1,8 +1,6 @@
-import { once } from "node:events";
 import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer, type Socket } from "node:net";
 import { dirname, join, relative } from "node:path";
-import { type Defer, isVacant } from "./copy.ts";
+import { isVacant } from "./copy.ts";
 import { duplicate, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
 import type { Job } from "./job.ts";
 import { isVirtualenv, sites } from "./lent.ts";
@@ -19,21 +17,6 @@ export async function furnish(job: Job): Promise<string> {
   }
   await copyDependencies(job);
   return home;
-}
-
-/** With no network of its own, a command is served at a free port of the host's loopback. */
-export async function serveOnHost(serve: (client: Socket) => void, defer: Defer): Promise<number> {
-  const clients = new Set<Socket>();
-  const server = createServer((client) => {
-    clients.add(client.once("close", () => clients.delete(client)));
-    serve(client);
-  });
-  defer(() => {
-    server.close();
-    for (const client of clients) client.destroy();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return (server.address() as AddressInfo).port;
 }
 
 /** Through a symlink, workspace packages and editable installs would load the original, and so test that. */

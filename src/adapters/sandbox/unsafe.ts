@@ -6,7 +6,8 @@ import { duplicate, markUsed, remove, shelf } from "./folders.ts";
 import { packageEnv } from "./grants.ts";
 import { type Job, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
-import { furnish, serveOnHost } from "./unmounted.ts";
+import { serveOnHost } from "./relay.ts";
+import { furnish } from "./unmounted.ts";
 
 /** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */
 export async function runUnsafe(job: Job, signal: AbortSignal): Promise<CommandResult | FalseStart> {

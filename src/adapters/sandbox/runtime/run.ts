@@ -9,9 +9,9 @@ import { isPlainFolder, isWithin, remove } from "../folders.ts";
 import { type Job, stage } from "../job.ts";
 import { quote } from "../launcher.ts";
 import { type FalseStart, supervise } from "../process.ts";
+import { reachByRelay, reachOnHost, withTroubles } from "../reach.ts";
 import { furnish } from "../unmounted.ts";
 import type { Runtime } from "./library.ts";
-import { reachByRelay, reachOnHost } from "./reach.ts";
 import { rulesFor } from "./rules.ts";
 
 const UNENFORCED = ["memory_mb", "cpu_seconds", "processes", "disk_mb"] as const;
@@ -26,7 +26,9 @@ export async function runConfined(
   refuseLimits(command.policy);
   const [scratch, control, tmp] = [join(work, "scratch"), join(work, "control"), join(work, "tmp")];
   const home = await furnish(job);
-  const { network, served, services } = await (process.platform === "darwin" ? reachOnHost : reachByRelay)(job);
+  const { network, served, services } = await (process.platform === "darwin"
+    ? reachOnHost(job)
+    : reachByRelay(job, { control, ready: join(scratch, ".relaying") }));
   for (const folder of [tmp, join(home, ".m2")]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(home, ".m2/settings.xml"), network.mavenSettings);
   showInCopy(job);
@@ -67,9 +69,7 @@ export async function runConfined(
     rulesFor(access, process.platform),
     (argv) => supervise({ argv, cwd: command.folder, scratch, limits, command }, signal),
   );
-  const troubles = network.troubles();
-  if ("complaint" in result || troubles.length === 0) return result;
-  return { ...result, output: [result.output.trimEnd(), ...troubles, ""].join("\n") };
+  return withTroubles(result, network);
 }
 
 /** A limit that someone has stated is kept, or nothing runs. */

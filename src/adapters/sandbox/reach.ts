@@ -1,10 +1,11 @@
 import { createServer } from "node:net";
 import { join } from "node:path";
-import type { Service } from "../../../domain/policy.ts";
-import type { Job } from "../job.ts";
-import { type Network, offline, online } from "../network.ts";
-import { openRelay } from "../relay.ts";
-import { serveOnHost } from "../unmounted.ts";
+import type { Service } from "../../domain/policy.ts";
+import type { CommandResult } from "../../domain/ports/sandbox.ts";
+import type { Job } from "./job.ts";
+import { type Network, offline, online } from "./network.ts";
+import type { FalseStart } from "./process.ts";
+import { openRelay, type RelayPlaces, serveOnHost } from "./relay.ts";
 
 const SERVED_PORT = 23_529;
 
@@ -25,12 +26,21 @@ export async function reachOnHost({ options, command, keptHome, defer }: Job): P
 }
 
 /** On Linux it has a loopback of its own. */
-export async function reachByRelay({ options, survey, command, keptHome, work, defer }: Job): Promise<Reach> {
+export async function reachByRelay(
+  { options, survey, command, keptHome, work, defer }: Job,
+  inside: RelayPlaces,
+): Promise<Reach> {
   const network = keptHome ? online(options.settings, options.env) : offline(survey.grants.port);
   const servers = new Map(network.servers);
   const served = servers.has(SERVED_PORT) ? SERVED_PORT + 1 : SERVED_PORT;
   if (command.serve) servers.set(served, createServer(command.serve));
   const control = join(work, "control");
-  const inside = { control, ready: join(work, "scratch/.relaying") };
   return { network, served, services: servers.size > 0 ? [await openRelay(servers, control, defer, inside)] : [] };
+}
+
+/** Ends the output with the hosts that the proxy refused or could not reach. */
+export function withTroubles(result: CommandResult | FalseStart, network: Network): CommandResult | FalseStart {
+  const troubles = network.troubles();
+  if ("complaint" in result || troubles.length === 0) return result;
+  return { ...result, output: [result.output.trimEnd(), ...troubles, ""].join("\n") };
 }
