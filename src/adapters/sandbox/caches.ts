@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Mount } from "./bwrap.ts";
 import { isVacant } from "./copy.ts";
-import { backdate, duplicate, entriesOf, isPlainFolder, markUsed, publish, shelf } from "./folders.ts";
+import { backdate, duplicate, entriesOf, isPlainFolder } from "./folders.ts";
 import type { Job } from "./job.ts";
+import { markUsed, publish, shelf } from "./shelves.ts";
 import { backendOf } from "./survey.ts";
 
 /** The parts of `target` that hold compiled dependencies. The programs beside them are the base's own. */

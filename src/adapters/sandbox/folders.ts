@@ -1,48 +1,11 @@
 import { execFile } from "node:child_process";
-import {
-  type Dirent,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  statSync,
-  utimesSync,
-} from "node:fs";
-import { lutimes, rename, rm } from "node:fs/promises";
+import { type Dirent, existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { lutimes, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { fingerprint } from "../../domain/hash.ts";
 
 const exec = promisify(execFile);
-
-/** Each holds entries that `gc` frees one by one, by the time of their last use. */
-export const SHELVES = ["commands", "installs", "caches"] as const;
-
-export function shelf(stateFolder: string, name: (typeof SHELVES)[number]): string {
-  return join(stateFolder, "sandbox", name);
-}
-
-/** Named for this process, so that `gc` can tell the leavings of a crash from work in hand. */
-export function workFolder(stateFolder: string): string {
-  const commands = shelf(stateFolder, "commands");
-  mkdirSync(commands, { recursive: true, mode: 0o700 });
-  return mkdtempSync(join(commands, `${process.pid}-`));
-}
-
-export function markUsed(entry: string): void {
-  const now = new Date();
-  utimesSync(entry, now, now);
-}
-
-/** Gives a finished folder its name in one step. If another process was first, its folder stands. */
-export async function publish(draft: string, entry: string): Promise<void> {
-  mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
-  await rename(draft, entry).catch((error) => {
-    if (!existsSync(entry)) throw error;
-  });
-}
 
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Mount } from "./bwrap.ts";
-import { isPlainFolder, isWithin, markUsed, mirror, publish, shelf, stamp } from "./folders.ts";
+import { isPlainFolder, isWithin, mirror, stamp } from "./folders.ts";
 import type { Job } from "./job.ts";
 import { landmarks, makeToolCaches, TOOL_CACHES } from "./lent.ts";
+import { markUsed, publish, shelf } from "./shelves.ts";
 
 /**
  * Shows a folder that the command cannot change for anyone else. With no overlays it is read-only, and `node_modules`

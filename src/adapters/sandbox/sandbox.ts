@@ -6,10 +6,11 @@ import type { Command, CommandResult, Sandbox, Unavailable } from "../../domain/
 import { chooseBackend } from "./backend.ts";
 import { keepCargo, seedCargo } from "./caches.ts";
 import { type Defer, lendProducts } from "./copy.ts";
-import { isWithin, remove, shelf, workFolder } from "./folders.ts";
+import { isWithin, remove } from "./folders.ts";
 import { keepInstall, pathsIn, readInstall } from "./installs.ts";
 import type { Job } from "./job.ts";
 import { limitsOf } from "./limits.ts";
+import { shelf, workFolder } from "./shelves.ts";
 import { backendOf, type SandboxOptions, type Survey, survey } from "./survey.ts";
 import { inMachineTurn, inTurn } from "./turns.ts";
 

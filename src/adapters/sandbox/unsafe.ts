@@ -2,11 +2,12 @@ import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import { isVacant } from "./copy.ts";
-import { duplicate, markUsed, remove, shelf } from "./folders.ts";
+import { duplicate, remove } from "./folders.ts";
 import { packageEnv } from "./grants.ts";
 import { type Job, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
 import { serveOnHost } from "./relay.ts";
+import { markUsed, shelf } from "./shelves.ts";
 import { furnish } from "./unmounted.ts";
 
 /** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */
