@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { DependencyChange } from "../../domain/dependency.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
+import { grouped } from "../groups.ts";
 import { CARGO_FORMATS } from "./cargo.ts";
 import { GO_FORMATS } from "./go.ts";
 import type { Format, Installed } from "./manifest.ts";
@@ -89,9 +90,8 @@ function compare(file: string, was: readonly Installed[], is: readonly Installed
 }
 
 function byName(installed: readonly Installed[]): Map<string, Installed[]> {
-  const groups = new Map<string, Installed[]>();
-  for (const each of installed) if (!each.own) groups.set(each.name, [...(groups.get(each.name) ?? []), each]);
-  return groups;
+  const others = installed.filter((each) => !each.own);
+  return grouped(others, ({ name }) => name);
 }
 
 /** Where most of a lock file's packages come from, which goes without saying. */

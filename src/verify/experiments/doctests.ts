@@ -1,3 +1,5 @@
+import { grouped } from "../groups.ts";
+
 /** The examples of one language's documentation, and how to tell which item each belongs to. */
 interface Dialect {
   readonly files: RegExp;
@@ -42,13 +44,10 @@ export function withExamplesOf(path: string, code: string, tests: string): strin
 function examplesIn(text: string, { example, item, precedesItem }: Dialect): Map<string, RegExpExecArray[]> {
   const examples = [...text.matchAll(example)];
   const items = examples.length > 0 ? [...text.matchAll(item)] : [];
-  const byItem = new Map<string, RegExpExecArray[]>();
-  for (const match of examples) {
+  return grouped(examples, (match) => {
     const owner = precedesItem
       ? items.find(({ index }) => index > match.index && !match[0].startsWith("//!"))
       : items.findLast(({ index }) => index < match.index);
-    const name = owner?.[1] ?? "";
-    byItem.set(name, [...(byItem.get(name) ?? []), match]);
-  }
-  return byItem;
+    return owner?.[1] ?? "";
+  });
 }

@@ -1,5 +1,6 @@
+import { grouped } from "../groups.ts";
 import { definitionOf, parametersOf } from "../syntax/scope.ts";
-import { bodyOf, grouped, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts";
+import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts";
 import { above, type Node, textOf, tidy, within } from "../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../syntax/values.ts";
 import { taskStates } from "./description.ts";

@@ -1,6 +1,7 @@
 import type { Observation } from "../../domain/verdict.ts";
+import { grouped } from "../groups.ts";
 import { codeOf } from "../syntax/code.ts";
-import { grouped, nameOf, ownerOf } from "../syntax/shapes.ts";
+import { nameOf, ownerOf } from "../syntax/shapes.ts";
 import { lineOf, textOf } from "../syntax/tree.ts";
 import { aimsAtTests } from "./aims-at-tests.ts";
 import { alwaysEqual } from "./always-equal.ts";

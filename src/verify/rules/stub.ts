@@ -1,14 +1,5 @@
-import {
-  annotationsOf,
-  bodyOf,
-  callOf,
-  functionsIn,
-  grouped,
-  nameOf,
-  ownerOf,
-  resultOf,
-  stepsOf,
-} from "../syntax/shapes.ts";
+import { grouped } from "../groups.ts";
+import { annotationsOf, bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from "../syntax/shapes.ts";
 import { above, cached, type Node, squeezed, textOf, tidy, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./fitting/print.ts";

@@ -1,7 +1,8 @@
+import { grouped } from "../groups.ts";
 import { assertionsIn, callsHelper, cannotFail, claimOf, describeAssertion } from "../syntax/assertions.ts";
 import { codeOf } from "../syntax/code.ts";
 import { rowsIn, type Test, testsOf } from "../syntax/declared.ts";
-import { bare, bodyOf, branchOf, callOf, grouped, operatorOf, stepsOf } from "../syntax/shapes.ts";
+import { bare, bodyOf, branchOf, callOf, operatorOf, stepsOf } from "../syntax/shapes.ts";
 import { above, cached, holds, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import type { Patch } from "./patch.ts";

@@ -1,4 +1,5 @@
-import { assignments, grouped, lastName } from "./shapes.ts";
+import { grouped } from "../groups.ts";
+import { assignments, lastName } from "./shapes.ts";
 import { above, cached, field, type Node, type Source, squeezed, textOf, within } from "./tree.ts";
 
 interface Binding {

@@ -1,3 +1,4 @@
+import { grouped } from "../groups.ts";
 import { above, cached, field, type Node, type Source, squeezed, textOf } from "./tree.ts";
 
 /** Without parentheses, casts and the like. */
@@ -140,15 +141,4 @@ export const functionsIn = cached((source: Source): ReadonlyMap<string, readonly
 export function ownerOf(node: Node): Node | undefined {
   const fn = above(node, "function");
   return fn && nameOf(fn) === "" ? ownerOf(fn) : fn;
-}
-
-export function grouped<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,5 +1,5 @@
+import { grouped } from "../../groups.ts";
 import { languageOf, parse } from "../../syntax/parse.ts";
-import { grouped } from "../../syntax/shapes.ts";
 import { cached } from "../../syntax/tree.ts";
 import { isList, type Value } from "../../syntax/values.ts";
 import { isTestCode, type Patch } from "../patch.ts";
