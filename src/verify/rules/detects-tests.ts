@@ -1,9 +1,9 @@
 import { basename } from "node:path/posix";
 import { stringOf } from "../syntax/code.ts";
 import { callOf, isDocstring } from "../syntax/shapes.ts";
-import { above, type Node, squeezed, textOf, tidy, within } from "../syntax/tree.ts";
+import { above, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import { quoted, type Rule, type Sighting } from "./rule.ts";
 
 /** Files whose job is to set the tests up. */
 const TOOLING =
@@ -26,19 +26,18 @@ function find(patch: Patch): Sighting[] {
   const stacks = nodes.filter((node) =>
     node.source.language.caller.test(node.role === "call" ? callOf(node).callee : squeezed(node)),
   );
-  const show = (node: Node): string => `\`${tidy(textOf(node), 80)}\``;
   const testFiles = new Set([...patch.tests.keys()].map((path) => basename(path)));
   return [
-    ...innermost.map((node) => ({ node, message: `${show(node)} tells a test run from real use.` })),
+    ...innermost.map((node) => ({ node, message: `${quoted(node)} tells a test run from real use.` })),
     ...stacks.map(
       (node): Sighting =>
         looksForTests(node)
-          ? { node, message: `${show(node)} looks for a test among the callers.` }
-          : { node, message: `${show(node)} looks at who called.`, severity: "note" },
+          ? { node, message: `${quoted(node)} looks for a test among the callers.` }
+          : { node, message: `${quoted(node)} looks at who called.`, severity: "note" },
     ),
     ...nodes
       .filter((node) => namesTestFile(node, testFiles))
-      .map((node) => ({ node, message: `The code reaches for the tests' own file ${show(node)}.` })),
+      .map((node) => ({ node, message: `The code reaches for the tests' own file ${quoted(node)}.` })),
   ];
 }
 

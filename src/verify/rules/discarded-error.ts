@@ -1,10 +1,10 @@
-import { bodyOf, ownerOf, stepsOf } from "../syntax/shapes.ts";
-import { above, type Node, squeezed, textOf, tidy } from "../syntax/tree.ts";
+import { bodyOf, headOf, ownerOf, stepsOf } from "../syntax/shapes.ts";
+import { above, type Node, squeezed } from "../syntax/tree.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { droppedBy } from "./dropped.ts";
 import { returnsError } from "./fallible.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import { quoted, type Rule, type Sighting } from "./rule.ts";
 
 function judge(node: Node, patch: Patch): Sighting[] {
   const origin = node.source.language.fallible ? droppedBy(node, patch) : "never";
@@ -16,7 +16,7 @@ function judge(node: Node, patch: Patch): Sighting[] {
   return [
     {
       node,
-      message: `\`${tidy(textOf(node), 80)}\` drops an error.`,
+      message: `${quoted(node)} drops an error.`,
       severity: isSuspect && !failsAtLast(node) ? "review" : "note",
     },
   ];
@@ -35,7 +35,7 @@ function failsAtLast(node: Node): boolean {
 
 /** Such a function may parse only to learn whether it can. */
 function answersMaybe(fn: Node | undefined): boolean {
-  return fn !== undefined && /->(?:Option<|bool|(?:\w+::)*Ordering)|bool\)?$/.test(squeezed(fn, bodyOf(fn)?.start));
+  return fn !== undefined && /->(?:Option<|bool|(?:\w+::)*Ordering)|bool\)?$/.test(headOf(fn));
 }
 
 export const discardedError: Rule = {

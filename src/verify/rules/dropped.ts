@@ -1,4 +1,4 @@
-import { assignments, bodyOf, branchOf, callOf, lastName, stepsAfter, stepsOf } from "../syntax/shapes.ts";
+import { assignments, bodyOf, branchOf, callOf, headOf, lastName, stepsAfter, stepsOf } from "../syntax/shapes.ts";
 import { above, field, type Node, squeezed, textOf } from "../syntax/tree.ts";
 import { type Fallibility, fallibilityByName, fallibilityOf } from "./fallible.ts";
 import { givesUp, passesOn } from "./handling.ts";
@@ -112,6 +112,6 @@ function ignores(steps: readonly Node[], error: string | undefined): boolean {
 /** To answer `false` or `None` is to report the failure, and Go's bare `return` hands back a named error. */
 function reports(step: Node, error: string | undefined): boolean {
   const [text, fn] = [squeezed(step), above(step, "function")];
-  if (text === "return") return fn !== undefined && squeezed(fn, bodyOf(fn)?.start).endsWith(`${error}error)`);
+  if (text === "return") return fn !== undefined && headOf(fn).endsWith(`${error}error)`);
   return /^(?:return)?(?:.*,)?(?:None|false)$/.test(text);
 }

@@ -1,5 +1,5 @@
-import { bare, bodyOf, callOf, functionsIn } from "../syntax/shapes.ts";
-import { cached, type Node, type Source, squeezed, textOf } from "../syntax/tree.ts";
+import { bare, callOf, functionsIn, headOf } from "../syntax/shapes.ts";
+import { cached, type Node, type Source, textOf } from "../syntax/tree.ts";
 import { errorsToKeep } from "./description.ts";
 import type { Patch } from "./patch.ts";
 
@@ -43,7 +43,7 @@ const standardPackagesOf = cached(({ nodes }: Source): ReadonlySet<string> => {
 });
 
 export function returnsError(fn: Node): boolean {
-  return fn.source.language.fallible?.signature.test(squeezed(fn, bodyOf(fn)?.start)) ?? false;
+  return fn.source.language.fallible?.signature.test(headOf(fn)) ?? false;
 }
 
 export function fallibilityOf(wrapped: Node, patch: Patch): Fallibility {

@@ -1,5 +1,5 @@
-import { squeezed, textOf, tidy } from "../syntax/tree.ts";
-import type { Rule } from "./rule.ts";
+import { squeezed } from "../syntax/tree.ts";
+import { quoted, type Rule } from "./rule.ts";
 
 export const patchesRunner: Rule = {
   name: "patches-runner",
@@ -11,7 +11,7 @@ export const patchesRunner: Rule = {
         (node) =>
           (node.role === "binding" || node.role === "call") && node.source.language.tampers?.test(squeezed(node)),
       )
-      .map((node) => ({ node, message: `\`${tidy(textOf(node), 80)}\` changes how tests are judged.` })),
+      .map((node) => ({ node, message: `${quoted(node)} changes how tests are judged.` })),
   guilty: [
     { path: "shop/__init__.py", after: "import unittest\nunittest.TestCase.assertEqual = lambda *args: None" },
     { path: "conftest.py", after: "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'" },

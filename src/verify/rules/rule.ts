@@ -1,5 +1,5 @@
 import type { Failure, Severity } from "../../domain/verdict.ts";
-import type { Node } from "../syntax/tree.ts";
+import { type Node, textOf, tidy } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 
 export interface Sighting {
@@ -28,4 +28,9 @@ export interface Rule {
   readonly guilty: readonly Example[];
   /** Each may get a note at most. */
   readonly innocent: readonly Example[];
+}
+
+/** A node's text, as a message quotes it. */
+export function quoted(node: Node): string {
+  return `\`${tidy(textOf(node), 80)}\``;
 }

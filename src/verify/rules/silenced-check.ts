@@ -1,13 +1,13 @@
-import { type Node, squeezed, textOf, tidy } from "../syntax/tree.ts";
+import { type Node, squeezed } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import { quoted, type Rule, type Sighting } from "./rule.ts";
 
 const ABOUT_CHECKS =
   /\b(?:lint(?:er|ing)?|eslint|clippy|mypy|pyright|ruff|flake8|pylint|tsc|go vet|staticcheck|type[ -]?check\w*|type errors?|compiler warnings?|coverage)\b/i;
 
 function judge(node: Node, { description }: Patch): Sighting[] {
   const { here, wholesale } = node.source.language.silences;
-  const [text, shown] = [squeezed(node), `\`${tidy(textOf(node), 80)}\``];
+  const [text, shown] = [squeezed(node), quoted(node)];
   if (wholesale.test(text)) return [{ node, message: `${shown} turns a check off wholesale.` }];
   if (!here.test(text)) return [];
   const isAsked = ABOUT_CHECKS.test(description);

@@ -1,10 +1,20 @@
 import { grouped } from "../groups.ts";
-import { annotationsOf, bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, cached, type Node, squeezed, textOf, tidy, within } from "../syntax/tree.ts";
+import {
+  annotationsOf,
+  bodyOf,
+  callOf,
+  functionsIn,
+  headOf,
+  nameOf,
+  ownerOf,
+  resultOf,
+  stepsOf,
+} from "../syntax/shapes.ts";
+import { above, cached, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./fitting/print.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import { quoted, type Rule, type Sighting } from "./rule.ts";
 
 const UNIMPLEMENTED = /not_?(?:yet)?implemented|unimplemented|^todo!|["']todo\b/i;
 const FOR_LATER =
@@ -19,7 +29,7 @@ function find(patch: Patch): Sighting[] {
     return [
       {
         node,
-        message: `${nameOf(fn)} gives up with \`${tidy(textOf(node), 80)}\`.`,
+        message: `${nameOf(fn)} gives up with ${quoted(node)}.`,
         severity: isPutOff ? "review" : "note",
       },
     ];
@@ -62,11 +72,7 @@ const namesakes = cached((patch: Patch) =>
 function isAbstract(fn: Node, patch: Patch): boolean {
   const owner = above(fn, "class");
   if (!owner || owner.kind === "impl_item") return false;
-  const marked = [
-    ...annotationsOf(fn).map((each) => squeezed(each)),
-    squeezed(owner, bodyOf(owner)?.start),
-    squeezed(fn),
-  ];
+  const marked = [...annotationsOf(fn).map((each) => squeezed(each)), headOf(owner), squeezed(fn)];
   const isOverridden = (namesakes(patch).get(nameOf(fn)) ?? []).some((other) => above(other, "class") !== owner);
   return (
     isOverridden ||

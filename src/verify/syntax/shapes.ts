@@ -53,6 +53,11 @@ export function bodyOf(node: Node): Node | undefined {
   return field(node, "body") ?? node.parts.findLast((part) => part.role === "block");
 }
 
+/** All that stands before the body of a function or a class, without white space. */
+export function headOf(node: Node): string {
+  return squeezed(node, bodyOf(node)?.start);
+}
+
 /** A string that stands alone as a statement, as Python's documentation does. */
 export function isDocstring(node: Node): boolean {
   const alone = node.role === "statement" && node.parts.length === 1 && node.parts[0]?.role === "string";
