@@ -3,6 +3,7 @@ import type { CommandResult, Sandbox, Setting } from "../domain/ports/sandbox.ts
 import type { Tree, Workspace } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
+import { exitsZero } from "../verify/experiments/experiment.ts";
 import type { Lab } from "../verify/request.ts";
 
 /** What decides how a command runs, as the journal stands. */
@@ -54,7 +55,7 @@ export class Shell {
         { ...setting, timeoutMs: FIRST_TIMEOUT_MS, argv: ["sh", "-c", policy.build] },
         signal,
       );
-      if (build.end !== "exited" || build.exitCode !== 0) {
+      if (!exitsZero(build)) {
         return { setting, failure: { ...build, output: `The build (${policy.build}) failed first:\n${build.output}` } };
       }
       this.#built.set(workspace, tree);

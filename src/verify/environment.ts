@@ -2,6 +2,7 @@ import type { Policy } from "../domain/policy.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { dependencyKey } from "./dependencies/dependencies.ts";
+import { exitsZero } from "./experiments/experiment.ts";
 import type { Fault, Lab } from "./request.ts";
 
 /** For a command whose time has not been measured yet. */
@@ -22,7 +23,7 @@ export async function install(tree: Tree, policy: Policy, lab: Lab, signal: Abor
   try {
     const setting = { folder: workspace.folder, policy: policy.sandbox, timeoutMs: FIRST_TIMEOUT_MS, services: [] };
     const result = await lab.sandbox.install(installed, { ...setting, argv: ["sh", "-c", setup] }, signal);
-    if (result.end === "exited" && result.exitCode === 0) return { works: true, installed };
+    if (exitsZero(result)) return { works: true, installed };
     const ending = result.end === "exited" ? `exits ${result.exitCode}` : `was stopped (${result.end})`;
     return {
       works: false,

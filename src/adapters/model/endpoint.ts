@@ -2,8 +2,6 @@ import { BelayError } from "../../domain/error.ts";
 import { fleetSecrets } from "../../domain/fleet.ts";
 import { Provider, type Settings } from "../../domain/settings.ts";
 
-export type Environment = Readonly<Record<string, string | undefined>>;
-
 /** Where a model is served, and with which key. */
 export interface Endpoint {
   readonly provider: Provider;
@@ -46,7 +44,7 @@ export function isPrivate(id: string, settings: Settings, baseUrl?: string): boo
 }
 
 /** The values of all key variables, whichever model is in use. */
-export function secretsOf(settings: Settings, env: Environment): string[] {
+export function secretsOf(settings: Settings, env: NodeJS.ProcessEnv): string[] {
   const variables = Provider.options.flatMap((one) => [...PROVIDERS[one].keys, ...keyVariables(one, settings)]);
   const ofServers = Object.values(settings.mcp_servers).flatMap(
     (server) => ("url" in server && server.key_variable) || [],
@@ -57,7 +55,12 @@ export function secretsOf(settings: Settings, env: Environment): string[] {
   return [...new Set([...keys, ...fleetSecrets(settings, env)])];
 }
 
-export function findEndpoint(id: string, baseUrl: string | undefined, settings: Settings, env: Environment): Endpoint {
+export function findEndpoint(
+  id: string,
+  baseUrl: string | undefined,
+  settings: Settings,
+  env: NodeJS.ProcessEnv,
+): Endpoint {
   const { provider: named, name } = splitId(id);
   const provider = Provider.safeParse(named).data;
   if (!provider || !name) {
@@ -98,7 +101,7 @@ function keyVariables(provider: Provider, settings: Settings): readonly string[]
   return chosen ? [chosen] : PROVIDERS[provider].keys;
 }
 
-function findKey(provider: Provider, settings: Settings, env: Environment): Endpoint["key"] {
+function findKey(provider: Provider, settings: Settings, env: NodeJS.ProcessEnv): Endpoint["key"] {
   const variables = keyVariables(provider, settings);
   const variable = variables.find((one) => env[one]?.trim()) ?? variables[0];
   if (variable === undefined) return undefined;

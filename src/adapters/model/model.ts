@@ -1,6 +1,6 @@
 import type { Model } from "../../domain/ports/model.ts";
 import type { Price, Settings } from "../../domain/settings.ts";
-import { type Environment, findEndpoint, isCloudModel, splitId } from "./endpoint.ts";
+import { findEndpoint, isCloudModel, splitId } from "./endpoint.ts";
 import { scripted } from "./script.ts";
 
 export { isPrivate, secretsOf } from "./endpoint.ts";
@@ -10,7 +10,7 @@ interface ModelChoice {
   readonly id: string;
   readonly baseUrl?: string;
   readonly settings: Settings;
-  readonly env: Environment;
+  readonly env: NodeJS.ProcessEnv;
   /** Where a script's path starts. */
   readonly cwd: string;
 }

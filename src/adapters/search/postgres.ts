@@ -1,10 +1,9 @@
 import type { Chunk, Index, Search, Shelf } from "../../domain/ports/search.ts";
 import type { Server } from "../store/postgres/server.ts";
+import { MAX_RANKED } from "./tables.ts";
 
 /** Raise it when the chunks or the terms change: new shelves are then filled. */
 const FORMAT = 1;
-/** Ranking costs time for each match, so of more matches than this only the latest to be indexed are ranked. */
-const MAX_RANKED = 5000;
 
 const ADD = `WITH added AS (
     INSERT INTO belay.documents SELECT $1, * FROM unnest($2::text[], $3::integer[], $4::integer[]) ORDER BY 2

@@ -4,7 +4,7 @@ import type { Chunk, Index, Query, Shelf } from "../../domain/ports/search.ts";
 const SHELVES: readonly Shelf[] = ["memory", "docs", "history"];
 
 /** Ranking costs time for each match, so of more matches than this only the latest to be indexed are ranked. */
-const MAX_RANKED = 5000;
+export const MAX_RANKED = 5000;
 
 // Terms arrive ready made, and the `ascii` tokenizer only splits them at the spaces, whatever their script.
 export const SCHEMA = `

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError } from "../../domain/error.ts";
-import { complaint, type Environment, fields, type GitResult, lines, outputOf, runGit } from "./git.ts";
+import { complaint, fields, type GitResult, lines, outputOf, runGit } from "./git.ts";
 
 /** A git hook that runs Belay exports these, and they would point every call at the hook's repository. */
 const LOCATORS = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS|TRACE.*)$/;
@@ -44,7 +44,7 @@ export async function findCheckout(cwd: string): Promise<Checkout> {
   };
 }
 
-function userEnvironment(): Environment {
+function userEnvironment(): NodeJS.ProcessEnv {
   const kept = Object.entries(process.env).filter(([name]) => !LOCATORS.test(name));
   return { ...Object.fromEntries(kept), GIT_OPTIONAL_LOCKS: "0", GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1" };
 }

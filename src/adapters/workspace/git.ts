@@ -5,11 +5,9 @@ import { BelayError } from "../../domain/error.ts";
 
 const TIMEOUT_MS = 300_000;
 
-export type Environment = Readonly<Record<string, string | undefined>>;
-
 interface GitCall {
   readonly cwd: string;
-  readonly env: Environment;
+  readonly env: NodeJS.ProcessEnv;
   readonly config: Readonly<Record<string, string>>;
   readonly input?: string | Uint8Array;
   readonly timeoutMs?: number;
@@ -88,7 +86,7 @@ export function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
-function configVariables(config: GitCall["config"]): Environment {
+function configVariables(config: GitCall["config"]): NodeJS.ProcessEnv {
   const pairs = Object.entries(config);
   const numbered = pairs.flatMap(([key, value], index) => [
     [`GIT_CONFIG_KEY_${index}`, key],

@@ -1,11 +1,11 @@
 import { createHash, hash } from "node:crypto";
-import { createReadStream, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { type BigIntStats, createReadStream, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { Entry, Tree } from "../../domain/ports/workspace.ts";
 import { fields, terminated } from "./git.ts";
 import { pointerTo } from "./lfs.ts";
-import { isStorable, isTreePath, modeOf, statOf } from "./paths.ts";
+import { isStorable, isTreePath, statOf } from "./paths.ts";
 import type { Store } from "./store.ts";
 import { type NewFile, SYMLINK, writeTree } from "./trees.ts";
 
@@ -73,4 +73,9 @@ export async function importFolder(store: Store, folder: string): Promise<Tree> 
   };
   visit("");
   return writeTree(store, undefined, files);
+}
+
+function modeOf(stats: BigIntStats): string {
+  if (stats.isSymbolicLink()) return SYMLINK;
+  return stats.mode & 0o100n ? "100755" : "100644";
 }

@@ -1,4 +1,4 @@
-import { fields, lines } from "./git.ts";
+import { asLines, fields, lines } from "./git.ts";
 import type { Store } from "./store.ts";
 
 export async function log(store: Store, commit: string, maxCommits: number): Promise<Map<string, string>> {
@@ -9,7 +9,7 @@ export async function log(store: Store, commit: string, maxCommits: number): Pro
 
 export async function sizes(store: Store, ids: readonly string[]): Promise<Map<string, number>> {
   if (ids.length === 0) return new Map();
-  const input = `${ids.join("\n")}\n`;
+  const input = asLines(ids);
   const listed = await store.git(["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"], { input });
   const found = lines(listed).filter((line) => !line.endsWith(" missing"));
   return new Map(found.map((line) => line.split(" ")).map(([id = "", size]) => [id, Number(size)]));

@@ -36,11 +36,6 @@ export function isStorable(stats: BigIntStats | undefined): stats is BigIntStats
   return stats !== undefined && (stats.isFile() || stats.isSymbolicLink());
 }
 
-export function modeOf(stats: BigIntStats): string {
-  if (stats.isSymbolicLink()) return "120000";
-  return stats.mode & 0o100n ? "100755" : "100644";
-}
-
 /**
  * Follows symlinks one step at a time, so that nothing outside the folder is even looked at. An absolute link counts
  * as outside, since it means one thing in the sandbox and another on the host.

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Checkout } from "./checkout.ts";
 import { area, withScratch } from "./folders.ts";
-import { type Environment, type GitResult, outputOf, quoted, runGit } from "./git.ts";
+import { type GitResult, outputOf, quoted, runGit } from "./git.ts";
 
 /** The user's settings that say how a file differs from its blob, and what is ignored. None names a program. */
 const CARRIED = ["core.autocrlf", "core.eol", "core.excludesfile", "core.attributesfile", "core.precomposeunicode"];
@@ -29,7 +29,7 @@ export class Store {
   readonly checkout: Checkout;
   readonly stateFolder: string;
   readonly #folder: string;
-  readonly #env: Environment;
+  readonly #env: NodeJS.ProcessEnv;
   readonly #carried: Readonly<Record<string, string>>;
   readonly #answers = new Map<string, Promise<Buffer>>();
 

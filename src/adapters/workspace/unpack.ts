@@ -35,8 +35,9 @@ export async function unpackSubmodule(
   const store = new Store(checkout, parent.stateFolder);
   const head = await resolveRef(checkout, "HEAD");
   const pinned = head.commit === commit ? undefined : await resolveRef(checkout, commit).catch(() => undefined);
-  const tree = pinned?.tree ?? (await workingTree(store, (inner) => hiddenInParent(`${path}/${inner}`)));
-  await unpackTree(store, tree, join(parentFolder, path), (inner) => hiddenInParent(`${path}/${inner}`));
+  const hidden: PathTest = (inner) => hiddenInParent(`${path}/${inner}`);
+  const tree = pinned?.tree ?? (await workingTree(store, hidden));
+  await unpackTree(store, tree, join(parentFolder, path), hidden);
 }
 
 async function unpackTree(store: Store, tree: Tree, folder: string, hidden: PathTest): Promise<void> {

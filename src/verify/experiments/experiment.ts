@@ -41,8 +41,8 @@ function statedCommands(criteria: Terms["criteria"]): string[] {
   return criteria.flatMap((criterion) => (typeof criterion === "string" ? [] : (criterion.run ?? [])));
 }
 
-export function exitsZero(run: Run): boolean {
-  return run.end === "exited" && run.exitCode === 0;
+export function exitsZero({ end, exitCode }: Pick<Run, "end" | "exitCode">): boolean {
+  return end === "exited" && exitCode === 0;
 }
 
 export function failedTests(run: Run): TestOutcome[] {

@@ -35,7 +35,7 @@ export function ending({ end, exitCode }: Pick<Run, "end" | "exitCode">): string
 }
 
 export function buildFault(build: string, result: CommandResult): Fault | undefined {
-  if (result.end === "exited" && result.exitCode === 0) return undefined;
+  if (exitsZero(result)) return undefined;
   const cure = result.end === "exited" ? `Mend \`build\` in belay.yaml. ${INSTALL_CURE}` : STOPS[result.end].cure;
   return { works: false, message: `The build \`${build}\` ${ending(result)}.`, output: result.output, cure };
 }

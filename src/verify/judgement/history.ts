@@ -1,5 +1,5 @@
 import { exitsZero, type Run, ranNothing, reportsFailure, runOf, type Square } from "../experiments/experiment.ts";
-import type { TestOutcome } from "../runners/outcome.ts";
+import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
 import { type Declaration, freshTests, type Rewrite } from "./declarations.ts";
 import { livesOn, successors } from "./succession.ts";
 
@@ -144,8 +144,6 @@ function neverStartedTests(run: Run): boolean {
   return run.end === "exited" && run.exitCode !== 0 && run.runners.length === 0;
 }
 
-const RANK = { skip: 0, pass: 1, fail: 2 } as const;
-
 /** One run, indexed. Of two tests with one id, the worse counts. */
 class Report {
   readonly run: Run;
@@ -156,7 +154,7 @@ class Report {
     this.run = run;
     const tests = new Map<string, TestOutcome>();
     for (const test of run.tests) {
-      if (RANK[test.status] >= RANK[tests.get(test.id)?.status ?? "skip"]) tests.set(test.id, test);
+      if (STATUS_RANK[test.status] >= STATUS_RANK[tests.get(test.id)?.status ?? "skip"]) tests.set(test.id, test);
       if (test.family === undefined || test.status === "skip") continue;
       const { ran, red } = this.family(test.family);
       this.#families.set(test.family, { ran: ran + 1, red: red + Number(test.status === "fail") });

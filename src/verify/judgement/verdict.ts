@@ -1,5 +1,5 @@
 import { fingerprint } from "../../domain/hash.ts";
-import type { Finding, Judgement, Observation, Verdict } from "../../domain/verdict.ts";
+import { type Finding, type Judgement, type Observation, Severity, type Verdict } from "../../domain/verdict.ts";
 import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
 import { counted } from "../excerpt.ts";
@@ -10,7 +10,6 @@ import type { Reading } from "./judge.ts";
 import { isStrong, isWeak } from "./table.ts";
 
 const ID_LENGTH = 8;
-const ORDER = ["reject", "review", "note"] as const;
 
 interface Dossier {
   readonly request: VerifyRequest;
@@ -56,9 +55,9 @@ function idleNote({ finding }: Waiver): string {
   return `The waiver of "${finding}" matches no finding, and had no effect.`;
 }
 
-/** That nothing changed explains all else, so it leads its severity. */
+/** The worst first. That nothing changed explains all else, so it leads its severity. */
 function rankOf({ severity, rule }: Finding): number {
-  return 2 * ORDER.indexOf(severity) + (rule === "no-change" ? 0 : 1);
+  return 2 * Severity.options.indexOf(severity) + (rule === "no-change" ? 0 : 1);
 }
 
 /** An id follows the finding's line and not its number, so a waiver survives an edit elsewhere but not one there. */

@@ -18,6 +18,9 @@ export const TestOutcome = z.object({
 });
 export type TestOutcome = z.infer<typeof TestOutcome>;
 
+/** Of two outcomes of one test, the higher counts. */
+export const STATUS_RANK: Readonly<Record<TestOutcome["status"], number>> = { skip: 0, pass: 1, fail: 2 };
+
 /** A file or package that did not load or compile. Its tests are those whose ids start with `prefix`. */
 export const Unloadable = z.object({ prefix: z.string(), file: z.string().optional(), message: z.string() });
 export type Unloadable = z.infer<typeof Unloadable>;

@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { excerpt } from "../excerpt.ts";
-import type { CheckRun, TestOutcome, Unloadable } from "./outcome.ts";
+import { type CheckRun, STATUS_RANK, type TestOutcome, type Unloadable } from "./outcome.ts";
 
 /** What one start of one runner reported. */
 export interface Reading {
@@ -12,8 +12,6 @@ export interface Reading {
 export const SEPARATOR = "::";
 export const ENDED_IN_TEST = "The process ended during this test.";
 export const ENDED_EARLY = "The process ended before its tests did.";
-
-const SEVERITY: Record<TestOutcome["status"], number> = { skip: 0, pass: 1, fail: 2 };
 
 export function idOf(...parts: readonly string[]): string {
   return parts.join(SEPARATOR);
@@ -47,7 +45,7 @@ export function combine(readings: readonly Reading[]): Pick<CheckRun, "runners" 
   const tests = new Map<string, TestOutcome>();
   for (const test of readings.flatMap((reading) => reading.tests)) {
     const earlier = tests.get(test.id);
-    if (!earlier || SEVERITY[test.status] > SEVERITY[earlier.status]) tests.set(test.id, test);
+    if (!earlier || STATUS_RANK[test.status] > STATUS_RANK[earlier.status]) tests.set(test.id, test);
   }
   const unloadable = new Map(readings.flatMap((reading) => reading.unloadable).map((part) => [part.prefix, part]));
   return {

@@ -2,6 +2,7 @@ import { TASK_REF } from "../../../agent/tools/products.ts";
 import type { Effect, Move } from "../../../kernel/workflow.ts";
 import { disagreementsIn, isQuoted, ruling } from "../../../policy/arbitration.ts";
 import { WRITES } from "../../../policy/roles.ts";
+import { exitsZero } from "../../../verify/experiments/experiment.ts";
 import { runFresh } from "../checking.ts";
 import type { Site } from "../site.ts";
 import { type Change, candidateOf, RUN } from "../state.ts";
@@ -31,7 +32,7 @@ export function arbitrateEffect(site: Site): Effect<"arbitrate"> {
         const result = byTest && (await runFresh(site, candidateOf(state).tree, claim.test ?? "", signal));
         claims.push({
           ...claim,
-          holds: result ? result.end === "exited" && result.exitCode === 0 : isQuoted(claim, TASK_REF),
+          holds: result ? exitsZero(result) : isQuoted(claim, TASK_REF),
         });
       }
       return { output: { ...record, claims, settled: ruling(claims, byTest ? "a test" : "the source") } };

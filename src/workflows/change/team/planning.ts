@@ -1,3 +1,4 @@
+import { TASK_REF } from "../../../agent/tools/products.ts";
 import { nextTurn } from "../../../agent/turn.ts";
 import type { CheckedPlan, Plan } from "../../../domain/plan.ts";
 import type { Evidence } from "../../../domain/report.ts";
@@ -75,6 +76,6 @@ export function checkWritten(
 /** A plan changes on new facts only. */
 export function whyNotReplan({ team }: Change, facts: readonly Evidence[], replansLeft: number): string | undefined {
   if (replansLeft < 1) return "The budget has no replan left. Go on with this plan, or call ask_human.";
-  const isNew = ({ ref, quote }: Evidence): boolean => !ref.startsWith("task@") && !team.facts.includes(quote);
+  const isNew = ({ ref, quote }: Evidence): boolean => !ref.startsWith(`${TASK_REF}@`) && !team.facts.includes(quote);
   return facts.some(isNew) ? undefined : "The planner knew all of that. Quote a new fact from the repository.";
 }
