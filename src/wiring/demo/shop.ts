@@ -1,6 +1,6 @@
 /** The demo's repository, its task, and what its scripted model says. */
 
-const BUG = "return price * (1 + rate) - coupon;";
+export const BUG = "return price * (1 + rate) - coupon;";
 
 export const FILES: Readonly<Record<string, string>> = {
   "package.json": '{ "name": "shop", "type": "module" }\n',

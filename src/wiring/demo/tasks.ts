@@ -1,9 +1,8 @@
 import type { EnqueueOptions } from "../queue/adding.ts";
-import { edit, finish, read } from "./shop.ts";
+import { BUG, edit, FILES, finish, read } from "./shop.ts";
 
 /** The demo night's repository, its tasks, and what the scripted model says to each. */
 
-const TOTAL = "return price * (1 + rate) - coupon;";
 const SHIPPING = "return subtotal > FREE_FROM ? 0 : 4.9;";
 const MONEY = "return `$${amount}`;";
 
@@ -17,17 +16,12 @@ ${tests.join("")}`;
 }
 
 export const NIGHT_FILES: Readonly<Record<string, string>> = {
-  "package.json": '{ "name": "shop", "type": "module" }\n',
+  ...FILES,
   "belay.yaml":
     'write: ["src/**", "test/**", "docs/**"]\nchecks: ["node --test"]\nbudget: { max_model_calls: 20, max_tokens: 200000 }\n',
   "docs/prices.md": "# Prices\n\nShipping is free above $50.\n",
-  "src/total.js": `/** What the customer pays. Tax is due on the price less the coupon. */\nexport function total(price, coupon, rate) {\n  ${TOTAL}\n}\n`,
   "src/shipping.js": `const FREE_FROM = 50;\n\nexport function shipping(subtotal) {\n  ${SHIPPING}\n}\n`,
   "src/money.js": `/** An amount as a receipt prints it. */\nexport function money(amount) {\n  ${MONEY}\n}\n`,
-  "test/total.test.js": suite("total", {
-    "adds tax": "total(40, 0, 0.25), 50",
-    "does not tax the coupon": "total(40, 8, 0.25), 40",
-  }),
   "test/shipping.test.js": suite("shipping", {
     "charges for a small order": "shipping(20), 4.9",
     "ships free from the limit on": "shipping(50), 0",
@@ -48,7 +42,7 @@ interface NightTask {
 const bugIn = (name: string): EnqueueOptions => ({ kind: "bug", checks: [`node --test test/${name}.test.js`] });
 const runTests = (name: string): object => ({ tool: "run_command", args: { command: bugIn(name).checks?.[0] } });
 const [coupon, limit, cents] = [bugIn("total"), bugIn("shipping"), bugIn("money")];
-const fixTotal = edit("src/total.js", TOTAL, "return (price - coupon) * (1 + rate);");
+const fixTotal = edit("src/total.js", BUG, "return (price - coupon) * (1 + rate);");
 const fixShipping = edit("src/shipping.js", SHIPPING, "return subtotal >= FREE_FROM ? 0 : 4.9;");
 const fixMoney = edit("src/money.js", "amount}", "amount.toFixed(2)}");
 const done = (summary: string, ...assumptions: string[]): object => ({
@@ -105,7 +99,7 @@ export const NIGHT: readonly NightTask[] = [
     task: "A large coupon must not make the total negative",
     options: coupon,
     script: [
-      edit("src/total.js", TOTAL, "return Math.max(price - coupon, 0) * (1 + rate);"),
+      edit("src/total.js", BUG, "return Math.max(price - coupon, 0) * (1 + rate);"),
       done("The total stops at zero."),
     ],
   },
