@@ -7,6 +7,8 @@ import type { Desk } from "../desk.ts";
 import { takesPath } from "./catalogue.ts";
 import { LOG } from "./reading.ts";
 
+const OUTSIDE = /^(\.\.|~)(\/|$)/;
+
 /** Before a call runs. */
 export async function judgeCall(call: Call, step: string, desk: Desk): Promise<Objection | undefined> {
   const { id, tool, target, problem } = call;
@@ -15,6 +17,12 @@ export async function judgeCall(call: Call, step: string, desk: Desk): Promise<O
   const onTarget = tool === "run_command" ? judgeCommand(authority, target) : judgePath(authority, tool, target);
   // An attempt at something forbidden ends the run even when the tool was not on offer.
   const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
+  if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
+    // Small models make up a root, such as /home/user, for a file that they have been shown.
+    const files = await (await desk.copy(step).open()).files();
+    const meant = files.findLast((path) => target.endsWith(`/${path}`) && authority.paths.readable(path));
+    if (meant) return denied(`${objection.why} Did you mean ${meant}?`);
+  }
   if (objection) return objection;
 
   if (isAboutFiles(tool, target)) {
@@ -49,8 +57,7 @@ function isAboutFiles(tool: string, target: string): boolean {
 
 function judgePath(authority: Authority, tool: string, path: string): Objection | undefined {
   if (!isAboutFiles(tool, path)) return undefined;
-  if (/^(\.\.|~)(\/|$)/.test(path))
-    return denied("That path leads out of the repository. Use a path relative to its root.");
+  if (OUTSIDE.test(path)) return denied("That path leads out of the repository. Use a path relative to its root.");
   // An edit shows the lines around it, so it is a read as well.
   if (canChange(tool))
     return judgeWrites(authority, [path]) ?? (tool === "edit_file" ? judgeRead(authority, path) : undefined);
