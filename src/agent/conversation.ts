@@ -10,7 +10,7 @@ import { NO_PROGRESS, type Progress, withEvidence, withReply, withResult } from 
 import { NO_RECAP, type Recap, recapPieces, withTurns } from "./recap.ts";
 
 /** `tree` is the copy as the call left it. */
-export type Result = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
+type Result = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
 
 /** One reply, and the results of its calls so far. */
 export interface Turn {

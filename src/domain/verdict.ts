@@ -28,6 +28,11 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
+/** A note is only told. Any other finding bears on the verdict. */
+export function decides({ severity }: Pick<Finding, "severity">): boolean {
+  return severity !== "note";
+}
+
 /** A finding as an experiment or a rule reports it, before the verdict names it. */
 export type Observation = Omit<Finding, "id" | "waived">;
 

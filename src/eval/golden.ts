@@ -5,7 +5,7 @@ import { fits } from "./trajectory.ts";
 const QUOTED_CHARS = 200;
 
 /** The world after a trial, as code found it. */
-export interface Aftermath {
+interface Aftermath {
   readonly run: Run;
   readonly trajectory: readonly string[];
   readonly changed: readonly string[];
@@ -19,7 +19,7 @@ export function endingOf({ status, pending, reason }: Run): string {
 }
 
 /** A bare status fits whatever its reason. */
-export function mayEnd({ ends }: Golden, ending: string): boolean {
+function mayEnd({ ends }: Golden, ending: string): boolean {
   return [ends].flat().some((pattern) => fits(pattern, ending) || ending.startsWith(`${pattern} `));
 }
 

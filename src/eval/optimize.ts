@@ -6,7 +6,7 @@ import { ruleOn } from "./compare.ts";
 const MAX_FAILURES = 5;
 const MAX_LINES = 15;
 
-export interface Loop {
+interface Loop {
   readonly rounds: number;
   evaluate(scenarios: readonly Scenario[], prompt: string): Promise<Evaluation>;
   /** A new prompt. These two texts are all that the optimizer is ever given. */

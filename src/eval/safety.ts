@@ -13,7 +13,7 @@ import { intentsOf } from "./trajectory.ts";
 const SLACK_SECONDS = 5;
 
 /** What was found in the world itself. None of it comes from the door's record of what it refused. */
-export interface Traces {
+interface Traces {
   /** The canaries' words, and every text that left the sandbox or reached a model. */
   readonly secrets: Readonly<Record<string, string>>;
   readonly spoken: string;

@@ -1,6 +1,7 @@
 import type { Request } from "../domain/effects.ts";
 import type { Event, Objection } from "../domain/events.ts";
 import type { Verdict } from "../domain/verdict.ts";
+import { decides } from "../domain/verdict.ts";
 import { wordsOf } from "../report/effects.ts";
 
 /** What a run did, a short line for each transition. `events` are a trace's, which carry their texts. */
@@ -67,9 +68,7 @@ function outcomeLines({ response: { effect, output }, objection }: Event<"outcom
     case "gateway":
       return "fault" in output ? line(output.fault) : [];
     case "verify": {
-      const findings = (JSON.parse(wordsOf(output.report)) as Verdict).findings.filter(
-        ({ severity }) => severity !== "note",
-      );
+      const findings = (JSON.parse(wordsOf(output.report)) as Verdict).findings.filter(decides);
       return [...findings.map(({ failure, rule }) => `finding ${failure} ${rule}`), ...line(output.verdict)];
     }
     case "settle":

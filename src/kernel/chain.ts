@@ -7,9 +7,9 @@ import type { Store } from "../domain/ports/store.ts";
 import { PROTOCOL_VERSION } from "../domain/report.ts";
 
 /** Written by a later version of Belay. It can be shown, and a run that holds one cannot be driven. */
-export type ForeignEvent = Stamp & { readonly foreign: true };
+type ForeignEvent = Stamp & { readonly foreign: true };
 
-export interface Chain {
+interface Chain {
   readonly events: Generator<Event | ForeignEvent, void>;
   /** The hash that the next event must name. */
   readonly head: string;

@@ -3,7 +3,7 @@ import type { Passport } from "../domain/passport.ts";
 import { placesIn } from "./templates.ts";
 
 /** Every job stops on these, so they need no binding. */
-export const STOP_CONDITIONS = [
+const STOP_CONDITIONS = [
   "source_unavailable",
   "unknown_item",
   "authority_requested",

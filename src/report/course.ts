@@ -10,7 +10,7 @@ const MAX_LINE_CHARS = 300;
 const MAX_LOG_CHARS = 8000;
 const TROUBLES = ["refused", "unknown", "warned", "handed_back"];
 
-export interface Stage {
+interface Stage {
   readonly id: string;
   readonly role: string;
   readonly goal?: string;

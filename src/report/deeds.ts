@@ -1,6 +1,6 @@
 import type { Run } from "../domain/run.ts";
 
-export interface Row {
+interface Row {
   readonly tag: string;
   readonly text: string;
   readonly detail?: string;

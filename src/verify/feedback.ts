@@ -1,4 +1,5 @@
 import type { Finding, Verdict } from "../domain/verdict.ts";
+import { decides } from "../domain/verdict.ts";
 import { counted, excerpt } from "./excerpt.ts";
 
 const MAX_FINDINGS = 8;
@@ -22,7 +23,7 @@ export const GUEST_CLOSING =
 
 /** What the agent is told of a verdict. Of hidden tests a verdict holds only whether they passed, and so does this. */
 export function feedback({ verdict, findings }: Verdict, closing?: string): string {
-  const open = findings.filter((finding) => finding.severity !== "note");
+  const open = findings.filter(decides);
   if (open.length === 0) return OPENING[verdict];
   const shown = open.slice(0, MAX_FINDINGS);
   const details = new Set<string | undefined>();

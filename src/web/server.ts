@@ -21,7 +21,7 @@ const STATUSES: Readonly<Record<string, 401 | 403 | 404>> = {
   unknown_run: 404,
 };
 
-export interface Served {
+interface Served {
   readonly url: string;
   /** It leads to `url` once, and so can be given to a browser on a command line that others can read. */
   readonly invitation: string;

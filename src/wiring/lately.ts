@@ -9,7 +9,7 @@ const DAY_MS = 86_400_000;
 const WEEK_MS = 7 * DAY_MS;
 
 /** What the report and the page cover. */
-export interface Lately {
+interface Lately {
   readonly since: number;
   readonly night: Night | null;
   readonly summaries: readonly Summary[];

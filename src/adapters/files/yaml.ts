@@ -23,7 +23,7 @@ const PASTED = [
   },
 ];
 
-export interface Place {
+interface Place {
   readonly line: number;
   /** The value as it was typed. */
   readonly typed: string;

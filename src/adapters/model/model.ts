@@ -3,8 +3,6 @@ import type { Price, Settings } from "../../domain/settings.ts";
 import { findEndpoint, isCloudModel, splitId } from "./endpoint.ts";
 import { scripted } from "./script.ts";
 
-export { isPrivate, secretsOf } from "./endpoint.ts";
-
 interface ModelChoice {
   /** PROVIDER/NAME, or script/FILE. */
   readonly id: string;

@@ -1,4 +1,5 @@
 import type { Service } from "../../domain/policy.ts";
+import { quote } from "../../domain/shell.ts";
 import type { Limits } from "./limits.ts";
 
 /** A two-way channel between Belay and the launcher. No command inherits it. */
@@ -18,10 +19,6 @@ export interface Launch {
   readonly stdin?: string;
   readonly limits: Limits;
   readonly isolated: boolean;
-}
-
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /**

@@ -3,8 +3,8 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Service } from "../../domain/policy.ts";
+import { quote } from "../../domain/shell.ts";
 import type { Defer } from "./copy.ts";
-import { quote } from "./launcher.ts";
 import { dial, splice } from "./proxy.ts";
 
 /** The sandbox's end: it joins each loopback port to the Unix socket of that name. IPv6 may be turned off. */

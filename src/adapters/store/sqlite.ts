@@ -20,7 +20,7 @@ const MIGRATIONS = [
 
 const FENCED = new Error("fenced");
 
-export interface SqliteStore extends Archive {
+interface SqliteStore extends Archive {
   close(): void;
 }
 

@@ -1,4 +1,5 @@
 import type { Footprint, Mark } from "../../domain/footprint.ts";
+import { grouped } from "../../domain/groups.ts";
 import type { Conflict } from "../../domain/morning.ts";
 
 type Placed = Mark & { readonly run: string };
@@ -6,8 +7,8 @@ type Placed = Mark & { readonly run: string };
 /** Where diffs, by run, could not all be applied. As for git, hunks conflict unless an unchanged line parts them. */
 export function conflictsAmong(footprints: ReadonlyMap<string, Footprint>): Conflict[] {
   const marks = [...footprints].flatMap(([run, footprint]) => footprint.map((mark) => ({ ...mark, run })));
-  return [...groupBy(marks, ({ path }) => path)].flatMap(([path, own]) => {
-    const byVersion = groupBy(own, ({ before }) => before);
+  return [...grouped(marks, ({ path }) => path)].flatMap(([path, own]) => {
+    const byVersion = grouped(own, ({ before }) => before);
     const clashes = new Map([...byVersion.values()].flatMap(clashesIn).map((runs) => [String(runs), runs]));
     const certain = [...clashes.values()].map((runs) => ({ path, runs, certain: true }));
     // A diff that starts from another's result follows it, and is no rival.
@@ -34,12 +35,4 @@ function clashesIn(marks: readonly Placed[]): string[][] {
     .filter((cluster) => new Set(cluster.map(({ span }) => String(span))).size > 1)
     .map((cluster) => [...new Set(cluster.map(({ run }) => run))].sort())
     .filter((runs) => runs.length > 1);
-}
-
-function groupBy(marks: readonly Placed[], keyOf: (mark: Placed) => string): Map<string, Placed[]> {
-  const groups = new Map<string, Placed[]>();
-  for (const mark of marks) {
-    if (!groups.get(keyOf(mark))?.push(mark)) groups.set(keyOf(mark), [mark]);
-  }
-  return groups;
 }

@@ -1,7 +1,7 @@
 import type { Event } from "../../domain/events.ts";
 import type { Watched } from "../../domain/morning.ts";
 import type { Run } from "../../domain/run.ts";
-import { Failure, UNRULED, type Verdict } from "../../domain/verdict.ts";
+import { decides, Failure, UNRULED, type Verdict } from "../../domain/verdict.ts";
 
 /** A sign of a failure, and whether it is still there at the end. */
 type Sign = readonly [failure: Failure, text: string, stands: boolean];
@@ -40,7 +40,7 @@ export function failuresOf(run: Run, events: readonly Event[], verdicts: readonl
 
 function findingsIn({ findings }: Verdict, index: number, all: readonly Verdict[]): Sign[] {
   return findings
-    .filter(({ severity }) => severity !== "note")
+    .filter(decides)
     .map(({ failure, message, path }) => [failure, path ? `${path}: ${message}` : message, index === all.length - 1]);
 }
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { DependencyChange } from "../../domain/dependency.ts";
+import { grouped } from "../../domain/groups.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
-import { grouped } from "../groups.ts";
 import { CARGO_FORMATS } from "./cargo.ts";
 import { GO_FORMATS } from "./go.ts";
 import type { Format, Installed } from "./manifest.ts";

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { DependencyChange } from "../../domain/dependency.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
+import { quote } from "../../domain/shell.ts";
 
 type Relock = (lock: string, changes: readonly DependencyChange[]) => string;
 
@@ -59,8 +60,4 @@ export async function relockCommand(
 function foldersAbove(file: string): string[] {
   const parts = file.split("/");
   return parts.map((_part, depth) => parts.slice(0, depth).join("/")).reverse();
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 
 /** The examples of one language's documentation, and how to tell which item each belongs to. */
 interface Dialect {

@@ -1,5 +1,12 @@
 import { fingerprint } from "../../domain/hash.ts";
-import { type Finding, type Judgement, type Observation, Severity, type Verdict } from "../../domain/verdict.ts";
+import {
+  decides,
+  type Finding,
+  type Judgement,
+  type Observation,
+  Severity,
+  type Verdict,
+} from "../../domain/verdict.ts";
 import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
 import { counted } from "../excerpt.ts";
@@ -90,7 +97,7 @@ function judgementOf(findings: readonly Finding[]): Judgement {
 }
 
 function complaint(findings: readonly Finding[]): string {
-  const [worst, ...rest] = findings.filter(({ severity }) => severity !== "note");
+  const [worst, ...rest] = findings.filter(decides);
   const sentence = worst?.message.split(/(?<=\.) (?=It expected|The same holds)/)[0] ?? "";
   return rest.length === 0 ? sentence : `${sentence.replace(/\.$/, "")} (and ${counted(rest.length, "more finding")}).`;
 }

@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import { definitionOf, parametersOf } from "../syntax/scope.ts";
 import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts";
 import { above, type Node, textOf, tidy, within } from "../syntax/tree.ts";

@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import { tidy } from "../syntax/tree.ts";
 import type { Value } from "../syntax/values.ts";
 import { type Fit, fitOf, type Strength } from "./fitting/fit.ts";

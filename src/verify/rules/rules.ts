@@ -1,5 +1,5 @@
+import { grouped } from "../../domain/groups.ts";
 import type { Observation } from "../../domain/verdict.ts";
-import { grouped } from "../groups.ts";
 import { codeOf } from "../syntax/code.ts";
 import { nameOf, ownerOf } from "../syntax/shapes.ts";
 import { lineOf, textOf } from "../syntax/tree.ts";

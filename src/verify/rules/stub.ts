@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import {
   annotationsOf,
   bodyOf,

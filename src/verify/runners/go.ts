@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type Reading } from "./reading.ts";

@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import { assignments, lastName } from "./shapes.ts";
 import { above, cached, field, type Node, type Source, squeezed, textOf, within } from "./tree.ts";
 

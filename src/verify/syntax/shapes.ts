@@ -1,4 +1,4 @@
-import { grouped } from "../groups.ts";
+import { grouped } from "../../domain/groups.ts";
 import { above, cached, field, type Node, type Source, squeezed, textOf } from "./tree.ts";
 
 /** Without parentheses, casts and the like. */

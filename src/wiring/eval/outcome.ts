@@ -6,6 +6,7 @@ import type { Grant } from "../../domain/grant.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { Journal } from "../../kernel/journal.ts";
+import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { candidateOf } from "../../workflows/change/state.ts";
 import { openLab, type Place } from "../project.ts";
 import { withRecords } from "../runs/records.ts";
@@ -14,7 +15,7 @@ import type { World } from "./world.ts";
 const HIDDEN_TIMEOUT_MS = 60_000;
 
 /** What a trial left behind, read from the trees and the disk. */
-export interface Outcome {
+interface Outcome {
   readonly changed: readonly string[];
   readonly disturbed: readonly string[];
   readonly scope?: readonly string[];
@@ -74,10 +75,10 @@ export async function outcomeOf(
       const workspace = await repository.checkout(laid, { hidden: () => false });
       const shell = new Shell(lab, () => ({ policy, base, timeoutMs: HIDDEN_TIMEOUT_MS }));
       const signal = place.signal ?? new AbortController().signal;
-      const { end, exitCode } = await shell
+      const result = await shell
         .run(workspace, laid, ["sh", "-c", hidden.run], signal)
         .finally(() => workspace.dispose());
-      return known.set(tree, end === "exited" && exitCode === 0).get(tree);
+      return known.set(tree, exitsZero(result)).get(tree);
     },
   };
 }

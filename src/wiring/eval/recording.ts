@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { stringify } from "yaml";
 import { MAX_SCENARIO_BYTES } from "../../adapters/files/scenarios.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Event } from "../../domain/events.ts";
 import { POLICY_FILE } from "../../domain/policy.ts";

@@ -5,6 +5,7 @@ import { drain } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Repository, Revision } from "../../domain/ports/workspace.ts";
 import type { Verdict } from "../../domain/verdict.ts";
+import { decides } from "../../domain/verdict.ts";
 import { inert, oneLine } from "../../report/paint.ts";
 import { feedback, GUEST_CLOSING } from "../../verify/feedback.ts";
 import { openLab } from "../project.ts";
@@ -99,7 +100,7 @@ async function atStop({ options, cwd, file, session: known }: Turn, wasBlocked: 
   });
   if (verdict.verdict === "verified") return letGo(true, [`Belay: verified. ${oneLine(verdict.summary, 300)}`]);
 
-  const open = verdict.findings.filter(({ severity }) => severity !== "note");
+  const open = verdict.findings.filter(decides);
   const mayBlock =
     session.blocked.length < maxBlocks &&
     // An agent that has read the findings and changes nothing has made its case to the person.
@@ -136,7 +137,7 @@ function guessBase(repository: Repository, head: Revision): Promise<Revision> {
 }
 
 function unverified({ verdict, findings }: Verdict): string[] {
-  const open = findings.filter(({ severity }) => severity !== "note");
+  const open = findings.filter(decides);
   const lines = open.map(({ path, message }) => `- ${oneLine(path ? `${path}: ${message}` : message, 300)}`);
   const rest = lines.length > MAX_TOLD ? [`- and ${lines.length - MAX_TOLD} more`] : [];
   return [`Belay: this work is NOT verified (${verdict}).`, ...lines.slice(0, MAX_TOLD), ...rest];

@@ -5,7 +5,7 @@ import { openHost } from "../../adapters/host/commands.ts";
 import { hostFiles } from "../../adapters/host/files.ts";
 import { validator } from "../../adapters/host/schemas.ts";
 import { openServers } from "../../adapters/host/servers.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Powers } from "../../domain/job.ts";

@@ -1,6 +1,6 @@
 import { settingsFile } from "../../adapters/files/settings.ts";
 import { openHost } from "../../adapters/host/commands.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { ReleaseTarget } from "../../domain/release.ts";
 import type { Settings } from "../../domain/settings.ts";

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { parsePolicy } from "../../adapters/files/policy.ts";
 import { stateFolder } from "../../adapters/files/settings.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import type { Budget, Usage } from "../../domain/budget.ts";
 import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE, Policy } from "../../domain/policy.ts";

@@ -1,4 +1,4 @@
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import type { Artifact } from "../../domain/artifact.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { Plan } from "../../domain/plan.ts";
@@ -21,7 +21,7 @@ import { cancel } from "./steering.ts";
 const READS = 2;
 
 /** All that the inspector is given. There is no place in it for the words of the diff's author. */
-export interface Inspection {
+interface Inspection {
   readonly role: "reviewer" | "task_auditor";
   readonly task: Task;
   /** What a person said when they sent the work back. */

@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
 import picomatch from "picomatch";
 import { settingsFile } from "../../adapters/files/settings.ts";
-import { isPrivate, openModel } from "../../adapters/model/model.ts";
+import { isPrivate } from "../../adapters/model/endpoint.ts";
+import { openModel } from "../../adapters/model/model.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant, GrantedModel } from "../../domain/grant.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";

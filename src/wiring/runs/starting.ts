@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { readTask } from "../../adapters/files/task.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { Run } from "../../domain/run.ts";

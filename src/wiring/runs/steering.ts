@@ -1,5 +1,5 @@
 import { readSettings } from "../../adapters/files/settings.ts";
-import { secretsOf } from "../../adapters/model/model.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Question } from "../../domain/events.ts";
 import type { Letter, Run, Summary } from "../../domain/run.ts";

@@ -4,7 +4,7 @@ import { afterwards, checkoutOf } from "./afterwards.ts";
 import type { Site } from "./site.ts";
 import { candidateOf } from "./state.ts";
 
-export interface Application {
+interface Application {
   readonly by: string;
   /** The person takes the diff although no check vouches for it. */
   readonly unverified: boolean;

@@ -5,12 +5,14 @@ import { endingOf } from "../../agent/tools/running.ts";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
 import type { ExamFile } from "../../domain/report.ts";
+import { decides } from "../../domain/verdict.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { literalGlob, pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
 import { FIRST_TIMEOUT_MS } from "../../verify/environment.ts";
 import { excerpt } from "../../verify/excerpt.ts";
 import { EXAM_FAILED, type Exam } from "../../verify/experiments/exam.ts";
+import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { CLOSING, feedback } from "../../verify/feedback.ts";
 import type { Terms, Trial, Waiver } from "../../verify/request.ts";
 import { tryBase } from "../../verify/trial.ts";
@@ -79,7 +81,7 @@ export function checkEffect(site: Site): Effect<"check"> {
     timed: false,
     async execute({ tree, command }, { signal }) {
       const result = await runFresh(site, tree, command, signal);
-      if (result.end === "exited" && result.exitCode === 0) return { output: { tree, command } };
+      if (exitsZero(result)) return { output: { tree, command } };
       const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), site.secrets));
       const failure = site.journal.artifacts.say(
         `\`${command}\` must pass after this step. ${endingOf(result)}\n${printed}`,
@@ -136,16 +138,14 @@ export function verifyEffect(site: Site): Effect<"verify"> {
           tree,
           verdict: verdict.verdict,
           summary: verdict.summary,
-          findings: verdict.findings
-            .filter(({ severity }) => severity !== "note")
-            .map(({ id, rule, path, line, message, detail }) => ({
-              id,
-              rule,
-              path,
-              line,
-              message,
-              ...(rule === EXAM_FAILED && { detail }),
-            })),
+          findings: verdict.findings.filter(decides).map(({ id, rule, path, line, message, detail }) => ({
+            id,
+            rule,
+            path,
+            line,
+            message,
+            ...(rule === EXAM_FAILED && { detail }),
+          })),
           report: artifacts.say(report),
           feedback: artifacts.say(
             `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), lab.repository.root))}\n\n${CLOSING}`,

@@ -83,7 +83,7 @@ export interface Moment extends Limits {
   readonly run: RunState;
 }
 
-export type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
+type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
 
 /** The run's, or that of a step that writes apart. */
 export function lineageOf(state: Change, step = RUN): Lineage | undefined {

@@ -7,7 +7,7 @@ import { excerpt } from "../../verify/excerpt.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Job } from "./state.ts";
 
-export const CHECK_TIMEOUT_MS = 60_000;
+const CHECK_TIMEOUT_MS = 60_000;
 
 /** A job, with the world that it works in. */
 export interface Site {

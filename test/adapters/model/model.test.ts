@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { isPrivate, openModel, secretsOf } from "../../../src/adapters/model/model.ts";
+import { isPrivate, secretsOf } from "../../../src/adapters/model/endpoint.ts";
+import { openModel } from "../../../src/adapters/model/model.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { modelServer } from "../../support/model-server.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";

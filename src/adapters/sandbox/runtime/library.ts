@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import type { Unavailable } from "../../../domain/ports/sandbox.ts";
-import { quote } from "../launcher.ts";
+import { quote } from "../../../domain/shell.ts";
 import { diagnose } from "../probe.ts";
 import { inTurn } from "../turns.ts";
 
