@@ -2,10 +2,12 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStream } from "../../src/domain/stream.ts";
-import { cancel, listRuns, report, trace } from "../../src/index.ts";
+import { openAdmissions } from "../../src/eval/admission.ts";
+import { cancel, listJobs, listRuns, report, trace } from "../../src/index.ts";
 import { Journal } from "../../src/kernel/journal.ts";
 import { LEDGER } from "../../src/memory/ledger.ts";
-import { withRecords } from "../../src/wiring/runs/records.ts";
+import { recordsOf, withRecords } from "../../src/wiring/runs/records.ts";
+import { openLedger } from "../../src/workflows/job/ledger.ts";
 import { standing } from "../support/project.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -14,6 +16,13 @@ function opened(name) {
   const env = { BELAY_HOME: scratch() };
   copyFileSync(join(import.meta.dirname, name), join(env.BELAY_HOME, "journal.db"));
   return { env };
+}
+
+async function expectRebuilt(records) {
+  for (const summary of await records.store.summaries("")) {
+    const journal = await Journal.open(recordsOf(records, summary), summary.run);
+    expect([journal.compatible, journal.summary()]).toEqual([true, summary]);
+  }
 }
 
 test("a store of format 1 opens whole, and its open runs can be steered", async () => {
@@ -47,10 +56,35 @@ test("a store of format 1 opens whole, and its open runs can be steered", async 
   await withRecords(place, async (records) => {
     const memos = await openStream(LEDGER, "memory/57bcc881a6646bfa", records).read();
     expect([...memos.values()]).toMatchObject([{ content: "Prices are whole cents", status: "verified" }]);
-    for (const summary of await records.store.summaries("")) {
-      const journal = await Journal.open(records, summary.run);
-      expect([journal.compatible, journal.summary()]).toEqual([true, summary]);
-    }
+    await expectRebuilt(records);
+  });
+  expect((await cancel(runs[0].run, place)).status).toBe("cancelled");
+});
+
+test("so does one with jobs, releases, a schedule and an admission", async () => {
+  const place = opened("format-1-all-workflows.db");
+  const runs = await listRuns(place);
+  const told = runs.map(async (run) => [run.workflow, standing(run), (await trace(run.run, place)).length]);
+  expect(await Promise.all(told)).toEqual([
+    ["release", "needs_input execute", 10],
+    ["release", "succeeded deployed", 24],
+    ["job", "succeeded proved", 21],
+    ["job", "needs_input unknown_item", 32],
+    ["change", "succeeded", 22],
+  ]);
+  expect(runs[1].release).toMatchObject({ stage: "rolled_back", artifact: { name: "app" }, notes: "- Open the shop" });
+  expect(runs[3].job.items.map(({ state }) => state)).toEqual(["done", "done", "skipped", "parked"]);
+  expect((await report({ ...place, since: "2026-01-01" })).runs).toHaveLength(5);
+  expect(await listJobs(place)).toMatchObject([{ agent_id: "weekday-digest" }]);
+
+  await withRecords(place, async (records) => {
+    const { marks, powers } = await openLedger("inbox-sorter", records).read();
+    expect([[...marks.values()], Object.keys(powers.actions)]).toEqual([
+      ["done", "done", "skipped"],
+      ["file_document"],
+    ]);
+    expect(await openAdmissions(records).read()).toMatchObject([{ type: "admitted", level: 6, by: "ops" }]);
+    await expectRebuilt(records);
   });
   expect((await cancel(runs[0].run, place)).status).toBe("cancelled");
 });
