@@ -14,7 +14,7 @@ export function addEval(program: Command): void {
   const evaluation = program.command("eval").description("measure an agent on scenarios, and admit it by evidence");
   const measuring = evaluation
     .command("run [suite...]", { isDefault: true })
-    .description("run a suite; by default the built-in one, with scripts");
+    .description("what `belay eval` alone does: run a suite, by default the built-in one");
   withFormat(withLevel(withAgent(withSuite(measuring.option("--json", "print one JSON value"))))).action(
     (named: string[], flags: Flags & EvalOptions) =>
       measure(flags, async (options) => {

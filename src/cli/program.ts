@@ -59,7 +59,8 @@ export async function main(args: readonly string[]): Promise<void> {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return;
     const topic = program.commands.some((each) => each.name() === args[0]) ? `${args[0]} ` : "";
-    const message = error.message.replace(/^error: /, "");
+    const message =
+      error.code === "commander.help" ? "Name one of these commands." : error.message.replace(/^error: /, "");
     printFailure(
       { json: args.includes("--json") },
       new BelayError("usage", "usage", message, `See \`belay ${topic}--help\`.`),

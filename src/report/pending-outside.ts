@@ -55,6 +55,7 @@ export const OUTSIDE_KINDS: Readonly<Record<string, (subject: OutsideSubject) =>
       : [
           `An attempt was made, and ${target} does not confirm it.`,
           `The command ${code === undefined ? "was cut off" : `exited ${code}`}, and status ${presence === "absent" ? "says that it is not there" : "cannot tell"}.`,
+          "See what both printed with belay trace RUN --full",
           `Look for the key ${key}. "check" asks again; "retry" proposes another attempt, under that key.`,
         ],
 };

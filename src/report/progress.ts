@@ -3,7 +3,7 @@ import { type Block, list } from "./document/blocks.ts";
 import { documentMarkdown } from "./document/markdown.ts";
 import { when } from "./figures.ts";
 import { pendingWords } from "./pending.ts";
-import { modelText, nextStep, spendText } from "./run.ts";
+import { costText, nextStep } from "./run.ts";
 
 export interface Underway {
   readonly steps: readonly { readonly id: string; readonly agent: string; readonly isDone: boolean }[];
@@ -19,7 +19,7 @@ export function progressMarkdown(run: Summary, { steps, lines, doing }: Underway
   const blocks: Block[] = [
     { is: "title", text: run.title },
     { is: "text", text: `${run.run.slice(0, 8)} is ${state.filter(Boolean).join(": ")}` },
-    { is: "text", text: `${spendText(run.usage, run.budget)}, ${modelText(run)}` },
+    { is: "text", text: costText(run) },
     ...(asked ? [{ is: "quote", label: asked.heading, text: asked.body } as const] : []),
     ...(isActive ? [] : [{ is: "command", text: nextStep(run) } as const]),
     ...list(

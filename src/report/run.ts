@@ -19,7 +19,7 @@ export function runText(run: Run, paint: Paint): string {
     ...(pending?.kind === "release" ? [] : deedsOf(run)).map(
       (row) => `  ${paint(row.tone ?? "dim", oneLine(rowText(row), 300))}`,
     ),
-    paint("dim", `${spendText(run.usage, run.budget)}, ${modelText(run)}`),
+    paint("dim", costText(run)),
     ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
     ...(isUnsafe(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
   ];
@@ -107,9 +107,10 @@ function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: 
   return `  ${role.padEnd(13)} ${calls} calls, ${tokens} tokens${cost > 0 ? `, ${dollars(cost)}` : ""}, ${oneLine(model)}`;
 }
 
-export function modelText({ model, scripted, priced }: Pick<Run, "model" | "scripted" | "priced">): string {
-  if (model === "none") return "no model";
-  return scripted ? "scripted model" : `${oneLine(model)}${priced ? "" : " (price unknown)"}`;
+/** What a run has spent, and on what. */
+export function costText({ usage, budget, model, scripted, priced }: Omit<Run, "verdict">): string {
+  if (model === "none") return `${Math.round(usage.wall_seconds)} s, with no model`;
+  return `${spendText(usage, budget)}, ${scripted ? "scripted model" : `${oneLine(model)}${priced ? "" : " (price unknown)"}`}`;
 }
 
 export function styleOf(status: Status): Style {

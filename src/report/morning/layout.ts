@@ -5,7 +5,7 @@ import { deedsOf, isUnsafe, rowText } from "../deeds.ts";
 import { type Block, type Line, list } from "../document/blocks.ts";
 import { when } from "../figures.ts";
 import { pendingWords } from "../pending.ts";
-import { modelText, spendText, styleOf } from "../run.ts";
+import { costText, spendText, styleOf } from "../run.ts";
 import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verdict/outline.ts";
 import { auditBlocks } from "./audit.ts";
 import { FAILURE_NAMES, GROUP_TITLES, isNews } from "./names.ts";
@@ -110,7 +110,7 @@ function accountBlocks(run: Account): Block[] {
     changed.length > 0 && `Changed: ${few(changed, (count) => `and ${count} more`).join(", ")}`,
     queue?.source && `From ${queue.source}`,
     changed.length > 0 && queue?.after && `Builds on ${queue.after.slice(0, 8)}; apply that first.`,
-    `Spent ${spendText(run.usage, run.budget)}, ${modelText(run)}`,
+    `Spent ${costText(run)}`,
   ];
   const decided = decisions.map(({ kind, text, times }) => ({
     text: `${kind}: ${text}${times > 1 ? ` (${times} times)` : ""}`,
