@@ -5,6 +5,7 @@ import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites
 import { canChange, PROPOSES } from "../../policy/roles.ts";
 import type { Desk } from "../desk.ts";
 import { takesPath } from "./catalogue.ts";
+import { nearestFiles } from "./problems.ts";
 import { LOG } from "./reading.ts";
 
 const OUTSIDE = /^(\.\.|~)(\/|$)/;
@@ -18,10 +19,8 @@ export async function judgeCall(call: Call, step: string, desk: Desk): Promise<O
   // An attempt at something forbidden ends the run even when the tool was not on offer.
   const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
   if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
-    // Small models make up a root, such as /home/user, for a file that they have been shown.
-    const files = await (await desk.copy(step).open()).files();
-    const meant = files.findLast((path) => target.endsWith(`/${path}`) && authority.paths.readable(path));
-    if (meant) return denied(`${objection.why} Did you mean ${meant}?`);
+    const [nearest] = await nearestFiles(target, { copy: desk.copy(step), authority });
+    return denied(`${objection.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
   }
   if (objection) return objection;
 

@@ -1,22 +1,11 @@
-import type { FileProblem } from "../../domain/ports/workspace.ts";
 import { redact } from "../../policy/redact.ts";
 import { type Answer, failed, fitting, type Use } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
+import { MAX_FILE_BYTES, problemWith } from "./problems.ts";
 
-export const MAX_FILE_BYTES = 16 * 2 ** 20;
 export const LOG = "log:";
 const MAX_MATCHES = 200;
 const MATCH_CHARS = 300;
-
-export function problemWith(path: string, { problem }: FileProblem): Answer {
-  const words = {
-    missing: "does not exist. Find files with list_files or search.",
-    outside: "leads out of the repository.",
-    not_a_file: "is not a file, or lies under something that is not a folder.",
-    too_large: `is over ${MAX_FILE_BYTES / 2 ** 20} MiB. Use search.`,
-  };
-  return failed(`${path} ${words[problem]}`);
-}
 
 export async function readFile({ start_line: from = 1, end_line: to }: Args<"read_file">, use: Use): Promise<Answer> {
   const path = use.call.target;
@@ -33,9 +22,9 @@ export async function readFile({ start_line: from = 1, end_line: to }: Args<"rea
   return { status: "ok", note: `Lines ${from} to ${end} of ${lines.length}.${rest}`, data };
 }
 
-async function fileText(path: string, { copy }: Use): Promise<string | Answer> {
-  const content = await (await copy.open()).read(path, MAX_FILE_BYTES);
-  if ("problem" in content) return problemWith(path, content);
+async function fileText(path: string, use: Use): Promise<string | Answer> {
+  const content = await (await use.copy.open()).read(path, MAX_FILE_BYTES);
+  if ("problem" in content) return problemWith(content, use);
   return content.includes(0) ? failed(`${path} is not UTF-8 text.`) : new TextDecoder().decode(content);
 }
 

@@ -3,14 +3,14 @@ import { MARK } from "../../policy/redact.ts";
 import { applyEdit } from "../edit.ts";
 import { type Answer, failed, fitting, type Use } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
-import { MAX_FILE_BYTES, problemWith } from "./reading.ts";
+import { MAX_FILE_BYTES, problemWith } from "./problems.ts";
 
 const OVERWRITES_SECRET = failed(`${MARK} stands for a secret that you were not shown. Edit around its line instead.`);
 
 export async function editFile({ old_text: before, new_text: after }: Args<"edit_file">, use: Use): Promise<Answer> {
   const path = use.call.target;
   const original = await (await use.copy.open()).read(path, MAX_FILE_BYTES);
-  if ("problem" in original) return problemWith(path, original);
+  if ("problem" in original) return problemWith(original, use);
   const edited = applyEdit(original, before, after);
   const quote = (text: string): Answer["data"] => ({
     source: path,
@@ -33,14 +33,15 @@ export function deleteFile(_args: Args<"delete_file">, use: Use): Promise<Answer
 }
 
 async function change(
-  { copy, call: { target: path } }: Use,
+  use: Use,
   verb: string,
   work: (workspace: Workspace) => Promise<FileProblem | undefined>,
 ): Promise<Answer> {
+  const [{ copy }, path] = [use, use.call.target];
   const workspace = await copy.open();
   const real = (await workspace.locate(path)) ?? path;
   const problem = await work(workspace);
-  if (problem) return problemWith(path, problem);
+  if (problem) return problemWith(problem, use);
   const edit = await copy.changes(workspace, [...new Set([path, real])]);
   return edit ? { status: "ok", note: `${verb} ${path}.`, edit } : failed("That leaves the diff as it was.");
 }

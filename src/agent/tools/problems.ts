@@ -1,0 +1,40 @@
+import { posix } from "node:path";
+import { distance } from "fastest-levenshtein";
+import type { FileProblem } from "../../domain/ports/workspace.ts";
+import { type Answer, failed, type Use } from "./answer.ts";
+
+export const MAX_FILE_BYTES = 16 * 2 ** 20;
+const NEAREST = 3;
+const COMPARED_CHARS = 200;
+
+const WORDS: Readonly<Record<FileProblem["problem"], string>> = {
+  missing: "does not exist.",
+  outside: "leads out of the repository.",
+  not_a_file: "is not a file, or lies under something that is not a folder.",
+  too_large: `is over ${MAX_FILE_BYTES / 2 ** 20} MiB. Use search.`,
+};
+
+/** Why the call's file cannot be used. */
+export async function problemWith({ problem }: FileProblem, use: Use): Promise<Answer> {
+  const { target } = use.call;
+  if (problem !== "missing") return failed(`${target} ${WORDS[problem]}`);
+  const data = { source: "the nearest names", text: (await nearestFiles(target, use)).join("\n") };
+  return { ...failed(`${target} ${WORDS.missing} Use one of these, or find it with list_files or search.`), data };
+}
+
+/** Small models make up a root, add a line number or invent a name, and do not take the advice to look. */
+export async function nearestFiles(
+  path: string,
+  { copy, authority }: Pick<Use, "copy" | "authority">,
+): Promise<string[]> {
+  const given = path.slice(-COMPARED_CHARS).replace(/(:\d+)+$/, "");
+  const gap = (file: string): number =>
+    2 * distance(posix.basename(given), posix.basename(file)) + distance(given, file);
+  const files = (await (await copy.open()).files())
+    .filter(authority.paths.readable)
+    .map((file) => ({ file, gap: gap(file) }));
+  return files
+    .sort((one, other) => one.gap - other.gap)
+    .slice(0, NEAREST)
+    .map(({ file }) => file);
+}
