@@ -1,5 +1,5 @@
 import type { Run } from "../domain/run.ts";
-import type { Outlook } from "../queue/worker.ts";
+import type { Outlook } from "../queue/crew.ts";
 import { documentText } from "../report/document/text.ts";
 import { nightBlocks } from "../report/morning/layout.ts";
 import { inert, oneLine, type Paint } from "../report/paint.ts";

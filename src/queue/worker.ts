@@ -8,8 +8,6 @@ import { isExpecting, type Job, jobsAmong, offer } from "./order.ts";
 import { Purse } from "./purse.ts";
 import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf, unpriced } from "./reasons.ts";
 
-export type { Outlook } from "./crew.ts";
-
 const LOOK_MS = 1000;
 /** Every worker of a fleet reads every run, so they look less often as the runs grow, unless a budget needs the news. */
 const FLEET_LOOK = { msForEachRun: 10, longestMs: 10_000 };
