@@ -85,7 +85,7 @@ export function addEval(program: Command): void {
             : [differences ? "Its replay passes." : "It has no script, so it needs --agent or --model."]),
         ];
         const text = (paint: Paint): string =>
-          `${lines.map((line) => oneLine(line, 500)).join("\n")}\n\n${paint("bold", "Next:")} belay eval ${oneLine(file)}`;
+          `${lines.map((line) => oneLine(line, 500)).join("\n")}\n\n${paint("bold", "Next:")} belay eval ${oneLine(file)}${differences ? "" : " --agent NAME"}`;
         return { json, text, exitCode: differences?.length ? EXIT.failed : EXIT.ok };
       }),
     );

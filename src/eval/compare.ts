@@ -35,5 +35,6 @@ export function ruleOn(before: Evaluation, after: Evaluation): { kept: boolean; 
 }
 
 function moved(figure: Figure, from: Evaluation, to: Evaluation): string {
-  return `${FIGURE_NAMES[figure]} went from ${percent(from.estimates[figure]?.value)} to ${percent(to.estimates[figure]?.value)}.`;
+  const [was, now] = [from, to].map(({ estimates }) => percent(estimates[figure]?.value));
+  return `${FIGURE_NAMES[figure]} ${was === now ? "stayed at" : `went from ${was} to`} ${now}.`;
 }

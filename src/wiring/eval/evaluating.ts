@@ -16,6 +16,7 @@ import { traceText } from "../../report/events.ts";
 import { noColour } from "../../report/paint.ts";
 import type { Place } from "../project.ts";
 import type { RunOptions } from "../runs/grant.ts";
+import { anchored } from "../runs/models.ts";
 import { promptsFor, versionsOf } from "../runs/prompts.ts";
 import { writeTexts } from "../temporary.ts";
 import { isLive, runTrial, type Setting } from "./trial.ts";
@@ -103,7 +104,7 @@ export async function evaluateScenarios(
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
   const subject = {
-    model: model?.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file)),
+    model: model && anchored(model, cwd),
     baseUrl,
     contextTokens,
     agent,

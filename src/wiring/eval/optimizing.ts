@@ -9,7 +9,7 @@ import type { Settings } from "../../domain/settings.ts";
 import { improve, split } from "../../eval/optimize.ts";
 import { catalogueOf } from "../../policy/roles.ts";
 import { runJob } from "../jobs/running.ts";
-import { nameModel } from "../runs/models.ts";
+import { anchored, nameModel } from "../runs/models.ts";
 import { checkRole, promptsFor } from "../runs/prompts.ts";
 import { plainGit, withFolder, writeTexts } from "../temporary.ts";
 import { checkCount, type EvalOptions, evaluateScenarios, suiteOf } from "./evaluating.ts";
@@ -101,7 +101,11 @@ function propose(
     const isBeside = optimizer?.split("/")[0] === options.model?.split("/")[0];
     const place = { cwd, env: { ...env, BELAY_HOME: join(cwd, "state") }, signal };
     const server = isBeside ? { baseUrl: options.baseUrl, contextTokens: options.contextTokens } : {};
-    const { reason, job } = await runJob("passport.json", { ...place, ...server, model: optimizer });
+    const { reason, job } = await runJob("passport.json", {
+      ...place,
+      ...server,
+      model: optimizer && anchored(optimizer, options.cwd ?? "."),
+    });
     signal?.throwIfAborted();
     if (reason?.code === "model_error")
       throw new BelayError("failed", reason.code, reason.message, "Mend that, or name another --optimizer.");

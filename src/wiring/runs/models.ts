@@ -24,6 +24,11 @@ export type Named = Pick<GrantedModel, "id" | "baseUrl" | "named"> & { readonly 
 const UNKNOWN_WINDOW = 32_768;
 const LEAST_WINDOW = 1024;
 
+/** The same model from any folder: a script's path is made absolute. */
+export function anchored(id: string, cwd: string): string {
+  return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
+}
+
 /** The run's own model. */
 export function nameModel(options: ModelOptions & Place, policy: Pick<Policy, "model">, settings: Settings): Named {
   const { model, baseUrl, contextTokens: windowTokens } = options;
@@ -57,14 +62,13 @@ export async function grantModels(own: Named, settings: Settings, place: Place):
     } = settings.models.find(({ model }) => model === named.id) ?? {};
     const baseUrl = named.baseUrl ?? address;
     const model = reach({ ...named, baseUrl }, settings, place);
-    const script = /^script\/(.*)/s.exec(model.id)?.[1];
     return {
       ...route,
       // The model that was named for the run serves every role.
       ...(named.named && { named: named.named, roles: undefined, risk: undefined }),
-      id: script === undefined ? model.id : `script/${resolve(cwd, script)}`,
+      id: anchored(model.id, cwd),
       baseUrl,
-      isPrivate: script !== undefined || isPrivate(model.id, settings, baseUrl),
+      isPrivate: model.id.startsWith("script/") || isPrivate(model.id, settings, baseUrl),
       windowTokens: named.windowTokens ?? stated ?? (await model.window(signal)) ?? UNKNOWN_WINDOW,
       price: model.price,
       retries: settings.model_retries,
