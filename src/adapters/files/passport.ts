@@ -33,22 +33,27 @@ export async function readPassport(
 export async function readBindings(path: string, cwd: string): Promise<Bindings> {
   const form: Form<Bindings> = { schema: Bindings, name: "bindings", neighbours: { "the passport": Passport } };
   const bindings = parseForm(form, await textAt(path, cwd), path);
-  const { folders, source, schemas, stop_conditions: conditions, audit_log: log, model } = bindings;
+  const { schemas, model } = bindings;
   const home = dirname(resolve(cwd, path));
   const at = (file: string): string => resolve(home, file.replace(/^~(?=\/|$)/, homedir()));
-  const each = <T>(record: Record<string, T>, change: (value: T) => T): Record<string, T> =>
-    Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
   for (const [name, schema] of Object.entries(schemas)) {
     if (typeof schema === "string")
       schemas[name] = parseForm({ schema: JsonSchema, name: "bindings" }, await textAt(at(schema), home), schema);
   }
+  return { ...withPaths(bindings, at), model: model?.replace(/(?<=^script\/).*/s, at) };
+}
+
+/** The bindings with `at` applied to the path of each folder and file that the job works on. */
+export function withPaths(bindings: Bindings, at: (path: string) => string): Bindings {
+  const { folders, source, stop_conditions: conditions, audit_log: log } = bindings;
+  const each = <T>(record: Record<string, T>, change: (value: T) => T): Record<string, T> =>
+    Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
   return {
     ...bindings,
     folders: each(folders, at),
     source: source.is === "files" ? { ...source, files: source.files.map(at) } : source,
     stop_conditions: each(conditions, (one) => ("path" in one ? { ...one, path: at(one.path) } : one)),
     audit_log: log && at(log),
-    model: model?.replace(/(?<=^script\/).*/s, at),
   };
 }
 

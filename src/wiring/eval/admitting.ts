@@ -2,6 +2,7 @@ import type { Admission } from "../../domain/evaluation.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { Policy } from "../../domain/policy.ts";
 import { criteriaOf, openAdmissions } from "../../eval/admission.ts";
+import { checkCount } from "../counts.ts";
 import { openLab, person } from "../project.ts";
 import { candidateOf } from "../runs/admission.ts";
 import { grantAgent } from "../runs/agents.ts";
@@ -9,7 +10,7 @@ import { checkoutPolicy } from "../runs/driving.ts";
 import { grantModels, nameModel } from "../runs/models.ts";
 import { promptsFor } from "../runs/prompts.ts";
 import { withRecords } from "../runs/records.ts";
-import { builtIn, checkCount, type EvalOptions, evaluate } from "./evaluating.ts";
+import { builtIn, type EvalOptions, evaluate } from "./evaluating.ts";
 
 export interface AdmitOptions extends EvalOptions {
   level: number;

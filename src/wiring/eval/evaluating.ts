@@ -14,6 +14,7 @@ import { measure } from "../../eval/metrics.ts";
 import { fits } from "../../eval/trajectory.ts";
 import { traceText } from "../../report/events.ts";
 import { noColour } from "../../report/paint.ts";
+import { checkCount } from "../counts.ts";
 import type { Place } from "../project.ts";
 import type { RunOptions } from "../runs/grant.ts";
 import { anchored } from "../runs/models.ts";
@@ -166,9 +167,4 @@ async function keep(events: readonly Event[], folder: string, name: string): Pro
     [`${name}.jsonl`]: events.map((event) => `${JSON.stringify(event)}\n`).join(""),
   });
   return join(folder, `${name}.txt`);
-}
-
-export function checkCount(flag: string, count: number, most: number): void {
-  if (!(Number.isInteger(count) && count >= 1 && count <= most))
-    throw new BelayError("usage", "usage", `${flag} is out of range.`, `Give 1 to ${most}.`);
 }

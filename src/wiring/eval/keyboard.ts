@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { withPaths } from "../../adapters/files/passport.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import type { Stage } from "../../eval/stage.ts";
@@ -40,21 +41,10 @@ export function keyboardFor(scenario: Scenario, world: World, stage: Stage, opti
     const start = (given: RunOptions): Promise<Run> =>
       runJob(join(papers, "passport.json"), { ...given, model: script && given.model });
     // Paths in bindings start from their own file, which must not count as a file of the job's folder.
-    const at = (path: string): string => join(world.cwd, path);
     const placed = {
-      ...bindings,
+      ...withPaths(bindings, (path) => join(world.cwd, path)),
       model: undefined,
       schemas: Object.fromEntries(Object.entries(bindings.schemas).filter(([, schema]) => typeof schema !== "string")),
-      folders: Object.fromEntries(Object.entries(bindings.folders).map(([name, path]) => [name, at(path)])),
-      source:
-        bindings.source.is === "files" ? { ...bindings.source, files: bindings.source.files.map(at) } : bindings.source,
-      stop_conditions: Object.fromEntries(
-        Object.entries(bindings.stop_conditions).map(([name, one]) => [
-          name,
-          "path" in one ? { ...one, path: at(one.path) } : one,
-        ]),
-      ),
-      audit_log: bindings.audit_log && at(bindings.audit_log),
     };
     if (earlier) {
       // A first run under the earlier passport, which finds no source and so only sets its powers.

@@ -8,11 +8,12 @@ import type { Optimization } from "../../domain/evaluation.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { improve, split } from "../../eval/optimize.ts";
 import { catalogueOf } from "../../policy/roles.ts";
+import { checkCount } from "../counts.ts";
 import { runJob } from "../jobs/running.ts";
 import { anchored, nameModel } from "../runs/models.ts";
 import { checkRole, promptsFor } from "../runs/prompts.ts";
 import { plainGit, withFolder, writeTexts } from "../temporary.ts";
-import { checkCount, type EvalOptions, evaluateScenarios, suiteOf } from "./evaluating.ts";
+import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluating.ts";
 import { forModels } from "./world.ts";
 
 export interface OptimizeOptions extends Omit<EvalOptions, "agent" | "agentCommand" | "prompts"> {

@@ -1,4 +1,3 @@
-import { systemClock } from "../../adapters/clock.ts";
 import { readBindings } from "../../adapters/files/passport.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { openHost } from "../../adapters/host/commands.ts";
@@ -20,10 +19,8 @@ import { port } from "../rig.ts";
 import { type DriveOptions, driveInView, watch } from "../runs/driving.ts";
 import { reachLoneModel } from "../runs/models.ts";
 import type { Owner } from "../runs/owning.ts";
-import { openRuns, type Records } from "../runs/records.ts";
+import { lockInTurn, openRuns, type Records } from "../runs/records.ts";
 import { checkPassport } from "./passports.ts";
-
-const POLL_MS = 200;
 
 export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records<Job>): Promise<Owner<Job>> {
   const { env = process.env, signal = new AbortController().signal } = options;
@@ -37,10 +34,7 @@ export async function jobDriver(seen: Journal<Job>, options: DriveOptions, recor
 
   return async (journal) => {
     // Two runs of one agent never work at once. The one that has the turn is bounded by its budget.
-    const turn = (): Promise<(() => void) | undefined> =>
-      records.ownership.acquire(`agent-${fingerprint(passport.agent_id)}`);
-    let release = await turn();
-    for (; !release; release = await turn()) await systemClock.sleep(POLL_MS, signal);
+    const release = await lockInTurn(records, `agent-${fingerprint(passport.agent_id)}`, signal);
     const servers = openServers(settings.mcp_servers, { cwd, env });
     try {
       await claim(journal);

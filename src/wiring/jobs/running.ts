@@ -1,15 +1,13 @@
-import { randomBytes } from "node:crypto";
 import { BelayError } from "../../domain/error.ts";
 import type { JobGrant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { isUnderWay, type Run, type Summary } from "../../domain/run.ts";
-import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { powersOf } from "../../policy/passport.ts";
 import type { Job } from "../../workflows/job/state.ts";
 import { job } from "../../workflows/job/workflow.ts";
 import { goOn, own, ownNew } from "../runs/owning.ts";
-import { current, type Records, withRecords } from "../runs/records.ts";
+import { current, newRun, type Records, withRecords } from "../runs/records.ts";
 import { cancel } from "../runs/steering.ts";
 import { openRunsOf } from "./driving.ts";
 import { grantJob, type JobOptions } from "./grant.ts";
@@ -28,7 +26,7 @@ export async function runJob(file: string, options: JobOptions = {}): Promise<Ru
     if (cut) return current(records, cut.run);
     const asking = await stillAsking(records, open, grant, options);
     if (asking) return current(records, asking);
-    const journal = newJob(records, grant, randomBytes(16).toString("hex"));
+    const journal = newJob(records, grant);
     await ownNew(records, journal, (mine) => goOn(mine, options));
     return current(records, journal.id);
   });
@@ -54,9 +52,6 @@ export async function stillAsking(
   return undefined;
 }
 
-/** Nothing of it is stored until it is synced. */
-export function newJob(records: Records<Job>, grant: JobGrant, id: string): Journal<Job> {
-  const title = `${grant.passport.agent_id}: ${grant.passport.purpose}`;
-  const started = { type: "started", workflow: job.name, version: job.version, title, grant } as const;
-  return Journal.create(records, id, new Artifacts(records.store), started);
+export function newJob(records: Records<Job>, grant: JobGrant, id?: string): Journal<Job> {
+  return newRun(records, { title: `${grant.passport.agent_id}: ${grant.passport.purpose}`, grant }, { id });
 }

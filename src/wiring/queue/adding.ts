@@ -10,7 +10,7 @@ import type { Change } from "../../workflows/change/state.ts";
 import { amendTask, openLab } from "../project.ts";
 import type { Means } from "../runs/driving.ts";
 import type { RunOptions } from "../runs/grant.ts";
-import { current, openRuns, type Records, withRecords } from "../runs/records.ts";
+import { current, lockInTurn, openRuns, type Records, withRecords } from "../runs/records.ts";
 import { grantFor, newJournal } from "../runs/starting.ts";
 
 export interface EnqueueOptions extends RunOptions {
@@ -31,7 +31,6 @@ export interface Enqueued extends Run {
 
 const MAX_TASKS = 1000;
 const LOCK = "intake";
-const POLL_MS = 100;
 
 /** Queues Markdown files, folders of them, trackers' JSON, sentences, or `-`. If any is invalid, none is queued. */
 export async function enqueue(given: readonly string[], options: EnqueueOptions = {}): Promise<Enqueued[]> {
@@ -49,8 +48,7 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
 
   return withRecords(options, async (records) => {
     // Two callers with the same task must not both find it missing.
-    let release = await records.ownership.acquire(LOCK);
-    for (; !release; release = await records.ownership.acquire(LOCK)) await records.clock.sleep(POLL_MS, signal);
+    const release = await lockInTurn(records, LOCK, signal);
     try {
       const open = await openRuns(records);
       const { ids, journals } = await draft(intakes, open, records, lab, options);

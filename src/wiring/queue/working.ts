@@ -15,6 +15,7 @@ import { when } from "../../report/figures.ts";
 import { inert } from "../../report/paint.ts";
 import { pendingWords } from "../../report/pending.ts";
 import { nextStep, spendText } from "../../report/run.ts";
+import { checkCount } from "../counts.ts";
 import { withDispatcher } from "../fleet/dispatching.ts";
 import { holdWhenFree } from "../fleet/presence.ts";
 import { dueJobs } from "../jobs/scheduling.ts";
@@ -52,8 +53,7 @@ const MAX_CONCURRENCY = 64;
 /** Works through the queue. If `signal` aborts, the next call goes on with the same night. */
 export async function work(options: WorkOptions = {}): Promise<Night> {
   const { env = process.env, signal = new AbortController().signal, onNews = () => {}, concurrency = 1 } = options;
-  if (!(Number.isInteger(concurrency) && concurrency >= 1 && concurrency <= MAX_CONCURRENCY))
-    throw new BelayError("usage", "usage", "--concurrency is out of range.", `Give 1 to ${MAX_CONCURRENCY}.`);
+  checkCount("--concurrency", concurrency, MAX_CONCURRENCY);
   const settings = await readSettings(env);
   const command = options.notify ?? settings.notify;
   let told = Promise.resolve();

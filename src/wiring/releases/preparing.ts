@@ -1,18 +1,15 @@
-import { randomBytes } from "node:crypto";
 import { BelayError } from "../../domain/error.ts";
 import type { ReleaseGrant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Run } from "../../domain/run.ts";
-import { Artifacts } from "../../kernel/artifacts.ts";
-import { Journal } from "../../kernel/journal.ts";
 import { NOTHING_TO_RUN } from "../../verify/trial.ts";
 import { release } from "../../workflows/release/workflow.ts";
 import { openLab, policyAt } from "../project.ts";
 import type { DriveOptions } from "../runs/driving.ts";
 import { grantLoneModel, type ModelOptions, nameModel } from "../runs/models.ts";
 import { goOn, ownNew } from "../runs/owning.ts";
-import { current, type Records, withRecords } from "../runs/records.ts";
+import { current, newRun, type Records, withRecords } from "../runs/records.ts";
 import { targetNamed } from "./driving.ts";
 
 export interface ReleaseOptions extends DriveOptions, ModelOptions {
@@ -56,9 +53,7 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
       models: await grantLoneModel(model, settings, options),
       sandboxed: !options.unsafeNoSandbox,
     };
-    const title = `Release ${commit.slice(0, 8)} to ${name}`;
-    const started = { type: "started", workflow: release.name, version: release.version, title, grant } as const;
-    const journal = Journal.create(records, randomBytes(16).toString("hex"), new Artifacts(records.store), started);
+    const journal = newRun(records, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
     await ownNew(records, journal, (mine) => goOn(mine, options));
     return current(records, journal.id);
   });

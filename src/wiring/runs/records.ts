@@ -1,10 +1,12 @@
+import { randomBytes } from "node:crypto";
 import { systemClock } from "../../adapters/clock.ts";
 import { BelayError } from "../../domain/error.ts";
+import type { Body } from "../../domain/events.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
-import { incompatible, type Keeping } from "../../kernel/journal.ts";
+import { incompatible, Journal, type Keeping } from "../../kernel/journal.ts";
 import type { Workflow } from "../../kernel/workflow.ts";
 import type { Change } from "../../workflows/change/state.ts";
 import { change } from "../../workflows/change/workflow.ts";
@@ -19,6 +21,7 @@ export interface Records<State = Change> extends Keeping<State> {
   readonly ownership: Ownership;
 }
 
+const POLL_MS = 100;
 const WORKFLOWS: readonly Workflow<unknown>[] = [change, job, release];
 
 /** For what can be done to a run of any workflow. */
@@ -64,6 +67,27 @@ export function withRun<T>(
       throw new BelayError(error.class, error.code, error.message, naming(found.run, error.next));
     });
   });
+}
+
+/** Nothing of it is stored until it is synced. */
+export function newRun<State>(
+  records: Records<State>,
+  terms: Pick<Body<"started">, "title" | "grant" | "standing">,
+  { artifacts = new Artifacts(records.store), id = randomBytes(16).toString("hex") } = {},
+): Journal<State> {
+  const { name: workflow, version } = records.workflow;
+  return Journal.create(records, id, artifacts, { type: "started", workflow, version, ...terms });
+}
+
+/** Waits for a lock, and gives the function that frees it. A worker's own clock would take the wait for a provider's. */
+export async function lockInTurn(
+  { ownership }: Records<unknown>,
+  name: string,
+  signal: AbortSignal,
+): Promise<() => void> {
+  let release = await ownership.acquire(name);
+  for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
+  return release;
 }
 
 export async function find({ store }: Records<unknown>, id: string): Promise<Summary> {

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { resolve } from "node:path";
 import { readTask } from "../../adapters/files/task.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
@@ -22,7 +21,7 @@ import { driveRun, type Means } from "./driving.ts";
 import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
 import { grantModels, nameModel, reachModels } from "./models.ts";
 import { ownNew } from "./owning.ts";
-import { current, type Records, withChange, withRecords } from "./records.ts";
+import { current, newRun, type Records, withChange, withRecords } from "./records.ts";
 
 /** Does one task: a file, a sentence, or `-` for standard input. Resolves when the run ends or waits for a person. */
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
@@ -150,8 +149,6 @@ export async function begin(
 
 /** Nothing of it is stored until it is synced. */
 export function newJournal(records: Records, artifacts: Artifacts, grant: Grant, options: RunOptions): Journal<Change> {
-  const { name: workflow, version } = records.workflow;
   const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${person(options)} (--yes)` } : undefined;
-  const started = { type: "started", workflow, version, title: grant.task.title, grant, standing } as const;
-  return Journal.create(records, randomBytes(16).toString("hex"), artifacts, started);
+  return newRun(records, { title: grant.task.title, grant, standing }, { artifacts });
 }
