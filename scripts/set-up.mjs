@@ -3,39 +3,53 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-const INSTALLERS = {
-  "apt-get": "apt-get install -y bubblewrap || (apt-get update && apt-get install -y bubblewrap)",
-  dnf: "dnf install -y bubblewrap",
-  pacman: "pacman -S --noconfirm bubblewrap",
-  zypper: "zypper --non-interactive install bubblewrap",
-  apk: "apk add bubblewrap",
+/** For each package manager: its command, and its names for what compiles a Node addon. */
+const MANAGERS = {
+  "apt-get": { install: "apt-get update; apt-get install -y --no-install-recommends", compiler: "python3 make g++" },
+  dnf: { install: "dnf install -y", compiler: "python3 make gcc-c++" },
+  pacman: { install: "pacman -S --needed --noconfirm", compiler: "python make gcc" },
+  zypper: { install: "zypper --non-interactive install", compiler: "python3 make gcc-c++" },
+  apk: { install: "apk add", compiler: "python3 make g++" },
 };
 
 const BUILT_LAST = "dist/BUNDLED-LICENSES.txt";
 
 const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const has = (program) => spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
+const manager = Object.entries(MANAGERS).find(([name]) => has(name))?.[1];
 
-function step(what, [program, ...args], cure = "Mend what it says above, then try again.") {
+function attempt(what, [program, ...args]) {
   console.error(`${what}: ${[program, ...args].join(" ")}`);
-  const { status, error } = spawnSync(program, args, { stdio: ["inherit", 2, 2] });
+  return spawnSync(program, args, { stdio: ["inherit", 2, 2] });
+}
+
+function step(what, command, cure = "Mend what it says above, then try again.") {
+  const { status, error } = attempt(what, command);
   if (status === 0) return;
-  console.error(`That failed${error?.code === "ENOENT" ? `: ${program} is not on the PATH` : ""}. ${cure}`);
+  console.error(`That failed${error?.code === "ENOENT" ? `: ${command[0]} is not on the PATH` : ""}. ${cure}`);
   process.exit(1);
+}
+
+function installFromSystem(what, packages) {
+  const command = [...(process.getuid() === 0 ? [] : ["sudo"]), "sh", "-c", `${manager.install} ${packages}`];
+  step(`Installing ${what}`, command, `Have root install ${packages}, then try again.`);
+}
+
+function installPackages() {
+  const what = "Installing packages (SQLite may take minutes to compile)";
+  const command = ["npm", "ci", "--include=dev", "--no-audit", "--no-fund"];
+  if (manager && !["python3", "make", "c++"].every(has)) {
+    // better-sqlite3 downloads a binary if it can, and has none for Node 20.
+    if (!process.version.startsWith("v20.") && attempt(what, command).status === 0) return;
+    installFromSystem("a compiler for SQLite", manager.compiler);
+  }
+  step(what, command, "If it names better-sqlite3: compiling that needs Python 3, make and a C++ compiler.");
 }
 
 process.chdir(join(import.meta.dirname, ".."));
 
-if (
-  changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json") ||
-  !changedAt("node_modules/vitest")
-) {
-  step(
-    "Installing packages (SQLite may take minutes to compile)",
-    ["npm", "ci", "--include=dev", "--no-audit", "--no-fund"],
-    "If it names better-sqlite3, its binary could not be downloaded, and compiling it needs Python 3, make and a C++ compiler.",
-  );
-}
+if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json") || !changedAt("node_modules/vitest"))
+  installPackages();
 
 const recipes = ["tsconfig.json", "package-lock.json", "scripts/bundle.mjs", "scripts/schemas.mjs"];
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
@@ -45,13 +59,6 @@ if ([...recipes, ...sources].some((path) => changedAt(path) > changedAt(BUILT_LA
 }
 
 if (process.platform === "linux" && !has("bwrap")) {
-  const command = Object.entries(INSTALLERS).find(([manager]) => has(manager))?.[1];
-  const asRoot = process.getuid() === 0 ? [] : ["sudo"];
-  if (command)
-    step(
-      "Installing bubblewrap, the sandbox",
-      [...asRoot, "sh", "-c", command],
-      "Have root install the package bubblewrap, then try again.",
-    );
+  if (manager) installFromSystem("the sandbox", "bubblewrap");
   else console.error("Belay's sandbox needs bubblewrap. Install it with your system's package manager.");
 }
