@@ -108,19 +108,20 @@ async function draft(
       throw badAfter(`"${task.title}" would come after itself, by way of ${words}.`, "Take one `after` out.");
     if (beside) return runOf(beside, waiting);
     const runs = await records.store.summaries("");
-    const prefix = words.trim().toLowerCase();
-    const named = runs.filter(({ run, workflow }) => prefix !== "" && run.startsWith(prefix) && workflow === "change");
-    const kin = named.length === 1 && named[0] && (await isOfClone(named[0])) ? named[0] : undefined;
-    return stored(
-      runs.filter((run) => run.repository === root || run === kin),
-      words,
-      path,
-    );
+    const latest = runs.find(({ repository, queue }) => repository === root && isNamed(queue?.source, words, path));
+    return toFollow(latest ?? (await withId(runs, words.trim().toLowerCase())), words);
   }
 
-  /** Whether it began in another clone of this repository. */
-  async function isOfClone({ run, repository }: Summary): Promise<boolean> {
-    if (repository === root || lab.settings.store === undefined) return false;
+  async function withId(runs: readonly Summary[], prefix: string): Promise<Summary | undefined> {
+    const named: Summary[] = [];
+    for (const run of runs) if (prefix !== "" && run.run.startsWith(prefix) && (await isOfHere(run))) named.push(run);
+    return named.length === 1 ? named[0] : undefined;
+  }
+
+  /** Whether it began in this repository or, with a shared store, in another clone of it. */
+  async function isOfHere({ run, repository, workflow }: Summary): Promise<boolean> {
+    if (repository === root) return true;
+    if (workflow !== "change" || lab.settings.store === undefined) return false;
     const { commit } = (await Journal.open(records, run)).state.grant.base;
     return lab.repository.resolve(commit).then(Boolean, () => false);
   }
@@ -130,11 +131,7 @@ async function draft(
   return { ids: [...new Set(ids)], journals };
 }
 
-/** The latest run of that file or issue, or the run of that id. */
-function stored(own: readonly Summary[], words: string, path: string): string {
-  const prefix = words.trim().toLowerCase();
-  const named = own.filter(({ run }) => prefix !== "" && run.startsWith(prefix));
-  const found = own.find(({ queue }) => isNamed(queue?.source, words, path)) ?? (named.length === 1 && named[0]);
+function toFollow(found: Summary | undefined, words: string): string {
   if (!found)
     throw badAfter(
       `\`after\` names ${words}, which is no task or run of this repository.`,
