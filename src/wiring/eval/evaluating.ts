@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readSuite } from "../../adapters/files/scenarios.ts";
 import { readSettings, stateFolder } from "../../adapters/files/settings.ts";
-import { BelayError } from "../../domain/error.ts";
+import { BelayError, retold } from "../../domain/error.ts";
 import type { Evaluation, Trial } from "../../domain/evaluation.ts";
 import type { Event } from "../../domain/events.ts";
 import { fingerprint } from "../../domain/hash.ts";
@@ -123,9 +123,7 @@ export async function evaluateScenarios(
     for (let next = waiting.shift(); next && !signal.aborted; next = waiting.shift()) {
       const { scenario, index, nth } = next;
       const { trial, run, events } = await runTrial(scenario, setting).catch((error: unknown) => {
-        throw error instanceof BelayError
-          ? new BelayError(error.class, error.code, `${scenario.name}: ${error.message}`, error.next)
-          : error;
+        throw retold(error, ({ message }) => ({ message: `${scenario.name}: ${message}` }));
       });
       const name = `${index + 1}-${scenario.name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}-${nth + 1}`;
       const whole = { ...trial, trace: trial.passed && !options.keep ? null : await keep(events, kept, name) };

@@ -5,7 +5,7 @@ import { hostFiles } from "../../adapters/host/files.ts";
 import { validator } from "../../adapters/host/schemas.ts";
 import { openServers } from "../../adapters/host/servers.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
-import { BelayError } from "../../domain/error.ts";
+import { retold } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Powers } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
@@ -63,9 +63,8 @@ async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powe
       bindings: await readBindings(grant.bindingsFile, "."),
     });
   } catch (error) {
-    if (!(error instanceof BelayError)) throw error;
     const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Mend it, or belay cancel ${id.slice(0, 8)}`;
-    throw new BelayError(error.class, error.code, error.message, next);
+    throw retold(error, () => ({ next }));
   }
 }
 

@@ -1,4 +1,4 @@
-import { BelayError } from "../../domain/error.ts";
+import { retold } from "../../domain/error.ts";
 import { isUnderWay } from "../../domain/run.ts";
 import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
@@ -42,9 +42,8 @@ export async function ownNew<State>(
   try {
     await owner(journal);
   } catch (error) {
-    if (!(error instanceof BelayError) || journal.run.epoch === 0) throw error;
-    const next = `${error.next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}`;
-    throw new BelayError(error.class, error.code, error.message, next);
+    if (journal.run.epoch === 0) throw error;
+    throw retold(error, ({ next }) => ({ next: `${next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}` }));
   } finally {
     release?.();
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { systemClock } from "../../adapters/clock.ts";
-import { BelayError } from "../../domain/error.ts";
+import { BelayError, retold } from "../../domain/error.ts";
 import type { Body } from "../../domain/events.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
@@ -63,8 +63,7 @@ export function withRun<T>(
   return withRecords(place, async (records) => {
     const found = await find(records, id);
     return work(records, found).catch((error: unknown) => {
-      if (!(error instanceof BelayError)) throw error;
-      throw new BelayError(error.class, error.code, error.message, naming(found.run, error.next));
+      throw retold(error, ({ next }) => ({ next: naming(found.run, next) }));
     });
   });
 }

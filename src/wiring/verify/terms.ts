@@ -4,7 +4,7 @@ import { parsePolicy } from "../../adapters/files/policy.ts";
 import { parseTask } from "../../adapters/files/task.ts";
 import { readProject } from "../../adapters/project/detect.ts";
 import { starterPolicy } from "../../adapters/project/starter.ts";
-import { BelayError } from "../../domain/error.ts";
+import { BelayError, retold } from "../../domain/error.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
@@ -34,8 +34,8 @@ export async function choosePolicy(
   }
   const value = await policyAt(repository, base.tree).catch((error: unknown) => {
     if (!(error instanceof BelayError) || error.class !== "usage") throw error;
-    const next = `${error.next} This is the file as commit ${base.commit.slice(0, 12)}, the base, has it.`;
-    throw new BelayError(error.class, error.code, error.message, next);
+    const whose = `This is the file as commit ${base.commit.slice(0, 12)}, the base, has it.`;
+    throw retold(error, ({ next }) => ({ next: `${next} ${whose}` }));
   });
   if (isDeepStrictEqual(was, is)) return { value };
   return { value, remark: `The change's own ${POLICY_FILE} was not used: a policy counts once it is in the base.` };
