@@ -23,8 +23,8 @@ export interface Workflow<State> {
   budget(state: State): Budget;
   /** The fields of a summary that only this workflow can fill. */
   describe(state: State, run: RunState): Partial<Summary>;
-  /** What a person should do after a stop, where that is not what `reason` says of a diff. */
-  advise?(state: State, reason: Reason): string;
+  /** What to tell a person of a stop, where `reason` speaks of a diff, or of how things stood then. */
+  retell?(state: State, reason: Reason): Partial<Pick<Reason, "message" | "next">>;
 }
 
 export interface Done<K extends EffectName> {

@@ -22,9 +22,9 @@ export const job: Workflow<Job> = {
       }),
     },
   }),
-  advise({ grant }, { code, next: usual }) {
+  retell({ grant }, { code }) {
     const again = `belay job run ${grant.file} takes what is not done.`;
-    if (code === "budget_exhausted") return `${again} The budget is in its bindings.`;
-    return ["cancelled", "rejected", "too_many_denials", "model_error"].includes(code) ? again : usual;
+    if (code === "budget_exhausted") return { next: `${again} The budget is in its bindings.` };
+    return ["cancelled", "rejected", "too_many_denials", "model_error"].includes(code) ? { next: again } : {};
   },
 };

@@ -20,13 +20,17 @@ export const release: Workflow<Release> = {
   next: (state, run) => [next(state, run)],
   budget: () => DEFAULT_BUDGET,
   describe: (state) => ({ release: standingOf(state) }),
-  advise(state, { code, next: usual }) {
-    if (stageOf(state) === "rolled_back") return "nothing; it was rolled back";
-    if (stageOf(state) === "deployed" && code !== "deployed")
-      return "It was deployed all the same. To take it back: belay release rollback RUN";
-    if (stageOf(state) === "attempted")
-      return `Look at the target: an attempt was made, under the key ${keyOf(state)}.`;
-    return ["cancelled", "rejected", "budget_exhausted"].includes(code) ? "nothing; it was not deployed" : usual;
+  retell(state, { code }) {
+    const [stage, { commit, target }] = [stageOf(state), state.grant];
+    if (stage === "rolled_back") {
+      const message = `${commit.slice(0, 8)} was deployed, and ${target.name} confirms that it is gone again.`;
+      return { message, next: "nothing; it was rolled back" };
+    }
+    if (stage === "deployed" && code !== "deployed")
+      return { next: "It was deployed all the same. To take it back: belay release rollback RUN" };
+    if (stage === "attempted")
+      return { next: `Look at the target: an attempt was made, under the key ${keyOf(state)}.` };
+    return ["cancelled", "rejected", "budget_exhausted"].includes(code) ? { next: "nothing; it was not deployed" } : {};
   },
 };
 
