@@ -28,7 +28,7 @@ export function addRelease(program: Command): void {
   for (const [name, call, description] of operations) {
     command(release, `${name} <run>`, description)
       .option("--target <name>", "refuse unless this is the release's target")
-      .option("--commit <id>", "refuse unless the release's commit starts with this")
+      .option("--commit <rev>", "refuse unless this is the release's commit")
       .action((id: string, flags: JsonFlag & ExecuteOptions) =>
         respond(flags, async (signal) => {
           const [library, { attend }] = await Promise.all([

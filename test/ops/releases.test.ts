@@ -183,7 +183,21 @@ test("a rollback counts only once the target confirms it", async () => {
   await expect(shop.rollBack(run)).rejects.toThrow("still has the deployment");
   expect((await belay.status(run.run, shop.place)).release.stage).toBe("deployed");
   shop.host.drops = false;
-  expect((await shop.rollBack(run)).release.stage).toBe("rolled_back");
+  expect(await shop.rollBack(run)).toMatchObject({
+    release: { stage: "rolled_back" },
+    reason: { message: expect.stringContaining("staging confirms that it is gone") },
+  });
+});
+
+test("the commit to execute may be named by any revision, as long as that still names it", async () => {
+  const shop = await shipping();
+  git(shop.cwd, "tag", "v1");
+  const run = await shop.approved();
+  commit(shop.cwd, { "docs/guide.md": "later\n" });
+  for (const other of ["HEAD", "no-such-tag", ""])
+    await expect(shop.execute(run, { commit: other })).rejects.toMatchObject({ code: "mismatch" });
+  expect(shop.host.deployed).toEqual([]);
+  expect(standing(await shop.execute(run, { commit: "v1" }))).toBe("succeeded deployed");
 });
 
 test("a deployment that was cancelled in flight is still confirmed, and one that is gone is not rolled back", async () => {

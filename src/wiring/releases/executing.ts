@@ -7,7 +7,7 @@ import { keyOf } from "../../workflows/release/proposal.ts";
 import { RELEASE } from "../../workflows/release/state.ts";
 import { operations } from "../../workflows/release/target.ts";
 import { release } from "../../workflows/release/workflow.ts";
-import { person } from "../project.ts";
+import { openLab, person } from "../project.ts";
 import type { DriveOptions } from "../runs/driving.ts";
 import { own } from "../runs/owning.ts";
 import { current, withRun } from "../runs/records.ts";
@@ -16,7 +16,7 @@ import { type Operation, releaseDriver } from "./driving.ts";
 export interface ExecuteOptions extends DriveOptions {
   /** Refuse unless this is the target that was approved. */
   target?: string;
-  /** Refuse unless the approved commit's id starts with this. */
+  /** Refuse unless this git revision is the approved commit. */
   commit?: string;
 }
 
@@ -89,7 +89,7 @@ function operate(id: string, options: ExecuteOptions, choose: (found: Summary) =
     if (!found.release)
       throw new BelayError("usage", "usage", "That run is no release.", "`belay status` lists the runs.");
     const { commit, target } = found.release;
-    if ((options.target ?? target) !== target || !commit.startsWith(options.commit?.toLowerCase() ?? "")) {
+    if ((options.target ?? target) !== target || !(await namesCommit(options, found.repository, commit))) {
       const message = `This release is of ${commit.slice(0, 8)} to ${target}, and its approval holds for nothing else.`;
       throw refusal(
         "mismatch",
@@ -107,6 +107,13 @@ function operate(id: string, options: ExecuteOptions, choose: (found: Summary) =
     if (!isOwn) throw refusal("live", "The release is at work in another process.", "Follow it with belay status RUN.");
     return current(records, found.run);
   });
+}
+
+async function namesCommit({ commit: given, env }: ExecuteOptions, cwd: string, commit: string): Promise<boolean> {
+  if (given === undefined) return true;
+  const { repository } = await openLab({ cwd, env });
+  const named = await repository.resolve(given).catch(() => undefined);
+  return named?.commit === commit;
 }
 
 function refusal(code: string, message: string, next: string): BelayError {
