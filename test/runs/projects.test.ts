@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -6,14 +6,13 @@ import { apply, approve, doctor } from "../../src/index.ts";
 import { registry } from "../adapters/sandbox/registry.ts";
 import { listener } from "../adapters/sandbox/rig.ts";
 import { BUG, CHECK, edit, exec, FIXED, finish, fix, project, standing, write } from "../support/project.ts";
-import { commit, git, needs, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
+import { commit, git, needs, needsPython, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 
 test("a Python service in a virtualenv is fixed against a real PostgreSQL", async (context) => {
   const debian = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : [];
   const PATH = [process.env.PATH, ...debian.map((version) => `/usr/lib/postgresql/${version}/bin`)].join(":");
-  needs(context, "python3", ...(debian.length > 0 ? [] : ["initdb"]));
-  if (spawnSync("python3", ["-c", "import pytest, pg8000"]).status !== 0)
-    needs(context, "the Python packages pytest and pg8000");
+  if (debian.length === 0) needs(context, "initdb");
+  needsPython(context, "pytest", "pg8000");
   const check = "python -m pytest -q tests";
   const shop = project({
     variables: { PATH, HOME: process.env.HOME },

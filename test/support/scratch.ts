@@ -45,7 +45,21 @@ export function repositoryWith(files) {
 
 /** Skips the test on a laptop that lacks one of the programs, naming it. In CI it fails instead. */
 export function needs(context, ...programs) {
-  const missing = programs.filter((name) => spawnSync("sh", ["-c", 'command -v "$0"', name]).status !== 0);
+  const isMissing = (name) => spawnSync("sh", ["-c", 'command -v "$0"', name]).status !== 0;
+  lacks(context, programs.filter(isMissing));
+}
+
+/** Likewise for Python, and for its packages. */
+export function needsPython(context, ...packages) {
+  needs(context, "python3");
+  const missing = packages.filter((name) => spawnSync("python3", ["-c", `import ${name}`]).status !== 0);
+  lacks(
+    context,
+    missing.map((name) => `the Python package ${name}`),
+  );
+}
+
+function lacks(context, missing) {
   if (missing.length === 0) return;
   if (process.env.CI) throw new Error(`CI must install ${missing.join(", ")}`);
   context.skip(`needs ${missing.join(", ")}`);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { freeSandboxData } from "../../../src/adapters/sandbox/gc.ts";
 import { addressOf, isListed, packageHosts } from "../../../src/adapters/sandbox/hosts.ts";
-import { needs, scratch, writeFiles } from "../../support/scratch.ts";
+import { needs, needsPython, scratch, writeFiles } from "../../support/scratch.ts";
 import { CHILD_POM, registry } from "./registry.ts";
 import { listener, MODES, rig, SANDBOXES, succeeded } from "./rig.ts";
 
@@ -69,7 +69,7 @@ test("pnpm installs a workspace, whose links load the copy", async (context) => 
 });
 
 test("pip installs into a virtualenv, which then leads the PATH", async (context) => {
-  needs(context, "python3");
+  needsPython(context, "pip");
   const { sh, install } = await withRegistry({});
   const setup = "python3 -m venv --without-pip .venv && python3 -m pip --python .venv install tiny";
   expect(await install(installed, setup)).toMatchObject(succeeded());
