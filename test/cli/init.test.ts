@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { commandIn } from "../support/command.ts";
-import { commit, git, needs, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
+import { commit, git, needsPython, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 import { FIX, shop } from "./shop.ts";
 
 const policyIn = (repo) => parse(readFileSync(join(repo, "belay.yaml"), "utf8"));
@@ -89,7 +89,7 @@ test("setup is on once the user names package hosts; until then their own regist
 });
 
 test("for pip it suggests the index that pip would use, in a line that can be pasted", (context) => {
-  needs(context, "python3");
+  needsPython(context, "pip");
   const repo = repositoryWith({ "tests/test_a.py": "def test_a(): pass" });
   const { out } = commandIn(repo, { variables: { PIP_INDEX_URL: "https://me:secret@my-index.invalid/simple" } })(
     "init",

@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import * as belay from "../../src/index.ts";
 import { jsonServer, modelServer } from "../support/model-server.ts";
 import { BUG, call, FIXED, project, SOURCE, standing, until } from "../support/project.ts";
-import { commit, git, writeFiles } from "../support/scratch.ts";
+import { commit, git, needs, writeFiles } from "../support/scratch.ts";
 
+beforeEach((context) => needs(context, "curl"));
 afterEach(() => void vi.useRealTimers());
 
 /** A deployment service that counts every request to deploy, and takes no care of repeats itself. */

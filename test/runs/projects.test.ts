@@ -46,7 +46,7 @@ def test_balance():
 });
 
 test("a pnpm workspace with a build gets a new package, once a person allows it, from the one host in reach", async (context) => {
-  needs(context, "pnpm");
+  needs(context, "pnpm", "curl");
   const [packages, other] = [await registry(), await listener()];
   const manifest = (dependencies) =>
     `${JSON.stringify({ name: "lib", version: "1.0.0", main: "dist/index.js", dependencies })}\n`;

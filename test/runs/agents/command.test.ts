@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import * as belay from "../../../src/index.ts";
 import { provider } from "../../adapters/gateway/provider.ts";
 import { FIXED, isAlive, plan, project, standing, step, until } from "../../support/project.ts";
-import { scratch } from "../../support/scratch.ts";
+import { needs, scratch } from "../../support/scratch.ts";
 import { KEY, MENDED, outputs, runWith, textOf } from "./support.ts";
 
 const FIX = "cp scripts/mended src/total.js";
@@ -55,7 +55,8 @@ test("a silent agent is stopped, and what it left is judged", async () => {
   expect((await outputs(shop, run, "agent"))[0].ending).toContain("no sign of life");
 });
 
-test("the budget cuts it off, and revise goes on from its work", async () => {
+test("the budget cuts it off, and revise goes on from its work", async (context) => {
+  needs(context, "curl");
   const server = await provider([{ text: "Go on" }]);
   const shop = shopWith({
     variables: { OPENAI_API_KEY: KEY },
@@ -68,7 +69,8 @@ test("the budget cuts it off, and revise goes on from its work", async () => {
   expect(standing(await belay.revise(cut.run, { ...shop.place, yes: true }))).toBe("succeeded");
 });
 
-test("a usage limit is waited out, with the work so far kept", async () => {
+test("a usage limit is waited out, with the work so far kept", async (context) => {
+  needs(context, "curl");
   const server = await provider([{ status: 429, headers: { "retry-after": "3600" } }]);
   const shop = shopWith({ variables: { OPENAI_API_KEY: KEY } });
   const stop = new AbortController();
@@ -83,7 +85,8 @@ test("a usage limit is waited out, with the work so far kept", async () => {
   expect((await running).changed).toEqual(["src/total.js"]);
 });
 
-test("a key that the provider refuses ends the run with the cause, and is in no event", async () => {
+test("a key that the provider refuses ends the run with the cause, and is in no event", async (context) => {
+  needs(context, "curl");
   const server = await provider([{ status: 401, message: `Wrong key ${KEY}` }]);
   const shop = shopWith({ variables: { OPENAI_API_KEY: KEY } });
   const run = await runWith(shop, { agentCommand: ASK, ...served(server) });
@@ -94,7 +97,8 @@ test("a key that the provider refuses ends the run with the cause, and is in no 
   expect(JSON.stringify(await shop.events(run))).not.toContain(KEY);
 });
 
-test("a killed run resumes, without what the lost turn wrote", async () => {
+test("a killed run resumes, without what the lost turn wrote", async (context) => {
+  needs(context, "curl");
   const server = await provider((index) => (index === 0 ? new Promise(() => {}) : { text: "second" }));
   const shop = shopWith({ variables: { OPENAI_API_KEY: KEY } });
   const agent = `echo turn >> src/turns.txt; ${ASK} && ${FIX}`;
@@ -110,7 +114,8 @@ test("a killed run resumes, without what the lost turn wrote", async () => {
   expect(await shop.events(run, "unknown")).toHaveLength(2);
 });
 
-test("a subscription's token is held by the gateway too", async () => {
+test("a subscription's token is held by the gateway too", async (context) => {
+  needs(context, "curl");
   const server = await provider([{ text: "Hi" }]);
   const command = `env; curl -s -H "authorization: Bearer $CLAUDE_CODE_OAUTH_TOKEN" -d {} $ANTHROPIC_BASE_URL/v1/messages; ${FIX}`;
   const shop = shopWith({ variables: { CLAUDE_CODE_OAUTH_TOKEN: KEY }, settings: { agents: { claude: { command } } } });
