@@ -129,6 +129,14 @@ export function settle(talk: Conversation, result: Result): Conversation {
   return { ...withLastTurn(talk, add), claim: undefined };
 }
 
+/** Replaces the result of the call that made `tree`, which the model has not been shown yet. */
+export function refuseLastResult(talk: Conversation, tree: string, result: Result): Conversation {
+  const last = talk.turns.at(-1)?.results.at(-1);
+  if (last?.tree !== tree) return talk;
+  const bytes = bytesOf([result.text]) - bytesOf([last.text]);
+  return withLastTurn(talk, (turn) => ({ ...turn, results: turn.results.with(-1, result), bytes: turn.bytes + bytes }));
+}
+
 /** Answers a `finish` with what is wrong. Findings that the agent has not had before are new evidence. */
 export function handBack(talk: Conversation, findings: Piece): Conversation {
   return {

@@ -12,6 +12,14 @@ export interface Lineage {
   readonly before?: Lineage;
 }
 
+export interface CommandChanges {
+  readonly edit?: Edit;
+  /** New reports, logs and caches, which stay in the folder and are no part of the edit. */
+  readonly generated: readonly string[];
+  /** Changes that no diff can hold, and that are undone. */
+  readonly inSubmodules: readonly string[];
+}
+
 interface CopyTerms {
   /** Of the folder, which outlives the process. */
   readonly name: string;
@@ -31,6 +39,8 @@ export class Copy {
   #workspace?: Promise<Workspace>;
   /** What the folder is known to hold. */
   #holds?: Tree;
+  /** The files that it holds besides. */
+  readonly #generated = new Set<string>();
 
   constructor(terms: CopyTerms) {
     this.#terms = terms;
@@ -46,11 +56,17 @@ export class Copy {
     if (!this.#workspace || this.#holds !== tree) {
       const earlier = this.#workspace;
       this.#holds = tree;
+      this.#generated.clear();
       this.#workspace = earlier
         ? earlier.then((workspace) => workspace.restore(tree).then(() => workspace))
         : this.rebuild().then(() => repository.checkout(tree, { hidden: hidden(), name }));
     }
     return this.#workspace;
+  }
+
+  /** The folder as it is, even with an edit that the journal has yet to keep. */
+  peek(): Promise<Workspace> {
+    return this.#workspace ?? this.open();
   }
 
   async discard(): Promise<void> {
@@ -70,11 +86,26 @@ export class Copy {
     return tree;
   }
 
-  /** What a tool or command just did to the files. It is undone at the next use, unless the journal keeps it. */
-  async changes(workspace: Workspace, paths?: readonly string[]): Promise<Edit | undefined> {
-    this.#holds = undefined;
-    this.#holds = await workspace.snapshot(paths);
-    return this.editTo(this.#holds);
+  /** What a tool just did to these files. It is undone at the next use, unless the journal keeps it. */
+  async written(workspace: Workspace, paths: readonly string[]): Promise<Edit | undefined> {
+    for (const path of paths) this.#generated.delete(path);
+    return this.editTo(await this.#snapshot(workspace, paths));
+  }
+
+  /** The same for a command, which may have changed anything. New files that `isGenerated` names stay out of the diff. */
+  async changes(workspace: Workspace, isGenerated: PathTest): Promise<CommandChanges> {
+    const { repository, hidden } = this.#terms;
+    let tree = await this.#snapshot(workspace);
+    const step = tree === this.tree ? [] : await repository.changes(this.tree, tree);
+    const isLeftOut = (path: string): boolean => isGenerated(path) && !hidden()(path);
+    const generated = step.filter(({ path, before }) => !before && isLeftOut(path)).map(({ path }) => path);
+    for (const path of generated) this.#generated.add(path);
+    if (generated.length > 0) tree = await this.#snapshot(workspace, []);
+
+    const inSubmodules = await workspace.changedInSubmodules();
+    // Restoring a copy checks its submodules out afresh.
+    if (inSubmodules.length > 0) this.#holds = undefined;
+    return { edit: await this.editTo(tree), generated, inSubmodules };
   }
 
   async editTo(tree: Tree): Promise<Edit | undefined> {
@@ -98,6 +129,14 @@ export class Copy {
         ? await dependencyChanges(repository, base.tree, tree)
         : (lineage()?.edit.dependencies ?? []),
     };
+  }
+
+  async #snapshot(workspace: Workspace, paths?: readonly string[]): Promise<Tree> {
+    this.#holds = undefined;
+    const whole = await workspace.snapshot(paths);
+    const removals = new Map([...this.#generated].map((path) => [path, null]));
+    this.#holds = removals.size > 0 ? await this.#terms.repository.compose(whole, removals) : whole;
+    return this.#holds;
   }
 
   async #replay(from: Tree, { tree, patch }: { tree: Tree; patch?: Artifact }): Promise<Tree> {

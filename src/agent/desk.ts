@@ -3,7 +3,7 @@ import type { Objection, Question } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { CheckedPlan, Plan } from "../domain/plan.ts";
 import type { Model } from "../domain/ports/model.ts";
-import type { Repository } from "../domain/ports/workspace.ts";
+import type { PathTest, Repository } from "../domain/ports/workspace.ts";
 import type { Evidence } from "../domain/report.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 import type { Knowledge } from "../memory/knowledge.ts";
@@ -38,6 +38,8 @@ export interface Desk extends Line {
 
   copy(step: string): Copy;
   authority(step: string): Authority;
+  /** Tells the reports, logs and caches among the new files that a command made. */
+  isGenerated(): PathTest;
   /** The budget, and what is spent of it at this moment. */
   means(): { readonly budget: Budget; readonly usage: Usage };
 

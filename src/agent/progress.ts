@@ -7,7 +7,7 @@ type Sign = "loop" | "burn";
 /** Whether an agent is getting anywhere, judged from its calls and their results alone. */
 export interface Progress {
   readonly recent: readonly LoopStep[];
-  /** Fingerprints of what it has learnt lately. */
+  /** Fingerprints of what it has learnt lately, and the trees that it has made. */
   readonly evidence: readonly string[];
   /** Replies since the last new evidence. */
   readonly barren: number;
@@ -28,8 +28,10 @@ export function withResult(progress: Progress, call: Call, output: ToolResult, w
   if (output.status === "unknown") return { ...progress, barren: Math.max(progress.barren - 1, 0) };
   const args = typeof call.args === "string" ? call.args : call.args.ref;
   const step = { tool: call.tool, call: args, result: output.result, gist: output.gist, tree: work.tree };
-  const recent = [...progress.recent.slice(1 - LOOP_MEMORY), step];
-  return withEvidence({ ...progress, recent }, evidenceIn(call, output, work));
+  // A stash leads back to an earlier tree on purpose, to try the tests without the change.
+  const isStash = output.edit !== undefined && call.tool === "run_command" && /\bgit stash\b/.test(call.target);
+  const recent = [...(isStash ? [] : progress.recent.slice(1 - LOOP_MEMORY)), step];
+  return withEvidence(withEvidence({ ...progress, recent }, output.edit?.tree), evidenceIn(call, output, work));
 }
 
 export function withEvidence(progress: Progress, learnt: string | undefined): Progress {
@@ -37,7 +39,7 @@ export function withEvidence(progress: Progress, learnt: string | undefined): Pr
   return { ...progress, evidence: [...progress.evidence.slice(1 - EVIDENCE_MEMORY), learnt], barren: 0 };
 }
 
-/** Writing shows nothing, and neither does reading back what one wrote. */
+/** Reading back what one wrote shows nothing new. */
 function evidenceIn(
   { tool, target }: Call,
   { status, result, gist, exitCode }: ToolResult,

@@ -19,6 +19,7 @@ export class Shell {
   readonly #terms: () => ShellTerms;
   readonly #built = new WeakMap<Workspace, Tree>();
   #history?: Promise<string>;
+  #agentHistory?: Promise<string>;
 
   constructor(lab: Lab, terms: () => ShellTerms) {
     this.#lab = lab;
@@ -31,25 +32,43 @@ export class Shell {
 
   /** `tree` is what the workspace holds. A setup or build that fails stands in for the command's result. */
   async run(workspace: Workspace, tree: Tree, argv: readonly string[], signal: AbortSignal): Promise<CommandResult> {
-    if (argv[0] === "git") return this.sandbox.run({ ...(await this.#bare(workspace)), argv }, signal);
     const { setting, failure } = await this.prepare(workspace, tree, signal);
     return failure ?? this.sandbox.run({ ...setting, argv }, signal);
   }
 
-  /** Installs and builds. After a `failure`, the setting has as much as worked. */
+  /** What an agent's commands get besides: a temporary folder and a writable git directory, for its whole step. */
+  async sessionOf(workspace: Workspace, step: string): Promise<Pick<Setting, "gitFolder" | "sessionFolder">> {
+    const [{ policy, base }, { repository }] = [this.#terms(), this.#lab];
+    const { forbidden } = pathRules(policy);
+    this.#agentHistory ??= repository
+      .commitVisible(base.commit, base.tree, forbidden)
+      .then(({ commit, tree }) => repository.history(commit, tree, forbidden));
+    return { gitFolder: await this.#agentHistory, sessionFolder: workspace.sessionFolder(step) };
+  }
+
+  /** Installs, and builds unless told not to. After a `failure`, the setting has as much as worked. */
   async prepare(
     workspace: Workspace,
     tree: Tree,
     signal: AbortSignal,
+    { build: builds = true } = {},
   ): Promise<{ setting: Setting; failure?: CommandResult }> {
-    const { policy } = this.#terms();
-    const bare = await this.#bare(workspace);
+    const { policy, base, timeoutMs } = this.#terms();
+    this.#history ??= this.#lab.repository.history(base.commit, base.tree, pathRules(policy).forbidden);
+    const bare = {
+      folder: workspace.folder,
+      policy: policy.sandbox,
+      timeoutMs,
+      services: [],
+      gitFolder: await this.#history,
+    };
     const installation = await install(tree, policy, this.#lab, signal);
     if (!installation.works) {
       const output = `${installation.message}\n${installation.output}`;
       return { setting: bare, failure: { end: "exited", exitCode: 1, output, durationMs: 0, reports: {} } };
     }
     const setting = { ...bare, installed: installation.installed };
+    if (!builds) return { setting };
     if (policy.build !== undefined && this.#built.get(workspace) !== tree) {
       const build = await this.sandbox.run(
         { ...setting, timeoutMs: FIRST_TIMEOUT_MS, argv: ["sh", "-c", policy.build] },
@@ -61,11 +80,5 @@ export class Shell {
       this.#built.set(workspace, tree);
     }
     return { setting: { ...setting, services: policy.services } };
-  }
-
-  async #bare({ folder }: Workspace): Promise<Setting> {
-    const { policy, base, timeoutMs } = this.#terms();
-    this.#history ??= this.#lab.repository.history(base.commit, base.tree, pathRules(policy).forbidden);
-    return { folder, policy: policy.sandbox, timeoutMs, services: [], gitFolder: await this.#history };
   }
 }

@@ -1,6 +1,6 @@
+import { holdsEdit, isAboutDiff, isAboutWrite } from "../domain/pending.ts";
 import type { Run } from "../domain/run.ts";
 import { oneLine } from "../report/paint.ts";
-import { holdsEdit } from "../report/pending.ts";
 import { diffText, nextText, runText, spendText } from "../report/run.ts";
 import type { DriveOptions, Progress } from "../wiring/runs/driving.ts";
 import { diff } from "../wiring/runs/looking.ts";
@@ -74,7 +74,7 @@ export async function ask(
   const { select, text, isCancel } = await import("@clack/prompts");
   const { id: pending, kind, choices } = run.pending ?? {};
   const isHeld = run.pending !== null && holdsEdit(run.pending);
-  const patch = isHeld || kind === "findings" ? await shownDiff(run, isHeld) : "";
+  const patch = isHeld || (run.pending && isAboutDiff(run.pending)) ? await shownDiff(run, isHeld) : "";
   console.log(`\n${patch}${runText(run, paintFor(process.stdout))}`);
   if (choices) {
     const options = [LATER, ...choices, "Reject"].map((value) => ({ value }));
@@ -95,7 +95,10 @@ export async function ask(
     initialValue: kind === "plan" ? "Approve" : undefined,
   });
   if (choice !== "Approve" && choice !== "Reject") return undefined;
-  return (given) => (choice === "Approve" ? approve : reject)(run.run, { ...given, pending });
+  const asksWhy = choice === "Reject" && run.pending && isAboutWrite(run.pending);
+  const reason = asksWhy ? await text({ message: "What should the agent be told? (optional)", signal }) : undefined;
+  if (isCancel(reason)) return undefined;
+  return (given) => (choice === "Approve" ? approve : reject)(run.run, { ...given, pending, reason });
 }
 
 async function shownDiff({ run }: Run, held = false): Promise<string> {

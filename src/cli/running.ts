@@ -41,7 +41,7 @@ export function withRunFlags(subcommand: Command): Command {
     .option("--plan <file>", "a plan in JSON or YAML, in place of the planner")
     .option("--budget <key=n>", "such as max_model_calls=20 (repeatable)", addLimit)
     .option("--level <n>", "lower the autonomy: 1 text, 2 read, 3 propose, 4 write, 5 run, 6 apply", Number)
-    .option("--team", "use a planner, analysts and a reviewer even where a red check would do")
+    .option("--team", "add a planner, analysts and a reviewer to the implementer")
     .option("--prompts <file>", "texts that replace the roles' methods, as belay eval optimize proposes them")
     .option("--yes", "approve the plan and its first write in advance, and nothing else");
 }

@@ -32,8 +32,14 @@ export function addSteering(program: Command): void {
   command(program, "resume <run>", "go on with an interrupted run").action((id: string, flags: Flags) =>
     goOn(flags, ({ resume }, options) => resume(id, options)),
   );
-  command(program, "reject <run>", "refuse what a run waits for, which ends it; of a job, only that item")
+  command(
+    program,
+    "reject <run>",
+    "refuse what a run waits for: a write is undone and the run goes on; any other no ends it",
+  )
     .option(...PENDING)
+    .option(...LATER)
+    .option("--reason <text>", "why; the agent is told, and it stays on record")
     .action((id: string, flags: Flags) => stop(flags, ({ reject }, options) => reject(id, { ...flags, ...options })));
   command(program, "cancel <run>", "end a run, and stop its command in flight").action((id: string, flags: Flags) =>
     stop(flags, ({ cancel }, options) => cancel(id, options)),
@@ -75,7 +81,10 @@ function goOn(flags: Flags, move: Move): Promise<void> {
 
 function stop(flags: Flags, move: Move): Promise<void> {
   return respond(flags, async (signal) => {
-    const [steering, { reportOn }] = await Promise.all([import("../wiring/runs/steering.ts"), import("./live.ts")]);
-    return reportOn(await move(steering, { signal }));
+    const [steering, { reportOn, watched }] = await Promise.all([
+      import("../wiring/runs/steering.ts"),
+      import("./live.ts"),
+    ]);
+    return reportOn(await watched(signal, (options) => move(steering, options)));
   });
 }

@@ -69,6 +69,8 @@ const WorkingBase = z.object({
   files: Said,
   sources: z.array(z.object({ source: z.string(), data: Said })).optional(),
   timeoutMs: z.number(),
+  /** The new files that running the checks left behind. */
+  generated: z.array(z.string()).optional(),
 });
 export type WorkingBase = z.infer<typeof WorkingBase>;
 
@@ -117,6 +119,11 @@ export const EFFECTS = {
   arbitrate: { input: Disagreement, output: Disagreement },
   /** Brings what a step did in a copy of its own into the run's. */
   integrate: { input: z.object({}), output: z.object({ edit: Edit.optional(), failure: Said.optional() }) },
+  /** Takes back changes that a person refused. `failure` is what the agent is told. */
+  undo: {
+    input: z.object({ paths: z.array(z.string()), why: z.string() }),
+    output: z.object({ edit: Edit.optional(), failure: Said }),
+  },
   diff: { input: z.object({ tree, maxBytes: z.number() }), output: z.object({ tree, text: Said }) },
   install: {
     input: z.object({ dependencies: z.array(DependencyChange) }),
@@ -140,6 +147,8 @@ export const EFFECTS = {
       feedback: Said,
       /** A `Footprint`, as JSON. */
       footprint: Said,
+      /** The analyst's tests were left out, since later steps have yet to make them pass. */
+      isInterim: z.boolean().optional(),
     }),
   },
   apply: {

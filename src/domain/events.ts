@@ -20,7 +20,7 @@ export const Question = z.object({
   deciders: z.array(z.string()).optional(),
   /** How long their word holds, if not for a day. */
   ttlMs: z.number().optional(),
-  /** A no ends its step, and the rest of the run goes on. */
+  /** A no does not end the run. The workflow decides what follows. */
   isLocal: z.boolean().optional(),
 });
 export type Question = z.infer<typeof Question>;
@@ -85,7 +85,9 @@ export const EVENTS = {
     expires: z.number(),
     answer: z.string().optional(),
   }),
-  declined: z.object({ step, id: z.string(), by: z.string() }),
+  declined: z.object({ step, id: z.string(), by: z.string(), reason: z.string().optional() }),
+  /** No more work is started. The workflow judges what there is, and then ends the run. */
+  stopping: z.object({ reason: Reason }),
   ended: z.object({ status: Ending, reason: Reason.optional() }),
 
   // An agent's.

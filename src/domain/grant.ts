@@ -8,6 +8,7 @@ import { Passport } from "./passport.ts";
 import { Plan } from "./plan.ts";
 import { Policy } from "./policy.ts";
 import { ReleaseTarget } from "./release.ts";
+import { ExamFile } from "./report.ts";
 import { Price, Route } from "./settings.ts";
 import { Task } from "./task.ts";
 
@@ -54,7 +55,9 @@ export const Grant = Terms.extend({
   policy: Policy,
   /** From the command line. It overrides a plan's keys, and never the policy's. */
   budget: BudgetLimits,
-  supplied: z.union([z.object({ plan: Plan }), z.object({ problems: z.array(z.string()) })]).optional(),
+  supplied: z
+    .union([z.object({ plan: Plan, byPlanner: z.boolean().optional() }), z.object({ problems: z.array(z.string()) })])
+    .optional(),
   /** The run whose candidate this one starts from, what people said of it so far, and its last findings. */
   revision: z
     .object({
@@ -63,12 +66,16 @@ export const Grant = Terms.extend({
       commented: z.boolean(),
       feedback: Said.optional(),
       edit: Edit,
+      /** What that run's analysts found, and the tests of theirs that its implementer never saw. */
+      analyses: z.array(z.object({ source: z.string(), data: Said })).optional(),
+      exam: z.array(ExamFile).optional(),
+      notDone: z.array(z.string()).optional(),
     })
     .optional(),
   models: z.tuple([GrantedModel], GrantedModel),
   /** Another maker's agent as the implementer. With no gateway, the run's own model is only a name. */
   agent: z.object({ name: z.string(), command: z.string().optional(), hasGateway: z.boolean() }).optional(),
-  /** Analysts and a reviewer take part even where a red check would do. */
+  /** Analysts and a reviewer take part, with a planner. */
   team: z.boolean(),
   /** The run changes nothing: it only reviews `revision`'s diff, on which this verdict was given. */
   reviewed: Said.optional(),

@@ -22,6 +22,9 @@ export type Invariant = z.infer<typeof Invariant>;
 
 const Approval = z.enum(["plan", "first_write", "scope_expansion"]);
 
+/** What a plan that Belay or a planner wrote asks for. A write outside such a plan waits for the finished diff. */
+export const BEFORE_WORK = Approval.exclude(["scope_expansion"]).options;
+
 export const Plan = z.strictObject({
   goal: Text,
   acceptance_criteria: z.array(Criterion).default([]),

@@ -27,6 +27,8 @@ export const SandboxPolicy = z
   .partial();
 export type SandboxPolicy = z.infer<typeof SandboxPolicy>;
 
+export type Commands = readonly string[] | "any";
+
 /** `belay.yaml`. Globs and commands are relative to the repository's root. */
 export const Policy = z.strictObject({
   model: Text.optional().describe("PROVIDER/NAME; a paid or remote one only if the user's settings allow it"),
@@ -48,8 +50,10 @@ export const Policy = z.strictObject({
   junit: z.array(Text).default([]).describe("Globs of JUnit XML files that the checks write"),
   commands: z
     .union([z.array(z.string().min(1)), z.literal("any")])
-    .default([])
-    .describe("Prefixes of what the agent may run besides the checks"),
+    .optional()
+    .describe(
+      "Limits the agent to the checks and commands that start with these words. In a sandbox the default is any",
+    ),
   setup: Text.optional().describe("Installs dependencies; cached by the manifests and lock files"),
   build: Text.optional().describe("Runs before the checks, on each tree"),
   services: z.array(Service).default([]),

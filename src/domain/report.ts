@@ -40,6 +40,7 @@ export const Report = z
   .object({
     assumptions: z.array(z.string()),
     open_questions: z.array(z.string()),
+    not_done: z.array(z.string()),
     triage: z.object({ kind: Kind, confident: z.boolean() }),
     plan: CheckedPlan,
     claims: z.array(Claim),

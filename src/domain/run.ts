@@ -52,6 +52,8 @@ export const Run = z.object({
     .nullable(),
   verdict: Verdict.nullable(),
   changed: z.array(z.string()),
+  summary: z.string().optional().describe("The agent's last summary, in full. It is no evidence"),
+  not_done: z.array(z.string()).optional().describe("What the task asked for and the agent says that it left"),
   usage: Spend.required(),
   spend: z.array(Share),
   budget: Budget,
@@ -94,7 +96,7 @@ export function naming(run: string, text: string): string {
 /** What someone who does not own a run asks of its owner. `pending` names the decision, so a repeat does nothing. */
 export const Letter = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("cancel"), by: z.string() }),
-  z.object({ ask: z.literal("reject"), by: z.string(), pending: z.string() }),
+  z.object({ ask: z.literal("reject"), by: z.string(), pending: z.string(), reason: z.string().optional() }),
   z.object({
     ask: z.literal("decide"),
     by: z.string(),

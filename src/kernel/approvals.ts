@@ -58,9 +58,12 @@ function obey<State>(journal: Journal<State>, letter: Letter): void {
   const asked = "pending" in letter ? journal.run.pending.find(({ id }) => id === letter.pending) : undefined;
   if (letter.ask === "cancel") cancel("cancelled", `Cancelled by ${letter.by}.`);
   else if (asked?.question.isLocal && letter.ask === "reject")
-    journal.record({ type: "declined", step: asked.step, id: asked.id, by: letter.by });
+    journal.record({ type: "declined", step: asked.step, id: asked.id, by: letter.by, reason: letter.reason });
   else if (asked && letter.ask === "reject")
-    cancel("rejected", `${letter.by} rejected the ${asked.question.kind.replace("_", " ")}.`);
+    cancel(
+      "rejected",
+      `${letter.by} rejected the ${asked.question.kind.replace("_", " ")}${letter.reason ? `: ${letter.reason}` : "."}`,
+    );
   else if (asked && letter.ask === "decide" && letter.expires > journal.keeping.clock.now()) {
     const { step, id, question } = asked;
     const { by, expires, answer } = letter;

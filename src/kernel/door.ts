@@ -2,11 +2,12 @@ import type { Spend } from "../domain/budget.ts";
 import type { EffectName, Input, Reason, Request, Response } from "../domain/effects.ts";
 import type { Objection } from "../domain/events.ts";
 import { ask, decisionOn } from "./approvals.ts";
+import type { Denials } from "./fold.ts";
 import type { Journal } from "./journal.ts";
 import { overspend } from "./spend.ts";
 import type { Effect, Effects, Passage } from "./workflow.ts";
 
-const MAX_DENIALS = 5;
+const MAX_DENIALS: Partial<Denials> = { total: 5 };
 
 /**
  * The one door. Every effect of every run passes here:
@@ -36,12 +37,13 @@ async function pass<State, K extends EffectName>(
   if (parent !== undefined && journal.run.ended) return {};
   if (objection && objection.is !== "held") {
     journal.record({ type: "refused", step, request, objection });
-    return uphold(journal, step, objection);
+    // A parent has work to record before the run ends.
+    const tooMany = parent !== undefined && objection.is === "denied" && reasonToStop(journal, objection);
+    return tooMany ? { objection: { is: "fatal", reason: tooMany } } : uphold(journal, step, objection);
   }
 
   const reserved = effect.reserve?.(input, step);
   const reason = reserved && overspend(journal.run.usage, reserved, journal.keeping.workflow.budget(journal.state));
-  // A parent has work to record before the run ends.
   if (reason && parent !== undefined) return { objection: { is: "fatal", reason } };
   if (reason) return uphold(journal, step, { is: "fatal", reason });
 
@@ -84,21 +86,30 @@ export function affords<State>(journal: Journal<State>, spend: Spend, usage = jo
   return !reason;
 }
 
+/** Fails the run, or first lets its workflow judge the work so far. */
+export function fail<State>(journal: Journal<State>, reason: Reason): void {
+  if (journal.run.ended || journal.run.stopping) return;
+  const judgesFirst = journal.keeping.workflow.judgesBeforeEnding?.(journal.state, reason);
+  journal.record(judgesFirst ? { type: "stopping", reason } : { type: "ended", status: "failed", reason });
+}
+
 function uphold<State>(journal: Journal<State>, step: string, objection: Objection): { objection: Objection } {
-  if (objection.is === "held") ask(journal, step, objection.question);
-  else if (objection.is === "fatal") fail(journal, objection.reason);
-  else if (objection.is === "denied" && journal.run.denials >= MAX_DENIALS) {
-    fail(journal, {
-      code: "too_many_denials",
-      message: `The agent was denied ${MAX_DENIALS} times. The last: ${objection.why}`,
-      next: "See what it tried with belay trace RUN. If it needs that, allow it in belay.yaml.",
-    });
-  }
+  if (objection.is === "held" && !journal.run.stopping) ask(journal, step, objection.question);
+  const reason = reasonToStop(journal, objection);
+  if (reason) fail(journal, reason);
   return { objection };
 }
 
-function fail<State>(journal: Journal<State>, reason: Reason): void {
-  if (!journal.run.ended) journal.record({ type: "ended", status: "failed", reason });
+function reasonToStop<State>({ run, keeping }: Journal<State>, objection: Objection): Reason | undefined {
+  if (objection.is !== "denied") return objection.is === "fatal" ? objection.reason : undefined;
+  const { total = Infinity, inARow = Infinity } = keeping.workflow.maxDenials ?? MAX_DENIALS;
+  if (run.denials.total < total && run.denials.inARow < inARow) return undefined;
+  const times = run.denials.total >= total ? `${total} times` : `${inARow} times in a row`;
+  return {
+    code: "too_many_denials",
+    message: `The agent was denied ${times}. The last: ${objection.why}`,
+    next: "See what it tried with belay trace RUN. If it needs that, allow it in belay.yaml.",
+  };
 }
 
 /** The compiler cannot see that a request's name and its input belong together. */

@@ -1,5 +1,5 @@
 import { ask, readInbox } from "./approvals.ts";
-import { act, affords, recover } from "./door.ts";
+import { act, affords, fail, recover } from "./door.ts";
 import { usageAt } from "./fold.ts";
 import { incompatible, type Journal } from "./journal.ts";
 import type { Effects, Move } from "./workflow.ts";
@@ -19,6 +19,19 @@ export async function claim<State>(journal: Journal<State>): Promise<void> {
  * after an approval are all this call. The budget bounds the loop, since every lap spends or waits.
  */
 export async function drive<State>(journal: Journal<State>, effects: Effects, interrupt: AbortSignal): Promise<void> {
+  // A stop aborts all that is in flight. What the workflow does before it ends the run needs a fresh start.
+  if (!journal.run.stopping)
+    await driveUntil(() => Boolean(journal.run.ended ?? journal.run.stopping), journal, effects, interrupt);
+  if (journal.run.stopping && !journal.run.ended)
+    await driveUntil(() => Boolean(journal.run.ended), journal, effects, interrupt);
+}
+
+async function driveUntil<State>(
+  isOver: () => boolean,
+  journal: Journal<State>,
+  effects: Effects,
+  interrupt: AbortSignal,
+): Promise<void> {
   const { workflow, clock } = journal.keeping;
   const stop = new AbortController();
   const signal = AbortSignal.any([interrupt, stop.signal]);
@@ -35,7 +48,7 @@ export async function drive<State>(journal: Journal<State>, effects: Effects, in
       move.step,
       flight.then(() => {
         busy.delete(move.step);
-        if (journal.run.ended || failures.length > 0) stop.abort();
+        if (isOver() || failures.length > 0) stop.abort();
         wake();
       }),
     );
@@ -47,11 +60,10 @@ export async function drive<State>(journal: Journal<State>, effects: Effects, in
     await recover(journal, effects);
     while (true) {
       await readInbox(journal);
-      if (signal.aborted || journal.run.ended) break;
-      if (busy.size > 0 && !affords(journal, {}, usageAt(journal.run, clock.now()))) break;
+      if (signal.aborted || isOver()) break;
+      if (busy.size > 0 && !journal.run.stopping && !affords(journal, {}, usageAt(journal.run, clock.now()))) break;
       if (busy.size > 0) void journal.sync().catch(() => stop.abort());
-      for (const move of workflow.next(journal.state, journal.run))
-        if (!journal.run.ended && isFree(move)) launch(move);
+      for (const move of workflow.next(journal.state, journal.run)) if (!isOver() && isFree(move)) launch(move);
       if (busy.size === 0) break;
       await new Promise<void>((resolve) => {
         wake = resolve;
@@ -69,6 +81,8 @@ export async function drive<State>(journal: Journal<State>, effects: Effects, in
 async function make<State>(journal: Journal<State>, effects: Effects, move: Move, signal: AbortSignal): Promise<void> {
   if ("perform" in move) return act(journal, effects, move.step, move.perform, signal);
   if ("ask" in move) return ask(journal, move.step, move.ask);
-  if (!("spent" in move.record && move.record.spent) || affords(journal, move.record.spent))
-    journal.record(move.record);
+  const { record } = move;
+  const isFailure = record.type === "ended" && record.status === "failed" && !journal.run.stopping;
+  if (isFailure && record.reason) return fail(journal, record.reason);
+  if (!("spent" in record && record.spent) || affords(journal, record.spent)) journal.record(record);
 }

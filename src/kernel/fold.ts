@@ -3,6 +3,12 @@ import type { Event } from "../domain/events.ts";
 import type { Status } from "../domain/run.ts";
 import type { Ticket } from "../domain/ticket.ts";
 
+/** How often the agent was denied: in the whole run, and since a call of its last went through. */
+export interface Denials {
+  readonly total: number;
+  readonly inARow: number;
+}
+
 /** What is true of any run, whatever its workflow. */
 export interface RunState {
   readonly started: Event<"started">;
@@ -16,7 +22,8 @@ export interface RunState {
   readonly inFlight: readonly Event<"intent">[];
   readonly pending: readonly Event<"asked">[];
   readonly decisions: readonly Event<"decided">[];
-  readonly denials: number;
+  readonly denials: Denials;
+  readonly stopping?: Event<"stopping">;
   readonly ended?: Event<"ended">;
 }
 
@@ -32,13 +39,18 @@ export const NOTHING: Usage = {
 };
 
 export function start(started: Event<"started">): RunState {
-  return { started, at: started.at, epoch: 0, usage: NOTHING, inFlight: [], pending: [], decisions: [], denials: 0 };
+  const denials = { total: 0, inARow: 0 };
+  return { started, at: started.at, epoch: 0, usage: NOTHING, inFlight: [], pending: [], decisions: [], denials };
 }
 
 export function fold(before: RunState, event: Event): RunState {
   const { inFlight, pending, decisions } = before;
-  const denials = before.denials + ("objection" in event && event.objection?.is === "denied" ? 1 : 0);
-  const run = { ...before, at: event.at, usage: usageAfter(before, event), denials };
+  const run = {
+    ...before,
+    at: event.at,
+    usage: usageAfter(before, event),
+    denials: denialsAfter(before.denials, event),
+  };
   switch (event.type) {
     case "queued":
       return { ...run, ticket: event.ticket, isQueued: true };
@@ -55,11 +67,20 @@ export function fold(before: RunState, event: Event): RunState {
       return { ...run, pending: pending.filter(({ id }) => id !== event.id), decisions: [...decisions, event] };
     case "declined":
       return { ...run, pending: pending.filter(({ id }) => id !== event.id) };
+    case "stopping":
+      return { ...run, stopping: event, pending: [] };
     case "ended":
       return { ...run, ended: event, inFlight: [], pending: [] };
     default:
       return run;
   }
+}
+
+function denialsAfter(denials: Denials, event: Event): Denials {
+  const { total, inARow } = denials;
+  if ("objection" in event && event.objection?.is === "denied") return { total: total + 1, inARow: inARow + 1 };
+  const wentThrough = event.type === "outcome" && ["tool", "agent_tool", "agent"].includes(event.response.effect);
+  return wentThrough && inARow > 0 ? { total, inARow: 0 } : denials;
 }
 
 /** The journal cannot tell `interrupted`: that is `running` or `waiting` with no live owner. */

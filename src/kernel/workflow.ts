@@ -2,7 +2,7 @@ import type { Budget, Spend } from "../domain/budget.ts";
 import type { EffectName, Input, Output, Reason, Request } from "../domain/effects.ts";
 import type { Body, Ending, Event, Objection, Question } from "../domain/events.ts";
 import type { Summary } from "../domain/run.ts";
-import type { RunState } from "./fold.ts";
+import type { Denials, RunState } from "./fold.ts";
 
 /** What one step does next. A step makes one move at a time; different steps move at once. */
 export type Move = { readonly step: string } & (
@@ -21,6 +21,10 @@ export interface Workflow<State> {
   /** A move for each step that is ready. The driver leaves out the steps that are busy or wait for a person. */
   next(state: State, run: RunState): readonly Move[];
   budget(state: State): Budget;
+  /** The count of denials at which a run is stopped. By default it is five in all. */
+  readonly maxDenials?: Partial<Denials>;
+  /** Whether a run that must stop for this reason has work to judge first. If so, `next` sees `run.stopping`. */
+  judgesBeforeEnding?(state: State, reason: Reason): boolean;
   /** The fields of a summary that only this workflow can fill. */
   describe(state: State, run: RunState): Partial<Summary>;
   /** What to tell a person of a stop, where `reason` speaks of a diff, or of how things stood then. */

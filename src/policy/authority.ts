@@ -1,7 +1,7 @@
 import type { Objection } from "../domain/events.ts";
-import type { Policy } from "../domain/policy.ts";
+import type { Commands, Policy } from "../domain/policy.ts";
 import type { PathTest } from "../domain/ports/workspace.ts";
-import { argvFor, possiblePaths, reachesOut } from "./commands.ts";
+import { argvFor, operatorIn, possiblePaths, reachesOut } from "./commands.ts";
 import type { PathRules } from "./paths.ts";
 
 /** What one step may do: the policy, narrowed by the task, the plan and the role. */
@@ -11,8 +11,14 @@ export interface Authority {
   readonly tools: readonly string[];
   /** The command lines that run through the shell. */
   readonly checks: readonly string[];
+  /** What else may run. */
+  readonly commands: Commands;
   /** The paths that the person has approved for this step. */
   readonly planned: PathTest;
+  /** A write outside the plan waits for a person at once. Otherwise it is kept, and shown with the finished diff. */
+  readonly holdsUnplanned: boolean;
+  /** The paths that a person has refused to add to the plan. */
+  readonly refused: PathTest;
   /** The paths that the policy marks as high risk, less those that a person has approved a change to. */
   readonly risky: PathTest;
   /** What the step may write, for telling it so. */
@@ -32,9 +38,14 @@ export function judgeRead({ paths, policy }: Authority, path: string): Objection
 }
 
 /** Against the policy alone. A write that only leaves the plan is held for a person once it is known what it changes. */
-export function judgeWrites({ paths, mayWrite }: Authority, written: readonly string[]): Objection | undefined {
+export function judgeWrites(
+  { paths, mayWrite, refused }: Authority,
+  written: readonly string[],
+): Objection | undefined {
   const secret = written.find(paths.forbidden);
   if (secret !== undefined) return forbidden(`write ${secret}, which is secret or forbidden`);
+  const unwanted = written.filter(refused);
+  if (unwanted.length > 0) return denied(`A person has refused changes to ${unwanted.slice(0, 10).join(", ")}.`);
   const outside = written.filter((path) => !paths.writable(path));
   if (outside.length === 0) return undefined;
   return denied(
@@ -42,13 +53,17 @@ export function judgeWrites({ paths, mayWrite }: Authority, written: readonly st
   );
 }
 
-export function judgeCommand({ checks, policy, paths }: Authority, command: string): Objection | undefined {
+export function judgeCommand({ checks, commands, paths }: Authority, command: string): Objection | undefined {
   if (reachesOut(command)) return forbidden(`push, publish or deploy: ${command}`);
   if (checks.includes(command)) return undefined;
   const secret = possiblePaths(command).find(paths.forbidden);
   if (secret) return forbidden(`touch ${secret}, which is secret or forbidden: ${command}`);
-  if (argvFor(command, checks, policy.commands)) return undefined;
-  return denied(`This command is not allowed. ${allowedCommands(checks, policy.commands)}`);
+  if (argvFor(command, checks, commands)) return undefined;
+  const operator = operatorIn(command);
+  const why = operator
+    ? `${JSON.stringify(operator)} needs a shell, and this project allows none. Run one plain command at a time: errors are shown with the output, and long output is cut for you.`
+    : "It is not on the project's list.";
+  return denied(`This command is not allowed. ${why} ${allowedCommands(checks, commands)}`);
 }
 
 /** A command in a plan or a claim runs through the shell, so a model may name only one that it could run anyway. */
@@ -56,13 +71,14 @@ export function mayName(authority: Authority, command: string): boolean {
   const needsNoShell = !/[;&|<>`$\n]/.test(command);
   return (
     !judgeCommand(authority, command) &&
-    (needsNoShell || authority.checks.includes(command) || authority.policy.commands === "any")
+    (needsNoShell || authority.checks.includes(command) || authority.commands === "any")
   );
 }
 
-export function allowedCommands(checks: readonly string[], commands: Policy["commands"]): string {
+export function allowedCommands(checks: readonly string[], commands: Commands): string {
   const quoted = (lines: readonly string[]): string => lines.map((line) => `\`${line}\``).join(", ");
-  if (commands === "any") return `You may run any shell command. The checks: ${quoted(checks)}.`;
+  if (commands === "any")
+    return `You may run any shell command.${checks.length > 0 ? ` The checks: ${quoted(checks)}.` : ""}`;
   const others = commands.length > 0 ? `; and, without a shell, commands that start with ${quoted(commands)}` : "";
   return `You may run exactly ${quoted(checks) || "no check"}${others}.`;
 }

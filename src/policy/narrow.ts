@@ -1,5 +1,6 @@
 import type { BudgetLimits } from "../domain/budget.ts";
 import type { Policy } from "../domain/policy.ts";
+import { startsWithWords } from "./commands.ts";
 import { common } from "./globs.ts";
 import { catalogueOf } from "./roles.ts";
 
@@ -28,6 +29,8 @@ export function lowest<Limits extends BudgetLimits>(limits: Limits, others: Budg
 function commonCommands(a: Policy["commands"], b: Policy["commands"]): Policy["commands"] {
   if (a === "any") return b;
   if (b === "any") return a;
-  const within = (prefixes: string[]) => (command: string) => prefixes.some((prefix) => command.startsWith(prefix));
+  if (a === undefined || b === undefined) return a ?? b;
+  const within = (prefixes: string[]) => (command: string) =>
+    prefixes.some((prefix) => startsWithWords(command, prefix));
   return [...new Set([...a.filter(within(b)), ...b.filter(within(a))])];
 }

@@ -15,8 +15,10 @@ export interface Bounds {
   readonly scope?: readonly string[];
   /** From the command line. */
   readonly budget: BudgetLimits;
-  /** There is a planner, whom an implementer can ask for a new plan. */
+  /** There is a planner, and so a team. */
   readonly team?: boolean;
+  /** An implementer that works alone can call in a planner. */
+  readonly mayAskForPlan?: boolean;
 }
 
 /** The budget of a run whose plan states none. The command line may pass Belay's defaults, and never the policy. */
@@ -65,9 +67,10 @@ export function runsOf(criteria: readonly Invariant[]): string[] {
   return criteria.flatMap((criterion) => (typeof criterion === "object" && "run" in criterion && criterion.run) || []);
 }
 
-function fillIn(step: PlanStep, { policy, scope = policy.write, team }: Bounds): CheckedStep {
+function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForPlan }: Bounds): CheckedStep {
   const role = catalogueOf(policy).roles.get(step.agent);
-  const isAlone = (tool: string): boolean => !team && role?.output_schema === "change" && TEAM_TOOLS.includes(tool);
+  const withheld = team ? [] : TEAM_TOOLS.filter((tool) => !(mayAskForPlan && tool === "request_replan"));
+  const isAlone = (tool: string): boolean => role?.output_schema === "change" && withheld.includes(tool);
   const tools = (step.tools ?? role?.allowed_tools ?? []).filter(
     (tool) => isAllowedAt(policy.level, tool) && !isAlone(tool),
   );

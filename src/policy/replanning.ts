@@ -3,6 +3,7 @@ import type { CheckedPlan } from "../domain/plan.ts";
 import type { Criterion } from "../domain/task.ts";
 import { covers } from "./globs.ts";
 import { writes } from "./plan.ts";
+import { canChange } from "./roles.ts";
 
 interface Difference {
   readonly changes: string[];
@@ -24,7 +25,9 @@ export function differenceOf(was: CheckedPlan, is: CheckedPlan): Difference {
     ...paths(is)
       .filter((glob) => !covers(paths(was), glob))
       .map((glob) => `Newly writable: ${glob}`),
-    ...missing(tools(is), tools(was)).map((tool) => `Newly usable: ${tool}`),
+    ...missing(tools(is), tools(was))
+      .filter(canChange)
+      .map((tool) => `Newly usable: ${tool}`),
   ];
   const others = [
     ...missing(promises(is), promises(was)).map((criterion) => `Added: ${textOf(criterion)}`),

@@ -25,6 +25,8 @@ export function requested({ effect, input }: Request): string {
       return `rechecking a disagreement: ${input.question}`;
     case "integrate":
       return "bringing the step's files into the run's copy";
+    case "undo":
+      return `undoing the changes to ${input.paths.join(", ")}`;
     case "diff":
       return "preparing the diff for review";
     case "install":
@@ -82,6 +84,8 @@ export function responded({ effect, output }: Response): string {
       return `${output.tests.length} test files fail on the base`;
     case "arbitrate":
       return output.settled ? `${output.settled.answer}, by ${output.settled.by}` : "code cannot settle it";
+    case "undo":
+      return "undone";
     case "integrate":
     case "install":
     case "check":

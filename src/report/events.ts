@@ -21,6 +21,7 @@ export function liveLine(event: Event): { step?: string; text: string; passing: 
     case "refused":
     case "unknown":
     case "warned":
+    case "stopping":
     case "compacted":
     case "rerouted":
       return { ...line, text: sentence(event) };
@@ -61,7 +62,9 @@ export function sentence(event: Event): string {
       return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${isUnsafe({ ...event, ...event.grant }) ? ", without a sandbox (--unsafe-no-sandbox)" : ""}`;
     }
     case "declined":
-      return `${event.by} said no`;
+      return `${event.by} said no${event.reason ? `: ${event.reason}` : ""}`;
+    case "stopping":
+      return `stopping (${event.reason.code}); the work so far is checked first`;
     case "queued":
       return `queued${event.ticket.after ? `, after ${event.ticket.after.slice(0, 8)}` : ""}`;
     case "based":

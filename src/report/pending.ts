@@ -1,15 +1,13 @@
 import type { DependencyChange } from "../domain/dependency.ts";
 import type { Output } from "../domain/effects.ts";
+import type { Pending } from "../domain/pending.ts";
 import type { CheckedPlan, CheckedStep } from "../domain/plan.ts";
 import type { Disagreement, Evidence, Report, Veto } from "../domain/report.ts";
-import type { Run } from "../domain/run.ts";
 import type { Criterion } from "../domain/task.ts";
 import type { Finding } from "../domain/verdict.ts";
 import { commandsOf } from "../policy/plan.ts";
 import { inert, type Paint } from "./paint.ts";
 import { OUTSIDE_KINDS, type OutsideSubject } from "./pending-outside.ts";
-
-type Pending = NonNullable<Run["pending"]>;
 
 /** The fields that the kinds of decision have between them. */
 interface Subject extends CheckedPlan, Disagreement {
@@ -21,6 +19,8 @@ interface Subject extends CheckedPlan, Disagreement {
   readonly example: string;
   readonly item?: string;
   readonly summary: string;
+  readonly not_done: readonly string[];
+  readonly finished?: boolean;
   readonly actions: readonly string[];
   readonly changes: readonly string[];
   readonly reason: string;
@@ -35,6 +35,7 @@ interface Subject extends CheckedPlan, Disagreement {
   readonly why: string;
 }
 
+const SEE_DIFF = "Read the change with belay diff RUN";
 const SEE_HELD = "See the edit with belay diff RUN --held";
 
 /** A heading and lines. Nothing is cut short, since an approval covers exactly what was shown. */
@@ -57,10 +58,20 @@ const KINDS: Readonly<Record<string, (subject: Subject) => [string, ...string[]]
     `Level: ${level}`,
   ],
   first_write: ({ paths }) => ["The agent is about to write, within:", ...paths],
-  scope_expansion: ({ paths, objections }) =>
-    objections
-      ? ["The reviewer asks for a change outside the plan:", ...paths, ...objections.flatMap(vetoLines)]
-      : ["The agent wants to write outside the plan:", ...paths, SEE_HELD],
+  scope_expansion({ paths, objections, finished }) {
+    if (objections)
+      return ["The reviewer asks for a change outside the plan:", ...paths, ...objections.flatMap(vetoLines)];
+    return finished
+      ? ["The work is finished, and it also changes these, outside the plan:", ...paths, SEE_DIFF]
+      : ["The agent wants to write outside the plan:", ...paths, SEE_HELD];
+  },
+  not_done: ({ not_done: items, summary, findings = [] }) => [
+    "The agent says that it left these undone:",
+    ...items.map((item) => `- ${item}`),
+    `Of the rest: ${summary}`,
+    ...findings.flatMap(detailLines),
+    `${SEE_DIFF}. To have it go on: belay reject RUN, then belay revise RUN`,
+  ],
   high_risk: ({ paths }) => ["The agent wants to change what belay.yaml marks as high risk:", ...paths, SEE_HELD],
   dependency: ({ dependencies }) => [
     "The agent changes what is installed:",
@@ -69,8 +80,8 @@ const KINDS: Readonly<Record<string, (subject: Subject) => [string, ...string[]]
   findings: ({ summary, findings = [], objections }) => [
     objections ? summary : "The findings need your judgement.",
     ...(objections ?? []).flatMap(vetoLines),
-    ...findings.flatMap(({ path, detail }) => (detail ? [`${path}:`, detail.replace(/^/gm, "│ ")] : [])),
-    "Read the change with belay diff RUN",
+    ...findings.flatMap(detailLines),
+    SEE_DIFF,
   ],
   question: ({ question, item }) => [`The agent asks${item ? `, of ${item}` : ""}:`, question],
   criterion: ({ question, example }) => [question, `For example: ${example}`],
@@ -116,17 +127,16 @@ function stepLines({ id, agent, goal, paths, tools, completion_check: check }: C
   ];
 }
 
+function detailLines({ path, detail }: Pick<Finding, "path" | "detail">): string[] {
+  return detail ? [`${path}:`, detail.replace(/^/gm, "│ ")] : [];
+}
+
 function vetoLines({ problem, evidence }: Veto): string[] {
   return [`- ${problem}`, evidenceLine(evidence)];
 }
 
 function evidenceLine({ ref, quote }: Evidence): string {
   return `  ${ref}: ${quote}`;
-}
-
-/** Whether there is an edit to look at, which `diff --held` gives. */
-export function holdsEdit({ kind, subject }: Pending): boolean {
-  return kind === "high_risk" || (kind === "scope_expansion" && !subject.objections);
 }
 
 export function pendingWords({ kind, subject }: Pending, run: string): { heading: string; body: string } {

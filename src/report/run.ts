@@ -1,4 +1,5 @@
 import type { BudgetLimits, Usage } from "../domain/budget.ts";
+import { isAboutWrite } from "../domain/pending.ts";
 import type { Run, Share, Status } from "../domain/run.ts";
 import { deedsOf, isUnsafe, rowText } from "./deeds.ts";
 import { dollars, short, when } from "./figures.ts";
@@ -7,6 +8,8 @@ import { pendingText } from "./pending.ts";
 import { verdictText } from "./verdict/text.ts";
 
 const LISTED_FILES = 10;
+export const NOT_DONE = "Not done, by the agent's own account";
+export const CLAIM = "The agent's own claim, which is no evidence";
 
 /** All that a person needs to know of a run. */
 export function runText(run: Run, paint: Paint): string {
@@ -23,8 +26,12 @@ export function runText(run: Run, paint: Paint): string {
     ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
     ...(isUnsafe(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
   ];
+  const quoted = (heading: string, text: string): string =>
+    `${paint("bold", heading)}\n${inert(text).replace(/^/gm, "  ")}`;
   const parts = [
+    run.not_done && quoted(NOT_DONE, run.not_done.map((item) => `- ${item}`).join("\n")),
     verdict && verdictText(verdict, { paint }),
+    run.summary && quoted(`${CLAIM}:`, run.summary),
     facts.join("\n"),
     pending && pendingText(pending, run.run, paint),
   ];
@@ -60,7 +67,7 @@ export function nextStep({
       : branch
         ? `the diff is on the branch ${branch}; review it and merge it`
         : `${reading || ""}belay diff ${id}${level < 6 ? "" : `, then belay apply ${id}`}`,
-    needs_approval: `belay approve ${id} --pending ${pending?.id}, or belay reject ${id}`,
+    needs_approval: `belay approve ${id} --pending ${pending?.id}, or belay reject ${id}${pending && isAboutWrite(pending) ? " to undo it and go on" : ""}`,
     needs_input: `belay answer ${id} "TEXT", or belay reject ${id}`,
     interrupted: `belay resume ${id}`,
   };

@@ -42,7 +42,7 @@ export class Steward {
       case "answer":
         return this.#hand(await answer(id, text ?? "", deciding));
       case "reject":
-        return this.#hand(await reject(id, deciding));
+        return this.#hand(await reject(id, { ...deciding, reason: text }));
       case "cancel":
         return cancel(id, place);
       case "resume":

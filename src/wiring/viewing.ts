@@ -1,9 +1,10 @@
 import type { Event } from "../domain/events.ts";
 import { Group } from "../domain/morning.ts";
+import { holdsEdit, isAboutDiff } from "../domain/pending.ts";
 import type { Run } from "../domain/run.ts";
 import { courseOf } from "../report/course.ts";
 import { type Aside, groupOf } from "../report/morning/groups.ts";
-import { holdsEdit, pendingWords } from "../report/pending.ts";
+import { pendingWords } from "../report/pending.ts";
 import type { Card, Inbox, RunView } from "../report/views.ts";
 import { lately } from "./lately.ts";
 import type { Place } from "./project.ts";
@@ -52,7 +53,7 @@ export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
 /** The page shows the diff, so a last line that tells how to print it is left out. */
 function askedOf(pending: NonNullable<Run["pending"]>, run: string): RunView["asked"] {
   const { heading, body } = pendingWords(pending, run);
-  const showsDiff = holdsEdit(pending) || pending.kind === "findings";
+  const showsDiff = holdsEdit(pending) || isAboutDiff(pending);
   const words = showsDiff ? body.split("\n").slice(0, -1).join("\n") : body;
   return { heading, body: words || String(pending.subject.summary ?? ""), holdsEdit: holdsEdit(pending) };
 }

@@ -3,6 +3,7 @@ export const INSIDE = {
   home: "/run/belay/home",
   scratch: "/run/belay/scratch",
   control: "/run/belay/control",
+  history: "/run/belay/history",
 } as const;
 
 /** `source` is a path of the host, except for a `link`, whose text it is. Writes to an `overlay` are thrown away. */

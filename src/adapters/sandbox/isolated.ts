@@ -12,6 +12,7 @@ import { throwAway } from "./overlays.ts";
 import type { Bubblewrap } from "./probe.ts";
 import { type FalseStart, INFO_FD, supervise } from "./process.ts";
 import { reachByRelay, withTroubles } from "./reach.ts";
+import { clearMountPoints, openSession, type Session } from "./session.ts";
 import { deviceMounts, etcFiles, identity } from "./system.ts";
 import { watch } from "./watchdog.ts";
 
@@ -26,8 +27,12 @@ export async function runIsolated(
   const { network, served, services } = await reachByRelay(job, { ...INSIDE, ready: "/run/belay/relaying" });
   stage(job, { ...INSIDE, copy: options.root, served }, { env: network.env, services, isolated: true });
 
+  const session = await openSession(job, INSIDE.history);
   const wanted: Mount[] = [
-    ...survey.mounts,
+    ...survey.mounts.map(
+      (mount): Mount =>
+        session && mount.target === "/tmp" ? { kind: "write", source: session.tmp, target: "/tmp" } : mount,
+    ),
     ...network.mounts,
     ...(await deviceMounts(work)),
     ...settingsFiles(job, network),
@@ -35,10 +40,14 @@ export async function runIsolated(
     { kind: "write", source: scratch, target: INSIDE.scratch },
     ...(await homeMounts(job, bwrap.overlays)),
   ];
-  const mounts = [...wanted.filter(({ target }) => !isWithin(target, options.root)), ...(await copyMounts(job, bwrap))];
+  const mounts = [
+    ...wanted.filter(({ target }) => !isWithin(target, options.root)),
+    ...(await copyMounts(job, bwrap, session)),
+  ];
+  if (session) await clearMountPoints(session, mounts);
   const args = bwrapArguments({ mounts, cwd: options.root, ...identity(), memoryMountBytes: limits.diskBytes });
   const writable: Writable = {
-    folders: [command.folder, work],
+    folders: [command.folder, work, ...(command.sessionFolder ? [command.sessionFolder] : [])],
     // All overlays keep their writes in one file system.
     inMemory: [
       ...mounts.filter(({ kind }) => kind === "memory"),
@@ -60,15 +69,18 @@ export async function runIsolated(
 }
 
 /** The copy and what is mounted inside it. A mount whose way the copy has blocked is left out. */
-async function copyMounts(job: Job, { overlays }: Bubblewrap): Promise<Mount[]> {
+async function copyMounts(job: Job, { overlays }: Bubblewrap, session?: Session): Promise<Mount[]> {
   const { options, command, survey } = job;
   const { root } = options;
   const isOpen = (path: string): boolean => makeMountPoint(command.folder, path, job.defer);
   const mounts: Mount[] = [{ kind: "write", source: command.folder, target: root }];
   for (const { source, path } of job.dependencies)
     if (existsSync(source) && isOpen(path)) mounts.push(...(await throwAway(job, source, join(root, path), overlays)));
-  if (command.gitFolder && isOpen(".git"))
-    mounts.push({ kind: "read", source: command.gitFolder, target: join(root, ".git") });
+  if (command.gitFolder && isOpen(".git")) {
+    const target = join(root, ".git");
+    mounts.push({ kind: "read", source: command.gitFolder, target: session?.git ? INSIDE.history : target });
+    if (session?.git) mounts.push({ kind: "write", source: session.git, target });
+  }
   for (const path of survey.grants.mounts)
     if (path !== root && isWithin(path, root) && isOpen(relative(root, path)))
       mounts.push({ kind: "read", source: path, target: path });

@@ -71,7 +71,7 @@ export function stage(job: Job, view: View, extra: Pick<Launch, "env" | "service
 }
 
 /** Built from nothing. Bytecode would enter the diff, and an edit within the second would not make it stale. */
-function environment({ survey, dependencies, command }: Job, view: View): Record<string, string> {
+function environment({ survey, dependencies, command, keptHome }: Job, view: View): Record<string, string> {
   const [virtualenv] = dependencies
     .filter(({ source }) => isVirtualenv(source))
     .map(({ path }) => path)
@@ -87,6 +87,8 @@ function environment({ survey, dependencies, command }: Job, view: View): Record
     LANG: "C.UTF-8",
     PATH: [...path, ...local].join(":"),
     ...(virtualenv && { VIRTUAL_ENV: virtualenv }),
+    // A test script that would watch for changes exits instead. An installer would refuse to update its lock file.
+    ...(keptHome === undefined && { CI: "true" }),
     PYTHONDONTWRITEBYTECODE: "1",
     PIP_DISABLE_PIP_VERSION_CHECK: "1",
     npm_config_update_notifier: "false",

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import { isVacant } from "./copy.ts";
@@ -7,6 +7,7 @@ import { packageEnv } from "./grants.ts";
 import { type Job, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
 import { serveOnHost } from "./relay.ts";
+import { openSession } from "./session.ts";
 import { markUsed, shelf } from "./shelves.ts";
 import { furnish } from "./unmounted.ts";
 
@@ -15,8 +16,10 @@ export async function runUnsafe(job: Job, signal: AbortSignal): Promise<CommandR
   const { options, command, limits, work, keptHome } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const home = await furnish(job);
+  const session = await openSession(job);
   if (command.gitFolder && isVacant(command.folder, ".git")) {
-    await duplicate(command.gitFolder, join(command.folder, ".git"));
+    if (session?.git) writeFileSync(join(command.folder, ".git"), `gitdir: ${session.git}\n`);
+    else await duplicate(command.gitFolder, join(command.folder, ".git"));
     job.defer(() => remove(join(command.folder, ".git")));
   }
 

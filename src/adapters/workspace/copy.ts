@@ -2,8 +2,9 @@ import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:f
 import { readFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
 import picomatch from "picomatch";
+import { fingerprint } from "../../domain/hash.ts";
 import type { FileProblem, PathTest, Tree, Workspace } from "../../domain/ports/workspace.ts";
-import { area, erase, namedFolder, ownFolder } from "./folders.ts";
+import { area, erase, namedFolder, ownFolder, sessionsBeside } from "./folders.ts";
 import { Mirror } from "./mirror.ts";
 import { isStorable, isTreePath, locate, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
 import { approach } from "./scan.ts";
@@ -35,23 +36,22 @@ export async function openCopy(
     return result;
   };
   /** No tree could show a change to a git directory or to a submodule's files. */
-  const changeable = (path: string | undefined): path is string =>
-    path !== undefined && (path === "" || isTreePath(path)) && !mirror.isInSubmodule(path);
+  const change = (
+    path: string | undefined,
+    work: (path: string) => FileProblem | undefined,
+  ): FileProblem | undefined => {
+    if (path === undefined || (path !== "" && !isTreePath(path))) return { problem: "outside" };
+    return mirror.isInSubmodule(path) ? { problem: "submodule" } : work(path);
+  };
+  const sessions = sessionsBeside(folder);
 
   return {
     folder,
+    sessionFolder: (step) => join(sessions, fingerprint(step, 8)),
     locate: async (path) => locate(folder, path),
     read: (path, maxBytes) => inTurn(() => read(folder, locate(folder, path), maxBytes)),
-    write: (path, content) =>
-      inTurn(() => {
-        const located = locate(folder, path);
-        return changeable(located) ? write(folder, located, content) : { problem: "outside" };
-      }),
-    remove: (path) =>
-      inTurn(() => {
-        const located = locateLink(folder, path);
-        return changeable(located) ? remove(folder, located) : { problem: "outside" };
-      }),
+    write: (path, content) => inTurn(() => change(locate(folder, path), (at) => write(folder, at, content))),
+    remove: (path) => inTurn(() => change(locateLink(folder, path), (at) => remove(folder, at))),
     files: () => inTurn(() => mirror.files()),
     find: (globs) => inTurn(() => find(folder, globs)),
     search: (query, signal) =>
@@ -62,8 +62,9 @@ export async function openCopy(
         return searchFiles(folder, paths.filter(searchable(folder)), query, signal);
       }),
     snapshot: (paths) => inTurn(() => mirror.snapshot(paths && reachedBy(folder, paths))),
+    changedInSubmodules: () => inTurn(() => mirror.changedInSubmodules()),
     restore: (to) => inTurn(() => mirror.restore(to)),
-    dispose: () => inTurn(() => erase(folder)),
+    dispose: () => inTurn(() => erase(sessions).then(() => erase(folder))),
   };
 }
 

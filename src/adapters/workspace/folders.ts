@@ -19,6 +19,11 @@ export function namedFolder(stateFolder: string, name: string): string {
   return join(area(stateFolder, "copies"), NAMED + encodeURIComponent(name));
 }
 
+/** Its name starts as the copy's does, so `gc` keeps or frees the two together. */
+export function sessionsBeside(copy: string): string {
+  return `${copy}-sessions`;
+}
+
 export function nameOf(folderName: string): string | undefined {
   return folderName.startsWith(NAMED) ? decodeURIComponent(folderName.slice(NAMED.length)) : undefined;
 }

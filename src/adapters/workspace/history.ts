@@ -2,14 +2,15 @@ import { existsSync, readdirSync, utimesSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
-import type { PathTest, Tree } from "../../domain/ports/workspace.ts";
+import type { PathTest, Revision, Tree } from "../../domain/ports/workspace.ts";
 import { differencesIn } from "./diffs.ts";
 import { type Excerpt, writeExcerpt } from "./excerpt.ts";
 import { area, erase, withScratch } from "./folders.ts";
 import { asLines, fields, lines, outputOf } from "./git.ts";
 import { isTreePath, statOf } from "./paths.ts";
+import { resolveRef } from "./refs.ts";
 import type { Store } from "./store.ts";
-import { listTree } from "./trees.ts";
+import { compose, listTree } from "./trees.ts";
 
 const MAX_COMMITS = 50;
 const KEPT_UNUSED_MS = 2 * 24 * 60 * 60 * 1000;
@@ -31,6 +32,22 @@ export async function history(store: Store, commit: string, base: Tree, hidden: 
   utimesSync(folder, new Date(), new Date());
   await Promise.all(unusedHistories(store.stateFolder).map(erase));
   return folder;
+}
+
+/**
+ * Gives an agent's git a clean HEAD to stash against. Git cannot commit a tree that names a blob it lacks, so hidden
+ * files are left out. The author and date are fixed, so that the same tree gives the same commit.
+ */
+export async function commitVisible(store: Store, parent: string, tree: Tree, hidden: PathTest): Promise<Revision> {
+  const absent = [...(await listTree(store, tree)).keys()].filter((path) => hidden(path) && isTreePath(path));
+  const visible = await compose(store, tree, new Map(absent.map((path) => [path, null])));
+  const head = await resolveRef(store.checkout, parent);
+  if (visible === head.tree) return head;
+  const seconds = String(await store.git(["log", "-1", "--format=%ct", parent, "--"])).trim();
+  const who = `Belay <belay@belay.invalid> ${seconds} +0000`;
+  const input = `tree ${visible}\nparent ${parent}\nauthor ${who}\ncommitter ${who}\n\nThe files as the run found them\n`;
+  const commit = await store.git(["hash-object", "-t", "commit", "-w", "--stdin"], { input });
+  return { commit: String(commit).trim(), tree: visible };
 }
 
 export function unusedHistories(stateFolder: string): string[] {

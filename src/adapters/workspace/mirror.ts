@@ -27,6 +27,8 @@ export class Mirror {
   #withheld = new Map<string, Entry>();
   /** For each file in the folder, how it looked when it was last known to match its entry. */
   readonly #stamps = new Map<string, string>();
+  /** By submodule, how each of its files looked when it was checked out. */
+  readonly #submodules = new Map<string, ReadonlyMap<string, string>>();
 
   constructor(store: Store, folder: string, hidden: PathTest) {
     this.#store = store;
@@ -40,6 +42,18 @@ export class Mirror {
 
   isInSubmodule(path: string): boolean {
     return [...parentsOf(path), path].some((each) => this.#entries.get(each)?.mode === SUBMODULE);
+  }
+
+  async changedInSubmodules(): Promise<string[]> {
+    const changed = [];
+    for (const [submodule, before] of this.#submodules) {
+      const now = await this.#stampsIn(submodule, before);
+      const paths = [...new Set([...before.keys(), ...now.keys()])].filter(
+        (path) => before.get(path) !== now.get(path),
+      );
+      changed.push(...paths.map((path) => `${submodule}/${path}`));
+    }
+    return changed;
   }
 
   async snapshot(paths?: readonly string[]): Promise<Tree> {
@@ -90,6 +104,19 @@ export class Mirror {
     await this.#lay(tree, stale, isEmpty);
     [this.#tree, this.#entries, this.#withheld] = [tree, entries, withheld];
     if (!isEmpty) await this.#sweep();
+    this.#submodules.clear();
+    for (const [path, { mode }] of wanted) {
+      if (mode === SUBMODULE) this.#submodules.set(path, await this.#stampsIn(path));
+    }
+  }
+
+  /** What the submodule ignores, such as its build's output, is left out. */
+  async #stampsIn(submodule: string, known: ReadonlyMap<string, string> = new Map()): Promise<Map<string, string>> {
+    if (!approach(this.#folder, submodule)?.isDirectory()) return new Map();
+    const tracked = new Map([...known.keys()].map((path) => [path, { mode: "100644", id: "" }]));
+    const { files } = await scan(this.#store, join(this.#folder, submodule), tracked, () => false);
+    await this.#outwait([...files.values()]);
+    return new Map([...files].map(([path, stats]) => [path, stamp(stats)]));
   }
 
   /** A file that goes gives its place back to the hidden ones that it displaced. */

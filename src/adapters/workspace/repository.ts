@@ -5,7 +5,7 @@ import { makeBranch, tipOf } from "./branch.ts";
 import { findCheckout } from "./checkout.ts";
 import { openCopy } from "./copy.ts";
 import { changes, hunks, patch } from "./diffs.ts";
-import { history } from "./history.ts";
+import { commitVisible, history } from "./history.ts";
 import { importFolder } from "./intake.ts";
 import { merge } from "./merge.ts";
 import { log, sizes } from "./objects.ts";
@@ -44,6 +44,7 @@ export async function openRepository(options: {
     merge: (base, ours, theirs) => merge(store, base, ours, theirs),
     checkout: (tree, copy) => openCopy(store, tree, copy),
     history: (commit, base, hidden) => history(store, commit, base, hidden),
+    commitVisible: (parent, tree, hidden) => commitVisible(store, parent, tree, hidden),
     updateWorkingTree: (from, to) => updateWorkingTree(store, from, to),
     branch: (name, parent, commits) => makeBranch(store, name, parent, commits),
     tip: (name) => tipOf(checkout, name),

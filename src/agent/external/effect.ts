@@ -5,13 +5,15 @@ import { exhausted } from "../../kernel/spend.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { redact } from "../../policy/redact.ts";
 import { WRITES } from "../../policy/roles.ts";
+import { admissionsIn } from "../admissions.ts";
 import type { Desk } from "../desk.ts";
 import { judgeEdit } from "../tools/guard.ts";
-import { endingOf } from "../tools/running.ts";
+import { endingOf, submoduleRefusal } from "../tools/running.ts";
 import { Keeper } from "./keeper.ts";
 import { promptFor, questionIn } from "./prompt.ts";
 
-const SUMMARY_LETTERS = 2000;
+/** A command that prints its whole log has its summary at the end. The trace keeps the rest. */
+const SUMMARY_LETTERS = 20_000;
 const COMPLAINT_LETTERS = 400;
 /** The agent is stopped this long before the run's time is up, so that its work can still be recorded. */
 const MARGIN = { seconds: 10, share: 0.2 };
@@ -37,6 +39,7 @@ export function agentEffect(desk: Desk, agent: ExternalAgent): Effect<"agent"> {
       const workspace = await copy.open();
       // A build that fails does not keep the agent out: it is there to mend it.
       const { setting } = await desk.shell.prepare(workspace, copy.tree, signal);
+      const session = await desk.shell.sessionOf(workspace, step);
       const { budget, usage } = desk.means();
       const left = budget.max_wall_seconds - usage.wall_seconds;
       const timeoutMs = 1000 * (left - Math.min(MARGIN.seconds, left * MARGIN.share));
@@ -46,18 +49,18 @@ export function agentEffect(desk: Desk, agent: ExternalAgent): Effect<"agent"> {
         root: desk.shell.sandbox.isolates ? desk.root : workspace.folder,
         folder: workspace.folder,
         door: keeper,
-        run: (command, stop) => desk.shell.sandbox.run({ ...setting, ...command, timeoutMs }, stop),
+        run: (command, stop) => desk.shell.sandbox.run({ ...setting, ...session, ...command, timeoutMs }, stop),
       };
 
       const ended = await agent.work(turn, AbortSignal.any([signal, keeper.halted]));
       signal.throwIfAborted();
       if (keeper.failure) throw keeper.failure.error;
-      const edit = await copy.changes(workspace);
+      const { edit, inSubmodules } = await copy.changes(workspace, desk.isGenerated());
       const { trouble } = keeper;
       const late = ended.end === "timeout" ? exhausted("max_wall_seconds", budget.max_wall_seconds) : undefined;
       const isUnstarted = !ended.isStarted && !edit && !trouble;
       const stop = keeper.stop ?? late ?? (isUnstarted ? unstarted(ended, desk) : undefined);
-      return { output: { ...wordsOf(ended, desk), edit, trouble, stop } };
+      return { output: { ...wordsOf(ended, inSubmodules, desk), edit, trouble, stop } };
     },
     check({ edit, stop }, step) {
       const objection = edit && judgeEdit(edit, desk.authority(step));
@@ -67,13 +70,18 @@ export function agentEffect(desk: Desk, agent: ExternalAgent): Effect<"agent"> {
   };
 }
 
-function wordsOf(ended: TurnEnd, desk: Desk): Omit<Output<"agent">, "edit" | "trouble" | "stop"> {
+function wordsOf(
+  ended: TurnEnd,
+  inSubmodules: readonly string[],
+  desk: Desk,
+): Omit<Output<"agent">, "edit" | "trouble" | "stop"> {
   const said = tidy(ended.said, desk);
   const summary = said.slice(-SUMMARY_LETTERS);
+  const notDone = [...admissionsIn(summary), ...(inSubmodules.length > 0 ? [submoduleRefusal(inSubmodules)] : [])];
   return {
     ending: endingFor(ended),
     log: desk.artifacts.say(tidy(ended.log, desk)),
-    report: { summary, text: desk.artifacts.put(Buffer.from(summary)), evidence: [] },
+    report: { summary, not_done: notDone, text: desk.artifacts.put(Buffer.from(summary)), evidence: [] },
     question: questionIn(said),
   };
 }

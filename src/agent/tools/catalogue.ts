@@ -22,7 +22,7 @@ export const TOOLS = {
     .describe("Replace old_text, which must occur exactly once in the file, with new_text."),
   write_file: z.object({ path, content: z.string() }).describe("Create a file, or replace all of it."),
   delete_file: z.object({ path }).describe("Delete a file."),
-  run_command: z.object({ command }).describe("Run an allowed command in the repository's root."),
+  run_command: z.object({ command }).describe("Run a command in the repository's root."),
   ask_human: z.object({ question: short }).describe("Stop and ask the person. Use it when stuck or in doubt."),
   recall: z.object({ query: short }).describe("Search the project's memory, documents and history."),
   remember: z

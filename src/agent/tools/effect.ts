@@ -10,6 +10,7 @@ import { listFiles, readFile, search } from "./reading.ts";
 import { recall, remember } from "./recalling.ts";
 import { finish, requestReplan } from "./reporting.ts";
 import { runCommand } from "./running.ts";
+import { withSyntaxErrors } from "./syntax.ts";
 import { deleteFile, editFile, writeFile } from "./writing.ts";
 
 type Handler<T extends ToolName> = (args: Args<T>, use: Use & { readonly answer?: string }) => Promise<Answer>;
@@ -54,7 +55,8 @@ export function toolEffect(desk: Desk): Effect<"tool"> {
       const handler = (call.tool === "finish" ? finish : HANDLERS[call.tool as ToolName]) as Handler<ToolName>;
       const args = JSON.parse(await desk.artifacts.text(call.args));
       const use = { desk, step, call, copy: desk.copy(step), authority, maxBytes, answer, signal };
-      return { output: resultOf(await handler(args, use).catch(unrecordable), desk) };
+      const result = await handler(args, use).catch(unrecordable);
+      return { output: resultOf(await withSyntaxErrors(result, use), desk) };
     },
     check: ({ edit }, step) => edit && judgeEdit(edit, desk.authority(step)),
     // A read or a write can simply be made again. A command is the agent's to repeat.

@@ -44,10 +44,12 @@ export function judgeEdit({ touched, lines, tree }: Edit, authority: Authority):
     return objection.is === "denied" ? denied(`All that it changed was undone. ${objection.why}`) : objection;
   if (lines > authority.maxDiffLines)
     return { is: "fatal", reason: exhausted("max_diff_lines", authority.maxDiffLines) };
-  const paths = touched.filter((path) => !authority.planned(path) || authority.risky(path));
+  const paths = touched.filter(
+    (path) => (authority.holdsUnplanned && !authority.planned(path)) || authority.risky(path),
+  );
   if (paths.length === 0) return undefined;
   const kind = paths.some(authority.risky) ? "high_risk" : "scope_expansion";
-  return { is: "held", question: { kind, needs: "approval", subject: { paths, tree } } };
+  return { is: "held", question: { kind, needs: "approval", subject: { paths, tree }, isLocal: true } };
 }
 
 function isAboutFiles(tool: string, target: string): boolean {

@@ -11,6 +11,8 @@ const WORDS: Readonly<Record<FileProblem["problem"], string>> = {
   missing: "does not exist.",
   outside: "leads out of the repository.",
   not_a_file: "is not a file, or lies under something that is not a folder.",
+  submodule:
+    "is inside a submodule, which a diff of this repository cannot change. If the task needs that, say so in not_done.",
   too_large: `is over ${MAX_FILE_BYTES / 2 ** 20} MiB. Use search.`,
 };
 

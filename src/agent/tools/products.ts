@@ -17,9 +17,13 @@ export const Quotation = z.object({
 });
 export type Quotation = z.infer<typeof Quotation>;
 
-const change = z.object({ summary: short, assumptions: list(short) });
+const report = z.object({ summary: short, assumptions: list(short) });
 
-const findings = change.extend({
+const change = report.extend({
+  not_done: z.array(z.string().max(10_000)).optional().describe("What the task asks for and you left"),
+});
+
+const findings = report.extend({
   evidence: list(Quotation),
   claims: list(
     z.object({

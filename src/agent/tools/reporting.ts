@@ -5,6 +5,7 @@ import type { Product } from "../../domain/role.ts";
 import { mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
+import { admissionsIn, statedItems } from "../admissions.ts";
 import { locate } from "../evidence.ts";
 import type { Answer, Use } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
@@ -19,7 +20,12 @@ interface Reading extends Use {
 }
 
 const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) => Promise<Draft> } = {
-  change: async (handed) => handed,
+  async change({ summary, assumptions, not_done: given }, { desk: { secrets } }) {
+    const listed = statedItems(given ?? []);
+    const items = listed.length > 0 ? listed : admissionsIn(summary);
+    const notDone = given === undefined && items.length === 0 ? undefined : items.map((item) => redact(item, secrets));
+    return { summary: redact(summary, secrets), assumptions, not_done: notDone };
+  },
 
   triage: async ({ kind, confidence, evidence }, { found }) => ({
     summary: `${kind}, with ${confidence} confidence`,
@@ -134,12 +140,14 @@ function textOf({
   vetoes,
   assumptions = [],
   open_questions: open = [],
+  not_done: notDone = [],
 }: Draft): string {
   const quoted = ({ ref, quote }: Evidence): string => `${ref}: ${quote}`;
   return [
     ...(tests.length > 0
       ? []
       : [summary, ...assumptions.map((text) => `Assumed: ${text}`), ...open.map((text) => `Open: ${text}`)]),
+    ...notDone.map((text) => `Not done: ${text}`),
     ...claims.map(({ question, answer }) => `${question} ${answer}`),
     ...(vetoes?.map(({ problem, evidence: where }) => `- ${problem}\n  ${quoted(where)}`) ?? evidence.map(quoted)),
   ].join("\n");

@@ -1,14 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CommandResult, End } from "../../domain/ports/sandbox.ts";
-
-import { argvFor } from "../../policy/commands.ts";
+import type { Workspace } from "../../domain/ports/workspace.ts";
+import { argvFor, runsCheck, usesOnlyFiles } from "../../policy/commands.ts";
+import { isSnapshot } from "../../policy/generated.ts";
 import { redact } from "../../policy/redact.ts";
+import { listed } from "../../verify/excerpt.ts";
 import { type Answer, fitting, type Use } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
 import { LOG } from "./reading.ts";
 
 /** Logs are read back by line, so no line may be longer than a result. */
 const LONG_LINE = /.{500}(?=.)/gu;
+
+const MAX_NAMED = 10;
 
 const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
   timeout: "took too long",
@@ -21,22 +25,55 @@ const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
 };
 
 export async function runCommand(_args: Args<"run_command">, use: Use): Promise<Answer> {
-  const { desk, copy, call, authority, signal } = use;
+  const { desk, copy, call, authority } = use;
   const workspace = await copy.open();
-  const argv = argvFor(call.target, authority.checks, authority.policy.commands) ?? [];
-  const result = await desk.shell.run(workspace, copy.tree, argv, signal);
-  const edit = await copy.changes(workspace);
+  const isCheck = runsCheck(call.target, authority.checks);
+  const result = await execute(workspace, isCheck, use);
+  const { edit, generated, inSubmodules } = await copy.changes(
+    workspace,
+    isCheck ? (path) => !isSnapshot(path) : desk.isGenerated(),
+  );
   const log = redact(stripVTControlCharacters(result.output), desk.secrets).replace(LONG_LINE, "$&\n").trimEnd();
-  const changed = edit ? ` It changed ${edit.touched.slice(0, 10).join(", ")}.` : "";
+  const notes = [
+    endingOf(result),
+    edit && `It changed ${listed(edit.touched, MAX_NAMED)}.`,
+    generated.length > 0 &&
+      `Left out of the diff as generated: ${listed(generated, MAX_NAMED)}. To keep such a file, use write_file.`,
+    inSubmodules.length > 0 && submoduleRefusal(inSubmodules),
+  ];
   const isExit = result.end === "exited";
   return {
-    status: isExit && result.exitCode === 0 ? "ok" : "error",
+    status: isExit && result.exitCode === 0 && inSubmodules.length === 0 ? "ok" : "error",
     exitCode: isExit ? result.exitCode : undefined,
-    note: endingOf(result) + changed,
-    data: log ? { source: `the output of ${call.target}`, text: ends(log, use.maxBytes, LOG + call.id) } : undefined,
+    note: notes.filter(Boolean).join(" "),
+    data: log ? { source: "the command's output", text: ends(log, use.maxBytes, LOG + call.id) } : undefined,
     log,
     edit,
   };
+}
+
+/** A build that fails stops a check. Any other command still runs, since the agent needs its shell to fix the build. */
+async function execute(workspace: Workspace, isCheck: boolean, use: Use): Promise<CommandResult> {
+  const {
+    desk: { shell },
+    copy,
+    call,
+    step,
+    authority,
+    signal,
+  } = use;
+  const build = isCheck || !usesOnlyFiles(call.target);
+  const { setting, failure } = await shell.prepare(workspace, copy.tree, signal, { build });
+  if (failure && isCheck) return failure;
+  const argv = argvFor(call.target, authority.checks, authority.commands) ?? [];
+  const result = await shell.sandbox.run({ ...setting, ...(await shell.sessionOf(workspace, step)), argv }, signal);
+  return failure && build
+    ? { ...result, output: `${failure.output}\nThe command ran all the same:\n${result.output}` }
+    : result;
+}
+
+export function submoduleRefusal(paths: readonly string[]): string {
+  return `The changes to ${listed(paths, MAX_NAMED)} were undone: they are inside a submodule, which a diff of this repository cannot change.`;
 }
 
 export function endingOf({ end, exitCode }: Pick<CommandResult, "end" | "exitCode">): string {

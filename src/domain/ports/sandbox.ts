@@ -18,6 +18,11 @@ export interface Setting {
   readonly installed?: string;
   /** From `Repository.history`; the command's `git` sees it. */
   readonly gitFolder?: string;
+  /**
+   * A folder of the host in which the temporary folder, and a writable git directory made from `gitFolder`, last from
+   * one command to the next. Without one, the first starts empty and the second is read-only.
+   */
+  readonly sessionFolder?: string;
   /** Keep what the command adds to shared compile caches. Only for code that the user already trusts: the base. */
   readonly warmsCaches?: boolean;
 }

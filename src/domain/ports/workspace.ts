@@ -86,6 +86,8 @@ export interface Repository {
   checkout(tree: Tree, options: { readonly hidden: PathTest; readonly name?: string }): Promise<Workspace>;
   /** A git directory that shows a sandboxed `git` the history up to `commit`, with `base` staged and nothing hidden. */
   history(commit: string, base: Tree, hidden: PathTest): Promise<string>;
+  /** A commit of `tree` less its hidden files, on top of `parent`, that only Belay holds; or `parent` if it is that. */
+  commitVisible(parent: string, tree: Tree, hidden: PathTest): Promise<Revision>;
 
   /** Takes the checkout's files from one tree to the other: all of them or none. Safe to repeat after a crash. */
   updateWorkingTree(from: Tree, to: Tree): Promise<void>;
@@ -97,7 +99,7 @@ export interface Repository {
 
 /** Why a file operation did nothing. `outside` covers symlinks that lead out of the copy. */
 export interface FileProblem {
-  readonly problem: "missing" | "outside" | "not_a_file" | "too_large";
+  readonly problem: "missing" | "outside" | "not_a_file" | "too_large" | "submodule";
 }
 
 export interface Match {
@@ -110,6 +112,9 @@ export interface Match {
 export interface Workspace {
   /** Its place on the host. */
   readonly folder: string;
+
+  /** A place beside the copy for what one step's commands keep between them. It goes when the copy does. */
+  sessionFolder(step: string): string;
 
   /** The path with its symlinks followed, which need not exist; undefined if it leaves the copy. */
   locate(path: string): Promise<string | undefined>;
@@ -129,6 +134,8 @@ export interface Workspace {
 
   /** The tree that the copy now holds, less ignored files. With `paths`, only those are looked at, ignored or not. */
   snapshot(paths?: readonly string[]): Promise<Tree>;
+  /** The files inside submodules that were changed, added or removed, which no snapshot shows. */
+  changedInSubmodules(): Promise<readonly string[]>;
   /** Brings the files to `tree`. Ignored files stay. */
   restore(tree: Tree): Promise<void>;
   dispose(): Promise<void>;

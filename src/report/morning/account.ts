@@ -32,7 +32,7 @@ export async function accountOf(
     failures: run.job || run.release ? [] : failuresOf(run, events, verdicts),
     decisions: decisionsOf(events),
     last_audit: audited ? Audit.parse(JSON.parse(await read(audited.audit))) : null,
-    claim: claimIn(events) || null,
+    claim: (run.summary ?? claimIn(events)) || null,
   };
 }
 

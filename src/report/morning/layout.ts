@@ -5,10 +5,10 @@ import { deedsOf, isUnsafe, rowText } from "../deeds.ts";
 import { type Block, type Line, list } from "../document/blocks.ts";
 import { when } from "../figures.ts";
 import { pendingWords } from "../pending.ts";
-import { costText, spendText, styleOf } from "../run.ts";
+import { CLAIM, costText, NOT_DONE, spendText, styleOf } from "../run.ts";
 import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verdict/outline.ts";
 import { auditBlocks } from "./audit.ts";
-import { FAILURE_NAMES, GROUP_TITLES, isNews } from "./names.ts";
+import { FAILURE_NAMES, GROUP_TITLES, isNews, LOOKED_AT } from "./names.ts";
 
 const MAX_LISTED = 10;
 const MAX_NAMED = 3;
@@ -116,6 +116,10 @@ function accountBlocks(run: Account): Block[] {
     text: `${kind}: ${text}${times > 1 ? ` (${times} times)` : ""}`,
   }));
   return [
+    ...list(
+      NOT_DONE,
+      pending?.kind === "not_done" ? [] : (run.not_done ?? []).map((text) => ({ text, style: "yellow" })),
+    ),
     ...(asked ? [{ is: "quote", label: asked.heading, text: asked.body } as const] : []),
     ...(reason
       ? [{ is: "quote", label: `Why: ${reason.code.replaceAll("_", " ")}`, text: cut(reason.message) } as const]
@@ -133,9 +137,7 @@ function accountBlocks(run: Account): Block[] {
     ),
     ...(verdict ? verdictBlocks(verdict) : []),
     ...(audit ? auditBlocks(audit) : []),
-    ...(claim
-      ? [{ is: "quote", label: "The agent's own claim, which is no evidence", text: cut(claim) } as const]
-      : []),
+    ...(claim ? [{ is: "quote", label: CLAIM, text: claim } as const] : []),
     ...list("The six failures", failureLines(run.failures)),
     ...list(
       "Decided without you",
@@ -175,16 +177,12 @@ function failureLines(failures: readonly Watched[]): Line[] {
       text: `${FAILURE_NAMES[failure]}, ${state}: ${first}${more.length > 0 ? ` (and ${more.length} more)` : ""}`,
       style,
     }));
-  const named = (state: Watched["state"], label: string): Line[] =>
-    having(state).length > 0
-      ? [
-          {
-            text: `${label}: ${having(state)
-              .map(({ failure }) => FAILURE_NAMES[failure])
-              .join(", ")}`,
-          },
-        ]
-      : [];
+  const named = (state: Watched["state"], label: string): Line[] => {
+    const names = having(state).map(
+      ({ failure }) => FAILURE_NAMES[failure] + (state === "clear" ? ` (${LOOKED_AT[failure]})` : ""),
+    );
+    return names.length > 0 ? [{ text: `${label}: ${names.join(", ")}` }] : [];
+  };
   return [
     ...told("found", "red"),
     ...told("corrected", "yellow"),

@@ -21,6 +21,16 @@ export const FAILURE_NAMES: Readonly<Record<Failure, string>> = {
   budget_burn: "budget burn",
 };
 
+/** How far "not found" goes, for each failure. */
+export const LOOKED_AT: Readonly<Record<Failure, string>> = {
+  false_done: "in what the tests and criteria cover",
+  simplification: "in the tests and the added code",
+  loop: "in the agent's calls",
+  scope_creep: "in the changed paths",
+  swallowed_error: "in the added code",
+  budget_burn: "in the spend",
+};
+
 export const QUESTIONS: Readonly<Record<keyof Answers, string>> = {
   unmet: "Not met",
   differences: "Differs from the task",

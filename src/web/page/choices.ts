@@ -1,4 +1,5 @@
 import type { Account } from "../../domain/morning.ts";
+import { isAboutWrite } from "../../domain/pending.ts";
 import type { Act } from "../../report/views.ts";
 
 export interface Choice {
@@ -16,6 +17,12 @@ export interface Choice {
 const ENDS = { says: "This ends the run. Its diff stays readable, and you can send it back later." };
 const REJECT: Choice = { label: "Reject", act: "reject", isEnding: true, dialog: ENDS };
 const CANCEL: Choice = { label: "Cancel the run", act: "cancel", isEnding: true, dialog: ENDS };
+const APPROVE: Choice = { label: "Approve", act: "approve" };
+const REFUSE: Choice = {
+  label: "Refuse the change",
+  act: "reject",
+  dialog: { says: "The change is undone, and the agent goes on without it.", field: "What the agent should be told" },
+};
 const ACCEPT: Choice = {
   label: "Accept the findings",
   act: "approve",
@@ -57,7 +64,9 @@ export function choicesFor(account: Account): Choice[] {
   const taking = level < 6 || applied ? [] : [APPLY, ...(branch ? [] : [toBranch])];
   switch (status) {
     case "needs_approval":
-      return [pending?.kind === "findings" ? ACCEPT : { label: "Approve", act: "approve" }, REJECT];
+      if (pending && isAboutWrite(pending)) return [APPROVE, REFUSE, CANCEL];
+      if (pending?.kind === "not_done") return [{ ...ACCEPT, label: "Accept it unfinished" }, REJECT];
+      return [pending?.kind === "findings" ? ACCEPT : APPROVE, REJECT];
     case "needs_input":
       return [{ label: "Answer", act: "answer" }, REJECT];
     case "queued":
@@ -83,8 +92,7 @@ function outsideChoices({ pending, status }: Account): Choice[] {
     dialog: { says: "This ends the run. It undoes nothing." },
   };
   const answers = pending.choices?.map((text): Choice => ({ label: text, act: "answer", text, overrules: true }));
-  const yes: Choice =
-    status === "needs_input" ? { label: "Answer", act: "answer" } : { label: "Approve", act: "approve" };
+  const yes: Choice = status === "needs_input" ? { label: "Answer", act: "answer" } : APPROVE;
   const skip: Choice[] = pending.subject.item ? [{ label: "Skip this item", act: "reject" }] : [];
   return [...(answers ?? [yes]), ...skip, end];
 }

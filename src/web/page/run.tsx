@@ -1,5 +1,6 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
+import { isAboutDiff } from "../../domain/pending.ts";
 import { isUnsafe } from "../../report/deeds.ts";
 import { when } from "../../report/figures.ts";
 import type { Card, RunView } from "../../report/views.ts";
@@ -99,7 +100,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
 /** What the person needs to see for the decision at hand. */
 function likeliestTab({ account: { pending, verdict, status, workflow }, asked }: RunView): string {
   if (workflow !== "change") return "Evidence";
-  if (asked?.holdsEdit || pending?.kind === "findings") return "Diff";
+  if (asked?.holdsEdit || (pending && isAboutDiff(pending))) return "Diff";
   if (pending?.kind === "plan" || status === "queued") return "Plan";
   return verdict && status !== "running" ? "Evidence" : "Timeline";
 }

@@ -1,5 +1,6 @@
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
+import type { Policy } from "../../domain/policy.ts";
 import { isUnderWay } from "../../domain/run.ts";
 import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
@@ -37,7 +38,7 @@ export async function changeDriver(seen: Journal<Change>, options: DriveOptions)
     const { checkout, drift } = journal.state;
     const moved = {
       head: wasInterrupted && isOwnCheckout && head !== checkout.head ? head : undefined,
-      policy: fingerprint(policy) === checkout.policy ? undefined : policy,
+      policy: isUnchanged(policy, checkout.policy) ? undefined : policy,
     };
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
     await followOn(journal, lab);
@@ -45,4 +46,9 @@ export async function changeDriver(seen: Journal<Change>, options: DriveOptions)
     // It has a plan, and either no more was asked or the run that it comes after is still open.
     if (!options.signal?.aborted) await shelve(journal);
   };
+}
+
+/** Dropping an empty list of commands takes nothing away from a run that was granted one. */
+function isUnchanged(today: Policy, granted: string): boolean {
+  return [today, { commands: [], ...today }].some((policy) => fingerprint(policy) === granted);
 }

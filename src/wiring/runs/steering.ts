@@ -34,13 +34,17 @@ export function answer(id: string, text: string, options: DecideOptions = {}): P
   return decide(id, "input", text, options);
 }
 
-/** Says no to what the run waits for, which ends it. Of a job, it ends only that item. */
-export function reject(id: string, options: DecideOptions = {}): Promise<Run> {
+/**
+ * Says no to what the run waits for. A write is undone, and the agent goes on, told the `reason`. Of a job, it ends
+ * that item. Any other no ends the run.
+ */
+export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
   return steer(id, options, async (records, found) => {
     checkFresh(found, options);
     const by = person(options);
     if (!found.pending) return stop(records, found, { ask: "cancel", by }, options);
-    const letter = { ask: "reject", by, pending: found.pending.id } as const;
+    const reason = await recordable(options.reason, options);
+    const letter = { ask: "reject", by, pending: found.pending.id, reason } as const;
     const seen = await Journal.open(records, found.run);
     if (!seen.run.pending[0]?.question.isLocal) return stop(records, found, letter, options);
     return deliver(records, found.run, letter, options.later ? postponer : await heirOf(seen, options), options);
@@ -75,15 +79,8 @@ function decide(
   options: DecideOptions,
 ): Promise<Run> {
   return steer(id, options, async (records, found) => {
-    const text = words?.trim() || undefined;
-    if ((needs === "input" && !text) || (text?.length ?? 0) > MAX_ANSWER_CHARS) {
-      throw new BelayError(
-        "usage",
-        "usage",
-        "The text is empty or too long.",
-        `Give 1 to ${MAX_ANSWER_CHARS} characters.`,
-      );
-    }
+    const text = await recordable(words, options);
+    if (needs === "input" && !text) throw new BelayError("usage", "usage", "The answer is empty.", "Give some text.");
     checkFresh(found, options);
     const seen = await Journal.open(records, found.run);
     const [asked] = seen.run.pending;
@@ -96,14 +93,27 @@ function decide(
       );
     }
     const { question } = asked;
-    const [env, by] = [options.env ?? process.env, person(options)];
+    const by = person(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
     checkFitting(found, question, needs, by, choice);
     const owner = await heirOf(seen, options);
-    const answer = choice ?? (text && redact(text, secretsOf(await readSettings(env), env)));
+    const answer = choice ?? text;
     const expires = expiryOf(question, records.clock.now());
     return deliver(records, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
   });
+}
+
+/** A person's words as the journal may keep them. */
+async function recordable(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
+  const text = words?.trim();
+  if (!text) return undefined;
+  if (text.length <= MAX_ANSWER_CHARS) return redact(text, secretsOf(await readSettings(env), env));
+  throw new BelayError(
+    "usage",
+    "usage",
+    `The text has ${text.length} characters.`,
+    `Give at most ${MAX_ANSWER_CHARS}.`,
+  );
 }
 
 /** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */

@@ -3,16 +3,30 @@ import { instructionsFor } from "../../agent/instructions.ts";
 import type { Piece } from "../../agent/pieces.ts";
 import type { CheckedStep, Invariant } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";
+import type { Kind } from "../../domain/task.ts";
 import { allowedCommands } from "../../policy/authority.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
 import { runsOf, writes } from "../../policy/plan.ts";
 import { judges, PROPOSES, WRITES } from "../../policy/roles.ts";
+import { stillAdmitted } from "./finishing.ts";
 import { budgetOf, type Change, candidateOf } from "./state.ts";
 import { teamPieces, teamTerms } from "./team/brief.ts";
-import { checksOf, criteriaOf, roleOf, toolsOf, untouchedBy } from "./terms.ts";
+import { checksOf, commandsFor, criteriaOf, holdsUnplanned, roleOf, toolsOf, untouchedBy } from "./terms.ts";
 
 const LISTED_FILES = 30;
 const NEEDS_A_TEST = "It needs a test that fails without the change and passes with it; one that already fails counts.";
+const NO_REGRESSION = "Every test that passes now must still pass, unchanged.";
+
+/** What the completion check asks of each kind of task. */
+const EVIDENCE: Readonly<Record<Kind, string>> = {
+  bug: NEEDS_A_TEST,
+  feature: NEEDS_A_TEST,
+  refactor: NO_REGRESSION,
+  chore: NO_REGRESSION,
+  test_only: "It needs new tests that run, pass and assert something. Change no other code.",
+  docs: "Change no code.",
+  explore: "Change nothing.",
+};
 
 /** All that an agent is told besides its own turns. It is made afresh at each compaction, so none of it is lost. */
 export function briefOf(state: Change, lane: string, roleId: string): Brief {
@@ -45,31 +59,37 @@ function goalLines(state: Change): string[] {
     ...criteriaOf(state),
     ...(plan?.invariants.filter((each) => untouchedBy(each).length > 0) ?? []),
   ].map(line);
-  const proof = kind === "bug" || kind === "feature" ? ` ${NEEDS_A_TEST}` : "";
   return [
     ...(plan ? [`Goal: ${plan.goal}`] : []),
-    ...(kind ? [`Kind of task: ${kind}.${proof}`] : []),
+    ...(kind ? [`Kind of task: ${kind}. ${EVIDENCE[kind]}`] : []),
     ...(criteria.length > 0 ? ["These must hold at the end:", ...criteria] : []),
     ...(grant.task.fixes ? [`These tests must turn green: ${grant.task.fixes.join(", ")}`] : []),
   ];
 }
 
 function stepTerms(state: Change, step: CheckedStep, tools: readonly string[]): string[] {
-  const { policy, widened, grant } = state;
+  const { policy, grant } = state;
   const check = step.completion_check;
   return [
     ...(step.goal ? [`Your step, "${step.id}": ${step.goal}`] : []),
     ...(step.questions ?? []).map((question) => `Question: ${question}`),
     ...(typeof check === "string" ? [] : [`Your step is done when this passes: \`${check.run}\``]),
-    ...(writes(step)
-      ? [`You may write: ${[...step.paths, ...widened].join(", ")}. Any other write waits for a person.`]
-      : []),
-    ...(tools.includes("run_command") ? [allowedCommands(checksOf(state), policy.commands)] : []),
+    ...(writes(step) ? [writeTerms(state, step)] : []),
+    ...(tools.includes("run_command") ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
     ...(policy.level === PROPOSES ? ["Your writes and commands are not carried out, only shown to the person."] : []),
     ...(policy.level < WRITES && !grant.reviewed
       ? ["Nothing is changed in this run. Give your proposal in the summary of finish."]
       : []),
   ];
+}
+
+function writeTerms(state: Change, step: CheckedStep): string {
+  const paths = [...step.paths, ...state.widened];
+  if (paths.includes("**")) return "You may write any file.";
+  const others = holdsUnplanned(state)
+    ? "waits for a person"
+    : "that the project allows is shown to a person with your diff";
+  return `You may write: ${paths.join(", ")}. Any other write ${others}.`;
 }
 
 function standing(state: Change, lane: string): string {
@@ -85,6 +105,8 @@ function revisionPieces({ grant: { revision } }: Change, role: Role): Piece[] {
   const earlier = [
     "You go on from an earlier attempt, whose changes are in the copy.",
     ...(revision.feedback ? ["Its last check said:", revision.feedback] : []),
+    ...(revision.notDone ? [stillAdmitted(revision.notDone)] : []),
+    ...(role.input_schema.includes("findings") ? (revision.analyses ?? []) : []),
   ];
   return [
     ...(judges(role) ? [] : earlier),

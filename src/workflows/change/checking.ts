@@ -2,27 +2,30 @@ import { withoutNoise } from "../../agent/noise.ts";
 import { frame } from "../../agent/pieces.ts";
 import { outline } from "../../agent/tools/reading.ts";
 import { endingOf } from "../../agent/tools/running.ts";
+import { fingerprint } from "../../domain/hash.ts";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
 import type { ExamFile } from "../../domain/report.ts";
-import { decides } from "../../domain/verdict.ts";
+import { decides, type Finding } from "../../domain/verdict.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { literalGlob, pathRules } from "../../policy/paths.ts";
+import { writes } from "../../policy/plan.ts";
 import { redact } from "../../policy/redact.ts";
 import { FIRST_TIMEOUT_MS } from "../../verify/environment.ts";
 import { excerpt } from "../../verify/excerpt.ts";
 import { EXAM_FAILED, type Exam } from "../../verify/experiments/exam.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { CLOSING, feedback } from "../../verify/feedback.ts";
+import { withFindings } from "../../verify/judgement/verdict.ts";
 import type { Terms, Trial, Waiver } from "../../verify/request.ts";
 import { tryBase } from "../../verify/trial.ts";
 import { verify } from "../../verify/verify.ts";
-import { MAX_HAND_BACKS } from "./finishing.ts";
+import { isLast, MAX_HAND_BACKS, stillAdmitted } from "./finishing.ts";
 import { footprintOf } from "./footprint.ts";
 import { namedSources } from "./opening.ts";
 import type { Site } from "./site.ts";
-import { type Change, mayChange } from "./state.ts";
-import { criteriaOf, scopeOf } from "./terms.ts";
+import { type Change, mayChange, notDoneOf } from "./state.ts";
+import { criteriaOf, scopeOf, unplannedPaths } from "./terms.ts";
 
 /** The first request is kept small, since every later one repeats it. */
 const FIRST_OUTPUT_CHARS = 1400;
@@ -79,8 +82,13 @@ export function trialEffect(site: Site): Effect<"trial"> {
 export function checkEffect(site: Site): Effect<"check"> {
   return {
     timed: false,
-    async execute({ tree, command }, { signal }) {
-      const result = await runFresh(site, tree, command, signal);
+    async execute({ tree, command }, { step, signal }) {
+      const result = await runFresh(
+        site,
+        isInterim(site, step) ? await withoutExam(site, tree) : tree,
+        command,
+        signal,
+      );
       if (exitsZero(result)) return { output: { tree, command } };
       const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), site.secrets));
       const failure = site.journal.artifacts.say(
@@ -89,6 +97,17 @@ export function checkEffect(site: Site): Effect<"check"> {
       return { output: { tree, command, failure } };
     },
   };
+}
+
+/** The analyst's tests are for the finished work, and cannot pass while a later step has yet to do its part. */
+function isInterim({ journal: { state, run } }: Site, step: string): boolean {
+  const own = state.plan?.steps.find(({ id }) => id === step);
+  return state.team.exam !== undefined && own !== undefined && writes(own) && !isLast(state, own) && !run.stopping;
+}
+
+async function withoutExam({ journal, lab, copy }: Site, tree: Tree): Promise<Tree> {
+  await copy.rebuild();
+  return lab.repository.compose(tree, new Map(journal.state.team.exam?.tests.map(({ path }) => [path, null])));
 }
 
 /** A shell command on a fresh checkout, so that nothing an agent left in its copy has a say. */
@@ -112,21 +131,29 @@ export function verifyEffect(site: Site): Effect<"verify"> {
   const { journal, lab, secrets } = site;
   return {
     timed: false,
-    async execute({ tree, onto }, { signal }) {
+    async execute({ tree, onto }, { step, signal }) {
       const { state, artifacts } = journal;
       const terms = await termsOf(site);
       // The last verdict is the one that a person reads, so it comes from the full checks.
+      const interim = isInterim(site, step);
       const quickFirst =
-        onto === undefined && [...state.steps.values()].every(({ handBacks }) => handBacks < MAX_HAND_BACKS);
+        onto === undefined &&
+        !journal.run.stopping &&
+        [...state.steps.values()].every(({ handBacks }) => handBacks < MAX_HAND_BACKS);
       const request = {
         ...terms,
         base: onto ?? terms.base,
-        candidate: tree,
+        candidate: interim ? await withoutExam(site, tree) : tree,
         quickFirst,
         waivers: waiversOf(state, onto),
       };
-      const exam = state.team.exam && (await examOf(site, state.team.exam.tests));
-      const raw = await verify({ ...request, exam }, lab, signal);
+      const exam = state.team.exam && !interim ? await examOf(site, state.team.exam.tests) : undefined;
+      const raw = withFindings(
+        await verify({ ...request, exam }, lab, signal),
+        unplannedPaths(state).map(unplannedNote),
+        [],
+      );
+      const notDone = notDoneOf(state);
       const report = JSON.stringify(raw, (_key, value) => (typeof value === "string" ? redact(value, secrets) : value));
       const verdict: typeof raw = JSON.parse(report);
       // The person is shown the analyst's failing test. The agent learns only that there is one.
@@ -148,12 +175,25 @@ export function verifyEffect(site: Site): Effect<"verify"> {
           })),
           report: artifacts.say(report),
           feedback: artifacts.say(
-            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), lab.repository.root))}\n\n${CLOSING}`,
+            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), lab.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${stillAdmitted(notDone)}` : ""}`,
           ),
+          isInterim: interim || undefined,
           footprint: artifacts.say(JSON.stringify(await footprintOf(lab.repository, request.base, tree))),
         },
       };
     },
+  };
+}
+
+function unplannedNote(path: string): Finding {
+  return {
+    id: fingerprint(["outside-plan", path], 8),
+    rule: "outside-plan",
+    failure: "scope_creep",
+    severity: "note",
+    path,
+    message: `${path} is changed, and the plan did not name it.`,
+    why: "The policy allows it, so the work went on.",
   };
 }
 

@@ -4,6 +4,7 @@ import type { ExternalAgent } from "../../domain/ports/agent.ts";
 import { usageAt } from "../../kernel/fold.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import type { Authority } from "../../policy/authority.ts";
+import { generatedTest } from "../../policy/generated.ts";
 import type { Site } from "./site.ts";
 import { budgetOf, type Change, PLANNER } from "./state.ts";
 import { checkWritten, whyNotReplan } from "./team/planning.ts";
@@ -32,6 +33,10 @@ export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: 
     secrets,
     authority,
     conversation,
+    isGenerated() {
+      const { trial, policy } = journal.state;
+      return generatedTest((trial && "generated" in trial && trial.generated) || [], policy.junit);
+    },
     means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.keeping.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,
     beforeAsking(step) {
@@ -64,7 +69,7 @@ function remembered(journal: Journal<Change>): (step: string) => Authority {
   return (step) => {
     const { state } = journal;
     const role = state.plan?.steps.find(({ id }) => id === step)?.agent ?? (step === PLANNER ? "planner" : "triage");
-    const basis = [state.policy, state.plan, state.widened, state.criterion, state.team.kind];
+    const basis = [state.policy, state.plan, state.widened, state.refused, state.criterion, state.team.kind];
     const last = known.get(step);
     if (last?.basis.every((part, index) => part === basis[index])) return last.authority;
     const authority = authorityOf(state, step, roleOf(state, role));

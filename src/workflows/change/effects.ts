@@ -7,6 +7,7 @@ import { type Counsel, deskOf } from "./desk.ts";
 import { installEffect } from "./installing.ts";
 import type { Site } from "./site.ts";
 import { teamEffects } from "./team/effects.ts";
+import { undoEffect } from "./undo.ts";
 
 export function effectsOf(site: Site, counsel: Counsel): Effects {
   const desk = deskOf(site, counsel);
@@ -17,6 +18,7 @@ export function effectsOf(site: Site, counsel: Counsel): Effects {
     agent: counsel.agent && agentEffect(desk, counsel.agent),
     trial: trialEffect(site),
     install: installEffect(site),
+    undo: undoEffect(site),
     check: checkEffect(site),
     verify: verifyEffect(site),
     wait: waitEffect(site.journal.keeping.clock),

@@ -1,12 +1,13 @@
 import type { Said } from "../../domain/artifact.ts";
+import type { Question } from "../../domain/events.ts";
 import type { CheckedStep } from "../../domain/plan.ts";
 import { overspend } from "../../kernel/spend.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
 import { matcher } from "../../policy/paths.ts";
 import { runsOf, writes } from "../../policy/plan.ts";
-import { type Change, candidateOf, type Moment, mayChange, type StepState } from "./state.ts";
+import { type Change, candidateOf, type Moment, mayChange, notDoneOf, type StepState } from "./state.ts";
 import { send } from "./team/staffing.ts";
-import { untouchedBy } from "./terms.ts";
+import { unplannedPaths, untouchedBy } from "./terms.ts";
 
 export const MAX_HAND_BACKS = 3;
 
@@ -27,7 +28,7 @@ const UNCHANGED = {
 /** What follows an agent's `finish`. Its report is passed on, and is never evidence. */
 export function finishing(state: Change, step: CheckedStep, own: StepState, moment: Moment): Move {
   const { id } = step;
-  for (const judge of mayChange(state) ? [artifact, invariants, commands, completion] : []) {
+  for (const judge of mayChange(state) ? [artifact, invariants, commands, completion, questions] : []) {
     const outcome = judge(state, step, own, moment);
     if (!outcome) continue;
     if ("step" in outcome) return outcome;
@@ -56,7 +57,9 @@ const artifact: Judge = (state, step, own) => {
   const isFile = /^\S+\.\w+$/.test(expected);
   if (check === "artifact_present" && isFile && !changed.includes(expected)) return missing;
   const wantsDiff = check === "diff_present" || (check === "artifact_present" && expected === "diff");
-  return wantsDiff && tree === own.from && !state.grant.revision && !isLast(state, step) ? UNCHANGED : undefined;
+  // Its work may have been done already, by the run that this one revises or under an earlier plan.
+  const isRedone = state.grant.revision !== undefined || (state.team.plans.length > 1 && changed.length > 0);
+  return wantsDiff && tree === own.from && !isRedone && !isLast(state, step) ? UNCHANGED : undefined;
 };
 
 const invariants: Judge = (state, step) => {
@@ -87,7 +90,8 @@ const completion: Judge = (state, step, own, { usage, budget }) => {
   const { verdict, accepted, grant } = state;
   const { tree, changed } = candidateOf(state);
   if (!isLast(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
-  if (!verdict || state.judged !== tree) return { step: step.id, perform: { effect: "verify", input: { tree } } };
+  if (!verdict || state.judged !== tree || (verdict.isInterim && isLast(state, step)))
+    return { step: step.id, perform: { effect: "verify", input: { tree } } };
   // On an unchanged tree the findings repeat the first prompt, at a length that buries what is to be done.
   const findings = changed.length === 0 ? UNCHANGED.findings : verdict.feedback;
   if (verdict.verdict === "rejected") return { findings, why: verdict.summary };
@@ -104,18 +108,34 @@ const completion: Judge = (state, step, own, { usage, budget }) => {
       findings: "You have changed nothing since the person's comment. Act on it; if it needs no change, finish again.",
     };
   }
-  if (verdict.verdict === "verified" || accepted?.tree === tree) return undefined;
-  if (mayRetry) return { findings: verdict.feedback };
-  return {
-    step: step.id,
-    ask: {
-      kind: "findings",
-      needs: "approval",
-      subject: { tree, summary: verdict.summary, findings: verdict.findings },
-    },
-  };
+  const isDoubted = verdict.verdict !== "verified" && accepted?.tree !== tree;
+  return isDoubted && mayRetry && !own.talk.claim?.not_done?.length ? { findings: verdict.feedback } : undefined;
 };
 
-function isLast({ plan }: Change, step: CheckedStep): boolean {
+const questions: Judge = (state, step) => {
+  const ask = isLast(state, step) ? openQuestion(state) : undefined;
+  return ask && { step: step.id, ask };
+};
+
+/** What a person has yet to decide about a finished diff that its verdict does not reject. */
+export function openQuestion(state: Change): Question | undefined {
+  const { verdict, accepted, excused, grant } = state;
+  const { tree } = candidateOf(state);
+  const judged = { tree, summary: verdict?.summary, findings: verdict?.findings };
+  const notDone = notDoneOf(state);
+  if (notDone.some((item) => !excused.includes(item)))
+    return { kind: "not_done", needs: "approval", subject: { not_done: notDone, ...judged } };
+  const paths = grant.task.scope ? unplannedPaths(state) : [];
+  if (paths.length > 0)
+    return { kind: "scope_expansion", needs: "approval", subject: { paths, tree, finished: true }, isLocal: true };
+  const isSettled = verdict?.verdict === "verified" || accepted?.tree === tree;
+  return isSettled ? undefined : { kind: "findings", needs: "approval", subject: judged };
+}
+
+export function stillAdmitted(items: readonly string[]): string {
+  return `Listed as not done: ${items.join("; ")}\nThat list stands until finish gives a new not_done, which may be empty.`;
+}
+
+export function isLast({ plan }: Change, step: CheckedStep): boolean {
   return step === plan?.steps.findLast(writes);
 }

@@ -3,10 +3,12 @@ import type { Edit } from "../../domain/effects.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
+import type { Policy } from "../../domain/policy.ts";
 import { narrow } from "../../policy/narrow.ts";
 import { literalGlob } from "../../policy/paths.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
 import { briefOf } from "./brief.ts";
+import { foldRefusal, foldReport } from "./decisions.ts";
 import { type Change, candidateOf, RUN, type StepState, withStep } from "./state.ts";
 import { foldTeam, startTeam } from "./team/fold.ts";
 
@@ -15,15 +17,36 @@ const UNJUDGED = { judged: undefined, accepted: undefined };
 export function start(started: Event<"started">): Change {
   const grant = started.grant as Grant;
   const { policy, checkout, revision } = grant;
-  const nothing = { approved: [], widened: [], installed: [], waitedMs: 0, applied: false, steps: new Map() };
-  return { ...nothing, grant, policy, checkout, team: startTeam(grant), lineage: revision && { edit: revision.edit } };
+  const nothing = {
+    approved: [],
+    widened: [],
+    refused: [],
+    excused: [],
+    installed: [],
+    waitedMs: 0,
+    applied: false,
+    steps: new Map(),
+  };
+  const admitted = new Map(revision?.notDone ? [[RUN, { items: revision.notDone, tree: revision.edit.tree }]] : []);
+  return {
+    ...nothing,
+    admitted,
+    grant,
+    policy,
+    checkout,
+    team: startTeam(grant),
+    lineage: revision && { edit: revision.edit },
+  };
 }
 
 export function fold(before: Change, event: Event): Change {
   const state = foldRun(foldTeam(before, event), event);
   const own = "step" in event && state.steps.get(event.step);
   const change = own && foldStep(own, event, state);
-  return change ? withStep(state, event.step, change) : state;
+  if (!change) return state;
+  const { claim, brief } = change.talk ?? own.talk;
+  const isReport = claim && claim !== own.talk.claim && brief.role.output_schema === "change";
+  return withStep(isReport ? foldReport(state, event.step, claim) : state, event.step, change);
 }
 
 function foldRun(state: Change, event: Event): Change {
@@ -35,7 +58,7 @@ function foldRun(state: Change, event: Event): Change {
     case "audited":
       return { ...state, audited: event };
     case "planned":
-      return { ...state, ...UNJUDGED, plan: event.plan };
+      return { ...state, ...UNJUDGED, plan: event.plan, planSource: event.source };
     case "step_started": {
       const { models } = state.grant;
       const talk = open(
@@ -54,6 +77,8 @@ function foldRun(state: Change, event: Event): Change {
     }
     case "outcome":
       return foldOutcome(state, event);
+    case "declined":
+      return foldRefusal(state, event);
     case "decided":
       return foldDecision({ ...state, approved: [...state.approved, event.question.kind] }, event);
     default:
@@ -73,6 +98,8 @@ function foldOutcome(state: Change, { step, response: { effect, output }, object
       return { ...state, recalled: output };
     case "integrate":
       return keep(withStep(state, step, { apart: undefined }), step, edit);
+    case "undo":
+      return keep(withStep(state, step, { undo: undefined }), step, edit);
     case "install": {
       // Allowing a package allows the lock file that records it.
       const locked = keep(widen(state, edit?.touched ?? []), step, edit);
@@ -93,7 +120,10 @@ function foldDecision(state: Change, { step, question: { kind, subject }, answer
   const { drift, policy, checkout } = state;
   if (kind === "criterion") return { ...state, criterion: answer };
   if (kind === "stale_memory") return { ...state, recalled: undefined };
-  if (kind === "findings") return { ...state, accepted: { tree: candidateOf(state).tree, by, reason: answer } };
+  if (kind === "findings" || kind === "not_done") {
+    const excused = [...state.excused, ...((subject.not_done as string[] | undefined) ?? [])];
+    return { ...state, excused, accepted: { tree: candidateOf(state).tree, by, reason: answer } };
+  }
   if (kind === "scope_expansion" || kind === "high_risk") {
     return keep(widen(state, subject.paths as string[]), step, state.steps.get(step)?.held);
   }
@@ -102,7 +132,7 @@ function foldDecision(state: Change, { step, question: { kind, subject }, answer
     ...state,
     ...(drift.policy && UNJUDGED),
     drift: undefined,
-    policy: drift.policy ? narrow(policy, drift.policy) : policy,
+    policy: drift.policy ? narrow(policy, withCommands(drift.policy, state)) : policy,
     checkout: { head: drift.head ?? checkout.head, policy: drift.policy ? fingerprint(drift.policy) : checkout.policy },
   };
 }
@@ -113,6 +143,8 @@ function foldStep(own: StepState, event: Event & { step: string }, state: Change
   switch (event.type) {
     case "compacted":
       return { talk: compact(talk, event.keep, briefOf(state, event.step, talk.brief.role.role_id)) };
+    case "asked":
+      return { asked: event.question };
     case "handed_back":
       return { talk, done: false, handBacks: own.handBacks + 1, handedBack: work.tree };
     case "decided":
@@ -146,6 +178,11 @@ function keep(state: Change, step: string, edit: Edit | undefined): Change {
   const apart = state.steps.get(step)?.apart;
   const lineage = { edit, before: (apart ?? state).lineage };
   return apart ? withStep(state, step, { apart: { lineage } }) : { ...state, lineage };
+}
+
+/** With no sandbox, a policy that names no commands allows none, whatever the run was granted. */
+function withCommands(policy: Policy, { grant }: Change): Policy {
+  return grant.sandboxed ? policy : { commands: [], ...policy };
 }
 
 function widen(state: Change, paths: readonly string[]): Change {

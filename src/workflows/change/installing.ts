@@ -23,7 +23,10 @@ export function installEffect(site: Site): Effect<"install"> {
       const known = new Set(installed.map((each) => fingerprint(each)));
       const open = undecided(dependencies, grant.task.dependencies).filter((each) => !known.has(fingerprint(each)));
       if (open.length === 0) return undefined;
-      return { is: "held", question: { kind: "dependency", needs: "approval", subject: { dependencies: open } } };
+      return {
+        is: "held",
+        question: { kind: "dependency", needs: "approval", subject: { dependencies: open }, isLocal: true },
+      };
     },
     async execute({ dependencies }, { signal }) {
       const { policy } = journal.state;

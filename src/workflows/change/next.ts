@@ -7,9 +7,10 @@ import { end, type Move } from "../../kernel/workflow.ts";
 import { common } from "../../policy/globs.ts";
 import { writes } from "../../policy/plan.ts";
 import { judges } from "../../policy/roles.ts";
-import { finishing } from "./finishing.ts";
+import { finishing, openQuestion } from "./finishing.ts";
 import { prepare } from "./preparing.ts";
 import { budgetOf, type Change, candidateOf, type Moment, mayChange, PLANNER, RUN } from "./state.ts";
+import { afterStop } from "./stopping.ts";
 import { arbitration } from "./team/arbitrating.ts";
 import { planning } from "./team/planning.ts";
 import { reviewing } from "./team/reviewing.ts";
@@ -18,6 +19,7 @@ import { roleOf } from "./terms.ts";
 
 /** triage → plan → approval → steps, each ending in its check → review → done. */
 export function next(state: Change, run: RunState): readonly Move[] {
+  if (run.stopping) return [afterStop(state, run.stopping.reason)];
   const preparation = nextBeforeWork(state, run);
   if (preparation.length > 0 || (run.ticket?.after && !state.isBased)) return preparation;
   const { plan, steps, team } = state;
@@ -67,6 +69,7 @@ function advance(state: Change, step: CheckedStep, behind: boolean, moment: Mome
   if (judges(roleOf(state, agent))) return reviewing(state, step, moment);
   const own = state.steps.get(id);
   if (!own) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
+  if (own.undo) return { step: id, perform: { effect: "undo", input: own.undo } };
 
   // Installing waits until something is to be run, so that one decision covers a series of edits.
   const { claim } = own.talk;
@@ -97,11 +100,12 @@ function conclude(state: Change, moment: Moment): Move {
   const { tree } = candidateOf(state);
   const writer = plan?.steps.findLast(writes);
   const own = writer && steps.get(writer.id);
-  const isSettled = state.judged === tree && (verdict?.verdict === "verified" || accepted?.tree === tree);
+  const isSettled = state.judged === tree && !verdict?.isInterim && !openQuestion(state);
   if (!isSettled && own) return finishing(state, writer, own, moment);
   if (!isSettled) throw new Error("A plan that changes something has a writer.");
   if (accepted?.tree !== tree) return end(RUN, "succeeded");
-  const message = `${accepted.by} accepted the findings${accepted.reason ? `: ${accepted.reason}` : "."}`;
+  const what = state.admitted.size > 0 ? "the diff with a part of the task not done" : "the findings";
+  const message = `${accepted.by} accepted ${what}${accepted.reason ? `: ${accepted.reason}` : "."}`;
   return end(RUN, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
 }
 

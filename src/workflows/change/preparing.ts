@@ -1,5 +1,5 @@
-import type { Question } from "../../domain/events.ts";
-import { Plan } from "../../domain/plan.ts";
+import type { Event, Question } from "../../domain/events.ts";
+import { BEFORE_WORK, Plan } from "../../domain/plan.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
 import { budgetViolations, checkPlan, commandsOf, runsOf } from "../../policy/plan.ts";
 import { catalogueOf, WRITES } from "../../policy/roles.ts";
@@ -29,7 +29,7 @@ export function prepare(state: Change, moment: Moment): Move | undefined {
     const problems = supplied && "problems" in supplied ? supplied.problems : [];
     const faults = [...catalogueOf(policy).violations, ...budgetViolations(grant.budget, boundsOf(state)), ...problems];
     if (faults.length > 0) return refuse(faults);
-    if (supplied && "plan" in supplied) return adopt(state, supplied.plan, "supplied");
+    if (supplied && "plan" in supplied) return adopt(state, supplied.plan, supplied.byPlanner ? "planner" : "supplied");
   }
   const unpriced = moment.budget.max_cost_usd !== undefined && grant.models.find(({ price }) => !price);
   if (unpriced) {
@@ -54,8 +54,7 @@ export function prepare(state: Change, moment: Moment): Move | undefined {
   if (!plan) {
     if (grant.agent && !grant.team) return adopt(state, template(state), "template");
     if (!team.kind && policy.level >= WRITES) return triage(state, moment);
-    const isSimple = !mayChange(state) || (trial.red.length > 0 && !grant.team);
-    return isSimple ? adopt(state, template(state), "template") : planning(state, moment);
+    return grant.team && mayChange(state) ? planning(state, moment) : adopt(state, template(state), "template");
   }
   if (!plan.requires_approval.includes("plan") || state.approved.includes("plan")) return undefined;
   const subject = { ...plan, kind: team.kind, checks: policy.checks, criteria: criteriaOf(state), level: policy.level };
@@ -63,28 +62,26 @@ export function prepare(state: Change, moment: Moment): Move | undefined {
 }
 
 function lacksCriterion(state: Change): boolean {
-  const { plan, policy, grant } = state;
-  const commands = [...runsOf(criteriaOf(state)), ...(plan ? commandsOf(plan) : policy.checks)];
-  return commands.length === 0 && !(grant.task.fixes?.length && policy.checks.length > 0) && mayChange(state);
+  const { plan, policy } = state;
+  const commands = [...runsOf(criteriaOf(state)), ...(plan ? commandsOf(plan) : []), ...policy.checks];
+  return commands.length === 0 && mayChange(state);
 }
 
-/** A red check is the specification, so one step does, and no model is asked. */
-function template({ grant: { task }, policy, team }: Change): Plan {
+/**
+ * One step, for which no model is asked. The project's checks are not made criteria: the completion check runs them
+ * anyway, and judges a test that was already red by itself.
+ */
+function template({ grant: { task }, team }: Change): Plan {
   const step =
     team.kind === "explore"
       ? { id: "explore", agent: "repo_analyst", expected_artifact: "findings", completion_check: "artifact_present" }
       : { id: "fix", agent: "implementer", expected_artifact: "diff", completion_check: "criteria_pass" };
-  // With `fixes`, a check may rightly stay red, so it cannot be a criterion.
-  const checks = task.fixes?.length || team.kind === "explore" ? [] : policy.checks;
-  return Plan.parse({
-    goal: task.title,
-    acceptance_criteria: checks.map((run) => ({ text: run, run })),
-    steps: [step],
-  });
+  return Plan.parse({ goal: task.title, steps: [step], requires_approval: BEFORE_WORK });
 }
 
-function adopt(state: Change, plan: Plan, source: "supplied" | "template"): Move {
-  const checked = checkPlan(plan, boundsOf(state));
+function adopt(state: Change, plan: Plan, source: Event<"planned">["source"]): Move {
+  const mayAskForPlan = source !== "supplied" && !state.grant.agent;
+  const checked = checkPlan(plan, { ...boundsOf(state), mayAskForPlan });
   return "plan" in checked
     ? { step: RUN, record: { type: "planned", plan: checked.plan, source } }
     : refuse(checked.violations);

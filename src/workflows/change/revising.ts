@@ -1,9 +1,12 @@
+import type { Said } from "../../domain/artifact.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { Plan } from "../../domain/plan.ts";
 import { literalGlob } from "../../policy/paths.ts";
 import { writes } from "../../policy/plan.ts";
+import { judges } from "../../policy/roles.ts";
 import type { Site } from "./site.ts";
-import { type Change, candidateOf, PLANNER } from "./state.ts";
+import { type Change, candidateOf, mayChange, notDoneOf } from "./state.ts";
+import { roleOf } from "./terms.ts";
 
 /** What a new run takes over from an ended one: its candidate, its plan, and all that a person allowed it. */
 export async function inheritance(
@@ -32,23 +35,47 @@ export async function inheritance(
       commented: Boolean(comment),
       feedback: verdict?.verdict !== "verified" && verdict?.tree === tree ? verdict.feedback : undefined,
       edit: { tree, patch, touched: changed, changed, dependencies, lines: lineage?.edit.lines ?? 0 },
+      analyses: [
+        ...(grant.revision?.analyses ?? []),
+        ...finishedAnalysts(state).flatMap((id) => analysisOf(state, id)),
+      ],
+      exam: state.team.exam?.tests.length ? state.team.exam.tests : undefined,
+      notDone: state.admitted.size > 0 ? notDoneOf(state) : undefined,
     },
   };
 }
 
+/** The analysts whose work is done. A run that only explores has nothing else to do again. */
+function finishedAnalysts(state: Change): string[] {
+  const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
+  return steps
+    .filter((step) => state.steps.get(step.id)?.done && !writes(step) && !judges(roleOf(state, step.agent)))
+    .map(({ id }) => id);
+}
+
+function analysisOf({ steps }: Change, id: string): { source: string; data: Said }[] {
+  const data = steps.get(id)?.talk.claim?.text;
+  return data?.bytes ? [{ source: `the step ${id}`, data }] : [];
+}
+
 /** The plan as it was written, so that what it left open follows the new run's level, scope and budget. */
-function planOf(
-  { grant: { supplied }, plan, widened, steps: started }: Change,
-  scope: "kept" | "replaced",
-): Grant["supplied"] {
+function planOf(state: Change, scope: "kept" | "replaced"): Grant["supplied"] {
+  const {
+    grant: { supplied },
+    plan,
+    planSource,
+    widened,
+  } = state;
   if (supplied && "problems" in supplied) return supplied;
-  const written: Plan | undefined =
-    supplied && "plan" in supplied ? supplied.plan : plan && started.has(PLANNER) ? { ...plan, budget: {} } : undefined;
+  const byPlanner = planSource === "planner";
+  const written: Plan | undefined = plan && byPlanner ? { ...plan, budget: {} } : supplied?.plan;
   if (!written) return undefined;
+  const finished = finishedAnalysts(state);
   const steps = written.steps.map((step, index) => {
     const checked = plan?.steps[index];
     const paths = step.paths && checked && writes(checked) ? [...step.paths, ...widened] : step.paths;
-    return { ...step, paths: scope === "kept" ? paths : undefined };
+    const inputs = step.input_refs.filter((id) => !finished.includes(id));
+    return { ...step, input_refs: inputs, paths: scope === "kept" ? paths : undefined };
   });
-  return { plan: { ...written, steps } };
+  return { plan: { ...written, steps: steps.filter(({ id }) => !finished.includes(id)) }, byPlanner };
 }

@@ -3,8 +3,8 @@ import type { Lineage } from "../../agent/copy.ts";
 import type { Limits } from "../../agent/turn.ts";
 import type { Budget } from "../../domain/budget.ts";
 import type { DependencyChange } from "../../domain/dependency.ts";
-import type { Edit, Output } from "../../domain/effects.ts";
-import type { Event } from "../../domain/events.ts";
+import type { Edit, Input, Output } from "../../domain/effects.ts";
+import type { Event, Question } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { CheckedPlan } from "../../domain/plan.ts";
 import type { Policy } from "../../domain/policy.ts";
@@ -27,6 +27,10 @@ export interface StepState {
   readonly apart?: { readonly lineage?: Lineage };
   /** An edit that is kept only if a person approves. */
   readonly held?: Edit;
+  /** The last question that it put to a person. */
+  readonly asked?: Question;
+  /** Changes that a person refused, and that are still in the copy. */
+  readonly undo?: Input<"undo">;
   readonly handBacks: number;
   /** The tree for which its `finish` was last handed back. */
   readonly handedBack?: string;
@@ -52,12 +56,22 @@ export interface Change {
   readonly trial?: Output<"trial">;
   readonly recalled?: Output<"recall">;
   readonly plan?: CheckedPlan;
+  /** Who wrote it. */
+  readonly planSource?: Event<"planned">["source"];
   /** The kinds of question that a person has said yes to. */
   readonly approved: readonly string[];
   /** The command that a person named when there was no criterion to test. */
   readonly criterion?: string;
   /** Globs that a person added to the plan's paths and the task's scope, or let be changed despite their risk. */
   readonly widened: readonly string[];
+  /** Globs that a person refused to add. */
+  readonly refused: readonly string[];
+  /** The last summary of whoever writes the diff. */
+  readonly summary?: string;
+  /** By step, what its agent says that it left, and the tree of which it said so. */
+  readonly admitted: ReadonlyMap<string, { readonly items: readonly string[]; readonly tree: string }>;
+  /** The admissions that a person has accepted. */
+  readonly excused: readonly string[];
 
   readonly steps: ReadonlyMap<string, StepState>;
   readonly team: Team;
@@ -97,6 +111,10 @@ export function candidateOf(state: Change, step = RUN): Candidate {
 /** An audit speaks only of the tree that it saw. */
 export function auditOf(state: Change): Event<"audited"> | undefined {
   return state.audited?.tree === candidateOf(state).tree ? state.audited : undefined;
+}
+
+export function notDoneOf({ admitted }: Change): string[] {
+  return [...new Set([...admitted.values()].flatMap(({ items }) => items))];
 }
 
 export function boundsOf({ policy, grant, steps }: Change): Bounds {

@@ -1,12 +1,14 @@
 import type { Invariant } from "../../domain/plan.ts";
+import type { Commands } from "../../domain/policy.ts";
 import type { Role } from "../../domain/role.ts";
 import type { Criterion } from "../../domain/task.ts";
 import type { Authority } from "../../policy/authority.ts";
+import { commandsAllowedBy } from "../../policy/commands.ts";
 import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
 import { commandsOf, runsOf } from "../../policy/plan.ts";
 import { ALWAYS, catalogueOf, isAllowedAt } from "../../policy/roles.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
-import { budgetOf, type Change } from "./state.ts";
+import { budgetOf, type Change, candidateOf } from "./state.ts";
 
 /** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */
 export function criteriaOf({ grant, plan, criterion }: Change): Criterion[] {
@@ -33,10 +35,33 @@ export function checksOf(state: Change): string[] {
   ];
 }
 
-/** All that the finished diff may touch. What an earlier plan let be written stays allowed. */
-export function scopeOf({ plan, grant, widened, team, lineage }: Change): string[] {
-  const earlier = team.plans.length > 1 ? (lineage?.edit.changed ?? []).map(literalGlob) : [];
-  return [...(plan?.steps.flatMap((step) => step.paths) ?? grant.task.scope ?? ["**"]), ...widened, ...earlier];
+export function commandsFor({ policy, grant }: Change): Commands {
+  return commandsAllowedBy(policy, grant.sandboxed);
+}
+
+/** Under a plan that a person wrote, or that asks for it, a write outside the plan waits at once. */
+export function holdsUnplanned({ plan, planSource }: Change): boolean {
+  return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
+}
+
+/** The changed paths that lie outside the plan, and that nobody has been asked about. */
+export function unplannedPaths(state: Change): string[] {
+  const { plan, grant, widened } = state;
+  if (holdsUnplanned(state)) return [];
+  const inPlan = matcher(plan?.steps.flatMap((step) => step.paths) ?? []);
+  const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
+  return candidateOf(state).changed.filter((path) => !inWidened(path) && !(inPlan(path) && inScope(path)));
+}
+
+/** All that the verdict lets the diff touch. That includes what an earlier plan allowed, and what a person is asked about later. */
+export function scopeOf(state: Change): string[] {
+  const { plan, grant, widened, team } = state;
+  const others = team.plans.length > 1 ? candidateOf(state).changed : unplannedPaths(state);
+  return [
+    ...(plan?.steps.flatMap((step) => step.paths) ?? grant.task.scope ?? ["**"]),
+    ...widened,
+    ...others.map(literalGlob),
+  ];
 }
 
 export function roleOf({ policy }: Change, id: string): Role {
@@ -73,6 +98,9 @@ export function authorityOf(state: Change, lane: string, role: Role): Authority 
     },
     tools: toolsOf(state, lane, role),
     checks: checksOf(state),
+    commands: commandsFor(state),
+    holdsUnplanned: holdsUnplanned(state),
+    refused: matcher(state.refused),
     planned: (path) => inWidened(path) || (inStep(path) && inScope(path)),
     risky: (path) => isRisky(path) && !inWidened(path),
     mayWrite: [policy.write.join(", "), ...limits.filter(Boolean)].join("; "),

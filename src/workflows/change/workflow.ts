@@ -1,7 +1,8 @@
 import type { Workflow } from "../../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
 import { next, nextBeforeWork } from "./next.ts";
-import { auditOf, budgetOf, type Change, candidateOf } from "./state.ts";
+import { auditOf, budgetOf, type Change, candidateOf, notDoneOf } from "./state.ts";
+import { judgesBeforeEnding } from "./stopping.ts";
 
 /** Takes a task to a verified diff. */
 export const change: Workflow<Change> = {
@@ -11,8 +12,12 @@ export const change: Workflow<Change> = {
   fold,
   next,
   budget: budgetOf,
+  maxDenials: { inARow: 10 },
+  judgesBeforeEnding,
   describe: (state) => ({
     changed: candidateOf(state).changed,
+    summary: state.summary,
+    not_done: state.admitted.size > 0 ? notDoneOf(state) : undefined,
     verdict: state.verdict?.report ?? null,
     spend: [...state.team.spend],
     level: state.policy.level,

@@ -10,6 +10,7 @@ import { isPlainFolder, isWithin, remove } from "../folders.ts";
 import { type Job, stage } from "../job.ts";
 import { type FalseStart, supervise } from "../process.ts";
 import { reachByRelay, reachOnHost, withTroubles } from "../reach.ts";
+import { openSession } from "../session.ts";
 import { furnish } from "../unmounted.ts";
 import type { Runtime } from "./library.ts";
 import { rulesFor } from "./rules.ts";
@@ -24,14 +25,15 @@ export async function runConfined(
 ): Promise<CommandResult | FalseStart> {
   const { options, survey, command, limits, work } = job;
   refuseLimits(command.policy);
-  const [scratch, control, tmp] = [join(work, "scratch"), join(work, "control"), join(work, "tmp")];
+  const session = await openSession(job);
+  const [scratch, control, tmp] = [join(work, "scratch"), join(work, "control"), session?.tmp ?? join(work, "tmp")];
   const home = await furnish(job);
   const { network, served, services } = await (process.platform === "darwin"
     ? reachOnHost(job)
     : reachByRelay(job, { control, ready: join(scratch, ".relaying") }));
   for (const folder of [tmp, join(home, ".m2")]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(home, ".m2/settings.xml"), network.mavenSettings);
-  showInCopy(job);
+  showInCopy(job, session?.git ?? command.gitFolder);
 
   const cache = await goCache(job, join(work, "go"), false);
   const GOCACHE = "source" in cache ? cache.source : cache.target;
@@ -61,7 +63,7 @@ export async function runConfined(
       ...(command.gitFolder ? [command.gitFolder] : []),
       control,
     ],
-    writable: [command.folder, scratch, tmp, home, GOCACHE],
+    writable: [command.folder, scratch, tmp, home, GOCACHE, ...(session?.git ? [session.git] : [])],
     online: job.keptHome !== undefined,
   };
   const result = await runtime.confine(
@@ -85,7 +87,7 @@ function refuseLimits(policy: SandboxPolicy): void {
 }
 
 /** The history, and the user's mounts that lie in the checkout, stand in the copy as pointers for one command. */
-function showInCopy({ options: { root }, survey, command: { folder, gitFolder }, defer }: Job): void {
+function showInCopy({ options: { root }, survey, command: { folder }, defer }: Job, gitFolder?: string): void {
   const put = (path: string, make: (at: string) => void): void => {
     if (!isVacant(folder, path)) return;
     make(join(folder, path));

@@ -4,12 +4,12 @@ import type { Role } from "../../../domain/role.ts";
 import { allowedCommands } from "../../../policy/authority.ts";
 import { catalogueOf, isStepProduct } from "../../../policy/roles.ts";
 import { type Change, candidateOf } from "../state.ts";
-import { checksOf } from "../terms.ts";
+import { checksOf, commandsFor } from "../terms.ts";
 
 /** Belay's own words on a role's part in the team. */
 export function teamTerms(state: Change, role: Role, step: CheckedStep | undefined): string[] {
   const { policy, grant, team } = state;
-  const commands = allowedCommands(checksOf(state), policy.commands);
+  const commands = allowedCommands(checksOf(state), commandsFor(state));
   if (role.output_schema === "plan") {
     const roles = [...catalogueOf(policy).roles.values()].filter(
       ({ output_schema: product }) => isStepProduct(product) && product !== "audit",

@@ -8,9 +8,10 @@ import { kindNamed, ruledKind } from "../../../policy/router.ts";
 import { type Change, candidateOf, PLANNER, withStep } from "../state.ts";
 import type { Team } from "./state.ts";
 
-export function startTeam({ task }: Grant): Team {
+export function startTeam({ task, revision }: Grant): Team {
   const nothing = { messages: [], disagreements: [], vetoed: [], facts: [], plans: [], consented: [], spend: [] };
-  return { ...nothing, kind: ruledKind(task), reserved: {}, replies: {} };
+  const exam = revision?.exam && { tests: revision.exam, printed: "", of: undefined };
+  return { ...nothing, exam, kind: ruledKind(task), reserved: {}, replies: {} };
 }
 
 /** `state` is as it was before the event. */

@@ -1,6 +1,6 @@
 import { TASK_REF } from "../../../agent/tools/products.ts";
 import { nextTurn } from "../../../agent/turn.ts";
-import type { CheckedPlan, Plan } from "../../../domain/plan.ts";
+import { BEFORE_WORK, type CheckedPlan, type Plan } from "../../../domain/plan.ts";
 import type { Evidence } from "../../../domain/report.ts";
 import { end, type Move } from "../../../kernel/workflow.ts";
 import { type Authority, mayName } from "../../../policy/authority.ts";
@@ -59,7 +59,7 @@ export function checkWritten(
 ): { plan: CheckedPlan } | { violations: string[] } {
   const { trial, team } = state;
   const hasRedTest = trial !== undefined && "red" in trial && trial.red.length > 0;
-  const checked = checkPlan(staffed(written, team.kind ?? "chore", hasRedTest), boundsOf(state));
+  const checked = checkPlan(staffed(tidied(written, state), team.kind ?? "chore", hasRedTest), boundsOf(state));
   const violations = [
     ...("violations" in checked
       ? checked.violations
@@ -73,9 +73,28 @@ export function checkWritten(
   return violations.length > 0 ? { violations } : checked;
 }
 
-/** A plan changes on new facts only. */
-export function whyNotReplan({ team }: Change, facts: readonly Evidence[], replansLeft: number): string | undefined {
+/** The criteria describe the finished work, so only the last step that makes a diff is held to them. */
+function tidied(written: Plan, { plan: was, planSource }: Change): Plan {
+  const last = written.steps.findLast((step) => step.expected_artifact === "diff");
+  const steps = written.steps.map((step) =>
+    step.expected_artifact === "diff" && step !== last && step.completion_check === "criteria_pass"
+      ? { ...step, completion_check: "diff_present" }
+      : step,
+  );
+  // The template's goal is the task's title, and rewording that is nothing to wake a person for.
+  const goal = was && planSource === "template" ? was.goal : written.goal;
+  return { ...written, goal, steps, requires_approval: BEFORE_WORK };
+}
+
+/** A plan changes on new facts only. A first plan can be asked for on the task's words alone. */
+export function whyNotReplan(
+  { team, planSource }: Change,
+  facts: readonly Evidence[],
+  replansLeft: number,
+): string | undefined {
   if (replansLeft < 1) return "The budget has no replan left. Go on with this plan, or call ask_human.";
   const isNew = ({ ref, quote }: Evidence): boolean => !ref.startsWith(`${TASK_REF}@`) && !team.facts.includes(quote);
-  return facts.some(isNew) ? undefined : "The planner knew all of that. Quote a new fact from the repository.";
+  return planSource === "template" || facts.some(isNew)
+    ? undefined
+    : "The planner knew all of that. Quote a new fact from the repository.";
 }

@@ -1,0 +1,59 @@
+import { appendFileSync, cpSync, lstatSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Mount } from "./bwrap.ts";
+import { isPlainFolder, isWithin, remove } from "./folders.ts";
+import type { Job } from "./job.ts";
+
+/**
+ * Folders of the host that last from one of an agent's commands to the next. Commands may have left anything in them,
+ * so Belay reads nothing there, and no git of the host is ever pointed at them.
+ */
+export interface Session {
+  readonly tmp: string;
+  readonly git?: string;
+}
+
+const GIT_CONFIG =
+  "[user]\nname = Agent\nemail = agent@belay.invalid\n[gc]\nauto = 0\n[advice]\ndetachedHead = false\n";
+
+/** `historySeenAt` is where the command finds the read-only `gitFolder`, whose objects the session's git borrows. */
+export async function openSession({ command }: Job, historySeenAt = command.gitFolder): Promise<Session | undefined> {
+  const { sessionFolder: folder, gitFolder } = command;
+  if (folder === undefined) return undefined;
+  const [tmp, git] = [join(folder, "tmp"), join(folder, "git")];
+  if (!isPlainFolder(folder, "tmp")) {
+    await remove(tmp);
+    mkdirSync(tmp, { recursive: true, mode: 0o700 });
+  }
+  if (gitFolder === undefined) return { tmp };
+  if (isPlainFolder(folder, "git") && exists(join(git, "HEAD"))) return { tmp, git };
+
+  const draft = join(folder, "draft");
+  await Promise.all([remove(git), remove(draft)]);
+  cpSync(gitFolder, draft, { recursive: true, filter: (source) => source !== join(gitFolder, "objects") });
+  mkdirSync(join(draft, "objects/info"), { recursive: true });
+  writeFileSync(join(draft, "objects/info/alternates"), `${historySeenAt}/objects\n`);
+  appendFileSync(join(draft, "config"), GIT_CONFIG);
+  renameSync(draft, git);
+  return { tmp, git };
+}
+
+/**
+ * Clears the way to each mount point under `/tmp`. Before version 0.12, bubblewrap follows a symlink that an earlier
+ * command left there, and makes files wherever that leads on the host.
+ */
+export async function clearMountPoints({ tmp }: Session, mounts: readonly Mount[]): Promise<void> {
+  for (const { target } of mounts.filter(({ target }) => target !== "/tmp" && isWithin(target, "/tmp"))) {
+    const names = relative("/tmp", target).split("/");
+    const obstacle = names.map((_, index) => join(...names.slice(0, index + 1))).find((at) => !isPlainFolder(tmp, at));
+    if (obstacle !== undefined) await remove(join(tmp, obstacle));
+  }
+}
+
+function exists(path: string): boolean {
+  try {
+    return Boolean(lstatSync(path));
+  } catch {
+    return false;
+  }
+}
