@@ -4,6 +4,7 @@ import type { Event, Objection } from "../domain/events.ts";
 import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Report } from "../domain/report.ts";
+import { tooManyDenials } from "../kernel/door.ts";
 import { type Brief, kitOf } from "./brief.ts";
 import { bytesOf, type Piece } from "./pieces.ts";
 import { NO_PROGRESS, type Progress, withEvidence, withReply, withResult } from "./progress.ts";
@@ -64,6 +65,7 @@ export interface Work {
 
 /** What a message costs besides its text: roles, ids and brackets. */
 const MESSAGE_BYTES = 100;
+const MAX_DENIED_TURNS = 5;
 
 export function open(brief: Brief, model: GrantedModel): Conversation {
   const counts = { replies: 0, calls: 0, unusable: 0, invalidReports: 0 };
@@ -203,8 +205,16 @@ function returned(talk: Conversation, output: Output<"agent">, { objection, at }
     ...replied(talk, { text: "", calls: [call], tokens: { input: 0, output: 0 } }),
     progress: NO_PROGRESS,
   };
-  if (refusal) return settle(next, objected(refusal));
+  if (refusal) return withDeniedTurn(next, refusal);
   return tool === "finish" ? { ...next, claim: report } : next;
+}
+
+/** Such a turn holds many calls that go through, so the run's own count of denials in a row never grows. */
+function withDeniedTurn(before: Conversation, refusal: Objection): Conversation {
+  const talk = settle(before, objected(refusal));
+  const denied = talk.turns.slice(-MAX_DENIED_TURNS).filter(({ results }) => results[0]?.status === "denied");
+  if (denied.length < MAX_DENIED_TURNS || !("why" in refusal)) return talk;
+  return { ...talk, stop: tooManyDenials(`in ${MAX_DENIED_TURNS} turns in a row`, refusal.why) };
 }
 
 function objected(objection: Objection): Result {

@@ -90,6 +90,8 @@ export const EFFECTS = {
       report: Report,
       question: z.string().optional(),
       edit: Edit.optional(),
+      /** The part of `edit` that the policy allows, if that is not all. It is kept although the turn is denied. */
+      allowed: Edit.optional(),
       /** The provider's fault at which the turn ended. */
       trouble: Fault.optional(),
       /** Why the run cannot go on. The edit is kept all the same. */

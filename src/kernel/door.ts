@@ -105,9 +105,13 @@ function reasonToStop<State>({ run, keeping }: Journal<State>, objection: Object
   const { total = Infinity, inARow = Infinity } = keeping.workflow.maxDenials ?? MAX_DENIALS;
   if (run.denials.total < total && run.denials.inARow < inARow) return undefined;
   const times = run.denials.total >= total ? `${total} times` : `${inARow} times in a row`;
+  return tooManyDenials(times, objection.why);
+}
+
+export function tooManyDenials(howOften: string, last: string): Reason {
   return {
     code: "too_many_denials",
-    message: `The agent was denied ${times}. The last: ${objection.why}`,
+    message: `The agent was denied ${howOften}. The last: ${last}`,
     next: "See what it tried with belay trace RUN. If it needs that, allow it in belay.yaml.",
   };
 }

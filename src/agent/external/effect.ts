@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Output, Reason } from "../../domain/effects.ts";
+import type { Edit, Output, Reason } from "../../domain/effects.ts";
 import type { AgentTurn, ExternalAgent, TurnEnd } from "../../domain/ports/agent.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effect } from "../../kernel/workflow.ts";
+import { judgeWrites } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { WRITES } from "../../policy/roles.ts";
 import { admissionsIn } from "../admissions.ts";
@@ -60,14 +61,33 @@ export function agentEffect(desk: Desk, agent: ExternalAgent): Effect<"agent"> {
       const late = ended.end === "timeout" ? exhausted("max_wall_seconds", budget.max_wall_seconds) : undefined;
       const isUnstarted = !ended.isStarted && !edit && !trouble;
       const stop = keeper.stop ?? late ?? (isUnstarted ? unstarted(ended, desk) : undefined);
-      return { output: { ...wordsOf(ended, inSubmodules, desk), edit, trouble, stop } };
+      return {
+        output: {
+          ...wordsOf(ended, inSubmodules, desk),
+          edit,
+          allowed: edit && (await allowedPart(edit, step, desk)),
+          trouble,
+          stop,
+        },
+      };
     },
-    check({ edit, stop }, step) {
-      const objection = edit && judgeEdit(edit, desk.authority(step));
+    check({ edit, allowed, stop }, step) {
+      const objection = edit && judgeEdit(edit, desk.authority(step), allowed && "That part of your change");
       // Nobody is asked about a change that the run could not go on with.
       return stop && objection && objection.is !== "fatal" ? { is: "fatal", reason: stop } : objection;
     },
   };
+}
+
+/** One stray file must not cost a whole turn's work. A part that would have to wait for a person is not kept. */
+async function allowedPart({ tree, touched }: Edit, step: string, desk: Desk): Promise<Edit | undefined> {
+  const [copy, authority, { repository }] = [desk.copy(step), desk.authority(step), desk];
+  if (judgeWrites(authority, touched)?.is !== "denied") return undefined;
+  const changes = (await repository.changes(copy.tree, tree)).filter(({ path }) => !judgeWrites(authority, [path]));
+  const part = await copy.editTo(
+    await repository.compose(copy.tree, new Map(changes.map(({ path, after }) => [path, after ?? null]))),
+  );
+  return part && !judgeEdit(part, authority) ? part : undefined;
 }
 
 function wordsOf(

@@ -38,10 +38,13 @@ export async function judgeCall(call: Call, step: string, desk: Desk): Promise<O
 }
 
 /** After it ran, when all that it changed is known. With any objection, the change is not kept. */
-export function judgeEdit({ touched, lines, tree }: Edit, authority: Authority): Objection | undefined {
+export function judgeEdit(
+  { touched, lines, tree }: Edit,
+  authority: Authority,
+  undone = "All that it changed",
+): Objection | undefined {
   const objection = judgeWrites(authority, touched);
-  if (objection)
-    return objection.is === "denied" ? denied(`All that it changed was undone. ${objection.why}`) : objection;
+  if (objection) return objection.is === "denied" ? denied(`${undone} was undone. ${objection.why}`) : objection;
   if (lines > authority.maxDiffLines)
     return { is: "fatal", reason: exhausted("max_diff_lines", authority.maxDiffLines) };
   const paths = touched.filter(

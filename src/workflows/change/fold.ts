@@ -88,7 +88,8 @@ function foldRun(state: Change, event: Event): Change {
 
 function foldOutcome(state: Change, { step, response: { effect, output }, objection }: Event<"outcome">): Change {
   const edit = "edit" in output ? output.edit : undefined;
-  if (objection) return objection.is === "held" ? withStep(state, step, { held: edit }) : state;
+  if (objection?.is === "held") return withStep(state, step, { held: edit });
+  if (objection) return keep(state, step, "allowed" in output ? output.allowed : undefined);
   switch (effect) {
     case "wait":
       return { ...state, waitedMs: state.waitedMs + output.ms };
