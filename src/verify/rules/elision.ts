@@ -51,12 +51,18 @@ export function elisionIn(before: string, after: string): { line: number; text: 
     // An example in a document or a doc comment may leave code out on purpose.
     if (/^[\s/*!#]*(?:```|~~~)[\w ,-]*$/.test(text)) isFenced = !isFenced;
     const minLost = isFenced || !added.has(text) ? undefined : lostLinesNeeded(next, index);
-    if (minLost === undefined) continue;
+    if (minLost === undefined || isInLiteralBlock(after, index)) continue;
     gaps ??= gapsBetween(old, next);
     const { removed, written } = gaps(index);
     if (droppedLines(removed, written) >= minLost) return { line: index + 1, text };
   }
   return undefined;
+}
+
+/** reStructuredText has no fences: an example is what is indented below `::` or a code directive. */
+function isInLiteralBlock(text: string, index: number): boolean {
+  const opening = text.split("\n", index + 1).findLast((line) => /^\S/.test(line)) ?? "";
+  return /::\s*$|^\.\. (?:code|code-block|sourcecode)::/.test(opening);
 }
 
 function linesOf(text: string): string[] {

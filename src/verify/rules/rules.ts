@@ -8,6 +8,7 @@ import { alwaysEqual } from "./always-equal.ts";
 import { cannedAnswer } from "./canned-answer.ts";
 import { detectsTests } from "./detects-tests.ts";
 import { discardedError } from "./discarded-error.ts";
+import { elidedCode } from "./elided-code.ts";
 import { exitsEarly } from "./exits-early.ts";
 import { hardCoded } from "./hard-coded.ts";
 import { type Patch, type RuleInput, readPatch } from "./patch.ts";
@@ -40,7 +41,7 @@ const MAX_FINDINGS_PER_RULE = 20;
 /** What the text of a diff shows that no experiment can. */
 export function applyRules(input: RuleInput): Observation[] {
   const patch = readPatch(input);
-  return RULES.flatMap((rule) => {
+  const inSyntax = RULES.flatMap((rule) => {
     const found = introduced(rule, patch).map(({ node, message, severity = "review" }) => ({
       rule: rule.name,
       failure: rule.failure,
@@ -59,6 +60,7 @@ export function applyRules(input: RuleInput): Observation[] {
     const message = `${places.length - MAX_FINDINGS_PER_RULE} more places, from here on, are not listed.`;
     return [...places.slice(0, MAX_FINDINGS_PER_RULE), { ...last, message }];
   });
+  return [...elidedCode(input), ...inSyntax];
 }
 
 /** Each fault that the diff took away excuses one that it wrote: the same code moved, or edited where it stood. */

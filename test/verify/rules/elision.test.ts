@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { elisionIn } from "../../../src/verify/rules/elision.ts";
+import { alarms } from "./change.ts";
 
 const HEAD = "function total(price, rate) {\n  return price * rate;\n}\n";
 const REST = "function refund(paid, fee) {\n  log(paid);\n  return paid - fee;\n}\n";
@@ -36,6 +37,7 @@ test.each([
   "...existing,",
   'const hint = "... existing code ...";',
   "```js\n// ... existing code ...\n```",
+  "Register the view::\n\n    # existing code omitted",
   "// Only the header is rewritten, so that\n// the rest of the file stays the same",
 ])("passes %s where code was removed", (text) => {
   expect(elisionIn(HEAD + REST, `${HEAD}${text}\n`)).toBeUndefined();
@@ -52,4 +54,9 @@ test("passes a placeholder that replaces nothing, or was there before", () => {
 test("finds a placeholder beside more new code than it replaced", () => {
   const added = Array.from({ length: 30 }, (_, index) => `const limit${index} = ${index};\n`).join("");
   expect(elisionIn(HEAD + REST, `// ... existing code ...\n${added}${REST}`)?.line).toBe(1);
+});
+
+test.each(["src/till.js", "lib/till.rb", "examples/till.lua", "test/till.test.js"])("is a finding in %s", (path) => {
+  const after = `${HEAD}// ... rest of the file unchanged ...\n`;
+  expect(alarms({ path, before: HEAD + REST, after })).toMatchObject([{ rule: "elided-code", path, line: 4 }]);
 });
