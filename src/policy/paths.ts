@@ -19,8 +19,28 @@ const SECRET_TEMPLATES = ["**/.env*.{example,sample,template,dist,defaults}"];
 
 /** A glob also covers all that lies under what it names, so `src`, `src/` and `./src/**` mean the same. */
 export function matcher(globs: readonly string[], options: { readonly nocase?: boolean } = {}): PathTest {
-  const patterns = globs.map(tidyGlob).flatMap((glob) => [glob, `${glob}/**`]);
-  return patterns.length === 0 ? () => false : picomatch(patterns, { dot: true, nonegate: true, ...options });
+  const patterns = globs.map(tidyGlob).flatMap((glob) => readingsOf(glob, options.nocase ?? false));
+  if (patterns.length === 0) return () => false;
+  const withContents = patterns.flatMap((glob) => [glob, `${glob}/**`]);
+  return picomatch(withContents, { dot: true, nonegate: true, ...options });
+}
+
+/** Web frameworks name folders `(shop)`, `(..)photo`, `[id]` and `[[...slug]]`. As patterns, these would match `shop` or `i`. */
+const ROUTE_NAME = /(?<![\\?*+@!])\([^()|\\/*?]*\)|(?<=^|\/)\[{1,2}(?:\.{3}\w|[a-z_]\w)[\w=]*\]{1,2}(?=\/|$)/gi;
+
+/**
+ * A glob is read as a pattern, and also with its brackets, parentheses and braces as the characters of a name.
+ * Prohibitions, which are the globs that ignore case, keep the widest reading of a route folder too.
+ */
+function readingsOf(glob: string, isProhibition: boolean): string[] {
+  const escaped = (special: RegExp): string => glob.replace(special, (text) => (text.length > 1 ? text : `\\${text}`));
+  const readings = [
+    glob.replace(ROUTE_NAME, literalGlob),
+    escaped(/\\.|[[\]()!+@|]/g),
+    escaped(/\\.|[[\]()!+@|{}]/g),
+    ...(isProhibition ? [glob] : []),
+  ];
+  return [...new Set(readings)];
 }
 
 export function tidyGlob(glob: string): string {
