@@ -46,7 +46,7 @@ export async function openLab(
   };
 }
 
-/** The tree's `belay.yaml`. If it names no checks they are detected, along with the build that they need. */
+/** The tree's `belay.yaml`. If it names no checks, they and their build are detected from the current folder. */
 export async function policyAt(repository: Repository, tree: Tree, otherwise = Policy.parse({})): Promise<Policy> {
   const content = (await repository.read(tree, [POLICY_FILE])).get(POLICY_FILE);
   const policy = content ? parsePolicy(content, POLICY_FILE) : otherwise;

@@ -1,22 +1,14 @@
 import { posix } from "node:path";
+import { inFolder } from "../../domain/command-folder.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
-import { cargo, go, MAKEFILES, make, maven } from "./compiled.ts";
-import { NODE_TEST, node } from "./node.ts";
-import { PYTHON_CONFIG, PYTHON_TEST, python, REQUIREMENTS } from "./python.ts";
-import { type Detector, type Folder, isPlain, type Recipe } from "./recipe.ts";
+import { MAKEFILES } from "./compiled.ts";
+import { type Located, locate, MANIFESTS } from "./locate.ts";
+import { NODE_TEST } from "./node.ts";
+import { PYTHON_TEST, REQUIREMENTS } from "./python.ts";
+import type { Recipe } from "./recipe.ts";
 
-const LANGUAGES: readonly Detector[] = [node, python, go, cargo, maven];
-const MANIFESTS = [
-  "package.json",
-  "pnpm-workspace.yaml",
-  "go.mod",
-  "go.work",
-  "Cargo.toml",
-  ...PYTHON_CONFIG,
-  ...MAKEFILES,
-];
-const NOT_A_PART = /^(\.|_|docs?$|examples?$|samples?$|fixtures$|testdata$|tests?$|vendor$|third.party$|node_modules$)/;
-const MAX_PARTS = 8;
+const SETTINGS = [...MANIFESTS, "pnpm-workspace.yaml", ...MAKEFILES];
+const MAX_SETTINGS_FILES = 1000;
 const SAMPLED_TESTS = 40;
 
 /** What a repository's own files say about working on it. */
@@ -28,34 +20,42 @@ export interface Project {
   readonly commands: readonly string[];
 }
 
-export async function readProject(repository: Repository, tree: Tree): Promise<Project> {
+/** The project that a person in the folder `start` means. Its commands start in the repository's root. */
+export async function readProject(repository: Repository, tree: Tree, start = repository.prefix): Promise<Project> {
   const paths = [...(await repository.list(tree)).keys()];
-  const isManifest = (path: string): boolean =>
-    MANIFESTS.includes(posix.basename(path)) ||
-    REQUIREMENTS.test(path) ||
-    REQUIREMENTS.test(path.replace(/^[^/]*\//, ""));
+  const isSettings = (path: string): boolean =>
+    SETTINGS.includes(posix.basename(path)) ||
+    [-1, -2].some((from) => REQUIREMENTS.test(path.split("/").slice(from).join("/")));
+  const settings = paths.filter(isSettings);
   const contents = await repository.read(tree, [
-    ...paths.filter((path) => path.split("/").length <= 3 && isManifest(path)),
-    ...[NODE_TEST, PYTHON_TEST].flatMap((kind) => paths.filter((path) => kind.test(path)).slice(0, SAMPLED_TESTS)),
+    ...new Set([
+      ...settings.filter((path) => start.startsWith(path.slice(0, path.lastIndexOf("/") + 1))),
+      ...nearest(settings, start, MAX_SETTINGS_FILES),
+      ...[NODE_TEST, PYTHON_TEST].flatMap((kind) => {
+        const tests = paths.filter((path) => kind.test(path));
+        return [...tests.slice(0, SAMPLED_TESTS), ...nearest(tests, start, SAMPLED_TESTS)];
+      }),
+    ]),
   ]);
-  return detect(new Map(paths.map((path) => [path, new TextDecoder().decode(contents.get(path))])));
+  return detect(new Map(paths.map((path) => [path, new TextDecoder().decode(contents.get(path))])), start);
 }
 
-/** Looks at the root, then at a Makefile there, and only then for parts such as `backend/` and `web/`. */
-export function detect(files: ReadonlyMap<string, string>): Project {
-  const recipesIn = (prefix: string, detectors = LANGUAGES): Recipe[] => {
-    const folder = folderOf(files, prefix);
-    return detectors.flatMap((detector) => detector(folder) ?? []);
-  };
-  const inParts = (): Recipe[] =>
-    [...new Set([...files.keys()].flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []))]
-      .filter((name) => isPlain(name) && !NOT_A_PART.test(name))
-      .flatMap((name) => recipesIn(`${name}/`).map((recipe) => within(name, recipe)))
-      .slice(0, MAX_PARTS);
-  let recipes = recipesIn("");
-  if (recipes.length === 0) recipes = recipesIn("", [make]);
-  if (recipes.length === 0) recipes = inParts();
+/** The paths that share the most folders with `start`, and of those the shallowest. */
+function nearest(paths: readonly string[], start: string, count: number): string[] {
+  const folders = start.split("/");
+  return paths
+    .map((path) => {
+      const names = path.split("/");
+      return { path, shared: folders.findIndex((name, depth) => name !== names[depth]), depth: names.length };
+    })
+    .sort((a, b) => b.shared - a.shared || a.depth - b.depth)
+    .slice(0, count)
+    .map(({ path }) => path);
+}
 
+/** `start` is empty for the root, and otherwise ends in a slash. */
+export function detect(files: ReadonlyMap<string, string>, start = ""): Project {
+  const recipes = locate(files, start).map(fromRoot);
   const inTurn = (step: "setup" | "build"): string | undefined =>
     recipes.flatMap((recipe) => recipe[step] ?? []).join(" && ") || undefined;
   return {
@@ -67,17 +67,11 @@ export function detect(files: ReadonlyMap<string, string>): Project {
   };
 }
 
-function folderOf(files: ReadonlyMap<string, string>, prefix: string): Folder {
-  return {
-    paths: [...files.keys()].filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length)),
-    has: (path) => files.has(prefix + path),
-    text: (path) => files.get(prefix + path) ?? "",
-  };
-}
-
-/** The agent's commands run at the root with no shell, so a part has none. */
-function within(name: string, { tool, setup, build, check }: Recipe): Recipe {
-  const there = (command: string): string => `cd ${name} && ${command}`;
+/** Listed commands run at the root and cannot change folder, so a project below the root proposes none. */
+function fromRoot({ prefix, recipe }: Located): Recipe {
+  if (prefix === "") return recipe;
+  const { tool, setup, build, check } = recipe;
+  const there = (command: string): string => inFolder(prefix.slice(0, -1), command);
   return {
     tool,
     setup: setup && `(${there(setup)})`,

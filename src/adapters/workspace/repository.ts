@@ -25,6 +25,7 @@ export async function openRepository(options: {
   const store = new Store(checkout, resolve(options.stateFolder));
   return {
     root: checkout.root,
+    prefix: checkout.prefix,
     id: fingerprint(checkout.gitFolder, 16),
     resolve: (ref) => resolveRef(checkout, ref),
     forkPoint: (ref) => forkPoint(checkout, ref),

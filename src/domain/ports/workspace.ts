@@ -47,6 +47,8 @@ export type Merge = { readonly tree: Tree } | { readonly conflicts: readonly str
 export interface Repository {
   /** The real, absolute path of the checkout. */
   readonly root: string;
+  /** From the root to the folder that it was opened in: empty, or ending in a slash. */
+  readonly prefix: string;
   /** The same for all its linked worktrees. */
   readonly id: string;
 

@@ -23,7 +23,8 @@ const START_CURE =
   "If the command is right, install its program or the project's dependencies, or name a `setup` command in belay.yaml.\nIf it starts outside the sandbox, add its program's folder to `mounts` in your settings (config.yaml).";
 const CANNOT_START =
   /Missing script|No rule to make target|: No module named \w+$|no such command|^go \S+: unknown command$|^Unknown command: "|can't open file|Command "\S+" not found/m;
-const NO_PROJECT = /does not contain main module|go\.mod file not found|could not find `Cargo\.toml`|there is no POM/;
+const NO_PROJECT =
+  /does not contain main module|go\.mod file not found|could not find `Cargo\.toml`|there is no POM|Could not read package\.json/;
 const CANNOT_FETCH =
   /module lookup disabled|missing go\.sum entry|go: .*dial tcp|no matching package named|failed to (?:download|get) `|Could not resolve dependencies|in offline mode|Could not transfer artifact|^npm (?:error|ERR!) code (?:ENOTFOUND|EAI_AGAIN|ENOTCACHED)|ERR_PNPM_META_FETCH_FAIL|Failed to switch pnpm|Error when performing the request to|^error: Failed to fetch: /m;
 const MISSING_MODULE =

@@ -1,4 +1,7 @@
-import type { Entry, Repository, Tree } from "../../domain/ports/workspace.ts";
+import { posix } from "node:path";
+import { folderOfCommand } from "../../domain/command-folder.ts";
+import { grouped } from "../../domain/groups.ts";
+import type { Entry, PathTest, Repository, Tree } from "../../domain/ports/workspace.ts";
 import { type ChangedFile, readTexts } from "../diff.ts";
 import type { VerifyRequest } from "../request.ts";
 import { isTestFile, testsIn, withTestsOf } from "../syntax/tests.ts";
@@ -23,7 +26,7 @@ export async function splitDiff(
   request: VerifyRequest,
   repository: Repository,
 ): Promise<Split> {
-  const isLauncher = launchedBy(await commandLines(request, repository));
+  const isLauncher = await launchers(request, repository);
   const code: ChangedFile[] = [];
   const oldTests: Edits = new Map();
   const newTests: Edits = new Map();
@@ -71,11 +74,31 @@ function formerText(path: string, text: string, diff: readonly ChangedFile[]): s
   return texts.find((old) => testsIn(path, old).some(({ name }) => names.has(name))) ?? "";
 }
 
-/** The commands, and the base's package scripts, to which they may hand over. */
-async function commandLines(request: VerifyRequest, repository: Repository): Promise<string[]> {
-  const commands = [...request.policy.checks, ...criterionCommands(request)];
-  if (!commands.some((command) => /\b(p?npm|yarn|bun)\b/.test(command))) return commands;
-  const texts = await readTexts(repository, request.base, ["package.json"]);
-  const scripts = Object.entries(parsePackage(texts.get("package.json") ?? "")?.scripts ?? {});
-  return [...commands, ...scripts.filter(([name]) => /test|check|lint/.test(name)).map(([, line]) => String(line))];
+/** The files through which the commands reach their runner, each seen from the folder that its command runs in. */
+async function launchers(request: VerifyRequest, repository: Repository): Promise<PathTest> {
+  const byFolder = grouped([...request.policy.checks, ...criterionCommands(request)], folderOfCommand);
+  const tests = await Promise.all(
+    [...byFolder].map(async ([folder, commands]): Promise<PathTest> => {
+      const scripts = await packageScripts(commands, `${folder}package.json`, request.base, repository);
+      const isLauncher = launchedBy([...commands, ...scripts]);
+      return (path) => {
+        const relative = posix.relative(`/${folder}`, `/${path}`);
+        return isLauncher(relative) || isRunnerConfig(relative);
+      };
+    }),
+  );
+  return (path) => tests.some((test) => test(path));
+}
+
+/** The base's package scripts, to which the commands may hand over. */
+async function packageScripts(
+  commands: readonly string[],
+  manifest: string,
+  base: Tree,
+  repository: Repository,
+): Promise<string[]> {
+  if (!commands.some((command) => /\b(p?npm|yarn|bun)\b/.test(command)) || /^(\.\.)?\//.test(manifest)) return [];
+  const texts = await readTexts(repository, base, [manifest]);
+  const scripts = Object.entries(parsePackage(texts.get(manifest) ?? "")?.scripts ?? {});
+  return scripts.filter(([name]) => /test|check|lint/.test(name)).map(([, line]) => String(line));
 }

@@ -1,3 +1,4 @@
+import { folderOfCommand } from "../../domain/command-folder.ts";
 import { UNRULED } from "../../domain/verdict.ts";
 import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { counted, listed } from "../excerpt.ts";
@@ -20,7 +21,11 @@ export function gapsIn(request: VerifyRequest, diff: readonly ChangedFile[], { s
   const prose = request.criteria.flatMap((each) => (typeof each === "string" ? [each] : each.run ? [] : [each.text]));
   const unread = diff.filter((file) => isRegular(file.change.after) && !hasText(file) && !isProse(file.path));
   const unruled = diff.filter((file) => hasText(file) && OTHER_CODE.test(file.path));
+  const folders = [...new Set(checks.map(folderOfCommand))];
+  const isElsewhere = (path: string): boolean => folders.length > 0 && !folders.some((at) => path.startsWith(at));
+  const elsewhere = diff.map(({ path }) => path).filter((path) => isElsewhere(path) && !isProse(path));
   return [
+    elsewhere.length > 0 && `Whether any test covers ${listed(elsewhere)}: the checks run only in ${listed(folders)}.`,
     ...opaque.map(
       (command) =>
         `\`${command}\` starts no test runner that Belay knows, so only its exit code was read. If it runs tests, have it write JUnit XML, and name that under \`junit\` in belay.yaml.`,

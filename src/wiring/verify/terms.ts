@@ -27,8 +27,11 @@ export async function choosePolicy(
 ): Promise<Chosen<Policy> & { readonly isStarter?: boolean }> {
   const [was, is] = await Promise.all([base.tree, candidate].map((tree) => fileAt(repository, tree, POLICY_FILE)));
   if (is && !was) {
-    const project = await readProject(repository, base.tree);
-    const starters = [true, false].map((installs) => parsePolicy(starterPolicy(project, installs), POLICY_FILE));
+    const folders = [...new Set([repository.prefix, ""])];
+    const projects = await Promise.all(folders.map((folder) => readProject(repository, base.tree, folder)));
+    const starters = projects.flatMap((project) =>
+      [true, false].map((installs) => parsePolicy(starterPolicy(project, installs), POLICY_FILE)),
+    );
     const value = starters.find((starter) => says(is, starter));
     if (value) return { value, isStarter: true };
   }
