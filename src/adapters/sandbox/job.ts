@@ -5,7 +5,7 @@ import type { Defer } from "./copy.ts";
 import { isWithin } from "./folders.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
-import { type Dependencies, isVirtualenv } from "./lent.ts";
+import { type Dependencies, virtualenvFor } from "./lent.ts";
 import type { Limits } from "./limits.ts";
 import type { SandboxOptions, Survey } from "./survey.ts";
 
@@ -72,11 +72,8 @@ export function stage(job: Job, view: View, extra: Pick<Launch, "env" | "service
 
 /** Built from nothing. Bytecode would enter the diff, and an edit within the second would not make it stale. */
 function environment({ survey, dependencies, command, keptHome }: Job, view: View): Record<string, string> {
-  const [virtualenv] = dependencies
-    .filter(({ source }) => isVirtualenv(source))
-    .map(({ path }) => path)
-    .toSorted((a, b) => rank(a) - rank(b))
-    .map((path) => join(view.copy, path));
+  const chosen = virtualenvFor(dependencies, command.argv);
+  const virtualenv = chosen && join(view.copy, chosen);
   const path = [...(virtualenv ? [`${virtualenv}/bin`] : []), ...survey.path, ...(command.programs ?? []).map(dirname)];
   // Last, so that no file in the copy takes the place of a program that the checks name.
   const local = [`${view.copy}/node_modules/.bin`, ...[".local", ".cargo", "go"].map((at) => `${view.home}/${at}/bin`)];
@@ -95,9 +92,4 @@ function environment({ survey, dependencies, command, keptHome }: Job, view: Vie
     COREPACK_ENABLE_AUTO_PIN: "0",
     ...survey.env,
   };
-}
-
-/** The outermost virtualenv is the project's, and of several there, the one with the usual name. */
-function rank(path: string): number {
-  return 2 * path.split("/").length - (/(^|\/)\.venv$/.test(path) ? 1 : 0);
 }

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, realpathSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { folderOfCommand } from "../../domain/command-folder.ts";
 import { BelayError } from "../../domain/error.ts";
 import { entriesOf, readIfThere } from "./folders.ts";
 import { MIB } from "./limits.ts";
@@ -20,6 +21,20 @@ export interface Dependencies {
 
 export function isVirtualenv(folder: string): boolean {
   return existsSync(join(folder, "pyvenv.cfg"));
+}
+
+/**
+ * The path of the virtualenv for a command. That is the nearest one above the folder which its shell line begins by
+ * entering, or else the outermost. Of several in one folder, `.venv` comes first.
+ */
+export function virtualenvFor(dependencies: readonly Dependencies[], argv: readonly string[]): string | undefined {
+  const folder = folderOfCommand(argv.at(-1) ?? "");
+  const rank = (path: string): number => {
+    const isAbove = dirname(path) === "." || folder.startsWith(`${dirname(path)}/`);
+    return (isAbove ? -2 : 2) * path.split("/").length - Number(basename(path) === ".venv");
+  };
+  const paths = dependencies.filter(({ source }) => isVirtualenv(source)).map(({ path }) => path);
+  return paths.toSorted((a, b) => rank(a) - rank(b))[0];
 }
 
 /** The `site-packages` folders of a Python installation or a virtualenv. */
