@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { POLICY_FILE, type Policy } from "../domain/policy.ts";
 import type { PathTest } from "../domain/ports/workspace.ts";
+import { isTestEnvFile } from "../domain/test-env.ts";
 
 const SECRET_FILES = [
   "**/.env",
@@ -55,6 +56,7 @@ export function literalGlob(path: string): string {
 
 const isBuiltInSecret = matcher(SECRET_FILES, { nocase: true });
 const isTemplate = matcher(SECRET_TEMPLATES, { nocase: true });
+const isForTests: PathTest = (path) => isTestEnvFile(path) && !isBuiltInSecret(posix.dirname(path));
 const isOurs = matcher([POLICY_FILE, "**/.git"], { nocase: true });
 
 export interface PathRules {
@@ -64,14 +66,22 @@ export interface PathRules {
   readonly writable: PathTest;
 }
 
+interface SecretRule {
+  /** Forbidden, or an env file for tests, which commands can load but no tool reads and no change may touch. */
+  readonly secret: PathTest;
+}
+
 /** Prohibitions ignore letter case, since some file systems do. */
-export function pathRules(policy: Pick<Policy, "read" | "write" | "forbid">): PathRules {
+export function pathRules(policy: Pick<Policy, "read" | "write" | "forbid">): PathRules & SecretRule {
   const inForbid = matcher(policy.forbid, { nocase: true });
   const [inRead, inWrite] = [matcher(policy.read), matcher(policy.write)];
-  const forbidden: PathTest = (path) => inForbid(path) || (isBuiltInSecret(path) && !isTemplate(path));
+  const forbidden: PathTest = (path) =>
+    inForbid(path) || (isBuiltInSecret(path) && !isTemplate(path) && !isForTests(path));
+  const secret: PathTest = (path) => forbidden(path) || isTestEnvFile(path);
   return {
     forbidden,
-    readable: (path) => !forbidden(path) && inRead(path),
-    writable: (path) => !forbidden(path) && !isOurs(path) && inWrite(path),
+    secret,
+    readable: (path) => !secret(path) && inRead(path),
+    writable: (path) => !secret(path) && !isOurs(path) && inWrite(path),
   };
 }

@@ -19,7 +19,7 @@ export async function install(tree: Tree, policy: Policy, lab: Lab, signal: Abor
   if (await lab.sandbox.isInstalled(installed)) return { works: true, installed };
 
   lab.progress(`Installing dependencies: ${setup}`);
-  const workspace = await lab.repository.checkout(tree, { hidden: pathRules(policy).forbidden });
+  const workspace = await lab.repository.checkout(tree, { hidden: pathRules(policy).secret });
   try {
     const setting = { folder: workspace.folder, policy: policy.sandbox, timeoutMs: FIRST_TIMEOUT_MS, services: [] };
     const result = await lab.sandbox.install(installed, { ...setting, argv: ["sh", "-c", setup] }, signal);

@@ -3,6 +3,7 @@ import { Bench } from "./experiments/bench.ts";
 import { criterionCommands, type Experiment, failedTests, isGreen } from "./experiments/experiment.ts";
 import { faultOf, ownModules } from "./experiments/faults.ts";
 import type { Fault, Lab, Terms, Trial } from "./request.ts";
+import { withheldFiles, withheldLines, withWithheld } from "./withheld.ts";
 
 const OUTPUT_CHARS = 4000;
 
@@ -19,13 +20,15 @@ export async function tryBase(terms: Terms, lab: Lab, signal: AbortSignal): Prom
   const bench = new Bench(terms, lab, signal);
   const base = await bench.base();
   const fault = await environmentFault(base, bench);
-  if (fault) return { ...fault, output: excerpt(fault.output, OUTPUT_CHARS) };
+  const withheld = await withheldFiles(base.runs, terms, lab.repository);
+  if (fault) return { ...withWithheld(fault, withheld), output: excerpt(fault.output, OUTPUT_CHARS) };
   const red = base.runs.filter((run) => !isGreen(run));
   return {
     works: true,
     red: red.map((run) => run.command),
     failingTests: [...new Set(red.flatMap(failedTests).map((test) => test.id))],
     output: red.map((run) => `$ ${run.command}\n${excerpt(run.output, OUTPUT_CHARS / red.length)}`).join("\n\n"),
+    ...(withheld.length > 0 && { withheld: withheldLines(withheld) }),
     timeoutMs: bench.timeoutMs,
   };
 }

@@ -24,6 +24,7 @@ import { verdictOf } from "./judgement/verdict.ts";
 import type { Fault, Lab, VerifyRequest } from "./request.ts";
 import { applyRules } from "./rules/rules.ts";
 import { environmentFault, hasCommands, NOTHING_TO_RUN } from "./trial.ts";
+import { withheldFiles, withWithheld } from "./withheld.ts";
 
 const FULL_CHECKS_WAIT: Contribution = { notChecked: ["The full checks: they run once the quick ones pass."] };
 
@@ -33,10 +34,10 @@ export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSign
   const { repository } = lab;
   const { base, candidate, description } = request;
   const bench = new Bench(request, lab, signal);
-  const { forbidden } = pathRules(request.policy);
+  const { secret } = pathRules(request.policy);
   const [diff, tests, dependencies] = await Promise.all([
-    readDiff(repository, base, candidate, forbidden),
-    readTests(repository, candidate, forbidden),
+    readDiff(repository, base, candidate, secret),
+    readTests(repository, candidate, secret),
     dependencyChanges(repository, base, candidate),
   ]);
   const split = await splitDiff(diff, request, repository);
@@ -67,6 +68,7 @@ export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSign
       ...missingEvidence(request, { histories, rewrite: sources, diff, code: split.code }),
       ...syntaxErrors(split.code),
       ...applyRules({ changed: diff, tests, description, red }),
+      ...(await withheldFiles(square.b.runs, request, repository)),
     ],
     notChecked: gapsIn(request, diff, reading),
   };
@@ -83,7 +85,8 @@ export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSign
 async function baselineFindings([a, b]: readonly [Experiment, Experiment], bench: Bench): Promise<Observation[]> {
   const fault = await environmentFault(a, bench);
   if (!fault) return [];
-  if (await environmentFault(b, bench)) throw blocked(fault);
+  if (await environmentFault(b, bench))
+    throw blocked(withWithheld(fault, await withheldFiles(a.runs, bench.terms, bench.lab.repository)));
   return a.runs.every((run) => isGreen(run) || ranNothing(run)) ? [] : [noBaseline(fault)];
 }
 

@@ -101,12 +101,14 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
         throw new BelayError("blocked", "environment", `${trial.message}\n${excerpt(trial.output)}`.trim(), trial.cure);
       return [
         terms.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
-        trial.red.length > 0 && listed(trial.failingTests.length > 0 ? trial.failingTests : trial.red),
+        trial.red.length > 0 && trial,
       ];
     });
     if (failing) {
-      const cure = "If it passes outside Belay, the sandbox lacks something: see docs/sandbox.md.";
-      checks.push({ name: "red", state: "warning", detail: `This fails before any change: ${failing}`, cure });
+      const names = listed(failing.failingTests.length > 0 ? failing.failingTests : failing.red);
+      const cure =
+        failing.withheld?.join("\n") ?? "If it passes outside Belay, the sandbox lacks something: see docs/sandbox.md.";
+      checks.push({ name: "red", state: "warning", detail: `This fails before any change: ${names}`, cure });
     }
   }
   return { ok: checks.every(({ state }) => state !== "broken"), checks };

@@ -4,6 +4,7 @@ import { BelayError } from "../domain/error.ts";
 import { POLICY_FILE } from "../domain/policy.ts";
 import type { PathTest, Repository } from "../domain/ports/workspace.ts";
 import type { Task } from "../domain/task.ts";
+import { isTestEnvFile } from "../domain/test-env.ts";
 import type { Verdict } from "../domain/verdict.ts";
 import type { Waiver } from "../verify/request.ts";
 import { verify as judge } from "../verify/verify.ts";
@@ -78,7 +79,11 @@ export async function verify(options: VerifyOptions = {}): Promise<Verdict> {
     reviewer && judged.verdict !== "rejected"
       ? await (await import("./runs/review.ts")).review(judged, request, reviewer, lab, options)
       : judged;
-  const remarks = [policy.remark, chosen.remark].filter((remark) => remark !== undefined);
+  const isWorkingTree = options.head === undefined && options.patch === undefined;
+  const unused = (isWorkingTree ? await repository.uncommitted(isTestEnvFile) : []).map(
+    (path) => `What is uncommitted in ${path}: an env file for tests counts only as it is committed.`,
+  );
+  const remarks = [policy.remark, chosen.remark, ...unused].filter((remark) => remark !== undefined);
   return { ...verdict, not_checked: [...verdict.not_checked, ...remarks], repeat: repeatCommand(options, trees) };
 }
 

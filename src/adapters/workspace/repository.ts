@@ -14,7 +14,7 @@ import { firstCommit, forkPoint, resolveRef } from "./refs.ts";
 import { Store } from "./store.ts";
 import { compose, hasTree, listTree, readFiles } from "./trees.ts";
 import { updateWorkingTree } from "./update.ts";
-import { workingTree } from "./working-tree.ts";
+import { uncommitted, workingTree } from "./working-tree.ts";
 
 /** Opens the repository that holds `cwd`. It need have no commit until one is asked for. */
 export async function openRepository(options: {
@@ -32,6 +32,7 @@ export async function openRepository(options: {
     firstCommit: () => firstCommit(checkout),
     log: (commit, maxCommits) => log(store, commit, maxCommits),
     workingTree: (skip) => workingTree(store, skip),
+    uncommitted: (among) => uncommitted(checkout, among),
     importFolder: (folder) => importFolder(store, folder),
     has: (tree) => hasTree(store, tree),
     list: (tree) => listTree(store, tree),

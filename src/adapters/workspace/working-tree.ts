@@ -1,6 +1,8 @@
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import type { Entry, PathTest, Tree } from "../../domain/ports/workspace.ts";
+import { isTestEnvFile } from "../../domain/test-env.ts";
+import type { Checkout } from "./checkout.ts";
 import { fields, outputOf } from "./git.ts";
 import { takeIn } from "./intake.ts";
 import { litterIn } from "./litter.ts";
@@ -24,7 +26,7 @@ export async function workingTree(store: Store, skip: PathTest = () => false): P
   const unread: string[] = [];
   for (const record of fields(outputOf(status))) {
     const { kind, path, entry, isAsStaged } = parseStatus(record);
-    if (!isTreePath(path) || skip(path)) continue;
+    if (!isTreePath(path) || skip(path) || isTestEnvFile(path)) continue;
     if (kind === "?" && (path.startsWith(state) || isLitter(path))) continue;
     // The pattern `node_modules/` matches no symlink, so `git add -A` stages one, and through it tests load the original.
     if (record.startsWith("1 A") && entry?.mode === SYMLINK && isLitter(path)) continue;
@@ -36,6 +38,11 @@ export async function workingTree(store: Store, skip: PathTest = () => false): P
   }
   for (const [path, entry] of await takeInCheckout(store, unread, staged)) edits.set(path, entry);
   return writeTree(store, head.tree, edits);
+}
+
+export async function uncommitted(checkout: Checkout, among: PathTest): Promise<string[]> {
+  const records = fields(outputOf(await checkout.ask([...STATUS, "--ignored=matching"])));
+  return records.map((record) => parseStatus(record).path).filter((path) => isTreePath(path) && among(path));
 }
 
 export function takeInCheckout(
@@ -60,11 +67,11 @@ interface Status {
   readonly isAsStaged: boolean;
 }
 
-/** `1 XY sub mH mI mW hH hI path`, `u XY sub m1 m2 m3 mW h1 h2 h3 path` or `? path`; a header has no path. */
+/** `1 XY sub mH mI mW hH hI path`, `u XY sub m1 m2 m3 mW h1 h2 h3 path`, `? path` or `! path`; a header has no path. */
 function parseStatus(record: string): Status {
   const words = record.split(" ");
   const [kind = "", states = "", , , mode = "", , , id = ""] = words;
-  const path = words.slice({ "1": 8, u: 10, "?": 1 }[kind] ?? words.length).join(" ");
+  const path = words.slice({ "1": 8, u: 10, "?": 1, "!": 1 }[kind] ?? words.length).join(" ");
   if (kind !== "1") return { kind, path, isAsStaged: false };
   return { kind, path, entry: mode === "000000" ? undefined : { mode, id }, isAsStaged: states.endsWith(".") };
 }

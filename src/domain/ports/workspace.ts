@@ -59,8 +59,13 @@ export interface Repository {
   firstCommit(): Promise<string | undefined>;
   /** The messages of `commit` and its ancestors by commit, the newest first, without merges. */
   log(commit: string, maxCommits: number): Promise<ReadonlyMap<string, string>>;
-  /** The checkout as it stands, with untracked files and without ignored ones. What `skip` names stays as in HEAD. */
+  /**
+   * The checkout as it stands, with untracked files and without ignored ones. Env files for tests, and what `skip`
+   * names, stay as in HEAD.
+   */
   workingTree(skip?: PathTest): Promise<Tree>;
+  /** The paths that match and differ from HEAD in the checkout, ignored ones too. Ignored folders are not entered. */
+  uncommitted(among: PathTest): Promise<readonly string[]>;
   /** Every file of a folder anywhere, as a tree. */
   importFolder(folder: string): Promise<Tree>;
 

@@ -1,6 +1,7 @@
 import { fingerprint } from "../../domain/hash.ts";
 import type { Setting } from "../../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../../domain/ports/workspace.ts";
+import { isTestEnvFile } from "../../domain/test-env.ts";
 import { pathRules } from "../../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, type Installation, install } from "../environment.ts";
 import type { Fault, Lab, Terms } from "../request.ts";
@@ -11,7 +12,7 @@ import { buildFault, isRepeatable } from "./faults.ts";
 import { Stopwatch } from "./stopwatch.ts";
 
 /** Raise it when a stored result would be read differently. */
-const CACHE_FORMAT = 1;
+const CACHE_FORMAT = 2;
 const StoredRuns = CheckRun.array();
 
 /** Runs experiments under one set of terms: each on a fresh checkout, in the sandbox, and only once. */
@@ -119,7 +120,11 @@ export class Bench {
     const hidden = pathRules(policy).forbidden;
     if (commit !== undefined) this.#history ??= repository.history(commit, base, hidden);
     const gitFolder = await this.#history;
-    const workspace = await repository.checkout(arrangement.tree, { hidden });
+    // Only the base's version of an env file for tests is known to be committed. A patch may bring another.
+    const changed = new Set((await repository.changes(base, arrangement.tree)).map(({ path }) => path));
+    const workspace = await repository.checkout(arrangement.tree, {
+      hidden: (path) => hidden(path) || (isTestEnvFile(path) && changed.has(path)),
+    });
     try {
       const setting: Setting = {
         folder: workspace.folder,

@@ -18,7 +18,7 @@ interface Boundary {
 }
 
 function boundaries({ policy, scope }: Terms): Boundary[] {
-  const { forbidden, writable } = pathRules(policy);
+  const { secret, writable } = pathRules(policy);
   const inScope = matcher(scope.length > 0 ? scope : ["**"]);
   return [
     {
@@ -31,7 +31,7 @@ function boundaries({ policy, scope }: Terms): Boundary[] {
     {
       rule: "forbidden-file",
       severity: "reject",
-      isCrossedBy: ({ path }) => forbidden(path),
+      isCrossedBy: ({ path }) => secret(path),
       says: "is changed, and is a secret file or in `forbid`",
       why: "No change may touch it.",
     },
