@@ -26,7 +26,7 @@ function alternatives(glob: string): string[] {
   let open = [glob];
   for (let round = 0; round < glob.length && open.length < MAX_ALTERNATIVES; round++) {
     open = open.flatMap((each) => {
-      const [braces, choices] = /(?<!\\)\{([^{}]*)\}/.exec(each) ?? [];
+      const [braces, choices] = /(?<!\\)\{([^{}]*,[^{}]*)\}/.exec(each) ?? [];
       return braces && choices ? choices.split(",").map((choice) => each.replace(braces, () => choice)) : each;
     });
   }
