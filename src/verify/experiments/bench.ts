@@ -6,10 +6,11 @@ import { pathRules } from "../../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, type Installation, install } from "../environment.ts";
 import type { Fault, Lab, Terms } from "../request.ts";
 import { runCheck } from "../runners/check.ts";
-import { CheckRun } from "../runners/outcome.ts";
+import { CheckRun, type TestOutcome } from "../runners/outcome.ts";
 import { type Arrangement, criterionCommands, type Experiment, type Run } from "./experiment.ts";
 import { buildFault, isRepeatable } from "./faults.ts";
 import { Stopwatch } from "./stopwatch.ts";
+import { VaryingNames } from "./varying-names.ts";
 
 /** Raise it when a stored result would be read differently. */
 const CACHE_FORMAT = 2;
@@ -19,6 +20,8 @@ const StoredRuns = CheckRun.array();
 export class Bench {
   readonly terms: Terms;
   readonly lab: Lab;
+  /** Once a test is known to vary its name, each later result reports it under one id. */
+  readonly names = new VaryingNames();
   readonly #signal: AbortSignal;
   readonly #stopwatch: Stopwatch;
   readonly #installations = new Map<Tree, Promise<Installation>>();
@@ -46,16 +49,29 @@ export class Bench {
   async run(arrangement: Arrangement): Promise<Experiment> {
     const runs: Run[] = [];
     for (const batch of this.#batches(arrangement)) runs.push(...(await this.#recallOrRun(arrangement, batch)));
-    return { arrangement, runs };
+    return { arrangement, runs: runs.map((run) => this.#relabelled(run)) };
   }
 
   /** One command of an experiment once more, after those that came before it and may have prepared for it. */
   async again({ arrangement }: Experiment, command: string, how: Pick<Arrangement, "only" | "rerun">): Promise<Run> {
-    const batch = this.#batches(arrangement).find((commands) => commands.includes(command)) ?? [command];
     const label = `${arrangement.label} again, in case a test is flaky (rerun ${how.rerun})`;
-    const repetition = { ...arrangement, ...how, label };
+    return this.#relabelled(await this.#repeat({ ...arrangement, ...how, label }, command));
+  }
+
+  /** Some tests of an experiment once more, under the names that the runner gives them now. */
+  afresh({ arrangement }: Experiment, command: string, only: readonly TestOutcome[]): Promise<Run> {
+    const label = `${arrangement.label} again, in case the names of tests vary`;
+    return this.#repeat({ ...arrangement, only, label, isUncached: true }, command);
+  }
+
+  async #repeat(repetition: Arrangement, command: string): Promise<Run> {
+    const batch = this.#batches(repetition).find((commands) => commands.includes(command)) ?? [command];
     const runs = await this.#recallOrRun(repetition, batch.slice(0, batch.indexOf(command) + 1));
     return runs.at(-1) ?? silent(command);
+  }
+
+  #relabelled(run: Run): Run {
+    return { ...run, tests: this.names.relabel(run.tests) };
   }
 
   /** Side by side if the sandbox keeps them apart. Neither outlives the call, even when the other throws. */
@@ -76,6 +92,7 @@ export class Bench {
     this.#signal.throwIfAborted();
     const installation = await this.#install(arrangement.dependenciesOf ?? arrangement.tree);
     if (!installation.works) return commands.map((command) => unprepared(command, installation));
+    if (arrangement.isUncached) return this.#runFresh(arrangement, commands, installation.installed);
 
     const key = await this.#key(arrangement, commands, installation.installed);
     const stored = StoredRuns.safeParse(await this.lab.cache.get(key));

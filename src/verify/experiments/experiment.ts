@@ -15,6 +15,8 @@ export interface Arrangement {
   readonly only?: readonly TestOutcome[];
   /** Numbers a repetition, which the result of an earlier run must not answer. */
   readonly rerun?: number;
+  /** Neither takes a stored result nor leaves one. */
+  readonly isUncached?: boolean;
 }
 
 export interface Run extends CheckRun {

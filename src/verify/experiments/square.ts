@@ -3,6 +3,7 @@ import type { TestOutcome } from "../runners/outcome.ts";
 import type { Bench } from "./bench.ts";
 import { type Arrangement, type Experiment, failedTests, type Run, runOf, type Square } from "./experiment.ts";
 import type { Split } from "./material.ts";
+import { matchVaryingNames } from "./naming.ts";
 import { type Doubt, failuresOf, settle } from "./reruns.ts";
 
 export const RERUNS = 3;
@@ -27,33 +28,42 @@ export async function runPair(
 
 /** Adds C and D where their trees differ from those of A and B, and reruns the failures that a verdict would rest on. */
 export async function completeSquare(
-  [firstA, firstB]: readonly [Experiment, Experiment],
+  pair: readonly [Experiment, Experiment],
   split: Split,
   request: VerifyRequest,
   bench: Bench,
 ): Promise<Square> {
-  const failsIn = (experiment: Experiment): Doubt => {
-    const failures = new Map(experiment.runs.map((run) => [run.command, new Set(failuresOf(run))]));
-    return (command, id) => failures.get(command)?.has(id) ?? false;
-  };
-  const [failsInA, isBroken] = [failsIn(firstA), firstB.runs.every((run) => run.unprepared || run.end !== "exited")];
-  const b = await settle(firstB, (command, id) => !failsInA(command, id), RERUNS, bench);
-  if (isBroken) return { a: firstA, b, c: b, d: firstA };
+  const [firstA, firstB] = pair;
+  if (firstB.runs.every((run) => run.unprepared || run.end !== "exited"))
+    return { a: firstA, b: firstB, c: firstB, d: firstA };
 
-  const { commands, only } = b.arrangement;
+  const { commands, only } = firstB.arrangement;
   const run = async (arrangement: Arrangement): Promise<Experiment> =>
-    [b, firstA].find((each) => each.arrangement.tree === arrangement.tree) ??
+    [firstB, firstA].find((each) => each.arrangement.tree === arrangement.tree) ??
     bench.run({ ...arrangement, commands, only });
   const [firstC, firstD] = await bench.both(
     () =>
       run({ label: "the new code with the old tests", tree: split.newCodeOldTests, dependenciesOf: request.candidate }),
     () => run({ label: "the old code with the new tests", tree: split.oldCodeNewTests, dependenciesOf: request.base }),
   );
+  const first = await matchVaryingNames({ a: firstA, b: firstB, c: firstC, d: firstD }, bench);
+  const square = await settleFailures(first, bench);
+  return claimsBehaviour(request.kind) ? confirmEvidence(square, bench) : square;
+}
+
+/** Reruns what fails in B or C and did not fail in A. */
+async function settleFailures(first: Square, bench: Bench): Promise<Square> {
+  const failsIn = (experiment: Experiment): Doubt => {
+    const failures = new Map(experiment.runs.map((run) => [run.command, new Set(failuresOf(run))]));
+    return (command, id) => failures.get(command)?.has(id) ?? false;
+  };
+  const { a } = first;
+  const failsInA = failsIn(a);
+  const b = await settle(first.b, (command, id) => !failsInA(command, id), RERUNS, bench);
   const failsInB = failsIn(b);
   const isNewFailure: Doubt = (command, id) => !failsInA(command, id) && !failsInB(command, id);
-  const c = firstC === firstA ? firstC : await settle(firstC, isNewFailure, RERUNS, bench);
-  const square = { a: firstA, b, c, d: firstD };
-  return claimsBehaviour(request.kind) ? confirmEvidence(square, bench) : square;
+  const [firstC, d] = [first.c === first.b ? b : first.c, first.d === first.b ? b : first.d];
+  return { a, b, c: firstC === a ? a : await settle(firstC, isNewFailure, RERUNS, bench), d };
 }
 
 /** If one test alone turns from red to green, chance may have made it red. It runs again where that costs little. */

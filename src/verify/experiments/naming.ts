@@ -1,0 +1,53 @@
+import type { TestOutcome } from "../runners/outcome.ts";
+import type { Bench } from "./bench.ts";
+import { type Experiment, type Run, runOf, type Square } from "./experiment.ts";
+import { scopeOf } from "./varying-names.ts";
+
+/** A value from a small range may come up twice in a row. */
+const MAX_REPETITIONS = 2;
+
+/**
+ * The square with the same id in each experiment for a test whose name holds a random value or the time. A and C have
+ * the same tests, as have B and D, so other ids there are either such names or the work of the change. Running the
+ * same tree again tells which.
+ */
+export async function matchVaryingNames(square: Square, bench: Bench): Promise<Square> {
+  const { a, b, c, d } = square;
+  const { names } = bench;
+  const learnFrom = async (experiment: Experiment, twin: Experiment): Promise<void> => {
+    for (const run of experiment.runs) await learn(experiment, run, runOf(twin, run.command) ?? run, bench);
+  };
+  // A change to tests alone has no C and D of its own, so A and B are held against each other.
+  await learnFrom(a, c === a ? b : c);
+  if (b !== c) await learnFrom(b, d === b ? a : d);
+
+  const relabelled = new Map(
+    [a, b, c, d].map((each) => [
+      each,
+      { ...each, runs: each.runs.map((run) => ({ ...run, tests: names.relabel(run.tests) })) },
+    ]),
+  );
+  const from = (experiment: Experiment): Experiment => relabelled.get(experiment) ?? experiment;
+  return { a: from(a), b: from(b), c: from(c), d: from(d) };
+}
+
+async function learn(experiment: Experiment, run: Run, twin: Run, bench: Bench): Promise<void> {
+  const { names } = bench;
+  const isOpen = ({ id }: TestOutcome): boolean => names.labelOf(id) === undefined;
+  const unmatched = without(run.tests, twin.tests);
+  const scopes = new Set(without(twin.tests, run.tests).map(scopeOf));
+  names.keep(without(run.tests, unmatched));
+  let suspects = unmatched.filter((test) => isOpen(test) && scopes.has(scopeOf(test)));
+  for (let repetition = 0; repetition < MAX_REPETITIONS && suspects.length > 0; repetition++) {
+    const { tests } = await bench.afresh(experiment, run.command, suspects);
+    const gone = without(suspects, tests);
+    names.learn(gone, without(tests, run.tests).filter(isOpen));
+    suspects = without(suspects, gone);
+  }
+  names.keep(suspects);
+}
+
+function without(tests: readonly TestOutcome[], others: readonly TestOutcome[]): TestOutcome[] {
+  const ids = new Set(others.map(({ id }) => id));
+  return tests.filter(({ id }) => !ids.has(id));
+}
