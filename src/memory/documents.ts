@@ -6,6 +6,8 @@ const MAX_TOTAL_BYTES = 128 * 2 ** 20;
 
 const PROSE = /\.(?:md|mdx|markdown|rst|adoc|asciidoc|org)$|(?:^|\/)docs?\/.*\.txt$/i;
 const WELL_KNOWN = /(?:^|\/)(?:readme|changelog|changes|contributing|hacking|news|notes)(?:\.txt)?$/i;
+/** A report that was written from a form shares all the form's words. */
+const FORM = /(?:^|\/)(?:issue|(?:pull|merge)_request)_templates?[./]/i;
 const NOT_OURS = /(?:^|\/)(?:(?:node_modules|vendor|third[_-]party|testdata|fixtures)\/|(?:licen[cs]e|copying)[^/]*$)/i;
 
 export interface Document {
@@ -21,6 +23,7 @@ export type Documents = ReadonlyMap<string, Document>;
 export async function documentsIn(repository: Repository, entries: ReadonlyMap<string, Entry>): Promise<Documents> {
   const files = [...entries]
     .filter(([path, entry]) => isFile(entry) && (PROSE.test(path) || WELL_KNOWN.test(path)) && !NOT_OURS.test(path))
+    .filter(([path]) => !FORM.test(path))
     .map(([path, { id }]) => ({ path, id, depth: path.split("/").length }))
     .sort((a, b) => a.depth - b.depth)
     .slice(0, MAX_DOCUMENTS);

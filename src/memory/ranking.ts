@@ -10,8 +10,21 @@ const MIN_LENGTH = 6;
 
 interface Hit extends Chunk {
   readonly key: string;
-  /** How many of the query's terms it holds. Unlike a rank, this can be compared between shelves. */
+  /** How much of the query it holds. Unlike a rank, this can be compared between shelves. */
   readonly shared: number;
+}
+
+/** Finds the chunks of one shelf, the best first. */
+export type Ranking = (index: Index, shelf: Shelf, accept: Query["accept"]) => Promise<Hit[]>;
+
+/** The chunks that are worth reading for the terms that were counted. */
+export function candidates(
+  index: Index,
+  shelf: Shelf,
+  frequencies: Frequencies,
+  accept: Query["accept"],
+): ReturnType<Index["find"]> {
+  return index.find(shelf, { ...narrowest(frequencies), accept, limit: MAX_CANDIDATES });
 }
 
 /** The chunks of documents or history that are about the query, the best first. */
@@ -23,7 +36,7 @@ export async function rank(
 ): Promise<Hit[]> {
   const frequencies = await index.frequencies(shelf, terms);
   const weight = (some: readonly string[]): number => some.reduce((sum, term) => sum + rarity(term, frequencies), 0);
-  const found = await index.find(shelf, { ...narrowest(frequencies), accept, limit: MAX_CANDIDATES });
+  const found = await candidates(index, shelf, frequencies, accept);
   const asked = weight(terms);
   const hits = found.flatMap((chunk) => {
     const { shared, length } = overlap(terms, chunk.text);

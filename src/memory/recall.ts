@@ -2,7 +2,7 @@ import { conventionsIn } from "./conventions.ts";
 import type { Judged } from "./freshness.ts";
 import type { Fact, Passage, Recollection, Viewpoint } from "./knowledge.ts";
 import type { Project } from "./project.ts";
-import { findPassages, findRecords } from "./retrieval.ts";
+import { findBackground, findPassages, findRecords } from "./retrieval.ts";
 import { Room, sizeOf } from "./room.ts";
 import { cite, type View } from "./view.ts";
 
@@ -16,7 +16,7 @@ export async function recall(project: Project, task: string, at: Viewpoint, maxB
   const [records, file, passages] = await Promise.all([
     verifiedRecords(project, task, view),
     conventionsIn(view, project.secrets),
-    findPassages(project, task, view),
+    findBackground(project, task, view),
   ]);
   const room = new Room(maxBytes - FRAME_BYTES);
 

@@ -1,11 +1,12 @@
 import type { Index, IndexedChunk, Shelf } from "../domain/ports/search.ts";
+import { bearingOn } from "./bearing.ts";
 import { chunksOf, linesOf } from "./chunks.ts";
 import type { Document } from "./documents.ts";
 import { type Judged, judge } from "./freshness.ts";
 import type { Passage } from "./knowledge.ts";
 import type { Memo } from "./ledger.ts";
 import type { Project } from "./project.ts";
-import { rank, rankRecords } from "./ranking.ts";
+import { type Ranking, rank, rankRecords } from "./ranking.ts";
 import { termsOf } from "./terms.ts";
 import { cite, type View } from "./view.ts";
 
@@ -47,6 +48,15 @@ function mentions(text: string, path: string): boolean {
 export async function findPassages(project: Project, query: string, view: View): Promise<Passage[]> {
   const terms = [...termsOf(query).key];
   if (terms.length === 0) return [];
+  return passagesBy((index, shelf, accept) => rank(index, shelf, terms, accept), project, view);
+}
+
+/** The passages that bear on a task closely enough to be told unasked, the best first. */
+export function findBackground(project: Project, task: string, view: View): Promise<Passage[]> {
+  return passagesBy(bearingOn(task), project, view);
+}
+
+async function passagesBy(ranking: Ranking, project: Project, view: View): Promise<Passage[]> {
   const [documents, past] = await Promise.all([project.documents(view.tree), project.past(view.commit)]);
   const pathOf = (blob: string): string | undefined => documents.get(blob)?.paths.find((path) => view.readable(path));
 
@@ -59,8 +69,8 @@ export async function findPassages(project: Project, query: string, view: View):
       new Map(untold.map(([id, { text }]) => [id, chunksOf(text.split("\n"), project.secrets)])),
     );
 
-    const inDocuments = await rank(index, "docs", terms, (blob) => pathOf(blob) !== undefined);
-    const inHistory = await rank(index, "history", terms, (id) => past.has(id));
+    const inDocuments = await ranking(index, "docs", (blob) => pathOf(blob) !== undefined);
+    const inHistory = await ranking(index, "history", (id) => past.has(id));
     return [
       ...inDocuments.map((hit) => ({ ...hit, source: cite({ ...hit, path: pathOf(hit.key) ?? "" }, view.commit) })),
       ...inHistory.slice(0, MAX_FROM_HISTORY).map((hit) => ({ ...hit, source: past.get(hit.key)?.source ?? "" })),

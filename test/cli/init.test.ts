@@ -12,7 +12,7 @@ test("init from a subfolder and then verify work with no edit and no commit betw
   const repo = shop();
   const belay = commandIn(join(repo, "src"));
   expect(belay("init")).toMatchObject({ code: 0, out: expect.stringContaining("npm test") });
-  expect(policyIn(repo)).toMatchObject({ checks: ["npm test"], commands: expect.arrayContaining(["git diff"]) });
+  expect(policyIn(repo)).toMatchObject({ checks: ["npm test"] });
   writeFiles(repo, FIX);
   expect(belay.json("verify")).toMatchObject({ verdict: "verified", changed: ["src/tax.js"] });
 });

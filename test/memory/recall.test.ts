@@ -208,3 +208,34 @@ test("a damaged or collected index is made again", async () => {
   expect(readdirSync(folder)).toEqual([]);
   expect(await run.recall()).toEqual(before);
 });
+
+test("a run is told the passages and commits on its subject, and none that only share words with it", async () => {
+  const task = `# Refunds are rounded to whole euros
+
+**To reproduce**: install the package with Python, open the command line and print a partial gift voucher.
+**Expected behavior**: the output shows cents.`;
+  const { cwd, asRun } = remembering({
+    ".github/ISSUE_TEMPLATE/bug.md": "Say whether refunds are rounded to euros. To reproduce: Expected behavior:\n",
+    "README.md": "Install the package with Python. The command line can print its output as JSON.\n",
+    "CHANGELOG.md": "* Print in colour.\n* Round refunds to cents, not whole euros.\n* Drop Python 2.\n",
+  });
+  commit(cwd, {}, "Fix the expected output of the Python package on the command line");
+  commit(cwd, {}, "Refund partial gift vouchers");
+  const run = await asRun();
+  expect((await run.recall(task)).hits.map(({ text }) => text).sort()).toEqual([
+    "* Round refunds to cents, not whole euros.",
+    "Refund partial gift vouchers",
+  ]);
+  expect((await run.recall("Fix the bug")).hits).toEqual([]);
+  expect(paths(await run.search("install the Python package"))).toContain("README.md");
+});
+
+test("a past run is recalled only for a task on its subject", async () => {
+  const shop = project();
+  const { run: id } = await shop.run([fix, finish], { task: "Fix the wrong total: coupons are taxed" });
+  const here = remembering();
+  Object.assign(here.place, shop.place);
+  const run = await here.asRun();
+  expect(paths((await run.recall("Coupons are taxed twice")).hits)).toEqual([`run ${id.slice(0, 8)}`]);
+  expect((await run.recall("Fix the wrong total of visitors")).hits).toEqual([]);
+});

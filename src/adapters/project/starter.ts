@@ -28,8 +28,8 @@ export function starterPolicy(project: Project, installs: boolean): string {
       checks.length > 0 ? yaml({ checks }) : '# checks: ["./run-tests.sh"]',
     ],
     [
-      "# Besides the checks, the agent may run what starts with one of these.",
-      yaml({ commands: [...commands, ...READ_ONLY_GIT] }),
+      "# The agent may run any command in the sandbox. To allow only the checks and what starts with one of these:",
+      `# commands: ${JSON.stringify([...commands, ...READ_ONLY_GIT]).replaceAll('","', '", "')}`,
     ],
     [
       "# What the agent may change, and what it must never see (.env and the like are hidden already).",
