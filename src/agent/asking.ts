@@ -19,6 +19,7 @@ const MAX_CALLS_IN_A_REPLY = 32;
 const MOST_BYTES_A_TOKEN = 8;
 const GIST_CHARS = 200;
 const TELLING_BYTES = 2000;
+const EXCERPT_CHARS = 400;
 
 /** One request to the model. A fault is an outcome like any other, so every retry is in the journal. */
 export function modelEffect(desk: Line): Effect<"model"> {
@@ -37,7 +38,14 @@ export function modelEffect(desk: Line): Effect<"model"> {
       const reply = await desk
         .model(model)
         .reply(
-          { ...prompt, windowTokens, maxOutputTokens, turn: desk.replies(model), role: talk.brief.role.role_id },
+          {
+            ...prompt,
+            windowTokens,
+            maxOutputTokens,
+            callFormat: talk.callFormat,
+            turn: desk.replies(model),
+            role: talk.brief.role.role_id,
+          },
           signal,
         );
       if ("fault" in reply) {
@@ -48,7 +56,7 @@ export function modelEffect(desk: Line): Effect<"model"> {
       }
       const counted = reply.tokens?.input ? reply.tokens : undefined;
       const tokens = counted ?? estimate(talk, reply);
-      const fault = counted && truncation(talk, prompt, counted.input);
+      const fault = counted && truncation(talk, prompt, counted.input, reply.schema !== undefined);
       return { output: fault ?? read(reply, tokens, talk, desk), spent: spendOf(tokens, price) };
     },
   };
@@ -85,9 +93,11 @@ function estimate(talk: Conversation, { text, calls }: ModelReply): Counts {
 }
 
 /** Some servers cut a long prompt and answer 200. Their count is then far too low, or has stopped growing. */
-function truncation(talk: Conversation, prompt: Prompt, tokens: number): Fault | undefined {
-  const bytes = promptBytes(talk);
-  const stalled = talk.counted && bytes - talk.counted.bytes > TELLING_BYTES && tokens === talk.counted.tokens;
+function truncation(talk: Conversation, prompt: Prompt, tokens: number, isDescribed: boolean): Fault | undefined {
+  // Tools that are described in the prompt take a fraction of the size of their schemas.
+  const bytes = promptBytes(talk) - (isDescribed ? JSON.stringify(prompt.tools).length : 0);
+  const stalled =
+    talk.counted && promptBytes(talk) - talk.counted.bytes > TELLING_BYTES && tokens === talk.counted.tokens;
   // Rules of dashes and deep indentation do pack tightly, so they are not held against the server.
   const plainBytes = (): number => JSON.stringify(prompt).replace(/(\\?.)\1+/g, "$1").length;
   const least = tokens * MOST_BYTES_A_TOKEN;
@@ -110,8 +120,9 @@ function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, 
     known: kitOf(talk.brief).known,
     offered: talk.brief.tools,
   }).slice(0, MAX_CALLS_IN_A_REPLY);
+  const text = redact(reply.text, secrets);
   return {
-    text: artifacts.say(redact(reply.text, secrets)),
+    text: artifacts.say(reply.rambled ? excerpt(text) : text),
     calls: calls.map((call, index) => ({
       // Nine letters and digits is the one form that every server takes.
       id: `c${String(talk.calls + index + 1).padStart(8, "0")}`,
@@ -122,8 +133,14 @@ function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, 
       ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),
     })),
     memo: reply.memo && artifacts.say(reply.memo),
+    ...(reply.rambled && { rambled: reply.rambled }),
+    ...(reply.schema === "ignored" && { schemaIgnored: true }),
     tokens: { input, output },
   };
+}
+
+function excerpt(text: string): string {
+  return text.length > 2 * EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)}\n…\n${text.slice(-EXCERPT_CHARS)}` : text;
 }
 
 function targetOf(call: ReadCall, root: string): string {

@@ -3,6 +3,7 @@ import type { Call, Fault, Output, Reason, Reply, ToolResult } from "../domain/e
 import type { Event, Objection } from "../domain/events.ts";
 import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
+import type { CallFormat } from "../domain/ports/model.ts";
 import type { Report } from "../domain/report.ts";
 import { tooManyDenials } from "../kernel/door.ts";
 import { type Brief, kitOf } from "./brief.ts";
@@ -42,6 +43,8 @@ export interface Conversation {
   readonly calls: number;
   /** Replies in a row with no usable call. */
   readonly unusable: number;
+  /** `schema` after an unusable reply, and `native` for good once the server has ignored a schema. */
+  readonly callFormat?: CallFormat;
   /** Calls of `finish` whose report code refused. */
   readonly invalidReports: number;
   /** The size of the last prompt that was answered, as Belay and as the server counted it. */
@@ -89,7 +92,15 @@ export function compact(talk: Conversation, keep: number, brief: Brief): Convers
 /** Goes on with another model, to which what the last one counted and signed means nothing. */
 export function reroute(talk: Conversation, model: GrantedModel): Conversation {
   const turns = talk.turns.map((turn) => ({ ...turn, reply: { ...turn.reply, memo: undefined } }));
-  return { ...talk, model, turns, trouble: undefined, counted: undefined, overflowBytes: undefined };
+  return {
+    ...talk,
+    model,
+    turns,
+    trouble: undefined,
+    counted: undefined,
+    overflowBytes: undefined,
+    callFormat: undefined,
+  };
 }
 
 /** `event` is one of this conversation's step, and `work` is the copy after it. */
@@ -158,6 +169,9 @@ function opening(brief: Brief, recap: Recap): Pick<Conversation, "brief" | "reca
 }
 
 function replied(talk: Conversation, reply: Reply): Conversation {
+  // The model was offered no tools that it knows how to call, so this reply is not held against it.
+  if (reply.schemaIgnored && reply.calls.length === 0) return { ...talk, callFormat: "native", trouble: undefined };
+  const isUsable = reply.calls.some((call) => !call.problem);
   const said = [reply.text, reply.memo ?? "", ...reply.calls.map((call) => call.args)];
   const bytes = said.reduce<number>((sum, part) => sum + sizeOf(part) + MESSAGE_BYTES / 2, 0);
   return {
@@ -165,7 +179,8 @@ function replied(talk: Conversation, reply: Reply): Conversation {
     turns: [...talk.turns, { reply, results: [], bytes }],
     replies: talk.replies + 1,
     calls: talk.calls + reply.calls.length,
-    unusable: reply.calls.some((call) => !call.problem) ? 0 : talk.unusable + 1,
+    unusable: isUsable ? 0 : talk.unusable + 1,
+    callFormat: reply.schemaIgnored ? "native" : (talk.callFormat ?? (isUsable ? undefined : "schema")),
     counted: { bytes: promptBytes(talk), tokens: reply.tokens.input },
     trouble: undefined,
     progress: withReply(talk.progress),

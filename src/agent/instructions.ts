@@ -44,6 +44,10 @@ export function instructionsFor(
 
 export const NOTICES = {
   noCall: "Nothing happened, because that reply called no tool. Call one now: finish if done, ask_human if stuck.",
+  repetition:
+    "That reply was cut off because it kept repeating itself, and nothing happened. Make one short tool call now. To produce repetitive content, run a command that generates it.",
+  prose:
+    "That reply was cut off because it went on without calling a tool, and nothing happened. Make one tool call now.",
   loop: "Warning: you are going in circles, with the same calls, results or files as before. Try something different, or call ask_human. If this goes on, the run is stopped.",
   burn: "Warning: your last calls showed nothing new. Run a check, read what you have not read, call finish, or call ask_human. If this goes on, the run is stopped.",
 };

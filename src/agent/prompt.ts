@@ -25,12 +25,13 @@ export async function promptOf({ brief, recap, turns }: Conversation, artifacts:
 
 async function messagesOf({ reply, results, warning }: Turn, artifacts: Artifacts): Promise<Message[]> {
   const notice = warning ? `\n\n${NOTICES[warning]}` : "";
-  const text = await artifacts.text(reply.text);
+  // A model that is shown its own rambling tends to go on with it.
+  const text = reply.rambled ? "(cut off)" : await artifacts.text(reply.text);
   const memo = reply.memo && (await artifacts.text(reply.memo));
   if (reply.calls.length === 0) {
     return [
       { role: "assistant", text: text || "(nothing)", calls: [], memo },
-      { role: "user", text: NOTICES.noCall + notice },
+      { role: "user", text: NOTICES[reply.rambled ?? "noCall"] + notice },
     ];
   }
   const calls = [];

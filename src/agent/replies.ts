@@ -26,6 +26,7 @@ export function readCalls(reply: ModelReply, tools: Tools): ReadCall[] {
     const reading = reply.cutOff ? { problem: CUT_OFF } : readArguments({ name, args: call.args }, tools, repairs);
     return { name, raw: call.args, repairs, ...reading };
   };
+  if (reply.rambled) return [];
   if (reply.calls.length > 0) return reply.calls.map((call) => read(call, []));
   return printedCalls(reply.text)
     .filter((call) => tools.offered.includes(toolNamed(call.name, tools)))

@@ -35,6 +35,10 @@ const Reply = z.object({
   text: Said,
   calls: z.array(Call.extend({ raw: Said.optional(), repairs: z.array(z.string()).optional() })),
   memo: Said.optional(),
+  /** Why it was cut off. It then has no calls, and `text` is an excerpt. */
+  rambled: z.enum(["repetition", "prose"]).optional(),
+  /** The server was asked to hold the reply to a JSON Schema, and did not. */
+  schemaIgnored: z.boolean().optional(),
   tokens: z.object({ input: z.number(), output: z.number() }),
 });
 export type Reply = z.infer<typeof Reply>;

@@ -91,7 +91,7 @@ describe("a model's faults", () => {
 
   test.each([
     ["a wrong key", [{ status: 401 }], "model_error", 1],
-    ["plain text", [{ text: "Done!" }], "model_error", 3],
+    ["plain text", [{ text: "Done!" }], "model_error", 4],
     ["a prompt cut in silence", [{ ...fix, promptTokens: 100 }], "context_truncated", 1],
     ["calls cut off by the token limit", [{ ...fix, cutOff: true }], "model_error", 3],
   ])("%s ends the run with nothing changed", async (_name, script, code, calls) => {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, STATUS_CODES } from "node:http";
 import { text } from "node:stream/consumers";
+import { setImmediate } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 
 /**
@@ -62,6 +63,18 @@ export async function modelServer(script, { windowTokens } = {}) {
   });
   const heard = (words) => requests.some(({ body }) => body.includes(JSON.stringify(words).slice(1, -1)));
   return { url: `${origin}/v1`, port, requests, heard, close };
+}
+
+/** Writes each piece by itself, and resolves to whether the client was still there at the end. */
+export async function streamTo(response, contentType, pieces) {
+  response.writeHead(200, { "content-type": contentType });
+  for (const piece of pieces) {
+    if (response.destroyed) return false;
+    response.write(piece);
+    await setImmediate();
+  }
+  response.end();
+  return true;
 }
 
 function refusal({ status, headers, message = STATUS_CODES[status] }) {

@@ -1,14 +1,18 @@
 import { z } from "zod";
-import type { Message, ModelReply } from "../../domain/ports/model.ts";
+import type { Message, ModelReply, RawCall } from "../../domain/ports/model.ts";
 import type { Query } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { ask } from "./http.ts";
+import { askLines } from "./http.ts";
+import { RambleDetector } from "./rambling.ts";
 
 const Call = z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) });
-const Answer = z.object({
-  message: z.object({ content: z.string().default(""), tool_calls: z.array(Call).nullish() }),
-  // When its runner dies in mid-reply, Ollama sends what it has with `done: false`.
-  done: z.literal(true),
+const Chunk = z.object({
+  message: z.object({
+    content: z.string().default(""),
+    thinking: z.string().default(""),
+    tool_calls: z.array(Call).nullish(),
+  }),
+  done: z.boolean(),
   done_reason: z.string().optional(),
   prompt_eval_count: z.number().optional(),
   eval_count: z.number().default(0),
@@ -16,9 +20,9 @@ const Answer = z.object({
 
 /** Speaks Ollama's native API, since its OpenAI-style one cannot set the window. */
 export async function askOllama(endpoint: Endpoint, request: Query, signal: AbortSignal): Promise<ModelReply> {
-  const answer = await ask(endpoint, `${endpoint.address}/api/chat`, signal, {
+  const lines = askLines(endpoint, `${endpoint.address}/api/chat`, signal, {
     model: endpoint.name,
-    stream: false,
+    stream: true,
     // By default Ollama drops the start of a long prompt and answers 200. Versions that know these say so instead.
     truncate: false,
     shift: false,
@@ -27,16 +31,24 @@ export async function askOllama(endpoint: Endpoint, request: Query, signal: Abor
     tools: request.tools.map((tool) => ({ type: "function", function: tool })),
     messages: [{ role: "system", content: request.system }, ...request.messages.map(toOllama)],
   });
-  const { message, done_reason, prompt_eval_count: input, eval_count: output } = Answer.parse(answer);
-  return {
-    text: message.content,
-    calls: (message.tool_calls ?? []).map(({ function: { name, arguments: args } }) => ({
-      name,
-      args: JSON.stringify(args ?? {}),
-    })),
-    cutOff: done_reason === "length",
-    ...(input && { tokens: { input, output, cachedInput: 0, cacheWrite: 0 } }),
-  };
+  const detector = new RambleDetector(request.tools.length > 0 || request.format !== undefined);
+  const calls: RawCall[] = [];
+  let text = "";
+  for await (const line of lines) {
+    const { message, done, done_reason, prompt_eval_count: input, eval_count: output } = Chunk.parse(line);
+    text += message.content;
+    for (const { function: called } of message.tool_calls ?? []) {
+      calls.push({ name: called.name, args: JSON.stringify(called.arguments ?? {}) });
+    }
+    if (done) {
+      const tokens = input ? { tokens: { input, output, cachedInput: 0, cacheWrite: 0 } } : {};
+      return { text, calls, cutOff: done_reason === "length", ...tokens };
+    }
+    detector.add("reasoning", message.thinking);
+    detector.add("text", message.content);
+  }
+  // When its runner dies in mid-reply, Ollama sends what it has with `done: false`.
+  throw new Error("the stream ended early");
 }
 
 function toOllama(message: Message): object {

@@ -1,10 +1,11 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
+import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelFault, ModelReply } from "../../domain/ports/model.ts";
 import type { Caller, Query } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { serverOf } from "./faults.ts";
-import { Refusal, send } from "./http.ts";
+import { callOf, open, Refusal, wholeBody } from "./http.ts";
 import { memoOf, toSdkMessages } from "./prompt.ts";
+import { type Generated, generateStreaming } from "./streaming.ts";
 
 /** What is asked of a server until it says that it cannot. */
 interface Features {
@@ -12,9 +13,13 @@ interface Features {
   constrained: boolean;
   /** OpenAI's Responses API, which many gateways in front of OpenAI lack. */
   responses: boolean;
+  /** Older builds of llama.cpp cannot stream tool calls. */
+  streaming: boolean;
 }
 
 const CANNOT_CONSTRAIN = /tool[_ ]?choice|function[_ ]calling[_ ](?:mode|config)|grammar|guided|too many states/i;
+const CANNOT_STREAM =
+  /\bstream(?:ing|_options)?\b.{0,60}(?:support|allow|permit)|(?:support|cannot|unknown|unrecognized).{0,60}\bstream/i;
 const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
 
 /** Anthropic's mark on the request itself moves with the end of the history, so no message ever changes. */
@@ -22,17 +27,24 @@ const OPTIONS = { ...CACHED, openai: { store: false } };
 
 /** Calls the provider's language model directly: the SDK's upper layer would retry, and parse the calls. */
 export function sdkCaller(endpoint: Endpoint): Caller {
-  const features: Features = { constrained: true, responses: endpoint.provider === "openai" };
-  // Each further request gives up a feature for good, so there are at most three.
+  const features: Features = {
+    constrained: true,
+    responses: endpoint.provider === "openai",
+    streaming: endpoint.provider === "local",
+  };
+  // Each further request gives up a feature for good, so their number is bounded.
   return async function call(request, signal) {
     const asked = { ...features };
     try {
-      const model = await languageModel(endpoint, asked);
-      return toReply(await model.doGenerate(callOptions(request, asked, signal)), endpoint);
+      const modelWith = languageModel.bind(null, endpoint, asked);
+      const options = callOptions(request, asked, signal);
+      if (asked.streaming) return toReply(await generateStreaming(modelWith, options), endpoint);
+      return toReply(await (await modelWith(wholeFetch)).doGenerate(options), endpoint);
     } catch (error) {
       if (!(error instanceof Refusal) || error.status === 429) throw error;
       const isUnknownPath = error.status === 404 && !error.body.includes("model_not_found");
       if (asked.responses && isUnknownPath) features.responses = false;
+      else if (asked.streaming && CANNOT_STREAM.test(error.body)) features.streaming = false;
       else if (asked.constrained && request.tools.length > 0 && CANNOT_CONSTRAIN.test(error.body))
         features.constrained = false;
       else throw error;
@@ -41,14 +53,16 @@ export function sdkCaller(endpoint: Endpoint): Caller {
   };
 }
 
-const fetch: typeof globalThis.fetch = async (url, init) => {
-  const headers = Object.fromEntries(new Headers(init?.headers));
-  return new Response(await send(String(url), { headers, body: String(init?.body), signal: init?.signal }));
-};
+const wholeFetch: typeof fetch = async (url, init) =>
+  new Response(await wholeBody(await open(String(url), callOf(init))));
 
 /** The address and key are always given, so that no SDK looks for them in the environment. */
-async function languageModel({ provider, name, address, key }: Endpoint, features: Features): Promise<LanguageModelV3> {
-  const options = { baseURL: address, apiKey: key?.value, fetch };
+async function languageModel(
+  { provider, name, address, key }: Endpoint,
+  features: Features,
+  transport: typeof fetch,
+): Promise<LanguageModelV3> {
+  const options = { baseURL: address, apiKey: key?.value, fetch: transport };
   if (provider === "anthropic") return (await import("@ai-sdk/anthropic")).createAnthropic(options)(name);
   if (provider === "google") return (await import("@ai-sdk/google")).createGoogleGenerativeAI(options)(name);
   if (provider === "openai") {
@@ -56,7 +70,9 @@ async function languageModel({ provider, name, address, key }: Endpoint, feature
     return features.responses ? openai.responses(name) : openai.chat(name);
   }
   const { createOpenAICompatible } = await import("@ai-sdk/openai-compatible");
-  return createOpenAICompatible({ name: provider, supportsStructuredOutputs: true, ...options })(name);
+  return createOpenAICompatible({ name: provider, supportsStructuredOutputs: true, includeUsage: true, ...options })(
+    name,
+  );
 }
 
 function callOptions(request: Query, features: Features, abortSignal: AbortSignal): LanguageModelV3CallOptions {
@@ -78,7 +94,7 @@ function callOptions(request: Query, features: Features, abortSignal: AbortSigna
   };
 }
 
-function toReply(result: LanguageModelV3GenerateResult, endpoint: Endpoint): ModelReply | ModelFault {
+function toReply(result: Generated, endpoint: Endpoint): ModelReply | ModelFault {
   const { content, finishReason, usage } = result;
   const ending = `${serverOf(endpoint)} ended its reply with "${finishReason.raw}".`;
   if (finishReason.unified === "content-filter") {

@@ -24,7 +24,12 @@ const Card = z.object({
 });
 const Listing = z.object({ data: z.array(Card) });
 const OllamaCard = z.object({ parameters: z.string().default(""), model_info: z.record(z.string(), z.unknown()) });
-const Toolless = z.object({ chat_template_caps: z.object({ supports_tools: z.literal(false) }) });
+const Props = z.object({
+  chat_template_caps: z.object({ supports_tools: z.boolean(), supports_tool_calls: z.boolean() }).partial(),
+});
+
+/** With `unenforced`, the server shows the model its tools, but neither forces nor parses a call. */
+export type ToolSupport = "native" | "unenforced" | "none";
 
 /** A server that does not tell, or not quickly, gives undefined. */
 export async function servedWindow(endpoint: Endpoint, signal: AbortSignal): Promise<number | undefined> {
@@ -42,11 +47,12 @@ export async function servedWindow(endpoint: Endpoint, signal: AbortSignal): Pro
   return smallest(await Promise.all(places.map(async (url) => windowIn(await inquire(endpoint, url, signal), name))));
 }
 
-/** When the model's template has no place for tools, llama.cpp leaves them out of the prompt and answers 200. */
-export async function dropsTools(endpoint: Endpoint, signal: AbortSignal): Promise<boolean> {
-  return (
-    endpoint.provider === "local" && Toolless.safeParse(await inquire(endpoint, propsOf(endpoint), signal)).success
-  );
+/** llama.cpp answers 200 even if the model's template has no place for tools or for calls, so its `/props` must tell. */
+export async function toolSupport(endpoint: Endpoint, signal: AbortSignal): Promise<ToolSupport> {
+  if (endpoint.provider !== "local") return "native";
+  const template = Props.safeParse(await inquire(endpoint, propsOf(endpoint), signal)).data?.chat_template_caps;
+  if (template?.supports_tools === false) return "none";
+  return template?.supports_tool_calls === false ? "unenforced" : "native";
 }
 
 const rootOf = ({ address }: Endpoint): string => address.replace(/\/v1$/, "");

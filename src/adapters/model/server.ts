@@ -1,18 +1,19 @@
 import type { Message, Model, ToolSpec } from "../../domain/ports/model.ts";
-import { orDescribed } from "./described.ts";
+import { type Caller, orDescribed } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, serverOf } from "./faults.ts";
 import { askOllama } from "./ollama.ts";
+import { Rambling } from "./rambling.ts";
 import { sdkCaller } from "./sdk.ts";
 import { servedWindow } from "./served.ts";
 
 /** A longer delay overflows a timer, which then fires at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** A model behind HTTP. Replies are taken whole and never streamed, so half of one can never be acted on. */
+/** A model behind HTTP. Only a complete reply carries calls, so half of one can never be acted on. */
 export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model, "window" | "reply"> {
   const { provider } = endpoint;
-  const direct = provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint);
+  const direct = tidied(provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint));
   const call = provider === "ollama" || provider === "local" ? orDescribed(endpoint, direct) : direct;
   return {
     window: (signal) => servedWindow(endpoint, signal),
@@ -24,8 +25,7 @@ export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model,
       signal.addEventListener("abort", end);
       try {
         const [messages, tools] = [request.messages.map(acceptable), request.tools.map(withoutDialect)];
-        const reply = await call({ ...request, system: wellFormed(request.system), messages, tools }, ended.signal);
-        return "fault" in reply ? reply : { ...reply, text: visible(reply.text) };
+        return await call({ ...request, system: wellFormed(request.system), messages, tools }, ended.signal);
       } catch (error) {
         signal.throwIfAborted();
         if (!ended.signal.aborted) return faultOf(error, endpoint, Date.now());
@@ -59,6 +59,19 @@ const withoutDialect = ({ parameters: { $schema: _, ...parameters }, ...tool }: 
   ...tool,
   parameters,
 });
+
+/** Takes the reasoning out of a reply's text, and turns a reply that rambled into a value. */
+function tidied(call: Caller): Caller {
+  return async (query, signal) => {
+    try {
+      const reply = await call(query, signal);
+      return "fault" in reply ? reply : { ...reply, text: visible(reply.text) };
+    } catch (error) {
+      if (!(error instanceof Rambling)) throw error;
+      return { text: error.text, calls: [], cutOff: true, rambled: error.kind };
+    }
+  };
+}
 
 /** Where the server does not split reasoning off, it leads the text; some templates open the tag in the prompt. */
 function visible(text: string): string {

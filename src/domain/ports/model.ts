@@ -24,12 +24,20 @@ export type Message =
     }
   | { readonly role: "tool"; readonly id: string; readonly name: string; readonly text: string };
 
+/** The server's own tool calling, or tools described in the prompt with each reply held to a JSON Schema. */
+export type CallFormat = "native" | "schema";
+
+/** Why a reply was cut off while it was being written: it repeated itself, or was long prose with no call. */
+export type Ramble = "repetition" | "prose";
+
 export interface ModelRequest {
   readonly system: string;
   readonly messages: readonly Message[];
   readonly tools: readonly ToolSpec[];
   readonly windowTokens: number;
   readonly maxOutputTokens: number;
+  /** What earlier replies have shown to be needed. Hosted providers enforce calls, and ignore it. */
+  readonly callFormat?: CallFormat;
   /** How many replies the run has had. A script needs it to go on after a restart. */
   readonly turn: number;
   /** Who asks. A scenario has a script for each role. */
@@ -48,8 +56,12 @@ export interface ModelReply {
   /** The visible text, without reasoning. */
   readonly text: string;
   readonly calls: readonly RawCall[];
-  /** The token limit ended it. */
+  /** The token limit ended it, or it rambled. */
   readonly cutOff: boolean;
+  /** With this, `text` is all that the model wrote, reasoning included. */
+  readonly rambled?: Ramble;
+  /** Present if the request had a JSON Schema in place of tools. With `ignored`, native calls are the better choice. */
+  readonly schema?: "sent" | "ignored";
   /** Absent when the server reports none. */
   readonly tokens?: Tokens;
   /** Opaque text that the provider wants back with this message, such as a thought signature. */

@@ -96,7 +96,7 @@ describe("a history goes out in the provider's form, with what it signed", () =>
       options: { num_ctx: 8192, num_predict: 500 },
       truncate: false,
       shift: false,
-      stream: false,
+      stream: true,
       messages: [
         { role: "system" },
         { role: "user" },
@@ -165,7 +165,7 @@ describe("a model whose template knows no tools", () => {
     const { tools, messages, response_format } = requests.at(-1).json;
     expect(tools).toBeUndefined();
     expect(messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "user"]);
-    expect(messages[0].content).toContain("read_file: Reads a file.");
+    expect(messages[0].content).toContain("read_file(path): Reads a file.");
     expect(messages[3].content).toMatch(/text of a.*text of b/s);
     expect(response_format.json_schema.schema.anyOf).toMatchObject([{ properties: { name: { enum: ["read_file"] } } }]);
   });
@@ -183,6 +183,6 @@ describe("a model whose template knows no tools", () => {
   test("has half a call left as text", async () => {
     const refusal = { status: 500, json: { error: { message: "tools param requires --jinja flag" } } };
     const { ask } = await standIn("local", ({ json }) => (json.tools ? refusal : said('{"name": "rea', "length")));
-    expect(await ask()).toEqual({ text: '{"name": "rea', calls: [], cutOff: true });
+    expect(await ask()).toEqual({ text: '{"name": "rea', calls: [], cutOff: true, schema: "sent" });
   });
 });
