@@ -3,7 +3,7 @@ import type { Spend } from "../domain/budget.ts";
 import type { Fault, Reply } from "../domain/effects.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { ModelReply, Tokens } from "../domain/ports/model.ts";
-import type { Price } from "../domain/settings.ts";
+import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
 import { kitOf } from "./brief.ts";
@@ -20,6 +20,8 @@ const MOST_BYTES_A_TOKEN = 8;
 const GIST_CHARS = 200;
 const TELLING_BYTES = 2000;
 const EXCERPT_CHARS = 400;
+/** Every call resends the history, and providers bill what they have cached at about this share of the price. */
+const CACHE_READ_WEIGHT = 0.1;
 
 /** One request to the model. A fault is an outcome like any other, so every retry is in the journal. */
 export function modelEffect(desk: Line): Effect<"model"> {
@@ -33,21 +35,20 @@ export function modelEffect(desk: Line): Effect<"model"> {
     },
     async execute({ model, promptTokens, maxOutputTokens }, { step, signal }) {
       const talk = desk.conversation(step);
-      const { price, windowTokens } = talk.model;
+      const { price, windowTokens, effort } = talk.model;
       const prompt = await promptOf(talk, desk.artifacts);
-      const reply = await desk
-        .model(model)
-        .reply(
-          {
-            ...prompt,
-            windowTokens,
-            maxOutputTokens,
-            callFormat: talk.callFormat,
-            turn: desk.replies(model),
-            role: talk.brief.role.role_id,
-          },
-          signal,
-        );
+      const reply = await desk.model(model).reply(
+        {
+          ...prompt,
+          windowTokens,
+          maxOutputTokens,
+          effort,
+          callFormat: talk.callFormat,
+          turn: desk.replies(model),
+          role: talk.brief.role.role_id,
+        },
+        signal,
+      );
       if ("fault" in reply) {
         // A request that timed out or broke off may have been billed.
         const input = reply.fault === "transient" ? promptTokens : 0;
@@ -76,13 +77,15 @@ export function waitEffect(clock: Clock): Effect<"wait"> {
 type Counts = Pick<Tokens, "input" | "output"> & Partial<Tokens>;
 
 export function spendOf({ input, output, cachedInput = 0, cacheWrite = 0 }: Counts, price: Price | undefined): Spend {
-  const spend = { model_calls: 1, tokens: input + output };
+  const cached = Math.min(cachedInput, input);
+  const spend = { model_calls: 1, tokens: input - cached + Math.ceil(cached * CACHE_READ_WEIGHT) + output };
   if (!price || price.input + price.output === 0) return spend;
+  const rates = ratesAt(price, input);
   const millionths =
-    (input - cachedInput - cacheWrite) * price.input +
-    cachedInput * (price.cached_input ?? price.input) +
-    cacheWrite * (price.cache_write ?? price.input) +
-    output * price.output;
+    (input - cached - cacheWrite) * rates.input +
+    cached * (rates.cached_input ?? rates.input) +
+    cacheWrite * (rates.cache_write ?? rates.input) +
+    output * rates.output;
   return { ...spend, cost_usd: millionths / 1e6 };
 }
 

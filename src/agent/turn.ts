@@ -1,6 +1,7 @@
 import type { Budget, Usage } from "../domain/budget.ts";
 import type { Fault, Reason } from "../domain/effects.ts";
 import type { GrantedModel } from "../domain/grant.ts";
+import { MIN_OUTPUT_TOKENS, ratesAt } from "../domain/settings.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { type Conversation, openCall, promptBytes, type Trouble } from "./conversation.ts";
 import { judgeProgress } from "./progress.ts";
@@ -21,7 +22,8 @@ export interface Limits {
 
 export const MAX_UNUSABLE = 3;
 const MAX_LIMITS_IN_A_ROW = 20;
-const LEAST_OUTPUT_TOKENS = 256;
+/** A reply cap above `tokens` may reserve only this share of the budget that is left. */
+const LARGE_REPLY = { tokens: 8192, share: 1 / 4 };
 const BACKOFF_MS = { first: 750, most: 300_000 };
 const ANOTHER_MODEL = "belay revise RUN --model PROVIDER/NAME";
 
@@ -55,7 +57,7 @@ export function nextTurn(step: string, talk: Conversation, limits: Limits): Move
   const input = {
     model: talk.model.id,
     promptTokens: room.promptTokens,
-    maxOutputTokens: affordableOutput(room, talk.model, limits),
+    maxOutputTokens: replyCap(room, talk.model, limits),
   };
   return { step, perform: { effect: "model", input } };
 }
@@ -93,17 +95,23 @@ export function isLimitWithEnd({ fault, retryAfterMs = 0 }: Fault): boolean {
   return fault === "rate_limit" && retryAfterMs >= 1000;
 }
 
+/** Steps that run side by side each reserve their cap, so one that took all that is left would stop the others. */
+function replyCap({ promptTokens, outputTokens }: Room, model: GrantedModel, limits: Limits): number {
+  const left = affordableOutput({ promptTokens, outputTokens: Infinity }, model, limits);
+  return Math.min(outputTokens, left, Math.max(LARGE_REPLY.tokens, Math.floor(left * LARGE_REPLY.share)));
+}
+
 /** Near the end of the budget a shorter reply may still fit. If not even a short one does, the door refuses it. */
 export function affordableOutput(
   { promptTokens, outputTokens }: Pick<Room, "promptTokens" | "outputTokens">,
   model: GrantedModel,
   { budget, usage }: Pick<Limits, "budget" | "usage">,
 ): number {
-  const { input = 0, output = 0, cache_write: cacheWrite = 0 } = model.price ?? {};
+  const { input = 0, output = 0, cache_write: cacheWrite = 0 } = model.price ? ratesAt(model.price, promptTokens) : {};
   const dollars = (budget.max_cost_usd ?? Infinity) - usage.cost_usd;
   const byCost = output > 0 ? (dollars * 1e6 - promptTokens * Math.max(input, cacheWrite)) / output - 1 : Infinity;
   const most = Math.min(byCost, budget.max_tokens - usage.tokens - promptTokens);
-  return Math.floor(Math.min(outputTokens, Math.max(LEAST_OUTPUT_TOKENS, most)));
+  return Math.floor(Math.min(outputTokens, Math.max(MIN_OUTPUT_TOKENS, most)));
 }
 
 const WINDOW_CURE = "Serve the model with a larger context, or state the real one: belay revise RUN --context-tokens N";

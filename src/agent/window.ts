@@ -3,7 +3,8 @@ import { type Conversation, promptBytes } from "./conversation.ts";
 /** Tokens a byte, until the server has counted a prompt. Prose takes about 0.25, and code or other scripts more. */
 const FIRST_RATE = 1 / 3;
 const LEAST_RATE = 0.28;
-const MAX_OUTPUT_TOKENS = 8192;
+/** Reasoning counts against the reply cap, and can take 25,000 tokens before the first call. */
+const DEFAULT_OUTPUT_TOKENS = 32_000;
 const RESULT_BYTES = { least: 600, most: 30_000 };
 
 /** How one conversation shares out the model's window. */
@@ -15,10 +16,12 @@ export interface Room {
 }
 
 export function roomFor(talk: Conversation): Room {
-  const { windowTokens } = talk.model;
+  const { windowTokens, maxOutputTokens: stated } = talk.model;
   const { counted, overflowBytes = Infinity } = talk;
   const rate = counted ? Math.max(LEAST_RATE, (1.1 * counted.tokens) / counted.bytes) : FIRST_RATE;
-  const outputTokens = Math.min(MAX_OUTPUT_TOKENS, Math.floor(windowTokens / 4));
+  const outputTokens = Math.floor(
+    stated ? Math.min(stated, windowTokens / 2) : Math.min(DEFAULT_OUTPUT_TOKENS, windowTokens / 4),
+  );
   const bytes = Math.min((windowTokens - outputTokens) / rate, overflowBytes * 0.75);
   return { promptTokens: Math.ceil(promptBytes(talk) * rate), outputTokens, bytes };
 }

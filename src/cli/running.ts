@@ -33,6 +33,8 @@ export function addRevise(program: Command): void {
 export function withRunFlags(subcommand: Command): Command {
   return withTerms(withModel(subcommand))
     .option("--context-tokens <n>", "the model's window, if its server does not tell", Number)
+    .option("--effort <level>", "how much a reasoning model thinks: low, medium or high")
+    .option("--max-output-tokens <n>", "the longest reply, reasoning included", Number)
     .option(
       "--agent <name>",
       "another maker's agent as the implementer: opencode, claude, codex, gemini, qwen or yours",

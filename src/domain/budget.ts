@@ -9,8 +9,8 @@ export const BudgetLimits = z
     max_model_calls: count,
     max_tool_calls: count,
     max_commands: count,
-    max_tokens: count,
-    max_cost_usd: z.number().positive().describe("Needs a price for the model in the user's settings"),
+    max_tokens: count.describe("Input and output; a token read from the provider's cache counts as a tenth"),
+    max_cost_usd: z.number().positive().describe("Needs a model with a list price, or a price in the user's settings"),
     max_replans: z.number().int().nonnegative(),
     max_wall_seconds: z.number().positive().describe("Working time; waiting and verification do not count"),
     max_diff_lines: count,
@@ -22,6 +22,7 @@ export type BudgetLimits = z.infer<typeof BudgetLimits>;
 export const Budget = BudgetLimits.required().partial({ max_cost_usd: true });
 export type Budget = z.infer<typeof Budget>;
 
+/** For jobs, releases, and stored runs whose grant holds no `defaults`. A change here would widen those runs. */
 export const DEFAULT_BUDGET: Budget = {
   max_steps: 20,
   max_model_calls: 60,
@@ -31,6 +32,19 @@ export const DEFAULT_BUDGET: Budget = {
   max_replans: 2,
   max_wall_seconds: 1800,
   max_diff_lines: 5000,
+};
+
+/**
+ * The defaults of a new run that changes code. They are at least twice what an ordinary 60-call run of a reasoning
+ * model takes, even from a server that reports no cache reads.
+ */
+export const CHANGE_BUDGET: Budget = {
+  ...DEFAULT_BUDGET,
+  max_model_calls: 150,
+  max_tool_calls: 500,
+  max_commands: 300,
+  max_tokens: 12_000_000,
+  max_wall_seconds: 10_800,
 };
 
 /** What an effect reserves or spends. Each key is held to the budget key of the same name after `max_`. */

@@ -9,7 +9,7 @@ import { Plan } from "./plan.ts";
 import { Policy } from "./policy.ts";
 import { ReleaseTarget } from "./release.ts";
 import { ExamFile } from "./report.ts";
-import { Price, Route } from "./settings.ts";
+import { Effort, Price, Route } from "./settings.ts";
 import { Task } from "./task.ts";
 
 export const GrantedModel = Route.extend({
@@ -20,6 +20,9 @@ export const GrantedModel = Route.extend({
   /** Free, and on this machine. */
   isPrivate: z.boolean(),
   windowTokens: z.number(),
+  /** Present only if the user stated it, as is the next. */
+  effort: Effort.optional(),
+  maxOutputTokens: z.number().optional(),
   price: Price.optional(),
   retries: z.number(),
   maxWaitMs: z.number(),
@@ -55,6 +58,8 @@ export const Grant = Terms.extend({
   policy: Policy,
   /** From the command line. It overrides a plan's keys, and never the policy's. */
   budget: BudgetLimits,
+  /** Belay's default budget when the run was made, so that an upgrade does not widen it. */
+  defaults: BudgetLimits.optional(),
   supplied: z
     .union([z.object({ plan: Plan, byPlanner: z.boolean().optional() }), z.object({ problems: z.array(z.string()) })])
     .optional(),

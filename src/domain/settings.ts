@@ -10,13 +10,41 @@ export const Provider = z.enum(["ollama", "openai", "anthropic", "google", "loca
 export type Provider = z.infer<typeof Provider>;
 
 /** US dollars for a million tokens. */
-export const Price = z.strictObject({
+const Rates = z.strictObject({
   input: z.number().nonnegative(),
   output: z.number().nonnegative(),
   cached_input: z.number().nonnegative().optional(),
   cache_write: z.number().nonnegative().optional(),
 });
+
+export const Price = Rates.extend({
+  tiers: z
+    .array(Rates.extend({ above_tokens: z.number().int().positive() }))
+    .optional()
+    .describe("Rates for the whole of a request whose prompt is longer than above_tokens"),
+});
 export type Price = z.infer<typeof Price>;
+
+/** The rates that apply to a request with a prompt of this size. */
+export function ratesAt(price: Price, promptTokens: number): z.infer<typeof Rates> {
+  const reached = (price.tiers ?? []).filter((tier) => promptTokens > tier.above_tokens);
+  return reached.sort((a, b) => b.above_tokens - a.above_tokens)[0] ?? price;
+}
+
+export const Effort = z.enum(["low", "medium", "high"]);
+export type Effort = z.infer<typeof Effort>;
+
+export const MIN_OUTPUT_TOKENS = 256;
+
+const ReplySettings = z.strictObject({
+  effort: Effort.optional().describe("How much a reasoning model thinks; by default its provider decides"),
+  max_output_tokens: z
+    .number()
+    .int()
+    .min(MIN_OUTPUT_TOKENS)
+    .optional()
+    .describe("The longest reply, reasoning included"),
+});
 
 const ProviderSettings = z.strictObject({
   base_url: z.url().optional(),
@@ -34,6 +62,7 @@ const ListedModel = Route.extend({
   model: Text.describe("PROVIDER/NAME"),
   base_url: z.url().optional(),
   context_tokens: z.number().int().min(1024).optional(),
+  ...ReplySettings.shape,
 });
 
 const RepositorySettings = z.strictObject({
@@ -48,8 +77,9 @@ export const Settings = z.strictObject({
   prompts: Text.optional().describe("A file of texts that replace the roles' methods, relative to this one"),
   providers: z.partialRecord(Provider, ProviderSettings).default({}),
   allow_models: z.array(Text).default([]).describe("Globs of the paid or remote models that a repository may name"),
-  prices: z.record(Text, Price).default({}).describe("By PROVIDER/NAME"),
-  model_timeout_seconds: z.number().positive().default(600),
+  prices: z.record(Text, Price).default({}).describe("By PROVIDER/NAME, in place of the list price"),
+  ...ReplySettings.shape,
+  model_timeout_seconds: z.number().positive().default(1200),
   model_retries: z.number().int().nonnegative().default(5).describe("In a row, after an outage or a timeout"),
   max_wait_seconds: z.number().nonnegative().default(21_600).describe("How long a run may wait out rate limits"),
   agents: z.record(Text, AgentSettings).default({}).describe("Other makers' agents, by the name that --agent takes"),

@@ -15,6 +15,8 @@ export interface Bounds {
   readonly scope?: readonly string[];
   /** From the command line. */
   readonly budget: BudgetLimits;
+  /** The default budget that the run's grant froze. */
+  readonly defaults?: BudgetLimits;
   /** There is a planner, and so a team. */
   readonly team?: boolean;
   /** An implementer that works alone can call in a planner. */
@@ -22,8 +24,8 @@ export interface Bounds {
 }
 
 /** The budget of a run whose plan states none. The command line may pass Belay's defaults, and never the policy. */
-export function ceiling({ policy, budget }: Bounds): Budget {
-  return { ...DEFAULT_BUDGET, ...budget, ...policy.budget };
+export function ceiling({ policy, budget, defaults }: Bounds): Budget {
+  return { ...DEFAULT_BUDGET, ...defaults, ...budget, ...policy.budget };
 }
 
 export function budgetViolations(budget: BudgetLimits, bounds: Bounds): string[] {

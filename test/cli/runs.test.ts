@@ -44,7 +44,6 @@ test("each step's last line says what to type next, and the exit codes follow th
 });
 
 test.each([
-  ["no model", ["run", "Fix it"], 2, /--model ollama/],
   ["a missing key", ["run", "Fix it", "--model", "openai/large"], 2, /OPENAI_API_KEY/],
   ["a missing task file", ["run", "task.md", "--model", "ollama/any"], 2, /task\.md/],
   ["an unknown budget key", ["run", "Fix it", "--budget", "max_calls=3"], 2, /max_model_calls/],

@@ -158,7 +158,7 @@ test("a run that cannot start stays queued, and the report says why", async () =
   const shop = await night({}, { settings: { providers: { local: { key_variable: "KEY" } } } });
   const withKeys = { env: { ...shop.env, KEY: "a-long-enough-key", OPENAI_API_KEY: "another-long-key" } };
   const [keyless] = await shop.add("Keyless", withKeys);
-  const [unpriced] = await shop.add("Unpriced", { ...withKeys, model: "openai/gpt-5", contextTokens: 9000 });
+  const [unpriced] = await shop.add("Unpriced", { ...withKeys, model: "openai/unlisted", contextTokens: 9000 });
   expect((await planQueue(shop.place)).map(standing)).toEqual(["queued missing_key", "queued missing_key"]);
   const { skipped } = await shop.work({ budget: { max_cost_usd: 5 } });
   expect([skipped[keyless.run].code, skipped[unpriced.run].code]).toEqual(["missing_key", "no_price"]);

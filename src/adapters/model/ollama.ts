@@ -28,6 +28,7 @@ export async function askOllama(endpoint: Endpoint, request: Query, signal: Abor
     shift: false,
     options: { num_ctx: request.windowTokens, num_predict: request.maxOutputTokens },
     format: request.format,
+    think: request.effort,
     tools: request.tools.map((tool) => ({ type: "function", function: tool })),
     messages: [{ role: "system", content: request.system }, ...request.messages.map(toOllama)],
   });

@@ -1,5 +1,6 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelFault, ModelReply } from "../../domain/ports/model.ts";
+import type { Effort } from "../../domain/settings.ts";
 import type { Caller, Query } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { serverOf } from "./faults.ts";
@@ -15,15 +16,16 @@ interface Features {
   responses: boolean;
   /** Older builds of llama.cpp cannot stream tool calls. */
   streaming: boolean;
+  /** Anthropic's adaptive thinking, which its models before 4.6 lack. It is asked for only with an effort. */
+  adaptive: boolean;
 }
 
 const CANNOT_CONSTRAIN = /tool[_ ]?choice|function[_ ]calling[_ ](?:mode|config)|grammar|guided|too many states/i;
 const CANNOT_STREAM =
   /\bstream(?:ing|_options)?\b.{0,60}(?:support|allow|permit)|(?:support|cannot|unknown|unrecognized).{0,60}\bstream/i;
 const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
-
-/** Anthropic's mark on the request itself moves with the end of the history, so no message ever changes. */
-const OPTIONS = { ...CACHED, openai: { store: false } };
+/** Gemini 2.5 takes a number of tokens in place of a level. */
+const THINKING_BUDGETS: Readonly<Record<Effort, number>> = { low: 1024, medium: 8192, high: 24_576 };
 
 /** Calls the provider's language model directly: the SDK's upper layer would retry, and parse the calls. */
 export function sdkCaller(endpoint: Endpoint): Caller {
@@ -31,13 +33,14 @@ export function sdkCaller(endpoint: Endpoint): Caller {
     constrained: true,
     responses: endpoint.provider === "openai",
     streaming: endpoint.provider === "local",
+    adaptive: endpoint.provider === "anthropic",
   };
   // Each further request gives up a feature for good, so their number is bounded.
   return async function call(request, signal) {
     const asked = { ...features };
     try {
       const modelWith = languageModel.bind(null, endpoint, asked);
-      const options = callOptions(request, asked, signal);
+      const options = callOptions(request, endpoint, asked, signal);
       if (asked.streaming) return toReply(await generateStreaming(modelWith, options), endpoint);
       return toReply(await (await modelWith(wholeFetch)).doGenerate(options), endpoint);
     } catch (error) {
@@ -45,6 +48,7 @@ export function sdkCaller(endpoint: Endpoint): Caller {
       const isUnknownPath = error.status === 404 && !error.body.includes("model_not_found");
       if (asked.responses && isUnknownPath) features.responses = false;
       else if (asked.streaming && CANNOT_STREAM.test(error.body)) features.streaming = false;
+      else if (asked.adaptive && request.effort && /adaptive/i.test(error.body)) features.adaptive = false;
       else if (asked.constrained && request.tools.length > 0 && CANNOT_CONSTRAIN.test(error.body))
         features.constrained = false;
       else throw error;
@@ -75,7 +79,12 @@ async function languageModel(
   );
 }
 
-function callOptions(request: Query, features: Features, abortSignal: AbortSignal): LanguageModelV3CallOptions {
+function callOptions(
+  request: Query,
+  { name: model }: Endpoint,
+  features: Features,
+  abortSignal: AbortSignal,
+): LanguageModelV3CallOptions {
   const tools = request.tools.map(({ name, description, parameters: inputSchema }) => ({
     type: "function" as const,
     name,
@@ -84,14 +93,28 @@ function callOptions(request: Query, features: Features, abortSignal: AbortSigna
     // The Responses API is strict unless told, and then makes the model fill every optional field.
     ...(features.responses && { strict: false }),
   }));
+  const { effort, maxOutputTokens } = request;
+  // Anthropic refuses a forced call together with thinking, or skips the thinking.
+  const thinks = features.adaptive && effort !== undefined;
   return {
     prompt: [{ role: "system", content: request.system, providerOptions: CACHED }, ...toSdkMessages(request.messages)],
-    ...(tools.length > 0 && { tools, ...(features.constrained && { toolChoice: { type: "required" } }) }),
+    ...(tools.length > 0 && { tools, ...(features.constrained && !thinks && { toolChoice: { type: "required" } }) }),
     ...(request.format && { responseFormat: { type: "json", schema: request.format } }),
-    maxOutputTokens: request.maxOutputTokens,
-    providerOptions: OPTIONS,
+    maxOutputTokens,
+    providerOptions: {
+      // Anthropic's cache mark on the request itself moves with the end of the history, so no message ever changes.
+      anthropic: { ...CACHED.anthropic, effort, ...(thinks && { thinking: { type: "adaptive" } }) },
+      openai: { store: false, reasoningEffort: effort },
+      openaiCompatible: { reasoningEffort: effort },
+      ...(effort && { google: { thinkingConfig: googleThinking(model, effort, maxOutputTokens) } }),
+    },
     abortSignal,
   };
+}
+
+function googleThinking(model: string, effort: Effort, maxOutputTokens: number): Record<string, string | number> {
+  if (!model.includes("gemini-2.5")) return { thinkingLevel: effort };
+  return { thinkingBudget: Math.min(THINKING_BUDGETS[effort], Math.floor(maxOutputTokens * 0.8)) };
 }
 
 function toReply(result: Generated, endpoint: Endpoint): ModelReply | ModelFault {

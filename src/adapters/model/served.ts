@@ -58,7 +58,8 @@ export async function toolSupport(endpoint: Endpoint, signal: AbortSignal): Prom
 const rootOf = ({ address }: Endpoint): string => address.replace(/\/v1$/, "");
 const propsOf = (endpoint: Endpoint): string => `${rootOf(endpoint)}/props?model=${encodeURIComponent(endpoint.name)}`;
 
-async function inquire(endpoint: Endpoint, url: string, signal: AbortSignal, json?: object): Promise<unknown> {
+/** The JSON at an address, or undefined if the server fails or is slow. */
+export async function inquire(endpoint: Endpoint, url: string, signal: AbortSignal, json?: object): Promise<unknown> {
   const impatient = new AbortController();
   const timer = setTimeout(() => impatient.abort(), PATIENCE_MS);
   const answer = await ask(endpoint, url, AbortSignal.any([signal, impatient.signal]), json).catch(() => undefined);

@@ -1,4 +1,6 @@
 import type { Message, Model, ToolSpec } from "../../domain/ports/model.ts";
+import { withinAccepted } from "./accepted.ts";
+import { listingOf } from "./catalogue.ts";
 import { type Caller, orDescribed } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, serverOf } from "./faults.ts";
@@ -13,10 +15,13 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** A model behind HTTP. Only a complete reply carries calls, so half of one can never be acted on. */
 export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model, "window" | "reply"> {
   const { provider } = endpoint;
-  const direct = tidied(provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint));
+  const direct = tidied(
+    withinAccepted(endpoint, provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint)),
+  );
   const call = provider === "ollama" || provider === "local" ? orDescribed(endpoint, direct) : direct;
   return {
-    window: (signal) => servedWindow(endpoint, signal),
+    window: async (signal) =>
+      (await servedWindow(endpoint, signal)) ?? (await listingOf(`${provider}/${endpoint.name}`)).windowTokens,
     async reply(request, signal) {
       signal.throwIfAborted();
       const ended = new AbortController();

@@ -1,4 +1,4 @@
-import type { Price } from "../settings.ts";
+import type { Effort, Price } from "../settings.ts";
 
 export interface ToolSpec {
   readonly name: string;
@@ -36,6 +36,8 @@ export interface ModelRequest {
   readonly tools: readonly ToolSpec[];
   readonly windowTokens: number;
   readonly maxOutputTokens: number;
+  /** A model that does not take it is asked without it. */
+  readonly effort?: Effort;
   /** What earlier replies have shown to be needed. Hosted providers enforce calls, and ignore it. */
   readonly callFormat?: CallFormat;
   /** How many replies the run has had. A script needs it to go on after a restart. */
@@ -89,7 +91,7 @@ export interface Model {
   readonly id: string;
   /** Zero for a local model; absent when the user's settings give none. */
   readonly price?: Price;
-  /** The context window in tokens, if the server tells it. */
+  /** The context window in tokens, if the server tells it or the model is a known hosted one. */
   window(signal: AbortSignal): Promise<number | undefined>;
   reply(request: ModelRequest, signal: AbortSignal): Promise<ModelReply | ModelFault>;
 }

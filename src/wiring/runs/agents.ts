@@ -59,8 +59,15 @@ export async function grantAgent(
     model: id ?? `agent/${chosen.name}`,
     baseUrl: options.baseUrl ?? kept?.baseUrl,
     contextTokens: options.contextTokens ?? (kept?.id === id ? kept?.windowTokens : undefined),
+    effort: options.effort,
+    maxOutputTokens: options.maxOutputTokens,
   };
-  const [own, ...others] = await grantModels({ ...nameModel(asked, {}, settings), named: "agent" }, settings, options);
+  const [own, ...others] = await grantModels(
+    { ...nameModel(asked, {}, settings), named: "agent" },
+    settings,
+    options,
+    earlier?.models,
+  );
   const model = id === undefined ? { ...own, isPrivate: true, price: { input: 0, output: 0 } } : own;
   const granted: Pick<Grant, "agent" | "models"> = {
     agent: { name: chosen.name, command: chosen.command, hasGateway: id !== undefined },

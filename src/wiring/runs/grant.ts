@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { readPlan } from "../../adapters/files/plan.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
-import { BudgetLimits } from "../../domain/budget.ts";
+import { BudgetLimits, CHANGE_BUDGET } from "../../domain/budget.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
@@ -40,7 +40,10 @@ export async function surroundings(
   repository: Repository,
   options: RunOptions,
 ): Promise<
-  Pick<Grant, "repository" | "checkout" | "budget" | "supplied" | "prompts" | "versions" | "team" | "sandboxed">
+  Pick<
+    Grant,
+    "repository" | "checkout" | "budget" | "defaults" | "supplied" | "prompts" | "versions" | "team" | "sandboxed"
+  >
 > {
   const { commit: head } = await repository.resolve("HEAD");
   const prompts = await promptsFor(options, await readSettings(options.env ?? process.env));
@@ -48,6 +51,7 @@ export async function surroundings(
     repository: repository.root,
     checkout: { head, policy: fingerprint(await checkoutPolicy(repository.root)) },
     budget: budgetFrom(options),
+    defaults: CHANGE_BUDGET,
     supplied: options.plan === undefined ? undefined : await readPlan(options.plan, resolve(options.cwd ?? ".")),
     prompts,
     versions: versionsOf(prompts),

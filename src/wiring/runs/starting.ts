@@ -19,7 +19,7 @@ import { holdoutTree } from "../verify/terms.ts";
 import { grantAgent } from "./agents.ts";
 import { driveRun, type Means } from "./driving.ts";
 import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
-import { grantModels, nameModel, reachModels } from "./models.ts";
+import { grantModels, nameModel, nameModelOrSuggest, reachModels } from "./models.ts";
 import { ownNew } from "./owning.ts";
 import { current, newRun, type Records, withChange, withRecords } from "./records.ts";
 
@@ -52,7 +52,7 @@ export async function grantFor(task: Task, lab: Means, artifacts: Artifacts, opt
     holdout,
     packedHoldout: holdout && settings.store ? await packHoldout(holdout, repository, artifacts) : undefined,
     ...((await grantAgent(options, policy, settings)) ?? {
-      models: await grantModels(nameModel(options, policy, settings), settings, options),
+      models: await grantModels(await nameModelOrSuggest(options, policy, settings), settings, options),
     }),
   };
 }
@@ -117,7 +117,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
       revision: kept.revision,
       policy,
       ...((await grantAgent(options, policy, settings, was)) ?? {
-        models: await grantModels(named, settings, options),
+        models: await grantModels(named, settings, options, was.models),
       }),
       reviewed: undefined,
       audits: undefined,

@@ -118,7 +118,7 @@ export function notDoneOf({ admitted }: Change): string[] {
 }
 
 export function boundsOf({ policy, grant, steps }: Change): Bounds {
-  return { policy, scope: grant.task.scope, budget: grant.budget, team: steps.has(PLANNER) };
+  return { policy, scope: grant.task.scope, budget: grant.budget, defaults: grant.defaults, team: steps.has(PLANNER) };
 }
 
 export function budgetOf(state: Change): Budget {
