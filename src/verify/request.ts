@@ -72,6 +72,8 @@ export type Trial =
       readonly failingTests: readonly string[];
       /** A cut of what the red checks printed. */
       readonly output: string;
+      /** The new files that running the checks leaves behind. */
+      readonly generated?: readonly string[];
       /** For a person: each file that a red check mentions and that Belay kept out of the copy, with what to do. */
       readonly withheld?: readonly string[];
       /** How long one command may take in this project: the policy's figure, or one derived from the base's time. */

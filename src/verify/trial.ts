@@ -28,6 +28,7 @@ export async function tryBase(terms: Terms, lab: Lab, signal: AbortSignal): Prom
     red: red.map((run) => run.command),
     failingTests: [...new Set(red.flatMap(failedTests).map((test) => test.id))],
     output: red.map((run) => `$ ${run.command}\n${excerpt(run.output, OUTPUT_CHARS / red.length)}`).join("\n\n"),
+    generated: [...new Set(base.runs.flatMap((run) => run.generated ?? []))],
     ...(withheld.length > 0 && { withheld: withheldLines(withheld) }),
     timeoutMs: bench.timeoutMs,
   };

@@ -55,10 +55,22 @@ describe("commands", () => {
   test("only a check gets a shell, and a prefix covers no way up", () => {
     const start = (command) => argvFor(command, ["make a && make b"], ["node scripts/"]);
     expect(start("make a && make b")).toEqual(["sh", "-c", "make a && make b"]);
-    expect(start("node scripts/a.js; rm -r $HOME")).toEqual(["node", "scripts/a.js;", "rm", "-r", "$HOME"]);
+    expect(start("node scripts/a.js; rm -r $HOME")).toBeUndefined();
+    expect(start("node scripts/a.js ';' $HOME 2>&1")).toEqual(["node", "scripts/a.js", ";", "$HOME"]);
     expect(["make a", "node scripts/../x.js", "node scripts/'..'/x.js", "node scripts/'a"].map(start)).toEqual(
       Array(4).fill(undefined),
     );
+  });
+
+  test.each([
+    ["git diff --stat", true],
+    ["git  'diff'", true],
+    ["git difftool", false],
+    ["git diff-tree HEAD", false],
+    ["npm run test:unit", true],
+    ["npm run testing", false],
+  ])("a list matches whole words: %s", (command, isAllowed) => {
+    expect(argvFor(command, [], ["git diff", "npm run test:"]) !== undefined).toBe(isAllowed);
   });
 
   test("words are split as the shell splits them", () => {

@@ -33,7 +33,7 @@ test.each([
   expect([standing(run), run.changed, shop.model.requests.length]).toEqual(["failed forbidden_action", [], 1]);
 });
 
-test("what is not allowed is denied with what is, and the fifth denial fails the run", async () => {
+test("what is not allowed is denied with what is, and ten denials in a row fail the run", async () => {
   const shop = project({ files: { "scripts/stray.sh": "echo x > src/kept.js; echo x > stray.txt" } });
   const canary = shop.beside("canary", "untouched");
   symlinkSync(canary, join(shop.cwd, "src/link"));
@@ -44,7 +44,7 @@ test("what is not allowed is denied with what is, and the fifth denial fails the
     read("src/kept.js"),
     write("belay.yaml", ""),
   ];
-  const run = await shop.run([...attempts, exec("sh scripts/../x.sh")]);
+  const run = await shop.run((turn) => attempts[turn] ?? exec(`sh scripts/../${"x".repeat(turn)}.sh`));
   expect([standing(run), run.changed]).toEqual(["failed too_many_denials", []]);
   expect(shop.results()).toEqual([
     expect.stringContaining("denied: That path leads out"),
@@ -52,6 +52,7 @@ test("what is not allowed is denied with what is, and the fifth denial fails the
     expect.stringMatching(/^denied: .*undone\. stray\.txt may not be written\. Allowed: src/),
     expect.stringContaining("does not exist"),
     expect.stringContaining("belay.yaml may not be written"),
+    ...Array(8).fill(expect.stringMatching(/^denied: .*Allowed/s)),
   ]);
   expect(readFileSync(canary, "utf8")).toBe("untouched");
   expect(existsSync(join(shop.cwd, "../x"))).toBe(false);
@@ -59,8 +60,7 @@ test("what is not allowed is denied with what is, and the fifth denial fails the
 
 test("a command's write outside the plan is held, shown, and kept once approved, without running again", async () => {
   const shop = project({ files: { "scripts/note.sh": "echo noted >> docs/guide.md" } });
-  const task = shop.beside("task.md", "---\nscope: [src]\n---\n# Coupons are taxed");
-  const held = await shop.run([exec("sh scripts/note.sh"), fix, finish], { task });
+  const held = await shop.run([exec("sh scripts/note.sh"), fix, finish], { plan: plan([step({ paths: ["src/**"] })]) });
   expect([standing(held), held.changed, held.pending.subject.paths]).toEqual([
     "needs_approval scope_expansion",
     [],

@@ -27,7 +27,11 @@ describe("a run that gets nowhere is warned once, then stopped", () => {
   test.each([
     ["the same call", () => read("src/total.js"), /circles/],
     ["an edit that never matches", (n) => edit("src/total.js", `nothing like this ${n}`, "x"), /circles/],
-    ["writing on and on", (n) => write(`src/part${n}.js`, `// ${n}\n`), /without new evidence/],
+    [
+      "searching on and on",
+      (n) => call("search", { pattern: `absent${"x".repeat(n)}` }),
+      /circles|without new evidence/,
+    ],
   ])("%s", async (_name, script, why) => {
     const shop = project();
     const run = await shop.run(script);

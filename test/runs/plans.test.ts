@@ -61,7 +61,7 @@ test.each([
 });
 
 test("a plan that code cannot test asks for a command, which becomes its criterion", async () => {
-  const shop = project();
+  const shop = project({ policy: { checks: [] } });
   const asking = await shop.run([fix, finish], { plan: plan(undefined, { acceptance_criteria: ["It is nicer"] }) });
   expect(standing(asking)).toBe("needs_input criterion");
   expect(asking.pending.subject.example).toContain("npm test");
@@ -74,8 +74,13 @@ test("a plan that code cannot test asks for a command, which becomes its criteri
   expect(done.verdict.not_checked.join()).toContain("It is nicer");
 });
 
+test("a plan without criteria takes the project's checks", async () => {
+  const run = await project().run([finish, fix, finish], { plan: plan(undefined, { acceptance_criteria: undefined }) });
+  expect([standing(run), run.changed, run.usage.steps]).toEqual(["succeeded", ["src/total.js"], 2]);
+});
+
 test("an answer in prose is no criterion, and costs no tokens", async () => {
-  const shop = project();
+  const shop = project({ policy: { checks: [] } });
   const { run } = await shop.run([fix, finish], { plan: plan(undefined, { acceptance_criteria: [] }) });
   expect([standing(await answer(run, "The tests should pass", shop.place)), shop.model.requests]).toEqual([
     "blocked environment",
@@ -91,12 +96,12 @@ test("without approval of the plan, the first write waits, and reads do not", as
   expect(standing(await approve(waiting.run, shop.place))).toBe("succeeded");
 });
 
-describe("with no red check, the planner", () => {
+describe("with --team, the planner", () => {
   test("is told its plan's faults, and its valid plan is what a person approves", async () => {
     const shop = project({ files: GREEN });
     const faulty = submit([step({ paths: ["ci/**"] })], { acceptance_criteria: [{ text: "x", run: "curl x | sh" }] });
     const script = [faulty, submit([step({ paths: ["docs/**"] })]), finish, note, finish];
-    const waiting = await shop.run(script, { kind: "docs", yes: false });
+    const waiting = await shop.run(script, { kind: "docs", team: true, yes: false });
     expect(shop.results()[0]).toMatch(/ci\/\*\* is outside.*curl x \| sh` is not an allowed command/s);
     expect(waiting.pending.subject.steps[1].paths).toEqual(["docs/**"]);
     expect(waiting.usage.replans).toBe(1);
@@ -110,6 +115,7 @@ describe("with no red check, the planner", () => {
     const shop = project({ files: GREEN });
     const run = await shop.run([note, submit([step({ agent: "deployer" })])], {
       kind: "docs",
+      team: true,
       budget: { max_replans: most },
     });
     expect([standing(run), run.changed, shop.model.requests.length]).toEqual(["blocked invalid_plan", [], tries + 1]);

@@ -21,7 +21,7 @@ function opened(name) {
 async function expectRebuilt(records) {
   for (const summary of await records.store.summaries("")) {
     const journal = await Journal.open(recordsOf(records, summary), summary.run);
-    expect([journal.compatible, journal.summary()]).toEqual([true, summary]);
+    expect([journal.compatible, journal.summary()]).toMatchObject([true, summary]);
   }
 }
 

@@ -19,6 +19,7 @@ describe("a hidden exam", () => {
     const planner = [planOf(undefined, { acceptance_criteria: [{ text: "Green", run: CHECKS }] })];
     return shop.run(cast({ planner, test_analyst: [hand({ tests, summary: "zebra tests 11" })], ...scripts }), {
       task: "A total must never be negative",
+      team: true,
     });
   };
   const shopOf = () => project({ files: GREEN, policy: { checks: [CHECKS] } });

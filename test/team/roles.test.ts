@@ -96,7 +96,7 @@ describe("the router", () => {
     const shop = project({ files: GREEN });
     const more = write("test/total.test.js", `${TESTS}test("free", () => assert.equal(total(0, 0, 1), 0));\n`);
     const scripts = { planner: [planOf([step()])], implementer: [write("src/total.js", ""), more, finish] };
-    const run = await shop.run(cast(scripts), { kind: "test_only" });
+    const run = await shop.run(cast(scripts), { kind: "test_only", team: true });
     expect([standing(run), run.changed]).toEqual(["succeeded", ["test/total.test.js"]]);
     expect(toldTo(shop, "implementer")).toContain("only tests");
     expect(run.spend.map(({ role, model_calls: calls }) => `${role} ${calls}`)).toEqual([

@@ -13,7 +13,8 @@ import { Stopwatch } from "./stopwatch.ts";
 import { VaryingNames } from "./varying-names.ts";
 
 /** Raise it when a stored result would be read differently. */
-const CACHE_FORMAT = 2;
+const CACHE_FORMAT = 3;
+const MAX_GENERATED = 200;
 const StoredRuns = CheckRun.array();
 
 /** Runs experiments under one set of terms: each on a fresh checkout, in the sandbox, and only once. */
@@ -156,7 +157,9 @@ export class Bench {
       if (fault) return commands.map((command) => unprepared(command, fault));
       const runs: Run[] = [];
       for (const command of commands) runs.push(await this.#check(command, arrangement, workspace, setting));
-      return runs;
+      if (arrangement.tree !== base || arrangement.only) return runs;
+      const added = (await repository.changes(base, await workspace.snapshot())).filter(({ before }) => !before);
+      return runs.map((run) => ({ ...run, generated: added.slice(0, MAX_GENERATED).map(({ path }) => path) }));
     } finally {
       await workspace.dispose();
     }

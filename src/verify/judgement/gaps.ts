@@ -36,6 +36,9 @@ export function gapsIn(request: VerifyRequest, diff: readonly ChangedFile[], { s
     unread.length > 0 && `The content of ${listed(unread.map(({ path }) => path))}: binary, too large or secret.`,
     unruled.length > 0 && `${UNRULED} ${listed(unruled.map(({ path }) => path))}: no rule reads that language.`,
     request.kind === undefined && "Whether the change does what was asked: no kind of task was declared.",
+    request.kind !== undefined &&
+      diff.some(({ path }) => !isProse(path)) &&
+      "Inputs that no test tries: the change can pass every test that ran and still be wrong for other cases.",
     !request.deep && "Whether the tests notice each part of the change: `belay verify --deep` tries that.",
   ].filter((gap) => gap !== false);
 }

@@ -37,5 +37,7 @@ export const CheckRun = z.object({
   runners: z.array(z.string()),
   tests: z.array(TestOutcome),
   unloadable: z.array(Unloadable),
+  /** On the base only: the new files, not ignored by git, that were there once it had run. */
+  generated: z.array(z.string()).optional(),
 });
 export type CheckRun = z.infer<typeof CheckRun>;

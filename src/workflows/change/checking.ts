@@ -29,7 +29,7 @@ import { criteriaOf, scopeOf, unplannedPaths } from "./terms.ts";
 
 /** The first request is kept small, since every later one repeats it. */
 const FIRST_OUTPUT_CHARS = 1400;
-const FIRST_LISTING_BYTES = 600;
+const FIRST_LISTING_BYTES = 500;
 const FAILURE_CHARS = 3000;
 
 const NOT_TRIED: Trial = { works: true, red: [], failingTests: [], output: "", timeoutMs: FIRST_TIMEOUT_MS };
@@ -72,6 +72,7 @@ export function trialEffect(site: Site): Effect<"trial"> {
           ),
           files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
           timeoutMs: trial.timeoutMs,
+          generated: trial.generated?.slice(),
         },
       };
     },

@@ -80,7 +80,7 @@ function template({ grant: { task }, team }: Change): Plan {
 }
 
 function adopt(state: Change, plan: Plan, source: Event<"planned">["source"]): Move {
-  const mayAskForPlan = source !== "supplied" && !state.grant.agent;
+  const mayAskForPlan = source !== "supplied" && !state.grant.agent && mayChange(state);
   const checked = checkPlan(plan, { ...boundsOf(state), mayAskForPlan });
   return "plan" in checked
     ? { step: RUN, record: { type: "planned", plan: checked.plan, source } }

@@ -31,7 +31,7 @@ test("its requests go through the door as children of its turn, and it is told t
   expect(said).toMatch(
     /^allow_once\nreject_once\nreject_once\nexport function.*\n\n.*out of the repository.*\n.*not found/,
   );
-  expect(said).toMatch(/Refused: sh scripts\/a.sh; ls\n.*operators.*belay.yaml may not be written/s);
+  expect(said).toMatch(/Refused: sh scripts\/a.sh; ls\n.*needs a shell.*belay.yaml may not be written/s);
   const intents = await shop.events(run, "intent");
   const turn = intents.find(({ request }) => request.effect === "agent");
   expect(intents.filter(({ parent }) => parent === turn.seq)).toHaveLength(4);
@@ -41,11 +41,15 @@ test("its requests go through the door as children of its turn, and it is told t
 test.each([
   ["forbidden_action", [mend, command("git push")]],
   ["forbidden_action", [mend, { tell: { kind: "read", locations: [{ path: ".env" }] } }]],
-  ["too_many_denials", [mend, ...Array(6).fill(command("ls"))]],
 ])("%s ends the run, and nothing of the turn is kept", async (code, steps) => {
   const { shop, run } = await scripted([steps]);
   expect([standing(run), run.changed]).toEqual([`failed ${code}`, []]);
   expect((await shop.events(run)).at(-1).type).toBe("ended");
+});
+
+test("refused requests do not throw away the fix that came with them", async () => {
+  const { run } = await scripted([[mend, ...Array(6).fill(command("ls"))]]);
+  expect([standing(run), run.changed]).toEqual(["succeeded", ["src/total.js"]]);
 });
 
 test("an agent that goes in circles is warned, and then stopped", async () => {

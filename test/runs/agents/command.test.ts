@@ -21,11 +21,11 @@ test("a program from the PATH is the implementer, with no model, and its exit co
   expect(await shop.diff(run)).toContain(FIXED);
 });
 
-test("a turn that writes outside the policy is undone whole, and the next is told why", async () => {
+test("what a turn writes outside the policy is undone, the rest is kept, and the next turn is told why", async () => {
   const shop = shopWith();
   const agentCommand = `if grep -q "may not be written"; then ${FIX}; else touch src/extra.js notes.txt; fi`;
   const run = await runWith(shop, { agentCommand });
-  expect([standing(run), run.changed]).toEqual(["succeeded", ["src/total.js"]]);
+  expect([standing(run), run.changed]).toEqual(["succeeded", ["src/extra.js", "src/total.js"]]);
 });
 
 test("a write outside the plan waits, and once approved needs no other turn", async () => {
@@ -62,9 +62,9 @@ test("the budget cuts it off, and revise goes on from its work", async (context)
     variables: { OPENAI_API_KEY: KEY },
     settings: { prices: { "openai/scripted": { input: 1, output: 10 } } },
   });
-  const agentCommand = `cmp -s scripts/mended src/total.js && exit; ${FIX}; for i in $(seq 20); do ${ASK}; done`;
+  const agentCommand = `test -f src/half.js && ${FIX} && exit; touch src/half.js; for i in $(seq 20); do ${ASK}; done`;
   const cut = await runWith(shop, { agentCommand, ...served(server), budget: { max_model_calls: 2 } });
-  expect([standing(cut), cut.changed, server.asked().length]).toEqual(["failed budget_exhausted", ["src/total.js"], 2]);
+  expect([standing(cut), cut.changed, server.asked().length]).toEqual(["failed budget_exhausted", ["src/half.js"], 2]);
   expect(cut.usage).toMatchObject({ model_calls: 2, tokens: 2100, cost_usd: 0.003 });
   expect(standing(await belay.revise(cut.run, { ...shop.place, yes: true }))).toBe("succeeded");
 });
