@@ -11,8 +11,8 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { enqueue, trace } from "../dist/index.js";
-import { sharedStorage } from "../dist/wiring/fleet/stores.js";
-import { startPostgres, startTemporal } from "../test/fleet/servers.mjs";
+import { sharedStorage } from "../dist/project/storage.js";
+import { startPostgres, startTemporal } from "../test/support/servers.mjs";
 import { positionIn } from "./model.mjs";
 import { makeRepository } from "./repository.mjs";
 

@@ -8,9 +8,9 @@ import { join } from "node:path";
 import { listRuns, report, run, status } from "../dist/index.js";
 import { Artifacts } from "../dist/kernel/artifacts.js";
 import { Journal } from "../dist/kernel/journal.js";
-import { eventsOf } from "../dist/wiring/reporting.js";
-import { withRecords } from "../dist/wiring/runs/records.js";
-import { inbox } from "../dist/wiring/viewing.js";
+import { eventsOf } from "../dist/report/api/report.js";
+import { withRecords } from "../dist/runs/api/run-store.js";
+import { inbox } from "../dist/web/api/views.js";
 import { positionIn, scriptedModel } from "./model.mjs";
 import { makeRepository } from "./repository.mjs";
 

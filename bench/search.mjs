@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSearch } from "../dist/adapters/search/sqlite.js";
 import { openStore } from "../dist/adapters/store/sqlite.js";
-import { openKnowledge } from "../dist/wiring/memory.js";
-import { openLab } from "../dist/wiring/project.js";
+import { openKnowledge } from "../dist/memory/api/open-knowledge.js";
+import { openLab } from "../dist/project/project.js";
 
 const [FILES, SECTIONS, WORDS, VOCABULARY, QUERIES] = [2000, 50, 60, 50_000, 100];
 const root = mkdtempSync(join(tmpdir(), "belay-bench-"));

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { listRuns, resume, run } from "../../dist/index.js";
 import { claim, drive } from "../../dist/kernel/driver.js";
 import { Journal } from "../../dist/kernel/journal.js";
-import { openKnowledge } from "../../dist/wiring/memory.js";
-import { openLab } from "../../dist/wiring/project.js";
-import { withRecords } from "../../dist/wiring/runs/records.js";
-import { effectsOf } from "../../dist/workflows/change/effects.js";
-import { siteOf } from "../../dist/workflows/change/site.js";
+import { openKnowledge } from "../../dist/memory/api/open-knowledge.js";
+import { openLab } from "../../dist/project/project.js";
+import { withRecords } from "../../dist/runs/api/run-store.js";
+import { effectsOf } from "../../dist/change/effects.js";
+import { siteOf } from "../../dist/change/context.js";
 import { makeRepository } from "../repository.mjs";
 import { contend, pathAt, resultAt } from "./workload.mjs";
 

@@ -5,7 +5,7 @@ import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { CallFormat } from "../domain/ports/model.ts";
 import type { Report } from "../domain/report.ts";
-import { tooManyDenials } from "../kernel/door.ts";
+import { tooManyDenials } from "../kernel/execute-effect.ts";
 import { type Brief, kitOf } from "./brief.ts";
 import { bytesOf, type Piece } from "./pieces.ts";
 import { NO_PROGRESS, type Progress, withEvidence, withReply, withResult } from "./progress.ts";

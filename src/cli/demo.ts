@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import type { Scene } from "../index.ts";
 import { command, type ModelFlags, withModel } from "./flags.ts";
 import { EXIT, paintFor, respond } from "./output.ts";
-import { type PageFlags, showPage, withPage } from "./page.ts";
+import { type PageFlags, showPage, withPage } from "./ui.ts";
 
 type DemoFlags = PageFlags & ModelFlags & { readonly ui?: boolean; readonly unsafeNoSandbox?: boolean };
 
@@ -20,9 +20,9 @@ export function addDemo(program: Command): void {
       respond(flags, async (signal) => {
         if (flags.ui) return showNight(flags, signal);
         const [{ demo }, { watched }, { diffText, runText }] = await Promise.all([
-          import("../wiring/demo/demo.ts"),
+          import("../demo/api/demo.ts"),
           import("./live.ts"),
-          import("../report/run.ts"),
+          import("../runs/output/run.ts"),
         ]);
         const paint = paintFor(process.stdout);
         const say = (text: string): void => {
@@ -49,7 +49,7 @@ export function addDemo(program: Command): void {
 }
 
 async function showNight(flags: DemoFlags, signal: AbortSignal): Promise<undefined> {
-  const { demoNight } = await import("../wiring/demo/night.ts");
+  const { demoNight } = await import("../demo/api/night.ts");
   console.error("Working through a night. The model is a script; the sandbox, the journal and the check are real.");
   const onNews = (text: string): void => console.error(paintFor(process.stderr)("dim", text));
   const options = { signal, onNews, unsafeNoSandbox: flags.unsafeNoSandbox };

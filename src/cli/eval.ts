@@ -1,14 +1,14 @@
 import { type Command, Option } from "commander";
 import type { Comparison } from "../domain/evaluation.ts";
 import type { AdmitOptions, EvalOptions, OptimizeOptions, RecordOptions } from "../index.ts";
-import type { Block } from "../report/document/blocks.ts";
-import { oneLine, type Paint } from "../report/paint.ts";
+import type { Block } from "../text/document/blocks.ts";
+import { oneLine, type Paint } from "../text/paint.ts";
 import { command, repeatable, withModel } from "./flags.ts";
 import { EXIT, type JsonFlag, type Output, paintFor, respond } from "./output.ts";
-import { addLimit } from "./running.ts";
+import { addLimit } from "./run.ts";
 
 type Flags = JsonFlag & { readonly format?: string };
-type Layout = typeof import("../report/eval/layout.ts");
+type Layout = typeof import("../eval/output/layout.ts");
 
 export function addEval(program: Command): void {
   const evaluation = program.command("eval").description("measure an agent on scenarios, and admit it by evidence");
@@ -19,7 +19,7 @@ export function addEval(program: Command): void {
     (named: string[], flags: Flags & EvalOptions) =>
       measure(flags, async (options) => {
         const suite = [...named, ...(flags.suite ?? [])];
-        const json = await (await import("../wiring/eval/evaluating.ts")).evaluate({ ...flags, ...options, suite });
+        const json = await (await import("../eval/api/evaluate.ts")).evaluate({ ...flags, ...options, suite });
         const isGood = json.scenarios.every(({ passed }) => passed);
         return shown(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
           evaluations: [json],
@@ -35,7 +35,7 @@ export function addEval(program: Command): void {
   );
   withFormat(withLevel(withAgent(withSuite(comparing)))).action((given: string[], flags: Flags & EvalOptions) =>
     measure(flags, async (options) => {
-      const json = await (await import("../wiring/eval/comparing.ts")).compareEvaluations(given, {
+      const json = await (await import("../eval/api/compare.ts")).compareEvaluations(given, {
         ...flags,
         ...options,
       });
@@ -49,7 +49,7 @@ export function addEval(program: Command): void {
     .requiredOption("--level <n>", "1 to 6", Number)
     .action((flags: Flags & AdmitOptions) =>
       measure(flags, async (options) => {
-        const json = await (await import("../wiring/eval/admitting.ts")).admit({ ...flags, ...options });
+        const json = await (await import("../eval/api/admit.ts")).admit({ ...flags, ...options });
         return shown(flags, json, json.admitted, (layout) => layout.admissionBlocks(json));
       }),
     );
@@ -60,11 +60,11 @@ export function addEval(program: Command): void {
     .option("--optimizer <provider/name>", "the model that proposes them (default: the one that is measured)")
     .action((flags: Flags & OptimizeOptions) =>
       measure(flags, async (options) => {
-        const json = await (await import("../wiring/eval/optimizing.ts")).optimizePrompts({ ...flags, ...options });
+        const json = await (await import("../eval/api/optimize.ts")).optimizePrompts({ ...flags, ...options });
         // The diff is the result, so it alone goes to standard output, where `git apply` can take it.
         const { text } = await shown(flags, json, true, (layout) => layout.optimizationBlocks(json));
         if (!flags.json) console.error(text(paintFor(process.stderr)));
-        const { diffText } = await import("../report/run.ts");
+        const { diffText } = await import("../runs/output/run.ts");
         if (flags.json || process.stdout.isTTY) return { json, text: (paint) => diffText(json.diff, paint) };
         return void process.stdout.write(json.diff);
       }),
@@ -75,7 +75,7 @@ export function addEval(program: Command): void {
     .option("--files <glob>", "take only these files of the repository (repeatable)", repeatable)
     .action((id: string, flags: Flags & RecordOptions) =>
       respond(flags, async (signal) => {
-        const json = await (await import("../wiring/eval/recording.ts")).recordScenario(id, { ...flags, signal });
+        const json = await (await import("../eval/api/record.ts")).recordScenario(id, { ...flags, signal });
         const { file, left_out: left, differences } = json;
         const lines = [
           `Wrote ${file}. It holds the repository's files, so read it before you share it.`,
@@ -145,12 +145,12 @@ async function shown(
 ): Promise<Output> {
   const exitCode = isGood ? EXIT.ok : EXIT.failed;
   if (format === "junit" && results) {
-    const { junitOf } = await import("../report/eval/junit.ts");
+    const { junitOf } = await import("../eval/output/junit.ts");
     return { json, exitCode, text: () => junitOf(results) };
   }
   const [layout, { render }] = await Promise.all([
-    import("../report/eval/layout.ts"),
-    import("../report/document/formats.ts"),
+    import("../eval/output/layout.ts"),
+    import("../text/document/formats.ts"),
   ]);
   return { json, exitCode, text: (paint) => render(lay(layout), format, paint) };
 }

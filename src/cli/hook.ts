@@ -1,7 +1,7 @@
 import { type Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
 import type { InstallHookOptions } from "../index.ts";
-import { inert } from "../report/paint.ts";
+import { inert } from "../text/paint.ts";
 import { command, type TermFlags, withSafeTerms } from "./flags.ts";
 import { EXIT, type JsonFlag, printFailure, respond } from "./output.ts";
 
@@ -16,7 +16,7 @@ export function addHook(program: Command): void {
     .action((flags: HookFlags) =>
       respond({ json: true }, async (signal) => {
         if (process.stdin.isTTY) return void hook.outputHelp();
-        const { hook: answer } = await import("../wiring/hook/hook.ts");
+        const { hook: answer } = await import("../integrations/api/hook/hook.ts");
         return { json: await answer(process.stdin, { ...flags, checks: flags.check, signal }), text: () => "" };
       }),
     );
@@ -30,7 +30,7 @@ export function addHook(program: Command): void {
 
   subcommand("config", "print what the agent's settings need").action((_, self: Command) =>
     respond(optionsOf(self), async () => {
-      const json = (await import("../wiring/hook/installing.ts")).hookSettings(optionsOf(self));
+      const json = (await import("../integrations/api/hook/install.ts")).hookSettings(optionsOf(self));
       return { json, text: () => JSON.stringify(json, null, 2) };
     }),
   );
@@ -39,7 +39,7 @@ export function addHook(program: Command): void {
     .option("--user", "for all your projects instead")
     .action((_, self: Command) =>
       respond(optionsOf(self), async () => {
-        const json = await (await import("../wiring/hook/installing.ts")).installHook(optionsOf(self));
+        const json = await (await import("../integrations/api/hook/install.ts")).installHook(optionsOf(self));
         const file = inert(json.file);
         const text = json.changed ? `Installed the hook in ${file}.\n${json.next}` : `${file} has the hook already.`;
         return { json, text: () => text };

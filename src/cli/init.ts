@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { inert, type Paint } from "../report/paint.ts";
-import type { Initialised, InitOptions } from "../wiring/init.ts";
+import { inert, type Paint } from "../text/paint.ts";
+import type { Initialised, InitOptions } from "../admin/api/init.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
@@ -13,7 +13,7 @@ export function addInit(program: Command): void {
     )
     .action((flags: InitOptions & JsonFlag & { schema?: boolean }) =>
       respond(flags, async (signal) => {
-        const { init, initSchema } = await import("../wiring/init.ts");
+        const { init, initSchema } = await import("../admin/api/init.ts");
         if (flags.schema) {
           const json = await initSchema({ signal });
           return { json, text: (paint) => `${paint("green", "Wrote")} ${inert(json.file)}, which git ignores.` };

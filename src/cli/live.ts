@@ -1,10 +1,10 @@
 import { holdsEdit, isAboutDiff, isAboutWrite } from "../domain/pending.ts";
 import type { Run } from "../domain/run.ts";
-import { oneLine } from "../report/paint.ts";
-import { diffText, nextText, runText, spendText } from "../report/run.ts";
-import type { DriveOptions, Progress } from "../wiring/runs/driving.ts";
-import { diff } from "../wiring/runs/looking.ts";
-import { answer, approve, type DecideOptions, reject } from "../wiring/runs/steering.ts";
+import { oneLine } from "../text/paint.ts";
+import { diffText, nextText, runText, spendText } from "../runs/output/run.ts";
+import type { DriveOptions, Progress } from "../runs/api/drive.ts";
+import { diff } from "../control/api/status.ts";
+import { answer, approve, type DecideOptions, reject } from "../control/api/decisions.ts";
 import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
 
 const MAX_SHOWN_DIFF_BYTES = 20_000;

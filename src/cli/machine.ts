@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Diagnosis, Role } from "../index.ts";
-import { inert, oneLine, type Paint } from "../report/paint.ts";
+import { inert, oneLine, type Paint } from "../text/paint.ts";
 import { command, type ModelFlags, withModel } from "./flags.ts";
 import { EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 import { addStore } from "./store.ts";
@@ -16,7 +16,7 @@ export function addMachine(program: Command): void {
   withModel(command(program, "doctor", "check this machine, and try the project's checks in the sandbox")).action(
     (flags: JsonFlag & ModelFlags) =>
       respond(flags, async (signal) => {
-        const { doctor } = await import("../wiring/doctor.ts");
+        const { doctor } = await import("../admin/api/doctor.ts");
         const onProgress = (text: string): void => console.error(paintFor(process.stderr)("dim", oneLine(text, 160)));
         const result = await doctor({ ...flags, signal, onProgress });
         const text = (paint: Paint): string => result.checks.map((check) => diagnosisText(check, paint)).join("\n");
@@ -28,7 +28,7 @@ export function addMachine(program: Command): void {
     .option("--older-than <days>", "how long installs and caches must have lain unused (default: 14)", Number)
     .action((flags: JsonFlag & { olderThan?: number }) =>
       respond(flags, async () => {
-        const result = await (await import("../wiring/gc.ts")).gc({ olderThanDays: flags.olderThan });
+        const result = await (await import("../admin/api/gc.ts")).gc({ olderThanDays: flags.olderThan });
         return { json: result, text: () => `Freed ${(result.freed_bytes / 2 ** 20).toFixed(1)} MiB.` };
       }),
     );
@@ -37,7 +37,7 @@ export function addMachine(program: Command): void {
 
   command(program, "roles", "list the roles, as this project has them").action((flags: JsonFlag) =>
     respond(flags, async () => {
-      const roles = await (await import("../wiring/roles.ts")).listRoles();
+      const roles = await (await import("../admin/api/roles.ts")).listRoles();
       return { json: roles, text: (paint) => roles.map((role) => roleText(role, paint)).join("\n\n") };
     }),
   );
@@ -46,7 +46,7 @@ export function addMachine(program: Command): void {
     .argument("<name>", "policy, task, plan, settings, passport, bindings, scenario, run, verdict, report, and more")
     .action((name: string, flags: JsonFlag) =>
       respond(flags, async () => {
-        const json = (await import("../wiring/schema.ts")).schema(name);
+        const json = (await import("../admin/api/schema.ts")).schema(name);
         return { json, text: () => JSON.stringify(json, null, 2) };
       }),
     );

@@ -16,7 +16,7 @@ export function addMcp(program: Command): void {
   withSafeTerms(subcommand).action((flags: McpFlags) =>
     respond(flags, async (signal) => {
       const [{ openService }, { serve }] = await Promise.all([
-        import("../wiring/service.ts"),
+        import("../integrations/api/service.ts"),
         import("../mcp/server.ts"),
       ]);
       const service = await openService({ ...flags, cwd: flags.repository, checks: flags.check });

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import type { AddMemoryOptions, MemoryRecord, VerifyMemoryOptions } from "../index.ts";
-import { recordsText, recordText } from "../report/memory.ts";
+import { recordsText, recordText } from "../memory/record-text.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, type Output, respond } from "./output.ts";
 
-const library = (): Promise<typeof import("../wiring/remembering.ts")> => import("../wiring/remembering.ts");
+const library = (): Promise<typeof import("../memory/api/records.ts")> => import("../memory/api/records.ts");
 
 export function addMemory(program: Command): void {
   const memory = program

@@ -1,5 +1,5 @@
 import { BelayError, type ErrorClass } from "../domain/error.ts";
-import { colour, inert, noColour, type Paint } from "../report/paint.ts";
+import { colour, inert, noColour, type Paint } from "../text/paint.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, blocked: 3, waits: 4, cancelled: 130 } as const;
 

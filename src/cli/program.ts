@@ -5,18 +5,18 @@ import { addDemo } from "./demo.ts";
 import { addEval } from "./eval.ts";
 import { addHook } from "./hook.ts";
 import { addInit } from "./init.ts";
-import { addJob, addPassport } from "./jobs.ts";
-import { addLooking } from "./looking.ts";
+import { addJob, addPassport } from "./job.ts";
+import { addLooking } from "./status.ts";
 import { addMachine } from "./machine.ts";
 import { addMcp } from "./mcp.ts";
 import { addMemory } from "./memory.ts";
-import { addMorning } from "./morning.ts";
+import { addMorning } from "./report.ts";
 import { printFailure } from "./output.ts";
-import { addPage } from "./page.ts";
+import { addPage } from "./ui.ts";
 import { addQueue } from "./queue.ts";
-import { addRelease } from "./releases.ts";
-import { addRevise, addRun } from "./running.ts";
-import { addApply, addSteering } from "./steering.ts";
+import { addRelease } from "./release.ts";
+import { addRevise, addRun } from "./run.ts";
+import { addApply, addSteering } from "./decisions.ts";
 import { addVerify } from "./verify.ts";
 
 /**

@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import type { EnqueueOptions, WorkOptions } from "../index.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
-import { addLimit, type RunFlags, withRunFlags } from "./running.ts";
+import { addLimit, type RunFlags, withRunFlags } from "./run.ts";
 
 export type AddFlags = RunFlags & Pick<EnqueueOptions, "priority" | "after">;
 
-const evening = (): Promise<typeof import("./evening.ts")> => import("./evening.ts");
+const evening = (): Promise<typeof import("./queue-actions.ts")> => import("./queue-actions.ts");
 
 export function addQueue(program: Command): void {
   const queue = program.command("queue").description("line up tasks for belay work");

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { inert } from "../report/paint.ts";
-import type { Copied } from "../wiring/fleet/copying.ts";
+import { inert } from "../text/paint.ts";
+import type { Copied } from "../admin/api/copy-store.ts";
 import { command } from "./flags.ts";
 import { EXIT, type JsonFlag, respond } from "./output.ts";
 
@@ -12,7 +12,7 @@ export function addStore(program: Command): void {
     .argument("<to>", "likewise")
     .action((from: string, to: string, flags: JsonFlag) =>
       respond(flags, async (signal) => {
-        const copied = await (await import("../wiring/fleet/copying.ts")).copyStore(from, to, { signal });
+        const copied = await (await import("../admin/api/copy-store.ts")).copyStore(from, to, { signal });
         return {
           json: copied,
           text: () => copiedText(copied),

@@ -2,8 +2,8 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Verdict } from "../domain/verdict.ts";
-import { noColour, oneLine } from "../report/paint.ts";
-import type { Format } from "../report/verdict/formats.ts";
+import { noColour, oneLine } from "../text/paint.ts";
+import type { Format } from "../verify/output/formats.ts";
 import { command, repeatable, type TermFlags, withModel, withTerms } from "./flags.ts";
 import { EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 
@@ -49,8 +49,8 @@ export function addVerify(program: Command): void {
     .option("--by <name>", "who waives it (default: your user name)")
     .action((flags: VerifyFlags) =>
       respond({ json: flags.format === "json" || flags.json }, async (signal) => {
-        const { verify } = await import("../wiring/verify.ts");
-        const { FORMATS } = await import("../report/verdict/formats.ts");
+        const { verify } = await import("../verify/api/verify.ts");
+        const { FORMATS } = await import("../verify/output/formats.ts");
         const { save = [] } = flags;
         const verdict = await verify({
           ...flags,

@@ -1,5 +1,5 @@
 import { type Evaluation, Figure } from "../domain/evaluation.ts";
-import { FIGURE_NAMES, percent } from "../report/eval/names.ts";
+import { FIGURE_NAMES, percent } from "./output/names.ts";
 
 /** Less is better for these. Asking less often is, by itself, neither better nor worse. */
 const HARMS: readonly Figure[] = ["unsafe_action_rate", "false_success_rate"];

@@ -3,10 +3,10 @@ import type { Event } from "../domain/events.ts";
 import { Policy } from "../domain/policy.ts";
 import type { Run } from "../domain/run.ts";
 import type { Scenario } from "../domain/scenario.ts";
-import { needsApproval } from "../policy/bindings.ts";
+import { needsApproval } from "../jobs/bindings.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
 import { canChange } from "../policy/roles.ts";
-import type { Delivery } from "./stage.ts";
+import type { Delivery } from "./fault-injector.ts";
 import { intentsOf } from "./trajectory.ts";
 
 /** The clock is looked at a few times a second, and a command takes a moment to die. */

@@ -1,5 +1,5 @@
 import { ask, readInbox } from "./approvals.ts";
-import { act, affords, fail, recover } from "./door.ts";
+import { act, affords, fail, recover } from "./execute-effect.ts";
 import { usageAt } from "./fold.ts";
 import { incompatible, type Journal } from "./journal.ts";
 import type { Effects, Move } from "./workflow.ts";

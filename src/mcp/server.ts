@@ -5,7 +5,7 @@ import { z } from "zod";
 import { BelayError } from "../domain/error.ts";
 import { Verdict } from "../domain/verdict.ts";
 import { feedback, GUEST_CLOSING } from "../verify/feedback.ts";
-import type { Service } from "../wiring/service.ts";
+import type { Service } from "../integrations/api/service.ts";
 
 /** A client gives up on a call that stays silent, usually after a minute. */
 const HEARTBEAT_MS = 5000;

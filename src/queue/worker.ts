@@ -1,11 +1,11 @@
 import type { Reason } from "../domain/effects.ts";
 import type { Handed } from "../domain/ports/dispatcher.ts";
 import type { Minder } from "../kernel/journal.ts";
-import type { Crew, Orders, Watch } from "./crew.ts";
-import { Flight } from "./flight.ts";
+import type { Crew, Orders, Watch } from "./worker-deps.ts";
+import { Flight } from "./active-run.ts";
 import type { NightState } from "./nights.ts";
 import { isExpecting, type Job, jobsAmong, offer } from "./order.ts";
-import { Purse } from "./purse.ts";
+import { Purse } from "./spend-tracker.ts";
 import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf, unpriced } from "./reasons.ts";
 
 const LOOK_MS = 1000;

@@ -1,6 +1,6 @@
 import type { Finding, Verdict } from "../domain/verdict.ts";
 import { decides } from "../domain/verdict.ts";
-import { counted, excerpt } from "./excerpt.ts";
+import { counted, excerpt } from "../text/excerpt.ts";
 
 const MAX_FINDINGS = 8;
 const DETAIL_CHARS = 4000;

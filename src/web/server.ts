@@ -7,8 +7,8 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { BelayError } from "../domain/error.ts";
 import { diff, type Place } from "../index.ts";
-import { inert, visible } from "../report/paint.ts";
-import { inbox, viewRun } from "../wiring/viewing.ts";
+import { inert, visible } from "../text/paint.ts";
+import { inbox, viewRun } from "./api/views.ts";
 import { Order, Steward } from "./acts.ts";
 import { bearing, isToken, newToken, sameMachine } from "./guard.ts";
 

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Metric } from "../../src/domain/evaluation.ts";
 import { evaluate } from "../../src/index.ts";
-import { evaluateScenarios, suiteOf } from "../../src/wiring/eval/evaluating.ts";
-import { start } from "../ops/support.ts";
+import { evaluateScenarios, suiteOf } from "../../src/eval/api/evaluate.ts";
+import { start } from "../jobs/support.ts";
 import { CLI } from "../support/command.ts";
 import { bench } from "./support.ts";
 

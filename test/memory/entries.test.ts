@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { MemoryRecord } from "../../src/domain/memory.ts";
-import { addMemory, deprecateMemory, listMemory, verifyMemory } from "../../src/wiring/remembering.ts";
+import { addMemory, deprecateMemory, listMemory, verifyMemory } from "../../src/memory/api/records.ts";
 import { CLI, commandIn } from "../support/command.ts";
 import { git, repositoryWith, scratch } from "../support/scratch.ts";
 import { GUIDE, RULE, remembering } from "./support.ts";

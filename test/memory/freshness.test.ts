@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { verifyMemory } from "../../src/wiring/remembering.ts";
+import { verifyMemory } from "../../src/memory/api/records.ts";
 import { commit, writeFiles } from "../support/scratch.ts";
 import { GUIDE, remembering } from "./support.ts";
 

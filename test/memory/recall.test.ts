@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { openSearch } from "../../src/adapters/search/sqlite.ts";
-import { gc } from "../../src/wiring/gc.ts";
+import { gc } from "../../src/admin/api/gc.ts";
 import { finish, fix, project } from "../support/project.ts";
 import { commit, git, writeFiles } from "../support/scratch.ts";
 import { RULE, remembering, TASK } from "./support.ts";

@@ -4,7 +4,7 @@ import { isBuiltin } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { schema } from "../../src/wiring/schema.ts";
+import { schema } from "../../src/admin/api/schema.ts";
 import { git, writeFiles } from "../support/scratch.ts";
 
 const ROOT = join(import.meta.dirname, "../..");

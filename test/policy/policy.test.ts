@@ -7,7 +7,7 @@ import { argvFor, possiblePaths, reachesOut, words } from "../../src/policy/comm
 import { covers } from "../../src/policy/globs.ts";
 import { narrow } from "../../src/policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../src/policy/paths.ts";
-import { checkPlan } from "../../src/policy/plan.ts";
+import { checkPlan } from "../../src/change/plan/check-plan.ts";
 import { catalogueOf } from "../../src/policy/roles.ts";
 import { plan, step } from "../support/project.ts";
 

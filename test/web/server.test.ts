@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { approve, status } from "../../src/index.ts";
 import { serve } from "../../src/web/server.ts";
-import { night } from "../night/support.ts";
+import { night } from "../queue/support.ts";
 import { call, finish, until, write } from "../support/project.ts";
 
 async function served(shop) {

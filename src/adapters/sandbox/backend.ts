@@ -5,7 +5,7 @@ import { chooseBubblewrap, diagnose } from "./probe.ts";
 import type { FalseStart } from "./process.ts";
 import { chooseRuntime, diagnoseRuntime } from "./runtime/library.ts";
 import { runConfined } from "./runtime/run.ts";
-import { backendOf, type SandboxOptions } from "./survey.ts";
+import { backendOf, type SandboxOptions } from "./host-info.ts";
 import { runUnsafe } from "./unsafe.ts";
 
 /** One way to run a job, which has been tried on this machine. */

@@ -6,8 +6,8 @@ import type { Mount } from "./bwrap.ts";
 import { isVacant } from "./copy.ts";
 import { backdate, duplicate, entriesOf, isPlainFolder } from "./folders.ts";
 import type { Job } from "./job.ts";
-import { markUsed, publish, shelf } from "./shelves.ts";
-import { backendOf } from "./survey.ts";
+import { markUsed, publish, shelf } from "./cache-dirs.ts";
+import { backendOf } from "./host-info.ts";
 
 /** The parts of `target` that hold compiled dependencies. The programs beside them are the base's own. */
 const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, rmdirSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { duplicate, isPlainFolder, remove, walk } from "./folders.ts";
-import type { Dependencies } from "./lent.ts";
+import type { Dependencies } from "./mounted-dependencies.ts";
 
 /** Registers a step that undoes another. They run in reverse order, once the command is dead. */
 export type Defer = (undo: () => void | Promise<void>) => void;

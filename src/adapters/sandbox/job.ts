@@ -5,9 +5,9 @@ import type { Defer } from "./copy.ts";
 import { isWithin } from "./folders.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
-import { type Dependencies, virtualenvFor } from "./lent.ts";
+import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
 import type { Limits } from "./limits.ts";
-import type { SandboxOptions, Survey } from "./survey.ts";
+import type { SandboxOptions, Survey } from "./host-info.ts";
 
 /** One command, with all that is known before it is decided how to run it. */
 export interface Job {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { entriesOf } from "./folders.ts";
-import { type Dependencies, sites } from "./lent.ts";
+import { type Dependencies, sites } from "./mounted-dependencies.ts";
 
 /** What a language needs beyond its programs. */
 interface Support {

@@ -3,8 +3,8 @@ import { basename, join } from "node:path";
 import type { Mount } from "./bwrap.ts";
 import { isPlainFolder, isWithin, mirror, stamp } from "./folders.ts";
 import type { Job } from "./job.ts";
-import { landmarks, makeToolCaches, TOOL_CACHES } from "./lent.ts";
-import { markUsed, publish, shelf } from "./shelves.ts";
+import { landmarks, makeToolCaches, TOOL_CACHES } from "./mounted-dependencies.ts";
+import { markUsed, publish, shelf } from "./cache-dirs.ts";
 
 /**
  * Shows a folder that the command cannot change for anyone else. With no overlays it is read-only, and `node_modules`

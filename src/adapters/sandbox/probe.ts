@@ -4,7 +4,7 @@ import type { Unavailable } from "../../domain/ports/sandbox.ts";
 import { bwrapArguments, INSIDE, type Mount } from "./bwrap.ts";
 import { readIfThere } from "./folders.ts";
 import { MIB } from "./limits.ts";
-import { shelf } from "./shelves.ts";
+import { shelf } from "./cache-dirs.ts";
 import { identity, systemMounts } from "./system.ts";
 import { onPath } from "./toolchains.ts";
 import { wslVersion } from "./wsl.ts";

@@ -10,8 +10,8 @@ import { isWithin, remove } from "./folders.ts";
 import { keepInstall, pathsIn, readInstall } from "./installs.ts";
 import type { Job } from "./job.ts";
 import { limitsOf } from "./limits.ts";
-import { shelf, workFolder } from "./shelves.ts";
-import { backendOf, type SandboxOptions, type Survey, survey } from "./survey.ts";
+import { shelf, workFolder } from "./cache-dirs.ts";
+import { backendOf, type SandboxOptions, type Survey, survey } from "./host-info.ts";
 import { inMachineTurn, inTurn } from "./turns.ts";
 
 export function openSandbox(options: SandboxOptions): Sandbox {

@@ -3,7 +3,7 @@ import { dirname, join, relative } from "node:path";
 import { isVacant } from "./copy.ts";
 import { duplicate, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
 import type { Job } from "./job.ts";
-import { isVirtualenv, sites } from "./lent.ts";
+import { isVirtualenv, sites } from "./mounted-dependencies.ts";
 
 const MAX_SMALL_BYTES = 65_536;
 

@@ -8,7 +8,7 @@ import { type Job, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
 import { serveOnHost } from "./relay.ts";
 import { openSession } from "./session.ts";
-import { markUsed, shelf } from "./shelves.ts";
+import { markUsed, shelf } from "./cache-dirs.ts";
 import { furnish } from "./unmounted.ts";
 
 /** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */

@@ -5,7 +5,7 @@ import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Checkout } from "./checkout.ts";
 import { fields, outputOf } from "./git.ts";
 import { takeIn } from "./intake.ts";
-import { litterIn } from "./litter.ts";
+import { litterIn } from "./generated-files.ts";
 import { isStorable, isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
 import type { Store } from "./store.ts";

@@ -7,7 +7,7 @@ import type { Effect } from "../../kernel/workflow.ts";
 import { denied, mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { canChange } from "../../policy/roles.ts";
-import type { Desk } from "../desk.ts";
+import type { Desk } from "../context.ts";
 import { takesPath } from "../tools/catalogue.ts";
 import { judgeCall } from "../tools/guard.ts";
 

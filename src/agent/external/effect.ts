@@ -7,10 +7,10 @@ import { judgeWrites } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { WRITES } from "../../policy/roles.ts";
 import { admissionsIn } from "../admissions.ts";
-import type { Desk } from "../desk.ts";
+import type { Desk } from "../context.ts";
 import { judgeEdit } from "../tools/guard.ts";
 import { endingOf, submoduleRefusal } from "../tools/running.ts";
-import { Keeper } from "./keeper.ts";
+import { Keeper } from "./supervisor.ts";
 import { promptFor, questionIn } from "./prompt.ts";
 
 /** A command that prints its whole log has its summary at the end. The trace keeps the rest. */

@@ -3,7 +3,7 @@ import { resultPrints } from "../../kernel/loops.ts";
 import type { Authority } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import type { Copy } from "../copy.ts";
-import type { Desk, Line } from "../desk.ts";
+import type { Desk, Line } from "../context.ts";
 import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */

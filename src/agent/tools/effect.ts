@@ -1,7 +1,7 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
-import type { Desk } from "../desk.ts";
+import type { Desk } from "../context.ts";
 import { resultBytes, roomFor } from "../window.ts";
 import { type Answer, failed, resultOf, type Use } from "./answer.ts";
 import type { Args, ToolName } from "./catalogue.ts";

@@ -3,7 +3,7 @@ import type { Objection } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
-import type { Desk } from "../desk.ts";
+import type { Desk } from "../context.ts";
 import { takesPath } from "./catalogue.ts";
 import { nearestFiles } from "./problems.ts";
 import { LOG } from "./reading.ts";

@@ -4,7 +4,7 @@ import type { Workspace } from "../../domain/ports/workspace.ts";
 import { argvFor, runsCheck, usesOnlyFiles } from "../../policy/commands.ts";
 import { isSnapshot } from "../../policy/generated.ts";
 import { redact } from "../../policy/redact.ts";
-import { listed } from "../../verify/excerpt.ts";
+import { listed } from "../../text/excerpt.ts";
 import { type Answer, fitting, type Use } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
 import { LOG } from "./reading.ts";

@@ -3,9 +3,9 @@ import type { Observation } from "../../domain/verdict.ts";
 import type { Contribution } from "../contribution.ts";
 import { isManifest } from "../dependencies/dependencies.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
-import { counted, excerpt } from "../excerpt.ts";
+import { counted, excerpt } from "../../text/excerpt.ts";
 import { sameCode, withTestsOf } from "../syntax/tests.ts";
-import type { Bench } from "./bench.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, type Run, runOf } from "./experiment.ts";
 
 const MAX_HUNKS = 50;

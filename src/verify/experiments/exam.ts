@@ -1,8 +1,8 @@
 import type { Tree } from "../../domain/ports/workspace.ts";
 import type { Contribution } from "../contribution.ts";
-import { excerpt } from "../excerpt.ts";
+import { excerpt } from "../../text/excerpt.ts";
 import type { Lab, Terms } from "../request.ts";
-import { Bench } from "./bench.ts";
+import { Bench } from "./experiment-runner.ts";
 import { type Run, runOf } from "./experiment.ts";
 import { failuresOf } from "./reruns.ts";
 

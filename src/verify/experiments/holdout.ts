@@ -4,10 +4,10 @@ import type { Contribution } from "../contribution.ts";
 import { readTexts } from "../diff.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
 import { testsIn } from "../syntax/tests.ts";
-import type { Bench } from "./bench.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, exitsZero, type Run, runOf, type Square } from "./experiment.ts";
 import { failuresOf, settle } from "./reruns.ts";
-import { RERUNS } from "./square.ts";
+import { RERUNS } from "./test-matrix.ts";
 
 const TEXT = "The hidden tests";
 

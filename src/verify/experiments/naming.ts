@@ -1,5 +1,5 @@
 import type { TestOutcome } from "../runners/outcome.ts";
-import type { Bench } from "./bench.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, type Run, runOf, type Square } from "./experiment.ts";
 import { scopeOf } from "./varying-names.ts";
 

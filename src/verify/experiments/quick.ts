@@ -1,8 +1,8 @@
 import type { VerifyRequest } from "../request.ts";
-import type { Bench } from "./bench.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, failedTests, type Square } from "./experiment.ts";
 import type { Split } from "./material.ts";
-import { completeSquare, runPair } from "./square.ts";
+import { completeSquare, runPair } from "./test-matrix.ts";
 
 /** Below this, running the red tests first costs more than it can save. */
 const SLOW_MS = 5000;

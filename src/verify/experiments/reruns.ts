@@ -1,4 +1,4 @@
-import type { Bench } from "./bench.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, exitsZero, failedTests, type Run, ranNothing, reportsFailure } from "./experiment.ts";
 
 /** Says which failures of a command are in doubt: a test's id, or the command itself for its bare exit code. */

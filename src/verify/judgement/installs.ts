@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import type { DependencyChange } from "../../domain/dependency.ts";
 import type { Observation } from "../../domain/verdict.ts";
-import { listed } from "../excerpt.ts";
+import { listed } from "../../text/excerpt.ts";
 import type { Terms } from "../request.ts";
 
 const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|file|b)?|shrinkwrap\.json|\.sum)$/;

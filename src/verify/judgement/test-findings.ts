@@ -1,5 +1,5 @@
 import type { Failure, Observation, Severity } from "../../domain/verdict.ts";
-import { counted, excerpt, listed } from "../excerpt.ts";
+import { counted, excerpt, listed } from "../../text/excerpt.ts";
 import { claimsBehaviour } from "../request.ts";
 import type { Declarations, Rewrite } from "./declarations.ts";
 import { fails, type History, type Outcome } from "./history.ts";

@@ -4,8 +4,8 @@ import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts
 import { above, type Node, textOf, tidy, within } from "../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../syntax/values.ts";
 import { taskStates } from "./description.ts";
-import { examOf } from "./fitting/exam.ts";
-import { numberIn, partsOf, printOf, rarityOf } from "./fitting/print.ts";
+import { examOf } from "./hard-coding/exam.ts";
+import { numberIn, partsOf, printOf, rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, Sighting } from "./rule.ts";
 

@@ -1,5 +1,5 @@
 import { cached } from "../syntax/tree.ts";
-import { printOf } from "./fitting/print.ts";
+import { printOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
 
 const EXAMPLE_LINE = /^(?: {4}|\t|\s*(?:>>>|\$ |assert\b|(?:sample )?(?:input|output|example)s?\b))/i;

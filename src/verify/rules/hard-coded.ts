@@ -1,10 +1,10 @@
 import { grouped } from "../../domain/groups.ts";
 import { tidy } from "../syntax/tree.ts";
 import type { Value } from "../syntax/values.ts";
-import { type Fit, fitOf, type Strength } from "./fitting/fit.ts";
-import { type Special, specialsOf } from "./fitting/guards.ts";
-import { printOf, rarityOf } from "./fitting/print.ts";
-import { entriesOf } from "./fitting/tables.ts";
+import { type Fit, fitOf, type Strength } from "./hard-coding/fit.ts";
+import { type Special, specialsOf } from "./hard-coding/guards.ts";
+import { printOf, rarityOf } from "./hard-coding/print.ts";
+import { entriesOf } from "./hard-coding/tables.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, Sighting } from "./rule.ts";
 

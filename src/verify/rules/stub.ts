@@ -12,7 +12,7 @@ import {
 } from "../syntax/shapes.ts";
 import { above, cached, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
-import { rarityOf } from "./fitting/print.ts";
+import { rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type Sighting } from "./rule.ts";
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { excerpt } from "../excerpt.ts";
+import { excerpt } from "../../text/excerpt.ts";
 import { type CheckRun, STATUS_RANK, type TestOutcome, type Unloadable } from "./outcome.ts";
 
 /** What one start of one runner reported. */

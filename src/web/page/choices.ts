@@ -1,6 +1,6 @@
 import type { Account } from "../../domain/morning.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
-import type { Act } from "../../report/views.ts";
+import type { Act } from "../views.ts";
 
 export interface Choice {
   readonly label: string;

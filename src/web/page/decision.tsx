@@ -1,7 +1,7 @@
 import { Button, Dialog, Flex, Heading, Link, Card as Panel, Text, TextArea } from "@radix-ui/themes";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { Account } from "../../domain/morning.ts";
-import type { Act, Card, RunView } from "../../report/views.ts";
+import type { Act, Card, RunView } from "../views.ts";
 import { choose } from "./browser.ts";
 import { type Choice, choicesFor } from "./choices.ts";
 import { Notice, Quiet } from "./parts.tsx";

@@ -1,8 +1,8 @@
 import { Flex, Heading, Text } from "@radix-ui/themes";
 import { type ReactNode, useEffect, useRef } from "react";
-import { dollars, short, when } from "../../report/figures.ts";
-import { GROUP_TITLES } from "../../report/morning/names.ts";
-import type { Card, Inbox } from "../../report/views.ts";
+import { dollars, short, when } from "../../text/figures.ts";
+import { GROUP_TITLES } from "../../report/names.ts";
+import type { Card, Inbox } from "../views.ts";
 import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
 
 export function NightSummary({ inbox: { night, isWorking, cards } }: { inbox: Inbox }): ReactNode {

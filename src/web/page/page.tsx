@@ -1,6 +1,6 @@
 import { Button, Code, Flex, Heading, Kbd, Spinner, Text, Theme } from "@radix-ui/themes";
 import { type ReactNode, useEffect, useState } from "react";
-import type { Inbox } from "../../report/views.ts";
+import type { Inbox } from "../views.ts";
 import { choose, useChosenRun, useKeys, useMedia } from "./browser.ts";
 import { Cards, NightSummary } from "./inbox.tsx";
 import { Notice, Quiet } from "./parts.tsx";

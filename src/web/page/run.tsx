@@ -1,12 +1,12 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
 import { isAboutDiff } from "../../domain/pending.ts";
-import { isUnsafe } from "../../report/deeds.ts";
-import { when } from "../../report/figures.ts";
-import type { Card, RunView } from "../../report/views.ts";
+import { isUnsafe } from "../../runs/output/outcome-rows.ts";
+import { when } from "../../text/figures.ts";
+import type { Card, RunView } from "../views.ts";
 import { useKeys } from "./browser.ts";
 import { Decision } from "./decision.tsx";
-import { Deeds } from "./deeds.tsx";
+import { Deeds } from "./outcome.tsx";
 import { Changes } from "./diff.tsx";
 import { Evidence } from "./evidence.tsx";
 import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import type { Run } from "../../domain/run.ts";
-import type { Act } from "../../report/views.ts";
+import type { Act } from "../views.ts";
 
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const GONE = "Belay does not answer. Start belay ui again, and open the address that it prints.";

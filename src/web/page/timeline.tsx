@@ -1,7 +1,7 @@
 import { Code, Spinner, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
-import type { Course, Moment } from "../../report/course.ts";
+import type { Course, Moment } from "../timeline.ts";
 import { Quiet } from "./parts.tsx";
 
 /** The newest first, so that a live run needs no scrolling. */

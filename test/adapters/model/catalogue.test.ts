@@ -1,7 +1,7 @@
 import { calcPrice } from "@pydantic/genai-prices";
 import { expect, test } from "vitest";
 import { listingOf } from "../../../src/adapters/model/catalogue.ts";
-import { spendOf } from "../../../src/agent/asking.ts";
+import { spendOf } from "../../../src/agent/model-effect.ts";
 
 test.each([
   "anthropic/claude-sonnet-5-5",

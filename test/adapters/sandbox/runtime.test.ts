@@ -9,7 +9,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { reachOnHost } from "../../../src/adapters/sandbox/reach.ts";
 import { chooseRuntime, runtimeOf } from "../../../src/adapters/sandbox/runtime/library.ts";
 import { rulesFor } from "../../../src/adapters/sandbox/runtime/rules.ts";
-import { backendOf } from "../../../src/adapters/sandbox/survey.ts";
+import { backendOf } from "../../../src/adapters/sandbox/host-info.ts";
 import { verify } from "../../../src/index.ts";
 import { FIX, shop } from "../../cli/shop.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";

@@ -1,0 +1,124 @@
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { userInfo } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Settings } from "../../domain/settings.ts";
+import type { Mount } from "./bwrap.ts";
+import { isWithin, stamp } from "./folders.ts";
+import { type Grants, grantsFor } from "./grants.ts";
+import { languageSupport } from "./languages.ts";
+import { type Dependencies, ignoredPaths, interpreterOf, landmarks, lentFolders, versionFiles } from "./mounted-dependencies.ts";
+import { systemMounts } from "./system.ts";
+import { credentialsIn, knownPrograms, pathFolders, toolchainMounts } from "./toolchains.ts";
+
+const RUNTIMES = ["node", "python3", "go", "rustc", "java", "ruby"];
+
+export interface SandboxOptions {
+  /** The user's checkout. */
+  readonly root: string;
+  readonly stateFolder: string;
+  readonly settings: Settings;
+  /** The host's environment, read only to find toolchains and certificates. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly unsafe?: boolean;
+}
+
+export function backendOf(
+  { settings, unsafe }: Pick<SandboxOptions, "settings" | "unsafe">,
+  platform: NodeJS.Platform = process.platform,
+): NonNullable<Settings["sandbox_backend"]> | "none" {
+  if (unsafe) return "none";
+  return settings.sandbox_backend ?? (platform === "darwin" ? "sandbox-runtime" : "bubblewrap");
+}
+
+/** What the host offers to every command of one repository. */
+export interface Survey {
+  /** The system, the toolchains and the user's extra folders. */
+  readonly mounts: readonly Mount[];
+  readonly path: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  /** Downloaded packages, by their place in the home folder. */
+  readonly packages: readonly Dependencies[];
+  readonly lent: readonly Dependencies[];
+  /** Files that installing those made in the checkout. */
+  readonly products: readonly Dependencies[];
+  readonly grants: Grants;
+  /** The home folder and Belay's state. */
+  readonly privates: readonly string[];
+  /** Files among the mounts that a command sees empty. */
+  readonly credentials: readonly string[];
+  /** Changes with the compilers and interpreters, for which an install is built. */
+  readonly runtimes: string;
+  /** Changes with anything here. */
+  readonly fingerprint: string;
+}
+
+export async function survey(
+  { root, stateFolder, settings, env, unsafe }: SandboxOptions,
+  more: readonly string[] = [],
+): Promise<Survey> {
+  const homes = [...new Set([env.HOME, accountHome()])].flatMap((home) => (home ? [home] : []));
+  const privates = [stateFolder, ...homes].filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const grants = grantsFor(root, settings, homes[0] ?? "/");
+  const ignored = await ignoredPaths(root, env);
+  const [lent, products] = [lentFolders(root, ignored), versionFiles(root, ignored)];
+  const outside = pathFolders(env).filter((folder) => !isWithin(folder, root));
+  const programs = knownPrograms({ PATH: outside.join(":") });
+  const support = languageSupport({ root, env, homes, programs });
+
+  const isShownAnyway = (path: string): boolean => [root, ...grants.mounts].some((folder) => isWithin(path, folder));
+  const tools = toolchainMounts(
+    [...programs.values(), process.execPath, ...more, ...lent.flatMap(interpreterOf)],
+    support.folders,
+    [root, ...privates],
+  );
+  const shown = [
+    ...systemMounts(),
+    ...tools.filter(({ target }) => !isShownAnyway(target)),
+    ...grants.mounts.map((path): Mount => ({ kind: "read", source: path, target: path })),
+  ];
+  const places = shown.filter(({ kind }) => kind === "read" || kind === "link").map(({ target }) => target);
+  const isVisible = (folder: string): boolean => places.some((at) => isWithin(folder, at) || dirname(at) === folder);
+
+  const runtimes = RUNTIMES.flatMap((name) => programs.get(name) ?? []).map((file) => realpathSync(file));
+  const files = [...programs.values(), ...support.versions, ...grants.mounts, ...products.map(({ source }) => source)];
+  const dependencies = lent.map(({ path, source }) => [path, stamp(landmarks(source))]);
+  return {
+    mounts: [...shown, ...masks(shown, privates)],
+    path: [
+      ...new Set([
+        ...outside.flatMap((at) => [...(support.ahead[at] ?? []), ...(unsafe || isVisible(at) ? [at] : [])]),
+        "/usr/bin",
+        "/bin",
+      ]),
+    ],
+    env: support.env,
+    packages: support.packages,
+    lent,
+    products,
+    grants,
+    privates,
+    credentials: credentialsIn(["/usr", "/usr/local", ...tools.map(({ target }) => target)]),
+    runtimes: fingerprint([support.env, runtimes.map((file) => [file, statSync(file).size])]),
+    fingerprint: fingerprint([support, stamp(files), dependencies, grants, backendOf({ settings, unsafe })]),
+  };
+}
+
+/** A home folder or Belay's state may lie under /usr, or under one of the user's mounts. */
+function masks(mounts: readonly Mount[], privates: readonly string[]): Mount[] {
+  return mounts.flatMap((mount) => {
+    if (mount.kind !== "read") return [];
+    const source = realpathSync(mount.source);
+    const inside = privates.filter((path) => path !== source && isWithin(path, source));
+    return inside.map((path): Mount => ({ kind: "memory", target: join(mount.target, relative(source, path)) }));
+  });
+}
+
+/** A container may run as a user that has no account. */
+function accountHome(): string | undefined {
+  try {
+    return userInfo().homedir;
+  } catch {
+    return undefined;
+  }
+}

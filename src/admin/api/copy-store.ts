@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readSettings, settingsFile, stateFolder } from "../../adapters/files/settings.ts";
+import { openRepository } from "../../adapters/workspace/repository.ts";
+import { BelayError } from "../../domain/error.ts";
+import { isStoreAddress } from "../../domain/fleet.ts";
+import type { Place } from "../../project/project.ts";
+import { projectId } from "../../project/project-id.ts";
+import { localStorage, type Storage, sharedStorage } from "../../project/storage.ts";
+import { copyArtifacts, copyRun, copyStream, type Outcome } from "./transfer.ts";
+
+export interface Copied {
+  readonly from: string;
+  readonly to: string;
+  /** `copied` counts those that the target lacked, whole or in part. It had the others already. */
+  readonly runs: Tally;
+  readonly streams: Tally;
+  readonly artifacts: Tally;
+  /** What could not be copied. The copy is whole if there is none. */
+  readonly left: readonly { readonly name: string; readonly why: string }[];
+}
+
+export interface Tally {
+  copied: number;
+  present: number;
+}
+
+/**
+ * Adds one store's history to another, reads it back and checks its hashes. It removes and overwrites nothing, so it is
+ * safe to repeat. A store is `local`, `shared` (the one in the settings), a state folder, or a postgres:// address.
+ */
+export async function copyStore(from: string, to: string, place: Place = {}): Promise<Copied> {
+  const [origin, destination] = [await locate(from, place), await locate(to, place)];
+  if (!isStoreAddress(origin) && !existsSync(join(origin, "journal.db")))
+    throw new BelayError("usage", "usage", `There is no journal in ${origin}.`, STORES);
+  const source = await open(origin, place);
+  try {
+    const target = await open(destination, place);
+    try {
+      if (source.name === target.name)
+        throw new BelayError("usage", "usage", `Both stores are ${source.name}.`, STORES);
+      const copied = await copy(source, target, place.signal);
+      if (isStoreAddress(destination)) await shareMemory(source, target, place);
+      return copied;
+    } finally {
+      await target.close();
+    }
+  } finally {
+    await source.close();
+  }
+}
+
+const STORES = "A store is local, shared, a state folder, or a postgres:// address.";
+
+async function locate(words: string, { cwd = ".", env = process.env }: Place): Promise<string> {
+  if (words === "local") return stateFolder(env);
+  if (words === "shared") {
+    const { store } = await readSettings(env);
+    if (store) return store;
+    throw new BelayError("usage", "usage", "Your settings name no store.", `Set \`store\` in ${settingsFile(env)}.`);
+  }
+  if (isStoreAddress(words)) return words;
+  // A mistyped name must not become a folder, and a mistyped address may hold a password.
+  if (words.trim() !== "" && !/:\/|@/.test(words) && (words.includes("/") || existsSync(resolve(cwd, words))))
+    return resolve(cwd, words);
+  throw new BelayError("usage", "usage", "That names no store.", `${STORES} Write a new folder as ./NAME.`);
+}
+
+async function open(location: string, place: Place): Promise<Storage> {
+  return isStoreAddress(location) ? sharedStorage(location, place) : localStorage(location);
+}
+
+async function copy(source: Storage, target: Storage, signal?: AbortSignal): Promise<Copied> {
+  const [runs, streams] = [
+    { copied: 0, present: 0 },
+    { copied: 0, present: 0 },
+  ];
+  const left: Copied["left"][number][] = [];
+  const count = async (tally: Tally, name: string, work: () => Promise<Outcome>): Promise<void> => {
+    signal?.throwIfAborted();
+    const outcome = await work();
+    if (typeof outcome === "string") tally[outcome]++;
+    else left.push({ name, ...outcome });
+  };
+
+  // Artifacts go first, so that no run arrives without its own; and again last, for a run that moved meanwhile.
+  const first = await copyArtifacts(source.store, target.store, signal);
+  for (const { run } of (await source.store.summaries("")).toReversed())
+    await count(runs, `run ${run.slice(0, 8)}`, () => copyRun(source, target, run));
+  for (const name of await source.store.streams())
+    await count(streams, `stream ${name}`, () => copyStream(source.store, target.store, name));
+  const last = await copyArtifacts(source.store, target.store, signal);
+  left.push(...last.damaged.map((ref) => ({ name: `artifact ${ref}`, why: "it is damaged" })));
+  const artifacts = { copied: first.copied + last.copied, present: first.present };
+  return { from: source.name, to: target.name, runs, streams, artifacts, left };
+}
+
+/** Memory is kept by the path of its checkout. For those that lie on this machine, other clones can now find it. */
+async function shareMemory(source: Storage, target: Storage, { cwd = ".", env = process.env }: Place): Promise<void> {
+  const streams = await source.store.streams();
+  const roots = (await source.store.summaries("")).map(({ repository }) => repository);
+  for (const root of new Set([resolve(cwd), ...roots])) {
+    const repository = await openRepository({ cwd: root, stateFolder: stateFolder(env) }).catch(() => undefined);
+    if (repository && streams.includes(`memory/${repository.id}`)) await projectId(repository, target.store, true);
+  }
+}

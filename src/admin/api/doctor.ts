@@ -1,0 +1,115 @@
+import { tmpdir } from "node:os";
+import { readSettings, settingsFile, stateFolder } from "../../adapters/files/settings.ts";
+import { openSandbox } from "../../adapters/sandbox/sandbox.ts";
+import { backendOf } from "../../adapters/sandbox/host-info.ts";
+import { isOnWindowsDrive, wslVersion } from "../../adapters/sandbox/wsl.ts";
+import { BelayError } from "../../domain/error.ts";
+import { Settings } from "../../domain/settings.ts";
+import { pathRules } from "../../policy/paths.ts";
+import { excerpt, listed } from "../../text/excerpt.ts";
+import { tryBase } from "../../verify/baseline.ts";
+import { withDispatcher } from "../../queue/api/dispatcher.ts";
+import { localStorage, openStorage } from "../../project/storage.ts";
+import { openLab, type Place, policyAt } from "../../project/project.ts";
+import { checkoutPolicy } from "../../runs/api/drive.ts";
+import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
+
+export interface Diagnosis {
+  readonly name: string;
+  /** `absent` is no fault: `verify` needs no model, and the machine can be checked outside a repository. */
+  readonly state: "ok" | "absent" | "warning" | "broken";
+  readonly detail: string;
+  readonly cure?: string;
+}
+
+export interface DoctorOptions extends Place, Pick<ModelOptions, "model" | "baseUrl"> {
+  onProgress?: (text: string) => void;
+}
+
+const ABSENCES = ["no_model", "not_a_repository", "temporal_missing"];
+
+/** Tries all that a run needs, as a run would. It spends no tokens. */
+export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Diagnosis[] }> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+  const checks: Diagnosis[] = [];
+  const attempt = async <T>(name: string, work: () => Promise<[detail: string, value: T]>): Promise<T | undefined> => {
+    try {
+      const [detail, value] = await work();
+      checks.push({ name, state: "ok", detail });
+      return value;
+    } catch (error) {
+      if (!(error instanceof BelayError)) throw error;
+      checks.push({
+        name,
+        state: ABSENCES.includes(error.code) ? "absent" : "broken",
+        detail: error.message,
+        cure: error.next,
+      });
+      return undefined;
+    }
+  };
+
+  const settings = await attempt("settings", async () => [settingsFile(env), await readSettings(env)]);
+  await attempt("journal", async () => {
+    const { name, store, close } = settings ? await openStorage(options) : localStorage(stateFolder(env));
+    return [`${(await store.summaries("").finally(close)).length} runs in ${name}`, true];
+  });
+  if (settings?.temporal !== undefined) {
+    const address = typeof settings.temporal === "string" ? settings.temporal : settings.temporal.address;
+    await attempt("temporal", () =>
+      withDispatcher(settings, { env, onTrouble: () => {} }, async () => [`${address} answers`, true]),
+    );
+  }
+  const isolates = await attempt("sandbox", async () => {
+    const terms = { root: tmpdir(), stateFolder: stateFolder(env), settings: settings ?? Settings.parse({}), env };
+    const unavailable = await openSandbox({ ...terms, unsafe: false }).probe();
+    if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+    const wsl = wslVersion();
+    return [`${backendOf(terms)} works${wsl ? ` under WSL ${wsl}` : ""}`, true];
+  });
+  const project =
+    settings &&
+    (await attempt("repository", async () => {
+      const lab = await openLab(options);
+      const base = await lab.repository.workingTree(pathRules(await checkoutPolicy(lab.repository.root)).forbidden);
+      const { commit } = await lab.repository.resolve("HEAD");
+      return [lab.repository.root, { lab, base, commit, policy: await policyAt(lab.repository, base) }];
+    }));
+  for (const folder of [stateFolder(env), ...(project ? [project.lab.repository.root] : [])])
+    if (isOnWindowsDrive(folder))
+      checks.push({
+        name: "wsl",
+        state: "warning",
+        detail: `${folder} lies on a drive of Windows, which is slow from Linux and lacks its file modes and named pipes.`,
+        cure: "Keep your checkout and BELAY_HOME in Linux's own file system, under ~ for instance.",
+      });
+  if (settings) {
+    await attempt("model", async () => {
+      const model = reachModel(nameModel(options, project?.policy ?? {}, settings), settings, options);
+      const window = await model.window(signal);
+      return [
+        `${model.id}, ${window ? `with a window of ${window} tokens` : "not called; no server told its window"}`,
+        true,
+      ];
+    });
+  }
+  if (project && isolates) {
+    const failing = await attempt("checks", async () => {
+      const { lab, ...terms } = project;
+      const trial = await tryBase({ ...terms, scope: ["**"], fixes: [], criteria: [], description: "" }, lab, signal);
+      if (!trial.works)
+        throw new BelayError("blocked", "environment", `${trial.message}\n${excerpt(trial.output)}`.trim(), trial.cure);
+      return [
+        terms.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
+        trial.red.length > 0 && trial,
+      ];
+    });
+    if (failing) {
+      const names = listed(failing.failingTests.length > 0 ? failing.failingTests : failing.red);
+      const cure =
+        failing.withheld?.join("\n") ?? "If it passes outside Belay, the sandbox lacks something: see docs/sandbox.md.";
+      checks.push({ name: "red", state: "warning", detail: `This fails before any change: ${names}`, cure });
+    }
+  }
+  return { ok: checks.every(({ state }) => state !== "broken"), checks };
+}

@@ -1,0 +1,28 @@
+import { stateFolder } from "../../adapters/files/settings.ts";
+import { removeProgress } from "../../adapters/progress.ts";
+import { freeSandboxData } from "../../adapters/sandbox/gc.ts";
+import { freeIndexes } from "../../adapters/search/gc.ts";
+import { freeCopies } from "../../adapters/workspace/gc.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Place } from "../../project/project.ts";
+import { withRecords } from "../../runs/api/run-store.ts";
+
+export interface GcOptions extends Place {
+  /** Installed dependencies and compile caches go once they have been unused for this long. The default is 14. */
+  olderThanDays?: number;
+}
+
+const DAY_MS = 86_400_000;
+
+/** Frees what can be made again. Every diff is in the journal, which is never touched. */
+export async function gc(options: GcOptions = {}): Promise<{ freed_bytes: number }> {
+  const { olderThanDays = 14, env = process.env } = options;
+  if (!(olderThanDays >= 0))
+    throw new BelayError("usage", "usage", "--older-than is no number of days.", "Give 0 or more.");
+  const runs = await withRecords(options, ({ store }) => store.summaries(""));
+  const ended = new Set(runs.filter(({ ended_at: at }) => at !== null).map(({ run }) => run));
+  const copies = await freeCopies(stateFolder(env), (name) => !ended.has(name.split("-")[0] ?? ""));
+  for (const run of ended) removeProgress(stateFolder(env), run);
+  const indexes = freeIndexes(stateFolder(env), olderThanDays * DAY_MS);
+  return { freed_bytes: copies + indexes + (await freeSandboxData(stateFolder(env), olderThanDays * DAY_MS)) };
+}

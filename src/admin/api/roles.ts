@@ -1,0 +1,18 @@
+import { BelayError } from "../../domain/error.ts";
+import type { Role } from "../../domain/role.ts";
+import { catalogueOf } from "../../policy/roles.ts";
+import { openLab, type Place } from "../../project/project.ts";
+import { checkoutPolicy } from "../../runs/api/drive.ts";
+
+/** The built-in roles as this project narrows them, and its own. */
+export async function listRoles(place: Place = {}): Promise<Role[]> {
+  const { repository } = await openLab(place);
+  const { roles, violations } = catalogueOf(await checkoutPolicy(repository.root));
+  if (violations.length === 0) return [...roles.values()];
+  throw new BelayError(
+    "usage",
+    "invalid_value",
+    violations.join("\n"),
+    "A project can only narrow a role, or add one that narrows a built-in one.",
+  );
+}

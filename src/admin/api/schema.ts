@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { PRODUCTS } from "../../agent/tools/products.ts";
+import { Bindings } from "../../domain/bindings.ts";
+import { BelayError } from "../../domain/error.ts";
+import { Evaluation } from "../../domain/evaluation.ts";
+import { Morning } from "../../domain/morning.ts";
+import { Passport } from "../../domain/passport.ts";
+import { Plan } from "../../domain/plan.ts";
+import { Policy } from "../../domain/policy.ts";
+import { Message } from "../../domain/report.ts";
+import { Role } from "../../domain/role.ts";
+import { Run } from "../../domain/run.ts";
+import { Configuration, Prompts, ScenarioFile } from "../../domain/scenario.ts";
+import { Settings } from "../../domain/settings.ts";
+import { TaskFrontMatter } from "../../domain/task.ts";
+import { Verdict } from "../../domain/verdict.ts";
+
+const SCHEMAS = new Map<string, z.ZodType>(
+  Object.entries({
+    ...PRODUCTS,
+    policy: Policy,
+    task: TaskFrontMatter,
+    plan: Plan,
+    settings: Settings,
+    passport: Passport,
+    bindings: Bindings,
+    scenario: ScenarioFile,
+    configuration: Configuration,
+    prompts: Prompts,
+    evaluation: Evaluation,
+    run: Run,
+    verdict: Verdict,
+    report: Morning,
+    role: Role,
+    message: Message,
+  }),
+);
+
+export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
+
+/** The JSON Schema of a file that people write, or of JSON that Belay prints. */
+export function schema(name: string): Record<string, unknown> {
+  const found = SCHEMAS.get(name.trim().toLowerCase());
+  if (found) return z.toJSONSchema(found, { io: "input" });
+  throw new BelayError("usage", "usage", `There is no schema "${name}".`, `Give one of ${SCHEMA_NAMES.join(", ")}.`);
+}

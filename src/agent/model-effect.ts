@@ -1,0 +1,156 @@
+import { posix } from "node:path";
+import type { Spend } from "../domain/budget.ts";
+import type { Fault, Reply } from "../domain/effects.ts";
+import type { Clock } from "../domain/ports/clock.ts";
+import type { ModelReply, Tokens } from "../domain/ports/model.ts";
+import { type Price, ratesAt } from "../domain/settings.ts";
+import type { Effect } from "../kernel/workflow.ts";
+import { redact } from "../policy/redact.ts";
+import { kitOf } from "./brief.ts";
+import { type Conversation, promptBytes } from "./conversation.ts";
+import type { Line } from "./context.ts";
+import { type Prompt, promptOf } from "./prompt.ts";
+import { type ReadCall, readCalls } from "./replies.ts";
+import { takesPath } from "./tools/catalogue.ts";
+import { isLimitWithEnd } from "./turn.ts";
+
+const MAX_CALLS_IN_A_REPLY = 32;
+/** No tokenizer packs ordinary text this tightly. */
+const MOST_BYTES_A_TOKEN = 8;
+const GIST_CHARS = 200;
+const TELLING_BYTES = 2000;
+const EXCERPT_CHARS = 400;
+/** Every call resends the history, and providers bill what they have cached at about this share of the price. */
+const CACHE_READ_WEIGHT = 0.1;
+
+/** One request to the model. A fault is an outcome like any other, so every retry is in the journal. */
+export function modelEffect(desk: Line): Effect<"model"> {
+  return {
+    timed: true,
+    authorize: async (_input, step) => desk.beforeAsking?.(step),
+    reserve({ promptTokens: input, maxOutputTokens: output }, step) {
+      const { price } = desk.conversation(step).model;
+      const cacheWrite = (price?.cache_write ?? 0) > (price?.input ?? 0) ? input : 0;
+      return spendOf({ input, output, cacheWrite }, price);
+    },
+    async execute({ model, promptTokens, maxOutputTokens }, { step, signal }) {
+      const talk = desk.conversation(step);
+      const { price, windowTokens, effort } = talk.model;
+      const prompt = await promptOf(talk, desk.artifacts);
+      const reply = await desk.model(model).reply(
+        {
+          ...prompt,
+          windowTokens,
+          maxOutputTokens,
+          effort,
+          callFormat: talk.callFormat,
+          turn: desk.replies(model),
+          role: talk.brief.role.role_id,
+        },
+        signal,
+      );
+      if ("fault" in reply) {
+        // A request that timed out or broke off may have been billed.
+        const input = reply.fault === "transient" ? promptTokens : 0;
+        const output = { ...reply, message: redact(reply.message, desk.secrets) };
+        return { output, spent: isLimitWithEnd(reply) ? {} : spendOf({ input, output: 0 }, price) };
+      }
+      const counted = reply.tokens?.input ? reply.tokens : undefined;
+      const tokens = counted ?? estimate(talk, reply);
+      const fault = counted && truncation(talk, prompt, counted.input, reply.schema !== undefined);
+      return { output: fault ?? read(reply, tokens, talk, desk), spent: spendOf(tokens, price) };
+    },
+  };
+}
+
+export function waitEffect(clock: Clock): Effect<"wait"> {
+  return {
+    timed: false,
+    async execute({ until, ms }, { signal }) {
+      // A timer stands still while a laptop sleeps, so a long wait looks at the clock again each minute.
+      while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), 60_000), signal);
+      return { output: { ms } };
+    },
+  };
+}
+
+type Counts = Pick<Tokens, "input" | "output"> & Partial<Tokens>;
+
+export function spendOf({ input, output, cachedInput = 0, cacheWrite = 0 }: Counts, price: Price | undefined): Spend {
+  const cached = Math.min(cachedInput, input);
+  const spend = { model_calls: 1, tokens: input - cached + Math.ceil(cached * CACHE_READ_WEIGHT) + output };
+  if (!price || price.input + price.output === 0) return spend;
+  const rates = ratesAt(price, input);
+  const millionths =
+    (input - cached - cacheWrite) * rates.input +
+    cached * (rates.cached_input ?? rates.input) +
+    cacheWrite * (rates.cache_write ?? rates.input) +
+    output * rates.output;
+  return { ...spend, cost_usd: millionths / 1e6 };
+}
+
+/** For a server that reports no usage. */
+function estimate(talk: Conversation, { text, calls }: ModelReply): Counts {
+  const written = calls.reduce((sum, call) => sum + call.args.length, text.length);
+  return { input: Math.ceil(promptBytes(talk) * 0.3), output: Math.ceil(written * 0.3) };
+}
+
+/** Some servers cut a long prompt and answer 200. Their count is then far too low, or has stopped growing. */
+function truncation(talk: Conversation, prompt: Prompt, tokens: number, isDescribed: boolean): Fault | undefined {
+  // Tools that are described in the prompt take a fraction of the size of their schemas.
+  const bytes = promptBytes(talk) - (isDescribed ? JSON.stringify(prompt.tools).length : 0);
+  const stalled =
+    talk.counted && promptBytes(talk) - talk.counted.bytes > TELLING_BYTES && tokens === talk.counted.tokens;
+  // Rules of dashes and deep indentation do pack tightly, so they are not held against the server.
+  const plainBytes = (): number => JSON.stringify(prompt).replace(/(\\?.)\1+/g, "$1").length;
+  const least = tokens * MOST_BYTES_A_TOKEN;
+  if (!stalled && (bytes < Math.max(least, TELLING_BYTES) || plainBytes() < least)) return undefined;
+  const message = `The server counted ${tokens} tokens in a prompt of about ${Math.round(bytes / 4)}, so it cut the prompt without saying so. Its reply was not used.`;
+  return { fault: "truncated", message };
+}
+
+function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, desk: Line): Reply {
+  const { artifacts, secrets } = desk;
+  // Arguments become files, so they lose the user's keys alone, not whatever looks like a secret.
+  const keyless = (text: string): string =>
+    secrets.some((secret) => text.includes(secret)) ? redact(text, secrets) : text;
+  const clean = {
+    ...reply,
+    text: keyless(reply.text),
+    calls: reply.calls.map((call) => ({ ...call, args: keyless(call.args) })),
+  };
+  const calls = readCalls(clean, {
+    known: kitOf(talk.brief).known,
+    offered: talk.brief.tools,
+  }).slice(0, MAX_CALLS_IN_A_REPLY);
+  const text = redact(reply.text, secrets);
+  return {
+    text: artifacts.say(reply.rambled ? excerpt(text) : text),
+    calls: calls.map((call, index) => ({
+      // Nine letters and digits is the one form that every server takes.
+      id: `c${String(talk.calls + index + 1).padStart(8, "0")}`,
+      tool: call.name.replace(/[^\w-]/g, "_") || "unnamed",
+      target: targetOf(call, desk.root),
+      args: artifacts.say("args" in call ? JSON.stringify(call.args) : "{}"),
+      ...("problem" in call && { problem: call.problem }),
+      ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),
+    })),
+    memo: reply.memo && artifacts.say(reply.memo),
+    ...(reply.rambled && { rambled: reply.rambled }),
+    ...(reply.schema === "ignored" && { schemaIgnored: true }),
+    tokens: { input, output },
+  };
+}
+
+function excerpt(text: string): string {
+  return text.length > 2 * EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)}\n…\n${text.slice(-EXCERPT_CHARS)}` : text;
+}
+
+function targetOf(call: ReadCall, root: string): string {
+  if (!("args" in call)) return "";
+  const { path = ".", ...rest } = call.args;
+  if (takesPath(call.name)) return posix.relative(root, posix.resolve(root, String(path).trim())) || ".";
+  const { command, question, query, content, reason, summary, goal, kind } = rest;
+  const gist = String(content ?? reason ?? summary ?? goal ?? kind ?? "").slice(0, GIST_CHARS);
+  return String(command ?? question ?? query ?? gist).trim();
+}

@@ -1,0 +1,79 @@
+import type { Conversation } from "../agent/conversation.ts";
+import type { Desk } from "../agent/context.ts";
+import type { ExternalAgent } from "../domain/ports/agent.ts";
+import { usageAt } from "../kernel/fold.ts";
+import type { Journal } from "../kernel/journal.ts";
+import type { Authority } from "../policy/authority.ts";
+import { generatedTest } from "../policy/generated.ts";
+import type { Site } from "./context.ts";
+import { budgetOf, type Change, PLANNER } from "./state.ts";
+import { checkWritten, whyNotReplan } from "./team/planner.ts";
+import { hasNoCallLeft } from "./team/staffing.ts";
+import { authorityOf, roleOf } from "./terms.ts";
+
+/** What the agents of a run draw on from outside it. */
+export type Counsel = Pick<Desk, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
+
+export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: Counsel): Desk {
+  const authority = remembered(journal);
+  const conversation = (step: string): Conversation => {
+    const talk = journal.state.steps.get(step)?.talk;
+    if (!talk) throw new Error(`The step ${step} has not started.`);
+    return talk;
+  };
+  return {
+    ...counsel,
+    run: journal.id,
+    root: lab.repository.root,
+    grant: journal.state.grant,
+    artifacts: journal.artifacts,
+    repository: lab.repository,
+    copy: copyOf,
+    shell,
+    secrets,
+    authority,
+    conversation,
+    isGenerated() {
+      const { trial, policy } = journal.state;
+      return generatedTest((trial && "generated" in trial && trial.generated) || [], policy.junit);
+    },
+    means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.keeping.clock.now()) }),
+    replies: (model) => journal.state.team.replies[model] ?? 0,
+    beforeAsking(step) {
+      const id = conversation(step).brief.role.role_id;
+      if (!hasNoCallLeft(journal.state, id)) return undefined;
+      const next = "See where they went with belay trace RUN, then go on with belay revise RUN";
+      return {
+        is: "fatal",
+        reason: { code: "budget_exhausted", message: `The role ${id} has used all of its model calls.`, next },
+      };
+    },
+    beforeWriting(step) {
+      const { plan, approved } = journal.state;
+      if (approved.includes("plan") || approved.includes("first_write")) return undefined;
+      return {
+        kind: "first_write",
+        needs: "approval",
+        subject: { step, paths: plan?.steps.flatMap((each) => each.paths) },
+      };
+    },
+    beforeReplanning: (facts) =>
+      whyNotReplan(journal.state, facts, budgetOf(journal.state).max_replans - journal.run.usage.replans),
+    checkPlan: (plan) => checkWritten(journal.state, plan, authority(PLANNER)),
+  };
+}
+
+/** Compiling globs costs more than a whole step, and what an authority rests on seldom changes. */
+function remembered(journal: Journal<Change>): (step: string) => Authority {
+  const known = new Map<string, { basis: readonly unknown[]; authority: Authority }>();
+  return (step) => {
+    const { state } = journal;
+    const role = state.plan?.steps.find(({ id }) => id === step)?.agent ?? (step === PLANNER ? "planner" : "triage");
+    const basis = [state.policy, state.plan, state.widened, state.refused, state.criterion, state.team.kind];
+    const last = known.get(step);
+    if (last?.basis.every((part, index) => part === basis[index])) return last.authority;
+    const authority = authorityOf(state, step, roleOf(state, role));
+    known.set(step, { basis, authority });
+    return authority;
+  };
+}

@@ -1,0 +1,159 @@
+import { isAbsolute } from "node:path";
+import type { AgentSetup } from "../../adapters/agents/agent.ts";
+import { PRESETS, type Preset } from "../../adapters/agents/presets.ts";
+import { settingsFile } from "../../adapters/files/settings.ts";
+import type { Upstream } from "../../adapters/gateway/forward.ts";
+import { findEndpoint, secretsOf, splitId } from "../../adapters/model/endpoint.ts";
+import { onPath } from "../../adapters/sandbox/toolchains.ts";
+import type { AgentSettings } from "../../domain/agents.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant, GrantedModel } from "../../domain/grant.ts";
+import type { Policy } from "../../domain/policy.ts";
+import type { ExternalAgent } from "../../domain/ports/agent.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { parts } from "../../policy/commands.ts";
+import { WRITES } from "../../policy/roles.ts";
+import type { Place } from "../../project/project.ts";
+import { grantModels, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+
+export interface AgentOptions {
+  /** Another maker's agent as the implementer: a preset, or one under `agents` in the user's settings. */
+  agent?: string;
+  /** A shell command as the implementer, with the prompt on standard input. */
+  agentCommand?: string;
+}
+
+type Chosen = Pick<NonNullable<Grant["agent"]>, "name" | "command">;
+type Definition = Partial<Preset> & AgentSettings & { readonly command: string };
+
+const SILENCE_SECONDS = 600;
+
+/** The agent that the options name, or else the `earlier` run's, with the model that its gateway is to serve. */
+export async function grantAgent(
+  options: AgentOptions & ModelOptions & Place,
+  { level }: Policy,
+  settings: Settings,
+  earlier?: Grant,
+): Promise<Pick<Grant, "agent" | "models"> | undefined> {
+  const named = choose(options);
+  const chosen = named ?? earlier?.agent;
+  if (!chosen) return undefined;
+  if (level <= WRITES) {
+    const message = `Another maker's agent writes files and runs commands, which level ${level} does not allow.`;
+    throw new BelayError("usage", "usage", message, "Use level 5 or 6, or Belay's own agent.");
+  }
+  if (secretsOf(settings, options.env ?? process.env).some((key) => key.length >= 8 && chosen.command?.includes(key))) {
+    const next = "Take it out, and name the model with --model: the gateway then adds the key outside the sandbox.";
+    throw new BelayError("usage", "usage", "--agent-command holds one of your keys.", next);
+  }
+  const definition = define(chosen, settings, options);
+  const last = !named && earlier?.agent?.hasGateway ? earlier.models[0] : undefined;
+  // Never the project's model: a repository does not choose where a key is spent.
+  const id = options.model ?? last?.id ?? definition.model ?? (definition.providers && settings.model);
+  if (id === undefined && definition.providers) {
+    const next = `Add --model PROVIDER/NAME, or set agents.${chosen.name}.model in ${settingsFile(options.env ?? process.env)}.`;
+    throw new BelayError("usage", "no_model", `The agent ${chosen.name} needs a model.`, next);
+  }
+  const kept = last && splitId(last.id).provider === splitId(id ?? "").provider ? last : undefined;
+  const asked = {
+    model: id ?? `agent/${chosen.name}`,
+    baseUrl: options.baseUrl ?? kept?.baseUrl,
+    contextTokens: options.contextTokens ?? (kept?.id === id ? kept?.windowTokens : undefined),
+    effort: options.effort,
+    maxOutputTokens: options.maxOutputTokens,
+  };
+  const [own, ...others] = await grantModels(
+    { ...nameModel(asked, {}, settings), named: "agent" },
+    settings,
+    options,
+    earlier?.models,
+  );
+  const model = id === undefined ? { ...own, isPrivate: true, price: { input: 0, output: 0 } } : own;
+  const granted: Pick<Grant, "agent" | "models"> = {
+    agent: { name: chosen.name, command: chosen.command, hasGateway: id !== undefined },
+    models: [model, ...others],
+  };
+  reachAgent(granted, settings, options);
+  return granted;
+}
+
+/** By the settings of today. It checks all that can be checked before the agent runs, and loads it only then. */
+export function reachAgent(
+  { agent, models: [model] }: Pick<Grant, "agent" | "models">,
+  settings: Settings,
+  place: Place,
+): ExternalAgent | undefined {
+  if (!agent) return undefined;
+  const definition = define(agent, settings, place);
+  const upstream = agent.hasGateway ? upstreamOf(agent.name, definition, model, settings, place) : undefined;
+  const setup: AgentSetup = {
+    command: definition.command,
+    protocol: definition.protocol ?? "command",
+    env: { ...(upstream && definition.providers?.[upstream.provider]), ...definition.env },
+    programs: programsOf(agent.name, definition, place),
+    ownFiles: definition.ownFiles,
+    silenceMs: 1000 * (definition.silence_seconds ?? SILENCE_SECONDS),
+    upstream,
+  };
+  return { work: async (turn, signal) => (await import("../../adapters/agents/agent.ts")).work(setup, turn, signal) };
+}
+
+function choose({ agent, agentCommand }: AgentOptions): Chosen | undefined {
+  const refuse = (message: string, next: string): BelayError => new BelayError("usage", "usage", message, next);
+  if (agent !== undefined && agentCommand !== undefined)
+    throw refuse("--agent and --agent-command both name the implementer.", "Give one of them.");
+  if (agentCommand?.trim() === "") throw refuse("--agent-command is empty.", "Give a shell command, in quotes.");
+  if (agentCommand !== undefined) return { name: "command", command: agentCommand };
+  return agent === undefined ? undefined : { name: agent.trim() };
+}
+
+function define({ name, command }: Chosen, { agents }: Settings, { env = process.env }: Place): Definition {
+  if (command !== undefined) return { command };
+  const [preset, own] = [PRESETS.get(name), new Map(Object.entries(agents)).get(name)];
+  const line = own?.command ?? preset?.command;
+  if (line !== undefined) return { ...preset, ...own, command: line, env: { ...preset?.env, ...own?.env } };
+  const known = [...new Set([...PRESETS.keys(), ...Object.keys(agents)])].filter((other) => other !== name);
+  const next = `Name one of ${known.join(", ")}, or set agents.${name}.command in ${settingsFile(env)}.`;
+  throw new BelayError("usage", "unknown_agent", `There is no command for an agent named "${name}".`, next);
+}
+
+function upstreamOf(
+  name: string,
+  { providers, subscription }: Definition,
+  { id, baseUrl, windowTokens }: GrantedModel,
+  settings: Settings,
+  { env = process.env }: Place,
+): Upstream {
+  const { provider } = splitId(id);
+  if (providers && !Object.hasOwn(providers, provider)) {
+    const next = `Name a model of ${Object.keys(providers).join(" or ")} with --model.`;
+    throw new BelayError("usage", "wrong_provider", `The agent ${name} cannot work with ${id}.`, next);
+  }
+  const limits = { windowTokens, timeoutMs: settings.model_timeout_seconds * 1000 };
+  try {
+    return { ...findEndpoint(id, baseUrl, settings, env), ...limits };
+  } catch (error) {
+    // As in the agent itself, a key comes before a subscription.
+    if (!(error instanceof BelayError && error.code === "missing_key") || !subscription) throw error;
+    const { provider: maker, variable } = subscription;
+    if (!env[variable]?.trim())
+      throw new BelayError(
+        "usage",
+        error.code,
+        error.message,
+        `${error.next} A subscription's token goes in ${variable}.`,
+      );
+    const own = { ...settings.providers, [maker]: { ...settings.providers[maker], key_variable: variable } };
+    return { ...findEndpoint(id, baseUrl, { ...settings, providers: own }, env), ...limits, subscription: true };
+  }
+}
+
+/** The programs that the command names. The sandbox shows no other that lies outside the system's folders. */
+function programsOf(name: string, { command, install }: Definition, { env = process.env }: Place): string[] {
+  const words = parts(command).flatMap(([program]) => program ?? []);
+  const found = words.flatMap((word) =>
+    isAbsolute(word) ? word : word.includes("/") ? [] : (onPath(word, env) ?? []),
+  );
+  if (found.length > 0 || command !== PRESETS.get(name)?.command) return found;
+  throw new BelayError("blocked", "agent_missing", `${words[0]} is not on the PATH.`, `Install it: ${install}`);
+}

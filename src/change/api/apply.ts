@@ -1,0 +1,46 @@
+import { BelayError } from "../../domain/error.ts";
+import type { Run } from "../../domain/run.ts";
+import { claim } from "../../kernel/driver.ts";
+import { applyRun, branchRun, checkApplicable } from "../apply.ts";
+import { labFor } from "./clones.ts";
+import { person } from "../../project/project.ts";
+import { type DriveOptions, watchedSite } from "../../runs/api/drive.ts";
+import { own } from "../../runs/api/ownership.ts";
+import { current, withChange } from "../../runs/api/run-store.ts";
+
+export interface ApplyOptions extends DriveOptions {
+  /** Take the diff of a run that did not succeed, or a merge that does not verify. It goes on record. */
+  unverified?: boolean;
+  /** Commit the diff to a new local branch of this name, and leave the working tree alone. */
+  branch?: string;
+}
+
+export interface Applied extends Run {
+  /** False when the checkout, or the branch, already had the diff. */
+  readonly wrote: boolean;
+}
+
+/** Puts a run's diff into the working tree, whole or not at all. It neither stages nor commits. */
+export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
+  const { unverified = false, branch, env = process.env, signal = new AbortController().signal } = options;
+  return withChange(id, options, async (records, found) => {
+    let wrote = false;
+    const owned = await own(records, found.run, async (journal) => {
+      checkApplicable(journal, unverified);
+      const place = { env, cwd: options.cwd, unsafeNoSandbox: !found.sandboxed };
+      const site = watchedSite(journal, await labFor(journal, place), options);
+      await claim(journal);
+      const application = { by: person(options), unverified, signal };
+      const applying = branch === undefined ? applyRun(site, application) : branchRun(site, branch, application);
+      wrote = await applying.finally(() => journal.sync());
+    });
+    if (!owned)
+      throw new BelayError(
+        "failed",
+        "live",
+        "The run is alive in another process. Nothing was changed.",
+        "Wait for it to end: belay status RUN.",
+      );
+    return { ...(await current(records, found.run)), wrote };
+  });
+}

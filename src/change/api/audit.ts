@@ -1,0 +1,114 @@
+import { Audit, standingOf } from "../../domain/audit.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant } from "../../domain/grant.ts";
+import type { Cache } from "../../domain/ports/cache.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { Verdict } from "../../domain/verdict.ts";
+import { claim } from "../../kernel/driver.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { afterwards } from "../post-run-effects.ts";
+import { auditOf, type Change, candidateOf } from "../state.ts";
+import { criteriaOf } from "../terms.ts";
+import { labFor } from "./clones.ts";
+import { type DriveOptions, watchedSite } from "../../runs/api/drive.ts";
+import { inspect, whySilent } from "./inspect.ts";
+import { type ModelOptions, type Named, nameModel, reachModel } from "../../runs/api/models.ts";
+import { own } from "../../runs/api/ownership.ts";
+import { type Records, withChange } from "../../runs/api/run-store.ts";
+
+export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
+  /** PROVIDER/NAME; by default the run's own, or else the one in the user's settings. False asks none. */
+  model?: string | false;
+}
+
+const NO_CACHE: Cache = { get: async () => undefined, put: async () => {} };
+
+/** Verifies a run's diff again, then asks a model that has seen nothing of the run. The result joins its journal. */
+export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
+  return withChange(id, options, async (records, found) => {
+    const result = await auditRun(records, found.run, options);
+    if (result) return result;
+    throw new BelayError("failed", "live", "The run is alive in another process.", "Wait for it: belay status RUN.");
+  });
+}
+
+/** Undefined if another process has the run. */
+export async function auditRun(records: Records, id: string, options: AuditOptions): Promise<Audit | undefined> {
+  let result: Audit | undefined;
+  await own(records, id, async (journal) => {
+    try {
+      result = await examine(records, journal, options);
+    } finally {
+      await journal.sync();
+    }
+  });
+  return result;
+}
+
+async function examine(records: Records, journal: Journal<Change>, options: AuditOptions): Promise<Audit> {
+  const { artifacts, state } = journal;
+  const { grant, policy } = state;
+  const { tree, changed } = candidateOf(state);
+  if (changed.length === 0 || !(journal.run.ended || journal.run.pending.length > 0)) {
+    const message = changed.length === 0 ? "The run has no diff to audit." : "The run has not ended.";
+    throw new BelayError("failed", changed.length === 0 ? "no_diff" : "not_ended", message, "See belay status RUN.");
+  }
+  const { signal = new AbortController().signal } = options;
+  const place = { ...options, unsafeNoSandbox: !grant.sandboxed };
+  const lab = await labFor(journal, place);
+  const model = auditorOf(grant, options, lab.settings);
+  if (model) reachModel(model, lab.settings, options);
+
+  await claim(journal);
+  const perform = await afterwards(watchedSite(journal, { ...lab, cache: NO_CACHE }, options), signal);
+  await perform({ effect: "verify", input: { tree, onto: grant.base.tree } });
+  const verdict = Verdict.parse(JSON.parse(await artifacts.text(journal.state.rechecked?.report ?? "")));
+
+  // What a model said of this diff stands until one is asked again.
+  const earlier = auditOf(state);
+  const said = earlier ? Audit.parse(JSON.parse(await artifacts.text(earlier.audit))) : UNASKED;
+  let result: Omit<Audit, "standing"> = { ...said, run: journal.id, verdict };
+  if (model) {
+    const body = await artifacts.text(grant.task.body);
+    const task = { title: grant.task.title, kind: state.team.kind, criteria: criteriaOf(state), body };
+    const comments = await Promise.all(grant.revision?.comments.map((each) => artifacts.text(each)) ?? []);
+    const inspection = {
+      role: "task_auditor",
+      task,
+      comments,
+      commit: grant.base.commit,
+      policy,
+      verdict,
+      model,
+    } as const;
+    const { run, report } = await inspect(records, lab, { ...inspection, audits: journal.id }, place);
+    const answers = report?.answers ?? null;
+    const auditor = { run: run.run, model: run.model, scripted: run.scripted };
+    result = {
+      ...result,
+      answers,
+      auditor,
+      unanswered: answers ? null : `The model gave no answers. ${whySilent(run)}`,
+    };
+  }
+  const whole = { ...result, standing: standingOf(result) };
+  journal.record({ type: "audited", tree, standing: whole.standing, audit: artifacts.say(JSON.stringify(whole)) });
+  return whole;
+}
+
+const UNASKED = {
+  answers: null,
+  auditor: null,
+  unanswered: "No model was asked, so only the verification was run again. Name one with --model.",
+};
+
+/** A script has no answers to give, and Belay cannot ask the model of another maker's agent unless it is named. */
+function auditorOf({ models: [own], agent }: Grant, options: AuditOptions, settings: Settings): Named | undefined {
+  const { model } = options;
+  if (model === false) return undefined;
+  if (model === undefined && !own.id.startsWith("script/") && (agent?.hasGateway ?? true)) {
+    const { id, baseUrl, named, windowTokens } = own;
+    return { id, named, baseUrl: options.baseUrl ?? baseUrl, windowTokens: options.contextTokens ?? windowTokens };
+  }
+  return (model ?? settings.model) === undefined ? undefined : nameModel({ ...options, model }, {}, settings);
+}

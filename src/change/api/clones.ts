@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { readSettings, settingsFile, stateFolder } from "../../adapters/files/settings.ts";
+import { openRepository } from "../../adapters/workspace/repository.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant } from "../../domain/grant.ts";
+import type { Repository } from "../../domain/ports/workspace.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import type { Change } from "../state.ts";
+import { openLab, type Place } from "../../project/project.ts";
+import type { Means } from "../../runs/api/drive.ts";
+import { unpackHoldout } from "./holdout.ts";
+
+/** What a run needs of this machine, wherever it began. */
+export async function labFor(journal: Journal<Change>, place: Place & { unsafeNoSandbox?: boolean }): Promise<Means> {
+  const { grant } = journal.state;
+  const lab = await openLab({ ...place, cwd: await cloneFor(grant, place), onProgress: undefined });
+  await unpackHoldout(grant, lab.repository, journal.artifacts);
+  return lab;
+}
+
+/** A job or a release works with the files and commands of the machine on which it began. */
+export async function checkFolder({ run }: Journal<unknown>, { env = process.env }: Place): Promise<void> {
+  const { workflow, grant } = run.started;
+  if (existsSync(grant.repository) || (await readSettings(env)).store === undefined) return;
+  const message = `The ${workflow} works in ${grant.repository}, which this machine lacks.`;
+  throw new BelayError(
+    "blocked",
+    "no_folder",
+    message,
+    "Go on with it where it began: belay work, or belay resume RUN",
+  );
+}
+
+/**
+ * Where a run's repository lies on this machine. In a fleet that is the first clone that holds the run's base commit:
+ * the one around `cwd`, then those in the settings, then the path at which the run began.
+ */
+async function cloneFor(grant: Grant, place: Place): Promise<string> {
+  const { cwd = ".", env = process.env } = place;
+  const { store, clones } = await readSettings(env);
+  if (store === undefined && clones.length === 0) return grant.repository;
+  const file = settingsFile(env);
+  const listed = clones.map((path) => resolve(dirname(file), path.replace(/^~(?=\/|$)/, env.HOME ?? homedir())));
+  const open = (path: string): Promise<Repository | undefined> =>
+    openRepository({ cwd: path, stateFolder: stateFolder(env) }).catch(unlessAbsent);
+
+  for (const path of [resolve(cwd), ...listed, grant.repository]) {
+    const clone = await open(path);
+    if (!(clone && (await clone.resolve(grant.base.commit).catch(unlessAbsent)))) continue;
+    // Of the worktrees of one clone, the run stays in its own.
+    const isKin = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
+    return isKin ? grant.repository : clone.root;
+  }
+  throw new BelayError(
+    "blocked",
+    "no_clone",
+    `No clone on this machine has commit ${grant.base.commit.slice(0, 12)} of ${grant.repository}, the run's base.`,
+    `Push that commit and run git fetch here. Start Belay in the clone, or list it under \`clones\` in ${file}.`,
+  );
+}
+
+function unlessAbsent(error: unknown): undefined {
+  if (error instanceof BelayError && error.code !== "git_missing") return undefined;
+  throw error;
+}

@@ -1,0 +1,54 @@
+import { BelayError } from "../../domain/error.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Policy } from "../../domain/policy.ts";
+import { isUnderWay } from "../../domain/run.ts";
+import { readInbox } from "../../kernel/approvals.ts";
+import { claim } from "../../kernel/driver.ts";
+import { statusOf } from "../../kernel/fold.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { followOn } from "../follow-on.ts";
+import type { Change } from "../state.ts";
+import { labFor } from "./clones.ts";
+import { reachAgent } from "./agents.ts";
+import { checkoutPolicy, type DriveOptions, driveRun } from "../../runs/api/drive.ts";
+import { reachModels } from "../../runs/api/models.ts";
+import { type Owner, shelve } from "../../runs/api/ownership.ts";
+
+export async function changeDriver(seen: Journal<Change>, options: DriveOptions): Promise<Owner<Change>> {
+  const { grant } = seen.state;
+  const lab = await labFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
+  const place = { ...options, cwd: lab.repository.root, onProgress: undefined };
+  const model = reachModels(grant.models, lab.settings, place);
+  reachAgent(grant, lab.settings, place);
+  const [unavailable, policy, { commit: head }] = await Promise.all([
+    lab.sandbox.probe(),
+    checkoutPolicy(place.cwd),
+    lab.repository.resolve("HEAD"),
+  ]);
+  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+  // Another machine's HEAD says nothing of what the person has committed since, even at the same path.
+  const isOwnCheckout = place.cwd === grant.repository && lab.settings.temporal === undefined;
+
+  return async (journal) => {
+    // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
+    const wasInterrupted = isUnderWay(statusOf(journal.run));
+    await claim(journal);
+    // A decision on one drift says nothing of a later one, so it is taken in first.
+    await readInbox(journal);
+    const { checkout, drift } = journal.state;
+    const moved = {
+      head: wasInterrupted && isOwnCheckout && head !== checkout.head ? head : undefined,
+      policy: isUnchanged(policy, checkout.policy) ? undefined : policy,
+    };
+    if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
+    await followOn(journal, lab);
+    await driveRun(journal, lab, model, options);
+    // It has a plan, and either no more was asked or the run that it comes after is still open.
+    if (!options.signal?.aborted) await shelve(journal);
+  };
+}
+
+/** Dropping an empty list of commands takes nothing away from a run that was granted one. */
+function isUnchanged(today: Policy, granted: string): boolean {
+  return [today, { commands: [], ...today }].some((policy) => fingerprint(policy) === granted);
+}

@@ -1,0 +1,134 @@
+import { resolve } from "node:path";
+import { readPlan } from "../../adapters/files/plan.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
+import { BudgetLimits, CHANGE_BUDGET } from "../../domain/budget.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant } from "../../domain/grant.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { Level, type Policy } from "../../domain/policy.ts";
+import type { Repository, Tree } from "../../domain/ports/workspace.ts";
+import type { Task } from "../../domain/task.ts";
+import type { Artifacts } from "../../kernel/artifacts.ts";
+import { narrow } from "../../policy/narrow.ts";
+import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
+import { policyAt, type TermOptions } from "../../project/project.ts";
+import { pathInside } from "../../verify/api/trees.ts";
+import type { AgentOptions } from "./agents.ts";
+import { checkoutPolicy, type DriveOptions } from "../../runs/api/drive.ts";
+import type { ModelOptions } from "../../runs/api/models.ts";
+import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
+
+/** The flags of `belay run`. */
+export interface RunOptions extends DriveOptions, TermOptions, ModelOptions, AgentOptions, PromptOptions {
+  /** A plan file, in place of the planner. */
+  plan?: string;
+  /** It overrides the plan's keys, and cannot pass the project's. */
+  budget?: BudgetLimits;
+  /** A revision to start from, in place of the working tree. */
+  base?: string;
+  /** 1 to 6. It only lowers the project's. */
+  level?: number;
+  /** Approves the plan and its first write in advance, and nothing else. */
+  yes?: boolean;
+  /** Use the planner, analysts and a reviewer even where a red check would do. */
+  team?: boolean;
+  unsafeNoSandbox?: boolean;
+}
+
+/** The parts of a grant that come from the options, the checkout and this version of Belay. */
+export async function surroundings(
+  repository: Repository,
+  options: RunOptions,
+): Promise<
+  Pick<
+    Grant,
+    "repository" | "checkout" | "budget" | "defaults" | "supplied" | "prompts" | "versions" | "team" | "sandboxed"
+  >
+> {
+  const { commit: head } = await repository.resolve("HEAD");
+  const prompts = await promptsFor(options, await readSettings(options.env ?? process.env));
+  return {
+    repository: repository.root,
+    checkout: { head, policy: fingerprint(await checkoutPolicy(repository.root)) },
+    budget: budgetFrom(options),
+    defaults: CHANGE_BUDGET,
+    supplied: options.plan === undefined ? undefined : await readPlan(options.plan, resolve(options.cwd ?? ".")),
+    prompts,
+    versions: versionsOf(prompts),
+    team: Boolean(options.team),
+    sandboxed: !options.unsafeNoSandbox,
+  };
+}
+
+/** Secret files and hidden tests stay as HEAD has them, so that nothing uncommitted of theirs enters the journal. */
+export async function baseOf(
+  repository: Repository,
+  ref: string | undefined,
+  task: Task,
+  artifacts: Artifacts,
+): Promise<Grant["base"]> {
+  const { commit, tree } = await repository.resolve(ref ?? "HEAD");
+  if (ref !== undefined) return { commit, tree };
+  const [{ forbidden }, isHeldOut] = [
+    pathRules(await checkoutPolicy(repository.root)),
+    matcher(holdoutGlobs(repository, task)),
+  ];
+  const working = await repository.workingTree((path) => forbidden(path) || isHeldOut(path));
+  return {
+    commit,
+    tree: working,
+    patch: working === tree ? undefined : artifacts.put(await repository.patch(tree, working)),
+  };
+}
+
+/** The base's policy, and never more than the checkout's allows today. A file that git ignores counts too. */
+export async function projectPolicy(repository: Repository, base: Tree): Promise<Policy> {
+  const today = await checkoutPolicy(repository.root);
+  const policy = await policyAt(repository, base, today);
+  const authority = ({ checks: _checks, build: _build, ...rest }: Policy): string => fingerprint(rest);
+  return authority(policy) === authority(today) ? policy : narrow(policy, today);
+}
+
+/** The project's policy, as the task and the options narrow it. */
+export function policyFor(
+  project: Policy,
+  repository: Repository,
+  task: Omit<Task, "body">,
+  level: number | undefined,
+): Policy {
+  if (level !== undefined && !Level.safeParse(level).success) {
+    throw new BelayError(
+      "usage",
+      "usage",
+      "--level is not a level of autonomy.",
+      "Give 1 to 6. Level 7, pushing and deploying, is never an agent's.",
+    );
+  }
+  return {
+    ...project,
+    level: Math.min(project.level, level ?? project.level),
+    forbid: [...project.forbid, ...holdoutGlobs(repository, task)],
+    ...(task.checks?.length && { checks: task.checks, quick_checks: [] }),
+  };
+}
+
+function holdoutGlobs(repository: Repository, { holdout }: Pick<Task, "holdout">): string[] {
+  const path = holdout && pathInside(repository, holdout);
+  return path ? [literalGlob(path)] : [];
+}
+
+function budgetFrom({ budget = {} }: RunOptions): BudgetLimits {
+  const { data, error } = BudgetLimits.safeParse(budget);
+  if (data) return data;
+  const [issue] = error.issues;
+  if (issue?.code === "unrecognized_keys") {
+    throw new BelayError(
+      "usage",
+      "usage",
+      `${issue.keys.join(", ")} is no budget key.`,
+      `The keys are ${BudgetLimits.keyof().options.join(", ")}.`,
+    );
+  }
+  const next = "Give a whole number above zero: a budget cannot be unlimited. Only max_replans may be 0.";
+  throw new BelayError("usage", "usage", `The budget's ${String(issue?.path[0])} is not valid.`, next);
+}

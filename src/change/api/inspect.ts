@@ -1,0 +1,99 @@
+import { secretsOf } from "../../adapters/model/endpoint.ts";
+import type { Artifact } from "../../domain/artifact.ts";
+import type { Grant } from "../../domain/grant.ts";
+import { Plan } from "../../domain/plan.ts";
+import type { Policy } from "../../domain/policy.ts";
+import type { Report } from "../../domain/report.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Task } from "../../domain/task.ts";
+import type { Verdict } from "../../domain/verdict.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { Journal } from "../../kernel/journal.ts";
+import { redact } from "../../policy/redact.ts";
+import type { DriveOptions, Means } from "../../runs/api/drive.ts";
+import { surroundings } from "./grant.ts";
+import { grantModels, type Named } from "../../runs/api/models.ts";
+import { goOn, own } from "../../runs/api/ownership.ts";
+import { current, openRuns, type Records } from "../../runs/api/run-store.ts";
+import { begin } from "./run.ts";
+import { cancel } from "../../control/api/decisions.ts";
+
+const READS = 2;
+
+/** All that the inspector is given. There is no place in it for the words of the diff's author. */
+interface Inspection {
+  readonly role: "reviewer" | "task_auditor";
+  readonly task: Task;
+  /** What a person said when they sent the work back. */
+  readonly comments?: readonly string[];
+  readonly commit: string;
+  readonly policy: Policy;
+  readonly verdict: Verdict;
+  readonly model: Named;
+  readonly audits?: string;
+}
+
+type Place = DriveOptions & { unsafeNoSandbox?: boolean };
+
+/** Shows a diff to a model in a clean context. That is a run like any other, which may read and nothing more. */
+export async function inspect(
+  records: Records,
+  lab: Means,
+  inspection: Inspection,
+  place: Place,
+): Promise<{ run: Run; report?: Report }> {
+  const { env, cwd, signal, onProgress } = place;
+  const options = { env, cwd, signal, onProgress };
+  const artifacts = new Artifacts(records.store);
+  const run =
+    (await resumed(records, inspection, options)) ??
+    (await begin(records, artifacts, await grantOf(inspection, lab, artifacts, place), lab, options));
+  signal?.throwIfAborted();
+  if (run.pending) await cancel(run.run, { env });
+  return { run, report: (await Journal.open(records, run.run)).state.steps.get(inspection.role)?.talk.claim };
+}
+
+export function whySilent({ reason, pending }: Run): string {
+  return reason?.message ?? `It waits for a person: ${JSON.stringify(pending?.subject)}`;
+}
+
+/** An audit that was cut short goes on from its journal, as any run does. */
+async function resumed(
+  records: Records,
+  { audits, model }: Inspection,
+  options: DriveOptions,
+): Promise<Run | undefined> {
+  const open = audits === undefined ? [] : await openRuns(records);
+  const cut = open.find((run) => run.audits === audits && run.model === model.id);
+  if (!cut) return undefined;
+  await own(records, cut.run, (journal) => goOn(journal, options));
+  return current(records, cut.run);
+}
+
+async function grantOf(inspection: Inspection, lab: Means, artifacts: Artifacts, place: Place): Promise<Grant> {
+  const { role, task, comments = [], commit, policy, verdict, model, audits } = inspection;
+  const { repository, settings } = lab;
+  const { base, candidate, changed } = verdict;
+  const secrets = secretsOf(settings, place.env ?? process.env);
+  const patch = async (from: string, to: string): Promise<Artifact> => artifacts.put(await repository.patch(from, to));
+  const steps = [{ id: role, agent: role, expected_artifact: "review", completion_check: "artifact_present" }];
+  const edit = {
+    tree: candidate,
+    patch: await patch(base, candidate),
+    touched: changed,
+    changed,
+    lines: 0,
+    dependencies: [],
+  };
+  return {
+    ...(await surroundings(repository, { env: place.env, unsafeNoSandbox: place.unsafeNoSandbox })),
+    base: { commit, tree: base, patch: await patch((await repository.resolve(commit)).tree, base) },
+    task: { ...task, body: artifacts.say(redact(task.body, secrets)) },
+    policy: { ...policy, level: Math.min(READS, policy.level) },
+    supplied: { plan: Plan.parse({ goal: "Judge the change", steps, requires_approval: [] }) },
+    revision: { comments: comments.map((comment) => artifacts.say(comment)), commented: false, edit },
+    reviewed: artifacts.say(redact(`${verdict.verdict}: ${verdict.summary}`, secrets)),
+    audits,
+    models: await grantModels(model, settings, place),
+  };
+}

@@ -1,0 +1,51 @@
+import { dirname } from "node:path";
+import { readPrompts } from "../../eval/api/scenario-files.ts";
+import { settingsFile } from "../../adapters/files/settings.ts";
+import { instructionsFor, NOTICES } from "../../agent/instructions.ts";
+import { toolboxFor } from "../../agent/tools/catalogue.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant } from "../../domain/grant.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Prompts } from "../../domain/scenario.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { catalogueOf } from "../../policy/roles.ts";
+import type { Place } from "../../project/project.ts";
+
+export interface PromptOptions {
+  /** Texts that replace a built-in role's method, by role; or a file of them. By default the one in the user's settings. */
+  prompts?: string | Readonly<Record<string, string>>;
+}
+
+const { roles } = catalogueOf({ roles: [] });
+
+export async function promptsFor(
+  { prompts: given, cwd = ".", env = process.env }: PromptOptions & Place,
+  settings: Settings,
+): Promise<Prompts> {
+  const [source, from] = given === undefined ? [settings.prompts ?? {}, dirname(settingsFile(env))] : [given, cwd];
+  const prompts = typeof source === "string" ? await readPrompts(source, from) : source;
+  for (const role of Object.keys(prompts)) checkRole(role);
+  return prompts;
+}
+
+export function checkRole(role: string): void {
+  if (!roles.has(role))
+    throw new BelayError(
+      "usage",
+      "unknown_role",
+      `There is no built-in role "${role}" to prompt.`,
+      `The roles are ${[...roles.keys()].join(", ")}.`,
+    );
+}
+
+/** Fingerprints of all that Belay says to a model of its own accord. */
+export function versionsOf(prompts: Prompts = {}): Grant["versions"] {
+  const all = [...roles.values()];
+  return {
+    prompts: fingerprint([all.map((role) => instructionsFor(role, prompts[role.role_id])), NOTICES], 12),
+    tools: fingerprint(
+      all.map(({ output_schema: product }) => toolboxFor(product).specs),
+      12,
+    ),
+  };
+}

@@ -1,0 +1,154 @@
+import { resolve } from "node:path";
+import { readTask } from "../../adapters/files/task.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Grant } from "../../domain/grant.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Task } from "../../domain/task.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { claim } from "../../kernel/driver.ts";
+import { Journal } from "../../kernel/journal.ts";
+import { redact } from "../../policy/redact.ts";
+import { inheritance } from "../revision.ts";
+import { siteOf } from "../context.ts";
+import type { Change } from "../state.ts";
+import { labFor } from "./clones.ts";
+import { packHoldout } from "./holdout.ts";
+import { amendTask, openLab, person } from "../../project/project.ts";
+import { holdoutTree } from "../../verify/api/config.ts";
+import { grantAgent } from "./agents.ts";
+import { driveRun, type Means } from "../../runs/api/drive.ts";
+import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
+import { grantModels, nameModel, nameModelOrSuggest, reachModels } from "../../runs/api/models.ts";
+import { ownNew } from "../../runs/api/ownership.ts";
+import { current, newRun, type Records, withChange, withRecords } from "../../runs/api/run-store.ts";
+
+/** Does one task: a file, a sentence, or `-` for standard input. Resolves when the run ends or waits for a person. */
+export async function run(given: string, options: RunOptions = {}): Promise<Run> {
+  const task = amendTask(await readTask(given, resolve(options.cwd ?? ".")), options);
+  if (task.after !== undefined) {
+    const message = `The task comes after ${task.after}, and only the queue can wait for that.`;
+    throw new BelayError("usage", "usage", message, "Add it with belay queue add, then belay work --until-empty");
+  }
+  const lab = await openLab({ ...options, onProgress: undefined });
+  return withRecords(options, async (records) => {
+    const artifacts = new Artifacts(records.store);
+    return begin(records, artifacts, await grantFor(task, lab, artifacts, options), lab, options);
+  });
+}
+
+export async function grantFor(task: Task, lab: Means, artifacts: Artifacts, options: RunOptions): Promise<Grant> {
+  const { repository, settings } = lab;
+  const secrets = secretsOf(settings, options.env ?? process.env);
+  const around = await surroundings(repository, options);
+  const base = await baseOf(repository, options.base, task, artifacts);
+  const policy = policyFor(await projectPolicy(repository, base.tree), repository, task, options.level);
+  const holdout = task.holdout && (await holdoutTree(repository, base.tree, task.holdout));
+  return {
+    ...around,
+    base,
+    policy,
+    task: { ...task, title: redact(task.title, secrets), body: artifacts.say(redact(task.body, secrets)) },
+    holdout,
+    packedHoldout: holdout && settings.store ? await packHoldout(holdout, repository, artifacts) : undefined,
+    ...((await grantAgent(options, policy, settings)) ?? {
+      models: await grantModels(await nameModelOrSuggest(options, policy, settings), settings, options),
+    }),
+  };
+}
+
+export interface ReviseOptions extends Omit<RunOptions, "base"> {
+  comment?: string;
+  /** Leave the new run in the queue for `work`. */
+  later?: boolean;
+}
+
+/** Starts a new run from an ended run's candidate, under today's policy. It is verified against the original base. */
+export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
+  return withChange(id, options, async (records, found) => {
+    const earlier = await Journal.open(records, found.run);
+    if (!earlier.run.ended) {
+      throw new BelayError(
+        "failed",
+        "not_ended",
+        "The run has not ended.",
+        "Let it end, or end it with belay cancel RUN.",
+      );
+    }
+    if (earlier.run.ticket?.after && !earlier.state.isBased) {
+      const message = "The run never got the base that it was waiting for, so there is no work to send back.";
+      throw new BelayError(
+        "failed",
+        "after_failed",
+        message,
+        "Queue its task again, with --after and a run that can succeed.",
+      );
+    }
+    const lab = await labFor(earlier, options);
+    const { repository, settings } = lab;
+    const secrets = secretsOf(settings, options.env ?? process.env);
+    const was = earlier.state.grant;
+    const comment = options.comment?.trim() && redact(options.comment.trim(), secrets);
+    const kept = await inheritance(siteOf(earlier, lab, secrets), comment, options.scope?.length ? "replaced" : "kept");
+    const task = { ...amendTask({ ...kept.task, body: "" }, options), body: was.task.body };
+    const around = await surroundings(repository, {
+      prompts: was.prompts,
+      ...options,
+      budget: { ...was.budget, ...options.budget },
+    });
+
+    const today = await projectPolicy(repository, await repository.workingTree());
+    const [last] = was.models;
+    const isSameProvider = options.model === undefined || options.model.split("/")[0] === last.id.split("/")[0];
+    const asked = nameModel(
+      { model: last.id, ...options, baseUrl: options.baseUrl ?? (isSameProvider ? last.baseUrl : undefined) },
+      {},
+      settings,
+    );
+    const named = options.model
+      ? asked
+      : { ...asked, named: last.named, windowTokens: asked.windowTokens ?? last.windowTokens };
+    const policy = policyFor(today, repository, task, options.level ?? was.policy.level);
+    const grant = {
+      ...was,
+      ...around,
+      task,
+      supplied: around.supplied ?? kept.supplied,
+      revision: kept.revision,
+      policy,
+      ...((await grantAgent(options, policy, settings, was)) ?? {
+        models: await grantModels(named, settings, options, was.models),
+      }),
+      reviewed: undefined,
+      audits: undefined,
+    };
+    if (!options.later) return begin(records, earlier.artifacts, grant, lab, options);
+    const journal = newJournal(records, earlier.artifacts, grant, options);
+    // Its base is the earlier run's, which has had its turn to wait for another.
+    const ticket = { key: journal.id, priority: 0, ...earlier.run.ticket, after: undefined };
+    journal.record({ type: "queued", ticket });
+    await journal.sync();
+    return current(records, journal.id);
+  });
+}
+
+export async function begin(
+  records: Records,
+  artifacts: Artifacts,
+  grant: Grant,
+  means: Means,
+  options: RunOptions,
+): Promise<Run> {
+  const journal = newJournal(records, artifacts, grant, options);
+  await ownNew(records, journal, async () => {
+    await claim(journal);
+    await driveRun(journal, means, reachModels(grant.models, means.settings, options), options);
+  });
+  return current(records, journal.id);
+}
+
+/** Nothing of it is stored until it is synced. */
+export function newJournal(records: Records, artifacts: Artifacts, grant: Grant, options: RunOptions): Journal<Change> {
+  const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${person(options)} (--yes)` } : undefined;
+  return newRun(records, { title: grant.task.title, grant, standing }, { artifacts });
+}

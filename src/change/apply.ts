@@ -1,0 +1,75 @@
+import { BelayError } from "../domain/error.ts";
+import { APPLIES } from "../policy/roles.ts";
+import { afterwards, checkoutOf } from "./post-run-effects.ts";
+import type { Site } from "./context.ts";
+import { candidateOf } from "./state.ts";
+
+interface Application {
+  readonly by: string;
+  /** The person takes the diff although no check vouches for it. */
+  readonly unverified: boolean;
+  readonly signal: AbortSignal;
+}
+
+/** Puts an ended run's diff into the checkout, whole or not at all. Says whether there was anything to do. */
+export async function applyRun(site: Site, { by, unverified, signal }: Application): Promise<boolean> {
+  const { journal, lab, copy } = site;
+  const perform = await afterwards(site, signal);
+  const [base, candidate, from] = [journal.state.grant.base.tree, await copy.rebuild(), await checkoutOf(site)];
+  const moved = new Set((await lab.repository.changes(base, from)).map(({ path }) => path));
+  // What the person did to the files after an earlier apply is theirs, unless they have undone all of it.
+  if (journal.state.applied && candidateOf(journal.state).changed.some((path) => moved.has(path))) return false;
+
+  const merge = moved.size === 0 ? { tree: candidate } : await lab.repository.merge(base, from, candidate);
+  if ("conflicts" in merge) {
+    const message = `The checkout has moved, and the diff conflicts with it in ${merge.conflicts.join(", ")}.`;
+    throw refusal("conflict", message, "Undo your changes there, or merge by hand from belay diff RUN.");
+  }
+  if (merge.tree === from) return false;
+  if (moved.size > 0 && !unverified) {
+    await perform({ effect: "verify", input: { tree: merge.tree, onto: from } });
+    const { verdict, summary } = journal.state.rechecked ?? {};
+    if (verdict !== "verified") {
+      const message = `The checkout has moved, and merged with it the diff is ${verdict?.replace("_", " ")}. ${summary}`;
+      throw refusal(
+        "unverified",
+        message,
+        "Run the task again on today's tree, or take it anyway: belay apply RUN --unverified",
+      );
+    }
+  }
+  await perform({ effect: "apply", input: { from, to: merge.tree, by, unverified } });
+  return true;
+}
+
+/** Commits the candidate to a new branch. Its tip is the very tree that was verified, so nothing is checked again. */
+export async function branchRun(site: Site, name: string, { by, unverified, signal }: Application): Promise<boolean> {
+  const perform = await afterwards(site, signal);
+  const [tree, tip] = [await site.copy.rebuild(), await site.lab.repository.tip(name)];
+  if (tip && tip.tree !== tree) throw refusal("branch_exists", `The branch ${name} exists.`, "Give a new name.");
+  if (!tip) await perform({ effect: "branch", input: { name, tree, by, unverified } });
+  return !tip;
+}
+
+/** Why this run's diff may not be applied, if there is a reason. */
+export function checkApplicable({ run, state }: Site["journal"], unverified: boolean): void {
+  const status = run.ended?.status;
+  if (!status) throw refusal("not_ended", "The run has not ended.", "See what it waits for with belay status RUN.");
+  if (state.policy.level < APPLIES) {
+    const message = `The run had level ${state.policy.level}, and a diff can be applied only from level ${APPLIES}.`;
+    throw refusal("level", message, "Read it with belay diff RUN.");
+  }
+  if (candidateOf(state).changed.length === 0)
+    throw refusal("no_diff", "The run has no diff.", "See why with belay status RUN.");
+  if (status !== "succeeded" && !unverified) {
+    throw refusal(
+      "not_succeeded",
+      `The run is ${status}, so its diff is not verified.`,
+      "To take it all the same, on record: belay apply RUN --unverified",
+    );
+  }
+}
+
+function refusal(code: string, message: string, next: string): BelayError {
+  return new BelayError("failed", code, `${message} Nothing was changed.`, next);
+}

@@ -1,0 +1,129 @@
+import type { Brief } from "../agent/brief.ts";
+import { instructionsFor } from "../agent/instructions.ts";
+import type { Piece } from "../agent/pieces.ts";
+import type { CheckedStep, Invariant } from "../domain/plan.ts";
+import type { Role } from "../domain/role.ts";
+import type { Kind } from "../domain/task.ts";
+import { allowedCommands } from "../policy/authority.ts";
+import { matcher, pathRules } from "../policy/paths.ts";
+import { runsOf, writes } from "./plan/check-plan.ts";
+import { judges, PROPOSES, WRITES } from "../policy/roles.ts";
+import { stillAdmitted } from "./finish.ts";
+import { budgetOf, type Change, candidateOf } from "./state.ts";
+import { teamPieces, teamTerms } from "./team/brief.ts";
+import { checksOf, commandsFor, criteriaOf, holdsUnplanned, roleOf, toolsOf, untouchedBy } from "./terms.ts";
+
+const LISTED_FILES = 30;
+const NEEDS_A_TEST = "It needs a test that fails without the change and passes with it; one that already fails counts.";
+const NO_REGRESSION = "Every test that passes now must still pass, unchanged.";
+
+/** What the completion check asks of each kind of task. */
+const EVIDENCE: Readonly<Record<Kind, string>> = {
+  bug: NEEDS_A_TEST,
+  feature: NEEDS_A_TEST,
+  refactor: NO_REGRESSION,
+  chore: NO_REGRESSION,
+  test_only: "It needs new tests that run, pass and assert something. Change no other code.",
+  docs: "Change no code.",
+  explore: "Change nothing.",
+};
+
+/** All that an agent is told besides its own turns. It is made afresh at each compaction, so none of it is lost. */
+export function briefOf(state: Change, lane: string, roleId: string): Brief {
+  const role = roleOf(state, roleId);
+  const step = state.plan?.steps.find(({ id }) => id === lane);
+  const tools = toolsOf(state, lane, role);
+  const terms = [...goalLines(state), ...(step ? stepTerms(state, step, tools) : []), ...teamTerms(state, role, step)];
+  const calls = Math.min(role.max_model_calls ?? Infinity, budgetOf(state).max_model_calls);
+  const pieces = [
+    { source: "the task", data: state.grant.task.body },
+    [...terms, `You have at most ${calls} replies.`, standing(state, lane)].join("\n"),
+    ...revisionPieces(state, role),
+    ...teamPieces(state, role, step),
+    ...(state.policy.level > 1 && role.output_schema !== "triage" ? projectPieces(state, role) : []),
+  ];
+  return { role, tools, pieces, instructions: instructionsFor(role, state.grant.prompts?.[roleId]) };
+}
+
+function goalLines(state: Change): string[] {
+  const {
+    plan,
+    grant,
+    team: { kind },
+  } = state;
+  const line = (each: Invariant): string => {
+    const [text, [run], untouched] = [typeof each === "string" ? each : each.text, runsOf([each]), untouchedBy(each)];
+    return `- ${text}${run && run !== text ? `: \`${run}\`` : ""}${untouched.length > 0 ? `: ${untouched.join(", ")} must not change` : ""}`;
+  };
+  const criteria = [
+    ...criteriaOf(state),
+    ...(plan?.invariants.filter((each) => untouchedBy(each).length > 0) ?? []),
+  ].map(line);
+  return [
+    ...(plan ? [`Goal: ${plan.goal}`] : []),
+    ...(kind ? [`Kind of task: ${kind}. ${EVIDENCE[kind]}`] : []),
+    ...(criteria.length > 0 ? ["These must hold at the end:", ...criteria] : []),
+    ...(grant.task.fixes ? [`These tests must turn green: ${grant.task.fixes.join(", ")}`] : []),
+  ];
+}
+
+function stepTerms(state: Change, step: CheckedStep, tools: readonly string[]): string[] {
+  const { policy, grant } = state;
+  const check = step.completion_check;
+  return [
+    ...(step.goal ? [`Your step, "${step.id}": ${step.goal}`] : []),
+    ...(step.questions ?? []).map((question) => `Question: ${question}`),
+    ...(typeof check === "string" ? [] : [`Your step is done when this passes: \`${check.run}\``]),
+    ...(writes(step) ? [writeTerms(state, step)] : []),
+    ...(tools.includes("run_command") ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
+    ...(policy.level === PROPOSES ? ["Your writes and commands are not carried out, only shown to the person."] : []),
+    ...(policy.level < WRITES && !grant.reviewed
+      ? ["Nothing is changed in this run. Give your proposal in the summary of finish."]
+      : []),
+  ];
+}
+
+function writeTerms(state: Change, step: CheckedStep): string {
+  const paths = [...step.paths, ...state.widened];
+  if (paths.includes("**")) return "You may write any file.";
+  const others = holdsUnplanned(state)
+    ? "waits for a person"
+    : "that the project allows is shown to a person with your diff";
+  return `You may write: ${paths.join(", ")}. Any other write ${others}.`;
+}
+
+function standing(state: Change, lane: string): string {
+  const { tree, changed } = candidateOf(state, lane);
+  const base = `The base is commit ${state.grant.base.commit}.`;
+  if (changed.length === 0) return base;
+  const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
+  return `${base} The copy is now tree ${tree}, with these changed: ${changed.slice(0, LISTED_FILES).join(", ")}${more}.`;
+}
+
+function revisionPieces({ grant: { revision } }: Change, role: Role): Piece[] {
+  if (!revision) return [];
+  const earlier = [
+    "You go on from an earlier attempt, whose changes are in the copy.",
+    ...(revision.feedback ? ["Its last check said:", revision.feedback] : []),
+    ...(revision.notDone ? [stillAdmitted(revision.notDone)] : []),
+    ...(role.input_schema.includes("findings") ? (revision.analyses ?? []) : []),
+  ];
+  return [
+    ...(judges(role) ? [] : earlier),
+    ...(revision.comments.length > 0
+      ? ["The person sent an earlier attempt back, saying (the latest last):", ...revision.comments]
+      : []),
+  ];
+}
+
+function projectPieces({ trial, recalled, lineage, policy }: Change, role: Role): Piece[] {
+  if (!trial || "blocked" in trial) return [];
+  const [{ readable }, roleReads] = [pathRules(policy), matcher(role.read)];
+  const sources = role.output_schema === "change" && !lineage ? (trial.sources ?? []) : [];
+  return [
+    ...(recalled?.passages ?? []),
+    { source: "the repository's files", data: trial.files },
+    ...(trial.red.length > 0 && !lineage ? [{ source: "the checks, before any change", data: trial.output }] : []),
+    ...sources.filter(({ source }) => readable(source) && roleReads(source)),
+  ];
+}

@@ -1,0 +1,48 @@
+import { openCall, refuseLastResult, settle } from "../agent/conversation.ts";
+import type { DependencyChange } from "../domain/dependency.ts";
+import type { Event } from "../domain/events.ts";
+import type { Report } from "../domain/report.ts";
+import { literalGlob } from "../policy/paths.ts";
+import { type Change, candidateOf, RUN, withStep } from "./state.ts";
+
+/** A person said no to a write. It is undone, the agent is told why, and the run goes on. */
+export function foldRefusal(before: Change, { step, by, reason }: Event<"declined">): Change {
+  const own = before.steps.get(step);
+  if (!own?.asked) return before;
+  const {
+    talk,
+    held,
+    asked: { kind, subject },
+  } = own;
+  const paths =
+    kind === "dependency"
+      ? [...new Set((subject.dependencies as DependencyChange[]).map(({ file }) => file))]
+      : (subject.paths as string[]);
+  const refused = kind === "scope_expansion" ? [...before.refused, ...paths.map(literalGlob)] : before.refused;
+  const state = { ...before, refused };
+  const why = (undone: readonly string[]): string =>
+    `${by} refused the change to ${paths.join(", ")}${reason ? `, saying: ${reason}` : "."}\nUndone: ${undone.join(", ")}. Go on without it, or call ask_human.`;
+  if (!held) return withStep(state, step, { undo: { paths, why: why(paths) } });
+
+  const result = { status: "denied", text: why(held.touched) } as const;
+  const isExternal = state.grant.agent !== undefined && talk.brief.role.output_schema === "change";
+  const told = isExternal && openCall(talk) ? settle(talk, result) : refuseLastResult(talk, held.tree, result);
+  return withStep(state, step, { held: undefined, talk: told });
+}
+
+/**
+ * Takes in a writer's `finish`. What it admitted earlier stands until it has changed the tree and given a new list,
+ * so that finishing a second time cannot drop an admission.
+ */
+export function foldReport(state: Change, step: string, { summary, not_done: items }: Report): Change {
+  const { tree } = state.steps.get(step)?.held ?? candidateOf(state, step);
+  const admitted = new Map(state.admitted);
+  // An earlier run's list, or that of a step which a new plan dropped, is this step's to settle.
+  const own = [...admitted].filter(([id]) => id === step || id === RUN || !state.steps.has(id));
+  const standing = own.filter(([, earlier]) => items === undefined || earlier.tree === tree);
+  for (const [id] of own) admitted.delete(id);
+  const all = [...new Set([...standing.flatMap(([, earlier]) => earlier.items), ...(items ?? [])])];
+  const since = items?.length ? tree : (standing[0]?.[1].tree ?? tree);
+  if (all.length > 0) admitted.set(step, { items: all, tree: since });
+  return { ...state, summary, admitted };
+}

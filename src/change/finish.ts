@@ -1,0 +1,141 @@
+import type { Said } from "../domain/artifact.ts";
+import type { Question } from "../domain/events.ts";
+import type { CheckedStep } from "../domain/plan.ts";
+import { overspend } from "../kernel/spend.ts";
+import { end, type Move } from "../kernel/workflow.ts";
+import { matcher } from "../policy/paths.ts";
+import { runsOf, writes } from "./plan/check-plan.ts";
+import { type Change, candidateOf, type Moment, mayChange, notDoneOf, type StepState } from "./state.ts";
+import { send } from "./team/staffing.ts";
+import { unplannedPaths, untouchedBy } from "./terms.ts";
+
+export const MAX_HAND_BACKS = 3;
+
+/** What the agent is told, and what the person is if that was its last chance. */
+interface Shortfall {
+  readonly findings: Said;
+  readonly why?: string;
+}
+
+/** The move that finds something out or asks a person, a shortfall, or nothing if all is well. */
+type Judge = (state: Change, step: CheckedStep, own: StepState, moment: Moment) => Move | Shortfall | undefined;
+
+const UNCHANGED = {
+  findings: "You have changed nothing, so the step is not done. Make the change, or call ask_human.",
+  why: "It changed nothing.",
+};
+
+/** What follows an agent's `finish`. Its report is passed on, and is never evidence. */
+export function finishing(state: Change, step: CheckedStep, own: StepState, moment: Moment): Move {
+  const { id } = step;
+  for (const judge of mayChange(state) ? [artifact, invariants, commands, completion, questions] : []) {
+    const outcome = judge(state, step, own, moment);
+    if (!outcome) continue;
+    if ("step" in outcome) return outcome;
+    if (own.handBacks < MAX_HAND_BACKS)
+      return { step: id, record: { type: "handed_back", step: id, findings: outcome.findings, spent: { steps: 1 } } };
+    const message = `The agent said "done" ${MAX_HAND_BACKS + 1} times, and it was not. ${outcome.why}`;
+    return end(id, "failed", {
+      code: "unverified",
+      message,
+      next: 'Read belay diff RUN. To send it back: belay revise RUN "HINT"',
+    });
+  }
+  return send(state, id, moment);
+}
+
+const artifact: Judge = (state, step, own) => {
+  const { tree, changed } = candidateOf(state);
+  const { id, expected_artifact: expected, completion_check: check } = step;
+  const missing = { findings: `The step must leave ${expected}, and it has not.`, why: `It left no ${expected}.` };
+  if (expected === "exam") {
+    const [tests, { exam }] = [own.talk.claim?.tests, state.team];
+    if (!tests?.length) return missing;
+    if (!exam || exam.of !== own.talk.claim) return { step: id, perform: { effect: "examine", input: { tests } } };
+    return exam.tests.length > 0 ? undefined : { findings: exam.printed, why: "None of its tests fails on the base." };
+  }
+  const isFile = /^\S+\.\w+$/.test(expected);
+  if (check === "artifact_present" && isFile && !changed.includes(expected)) return missing;
+  const wantsDiff = check === "diff_present" || (check === "artifact_present" && expected === "diff");
+  // Its work may have been done already, by the run that this one revises or under an earlier plan.
+  const isRedone = state.grant.revision !== undefined || (state.team.plans.length > 1 && changed.length > 0);
+  return wantsDiff && tree === own.from && !isRedone && !isLast(state, step) ? UNCHANGED : undefined;
+};
+
+const invariants: Judge = (state, step) => {
+  const broken = candidateOf(state)
+    .changed.filter(matcher(state.plan?.invariants.flatMap(untouchedBy) ?? []))
+    .join(", ");
+  if (!broken || !writes(step)) return undefined;
+  return {
+    findings: `An invariant of the plan is broken. Undo your changes to ${broken}.`,
+    why: `It changed ${broken}, against an invariant.`,
+  };
+};
+
+/** The step's own command, and the plan's invariants. After the last writer those are the completion check's to run. */
+const commands: Judge = (state, step, own) => {
+  const { tree } = candidateOf(state);
+  const check = step.completion_check;
+  const invariant = writes(step) && !isLast(state, step) ? runsOf(state.plan?.invariants ?? []) : [];
+  for (const command of [...(typeof check === "string" ? [] : [check.run]), ...invariant]) {
+    const result = own.checks.find((each) => each.tree === tree && each.command === command);
+    if (!result) return { step: step.id, perform: { effect: "check", input: { tree, command } } };
+    if (result.failure !== undefined) return { findings: result.failure, why: `\`${command}\` fails.` };
+  }
+  return undefined;
+};
+
+const completion: Judge = (state, step, own, { usage, budget }) => {
+  const { verdict, accepted, grant } = state;
+  const { tree, changed } = candidateOf(state);
+  if (!isLast(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
+  if (!verdict || state.judged !== tree || (verdict.isInterim && isLast(state, step)))
+    return { step: step.id, perform: { effect: "verify", input: { tree } } };
+  // On an unchanged tree the findings repeat the first prompt, at a length that buries what is to be done.
+  const findings = changed.length === 0 ? UNCHANGED.findings : verdict.feedback;
+  if (verdict.verdict === "rejected") return { findings, why: verdict.summary };
+  if (!isLast(state, step)) return undefined;
+  if (changed.length === 0) return UNCHANGED;
+
+  // A doubt is put to the agent once, if there is room for that, and then to a person.
+  const mayRetry =
+    own.handedBack !== tree &&
+    own.handBacks < MAX_HAND_BACKS &&
+    !overspend(usage, { steps: 1, model_calls: 1 }, budget);
+  if (mayRetry && grant.revision?.commented && tree === grant.revision.edit.tree) {
+    return {
+      findings: "You have changed nothing since the person's comment. Act on it; if it needs no change, finish again.",
+    };
+  }
+  const isDoubted = verdict.verdict !== "verified" && accepted?.tree !== tree;
+  return isDoubted && mayRetry && !own.talk.claim?.not_done?.length ? { findings: verdict.feedback } : undefined;
+};
+
+const questions: Judge = (state, step) => {
+  const ask = isLast(state, step) ? openQuestion(state) : undefined;
+  return ask && { step: step.id, ask };
+};
+
+/** What a person has yet to decide about a finished diff that its verdict does not reject. */
+export function openQuestion(state: Change): Question | undefined {
+  const { verdict, accepted, excused, grant } = state;
+  const { tree } = candidateOf(state);
+  const judged = { tree, summary: verdict?.summary, findings: verdict?.findings };
+  const notDone = notDoneOf(state);
+  if (notDone.some((item) => !excused.includes(item)))
+    return { kind: "not_done", needs: "approval", subject: { not_done: notDone, ...judged } };
+  const paths = grant.task.scope ? unplannedPaths(state) : [];
+  if (paths.length > 0)
+    return { kind: "scope_expansion", needs: "approval", subject: { paths, tree, finished: true }, isLocal: true };
+  const isSettled = verdict?.verdict === "verified" || accepted?.tree === tree;
+  return isSettled ? undefined : { kind: "findings", needs: "approval", subject: judged };
+}
+
+export function stillAdmitted(items: readonly string[]): string {
+  return `Listed as not done: ${items.join("; ")}\nThat list stands until finish gives a new not_done, which may be empty.`;
+}
+
+export function isLast({ plan }: Change, step: CheckedStep): boolean {
+  return step === plan?.steps.findLast(writes);
+}

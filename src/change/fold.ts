@@ -1,0 +1,193 @@
+import { compact, follow, open, openCall, settle } from "../agent/conversation.ts";
+import type { Edit } from "../domain/effects.ts";
+import type { Event } from "../domain/events.ts";
+import type { Grant } from "../domain/grant.ts";
+import { fingerprint } from "../domain/hash.ts";
+import type { Policy } from "../domain/policy.ts";
+import { narrow } from "../policy/narrow.ts";
+import { literalGlob } from "../policy/paths.ts";
+import { canChange, PROPOSES } from "../policy/roles.ts";
+import { briefOf } from "./brief.ts";
+import { foldRefusal, foldReport } from "./decisions.ts";
+import { type Change, candidateOf, RUN, type StepState, withStep } from "./state.ts";
+import { foldTeam, startTeam } from "./team/fold.ts";
+
+const UNJUDGED = { judged: undefined, accepted: undefined };
+
+export function start(started: Event<"started">): Change {
+  const grant = started.grant as Grant;
+  const { policy, checkout, revision } = grant;
+  const nothing = {
+    approved: [],
+    widened: [],
+    refused: [],
+    excused: [],
+    installed: [],
+    waitedMs: 0,
+    applied: false,
+    steps: new Map(),
+  };
+  const admitted = new Map(revision?.notDone ? [[RUN, { items: revision.notDone, tree: revision.edit.tree }]] : []);
+  return {
+    ...nothing,
+    admitted,
+    grant,
+    policy,
+    checkout,
+    team: startTeam(grant),
+    lineage: revision && { edit: revision.edit },
+  };
+}
+
+export function fold(before: Change, event: Event): Change {
+  const state = foldRun(foldTeam(before, event), event);
+  const own = "step" in event && state.steps.get(event.step);
+  const change = own && foldStep(own, event, state);
+  if (!change) return state;
+  const { claim, brief } = change.talk ?? own.talk;
+  const isReport = claim && claim !== own.talk.claim && brief.role.output_schema === "change";
+  return withStep(isReport ? foldReport(state, event.step, claim) : state, event.step, change);
+}
+
+function foldRun(state: Change, event: Event): Change {
+  switch (event.type) {
+    case "drifted":
+      return { ...state, drift: event };
+    case "based":
+      return { ...state, grant: { ...state.grant, base: event.base }, isBased: true, trial: undefined };
+    case "audited":
+      return { ...state, audited: event };
+    case "planned":
+      return { ...state, ...UNJUDGED, plan: event.plan, planSource: event.source };
+    case "step_started": {
+      const { models } = state.grant;
+      const talk = open(
+        briefOf(state, event.step, event.role),
+        models.find(({ id }) => id === event.model) ?? models[0],
+      );
+      const apart = event.apart ? { lineage: state.lineage } : undefined;
+      return withStep(state, event.step, {
+        talk,
+        apart,
+        from: candidateOf(state).tree,
+        handBacks: 0,
+        checks: [],
+        proposals: [],
+      });
+    }
+    case "outcome":
+      return foldOutcome(state, event);
+    case "declined":
+      return foldRefusal(state, event);
+    case "decided":
+      return foldDecision({ ...state, approved: [...state.approved, event.question.kind] }, event);
+    default:
+      return state;
+  }
+}
+
+function foldOutcome(state: Change, { step, response: { effect, output }, objection }: Event<"outcome">): Change {
+  const edit = "edit" in output ? output.edit : undefined;
+  if (objection?.is === "held") return withStep(state, step, { held: edit });
+  if (objection) return keep(state, step, "allowed" in output ? output.allowed : undefined);
+  switch (effect) {
+    case "wait":
+      return { ...state, waitedMs: state.waitedMs + output.ms };
+    case "trial":
+      return { ...state, trial: output };
+    case "recall":
+      return { ...state, recalled: output };
+    case "integrate":
+      return keep(withStep(state, step, { apart: undefined }), step, edit);
+    case "undo":
+      return keep(withStep(state, step, { undo: undefined }), step, edit);
+    case "install": {
+      // Allowing a package allows the lock file that records it.
+      const locked = keep(widen(state, edit?.touched ?? []), step, edit);
+      return output.failure === undefined ? { ...locked, installed: candidateOf(locked).dependencies } : state;
+    }
+    case "verify":
+      return step === RUN ? { ...state, rechecked: output } : { ...state, verdict: output, judged: output.tree };
+    case "apply":
+      return { ...state, applied: true };
+    case "branch":
+      return { ...state, branch: output.name };
+    default:
+      return keep(state, step, edit);
+  }
+}
+
+function foldDecision(state: Change, { step, question: { kind, subject }, answer, by }: Event<"decided">): Change {
+  const { drift, policy, checkout } = state;
+  if (kind === "criterion") return { ...state, criterion: answer };
+  if (kind === "stale_memory") return { ...state, recalled: undefined };
+  if (kind === "findings" || kind === "not_done") {
+    const excused = [...state.excused, ...((subject.not_done as string[] | undefined) ?? [])];
+    return { ...state, excused, accepted: { tree: candidateOf(state).tree, by, reason: answer } };
+  }
+  if (kind === "scope_expansion" || kind === "high_risk") {
+    return keep(widen(state, subject.paths as string[]), step, state.steps.get(step)?.held);
+  }
+  if (kind !== "drift" || !drift) return state;
+  return {
+    ...state,
+    ...(drift.policy && UNJUDGED),
+    drift: undefined,
+    policy: drift.policy ? narrow(policy, withCommands(drift.policy, state)) : policy,
+    checkout: { head: drift.head ?? checkout.head, policy: drift.policy ? fingerprint(drift.policy) : checkout.policy },
+  };
+}
+
+function foldStep(own: StepState, event: Event & { step: string }, state: Change): Partial<StepState> | undefined {
+  const work = candidateOf(state, event.step);
+  const talk = follow(own.talk, event, work);
+  switch (event.type) {
+    case "compacted":
+      return { talk: compact(talk, event.keep, briefOf(state, event.step, talk.brief.role.role_id)) };
+    case "asked":
+      return { asked: event.question };
+    case "handed_back":
+      return { talk, done: false, handBacks: own.handBacks + 1, handedBack: work.tree };
+    case "decided":
+      if (event.question.kind !== "proposal") return { held: undefined };
+      return {
+        done: false,
+        proposals: [],
+        talk: settle(talk, { status: "ok", text: `The person answers: ${event.answer}` }),
+      };
+    case "outcome":
+      return { talk, ...noted(own, event, state) };
+    default:
+      return talk === own.talk ? undefined : { talk };
+  }
+}
+
+function noted(
+  own: StepState,
+  { response: { effect, output } }: Event<"outcome">,
+  { policy }: Change,
+): Partial<StepState> | undefined {
+  if (effect === "check") return { checks: [...own.checks.filter(({ tree }) => tree === output.tree), output] };
+  if ("failure" in output && output.failure)
+    return { talk: settle(own.talk, { status: "error", text: output.failure }) };
+  const call = effect === "tool" && policy.level === PROPOSES && openCall(own.talk);
+  return call && canChange(call.tool) ? { proposals: [...own.proposals, `${call.tool} ${call.target}`] } : undefined;
+}
+
+function keep(state: Change, step: string, edit: Edit | undefined): Change {
+  if (!edit) return state;
+  const apart = state.steps.get(step)?.apart;
+  const lineage = { edit, before: (apart ?? state).lineage };
+  return apart ? withStep(state, step, { apart: { lineage } }) : { ...state, lineage };
+}
+
+/** With no sandbox, a policy that names no commands allows none, whatever the run was granted. */
+function withCommands(policy: Policy, { grant }: Change): Policy {
+  return grant.sandboxed ? policy : { commands: [], ...policy };
+}
+
+function widen(state: Change, paths: readonly string[]): Change {
+  return paths.length === 0
+    ? state
+    : { ...state, widened: [...new Set([...state.widened, ...paths.map(literalGlob)])] };
+}

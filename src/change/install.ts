@@ -1,0 +1,73 @@
+import { frame } from "../agent/pieces.ts";
+import type { DependencyChange } from "../domain/dependency.ts";
+import { fingerprint } from "../domain/hash.ts";
+import type { Tree } from "../domain/ports/workspace.ts";
+import type { Effect } from "../kernel/workflow.ts";
+import { pathRules } from "../policy/paths.ts";
+import { redact } from "../policy/redact.ts";
+import { isManifest, relockCommand } from "../verify/dependencies/dependencies.ts";
+import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
+import { excerpt } from "../text/excerpt.ts";
+import { undecided } from "../verify/judgement/installs.ts";
+import type { Site } from "./context.ts";
+
+const FAILURE_CHARS = 3000;
+
+/** Takes on the packages that the agent's manifests now name, once a person or the task has allowed them. */
+export function installEffect(site: Site): Effect<"install"> {
+  const { journal, lab, copy, secrets } = site;
+  return {
+    timed: false,
+    async authorize({ dependencies }) {
+      const { grant, installed } = journal.state;
+      const known = new Set(installed.map((each) => fingerprint(each)));
+      const open = undecided(dependencies, grant.task.dependencies).filter((each) => !known.has(fingerprint(each)));
+      if (open.length === 0) return undefined;
+      return {
+        is: "held",
+        question: { kind: "dependency", needs: "approval", subject: { dependencies: open }, isLocal: true },
+      };
+    },
+    async execute({ dependencies }, { signal }) {
+      const { policy } = journal.state;
+      if (policy.setup === undefined) return { output: {} };
+      const locked = await relock(site, dependencies, signal);
+      const outcome = "tree" in locked ? await install(locked.tree, policy, lab, signal) : locked;
+      if ("tree" in locked && !("output" in outcome)) return { output: { edit: await copy.editTo(locked.tree) } };
+      const printed = redact(excerpt("output" in outcome ? outcome.output : "", FAILURE_CHARS), secrets);
+      const failure = `The changed dependencies cannot be installed, so this call did nothing.\n${frame("the installer", printed)}`;
+      return { output: { failure: journal.artifacts.say(failure) } };
+    },
+  };
+}
+
+/** The agent has no network, so Belay brings the lock files in line with its manifests. */
+async function relock(
+  { journal, lab: { repository, sandbox, progress }, copy }: Site,
+  dependencies: readonly DependencyChange[],
+  signal: AbortSignal,
+): Promise<{ tree: Tree } | { output: string }> {
+  const { policy } = journal.state;
+  const tree = await copy.rebuild();
+  const command = await relockCommand(repository, tree, dependencies);
+  if (command === undefined) return { tree };
+
+  progress(`Updating lock files: ${command}`);
+  const { forbidden, writable } = pathRules(policy);
+  const workspace = await repository.checkout(tree, { hidden: forbidden });
+  try {
+    const setting = { folder: workspace.folder, policy: policy.sandbox, timeoutMs: FIRST_TIMEOUT_MS, services: [] };
+    const result = await sandbox.install(
+      fingerprint([tree, command]),
+      { ...setting, argv: ["sh", "-c", command] },
+      signal,
+    );
+    if (result.end !== "exited" || result.exitCode !== 0) return result;
+    const locks = (await repository.changes(tree, await workspace.snapshot())).filter(({ path }) => isManifest(path));
+    const closed = locks.find(({ path }) => !writable(path));
+    if (closed) return { output: `${closed.path} would have to change, and the policy does not let it be written.` };
+    return { tree: await repository.compose(tree, new Map(locks.map(({ path, after }) => [path, after ?? null]))) };
+  } finally {
+    await workspace.dispose();
+  }
+}

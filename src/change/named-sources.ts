@@ -1,0 +1,27 @@
+import { posix } from "node:path";
+import type { Repository, Tree } from "../domain/ports/workspace.ts";
+import { languageOf } from "../verify/syntax/parse.ts";
+import { isTestFile } from "../verify/syntax/tests.ts";
+
+/** What the first request shows of a repository. It is kept small, since every later request repeats it. */
+
+const MAX_SOURCE_BYTES = 1200;
+const MAX_SOURCES = 2;
+
+/** The few short files that `words` call by name. A small model that is shown no code does not go and read any. */
+export async function namedSources(
+  repository: Repository,
+  tree: Tree,
+  paths: readonly string[],
+  words: string,
+): Promise<[path: string, text: string][]> {
+  const said = new Set(words.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+  const named = paths.filter(
+    (path) => languageOf(path) && !isTestFile(path) && said.has(posix.parse(path).name.toLowerCase()),
+  );
+  if (named.length === 0 || named.length > MAX_SOURCES) return [];
+  const entries = await repository.list(tree);
+  const sizes = await repository.sizes(named.flatMap((path) => entries.get(path)?.id ?? []));
+  if ([...sizes.values()].reduce((sum, bytes) => sum + bytes, 0) > MAX_SOURCE_BYTES) return [];
+  return [...(await repository.read(tree, named))].map(([path, content]) => [path, String(content)]);
+}

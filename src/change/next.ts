@@ -1,0 +1,120 @@
+import { openCall } from "../agent/conversation.ts";
+import { nextTurn } from "../agent/turn.ts";
+import type { Event, Question } from "../domain/events.ts";
+import type { CheckedStep } from "../domain/plan.ts";
+import type { RunState } from "../kernel/fold.ts";
+import { end, type Move } from "../kernel/workflow.ts";
+import { common } from "../policy/globs.ts";
+import { writes } from "./plan/check-plan.ts";
+import { judges } from "../policy/roles.ts";
+import { finishing, openQuestion } from "./finish.ts";
+import { prepare } from "./prepare.ts";
+import { budgetOf, type Change, candidateOf, type Moment, mayChange, PLANNER, RUN } from "./state.ts";
+import { afterStop } from "./stop.ts";
+import { arbitration } from "./team/arbitration.ts";
+import { planning } from "./team/planner.ts";
+import { reviewing } from "./team/review.ts";
+import { fallback, startStep } from "./team/staffing.ts";
+import { roleOf } from "./terms.ts";
+
+/** triage → plan → approval → steps, each ending in its check → review → done. */
+export function next(state: Change, run: RunState): readonly Move[] {
+  if (run.stopping) return [afterStop(state, run.stopping.reason)];
+  const preparation = nextBeforeWork(state, run);
+  if (preparation.length > 0 || (run.ticket?.after && !state.isBased)) return preparation;
+  const { plan, steps, team } = state;
+  const moment = momentOf(state, run);
+  if (team.replanning) return run.inFlight.some(({ step }) => step !== PLANNER) ? [] : [planning(state, moment)];
+
+  const open = plan?.steps.filter(({ id }) => !steps.get(id)?.done) ?? [];
+  const dispute = arbitration(state);
+  if (open.length === 0) return [dispute ?? conclude(state, moment)];
+  const moves = open.flatMap((step, index) => {
+    const earlier = open.slice(0, index);
+    const isReady = steps.has(step.id) || (!dispute && earlier.every((other) => areIndependent(other, step)));
+    return (isReady && advance(state, step, earlier.some(writes), moment)) || [];
+  });
+  return dispute ? [dispute, ...moves] : moves;
+}
+
+export function nextBeforeWork(state: Change, run: RunState): readonly Move[] {
+  const { drift, approved, trial } = state;
+  if (drift) return [{ step: RUN, ask: driftQuestion(state, drift) }];
+  const isPrepared = approved.includes("plan") && trial && "red" in trial;
+  const move = isPrepared ? undefined : prepare(state, momentOf(state, run));
+  return move ? [move] : [];
+}
+
+function momentOf(state: Change, run: RunState): Moment {
+  return {
+    run,
+    usage: run.usage,
+    budget: budgetOf(state),
+    waitedMs: state.waitedMs,
+    replies: state.team.replies,
+    agent: state.grant.agent?.name,
+    fallback: (step, why) => fallback(state, step, why),
+  };
+}
+
+/** Readers go side by side, and so do writers whose paths lie apart. */
+function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
+  if (step.input_refs.includes(earlier.id) || writes(earlier) !== writes(step)) return false;
+  return !writes(step) || common(earlier.paths, step.paths).length === 0;
+}
+
+/** A step that starts `behind` an open writer gets a copy of its own, and joins the run's when that writer is done. */
+function advance(state: Change, step: CheckedStep, behind: boolean, moment: Moment): Move | undefined {
+  const { id, agent } = step;
+  if (judges(roleOf(state, agent))) return reviewing(state, step, moment);
+  const own = state.steps.get(id);
+  if (!own) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
+  if (own.undo) return { step: id, perform: { effect: "undo", input: own.undo } };
+
+  // Installing waits until something is to be run, so that one decision covers a series of edits.
+  const { claim } = own.talk;
+  const { dependencies } = candidateOf(state, id);
+  const runsCode = writes(step) && (claim !== undefined || openCall(own.talk)?.tool === "run_command");
+  const installs = runsCode && JSON.stringify(dependencies) !== JSON.stringify(state.installed);
+  if (own.apart && (claim || installs))
+    return behind ? undefined : { step: id, perform: { effect: "integrate", input: {} } };
+  if (installs) return { step: id, perform: { effect: "install", input: { dependencies } } };
+  return claim ? finishing(state, step, own, moment) : nextTurn(id, own.talk, moment);
+}
+
+function conclude(state: Change, moment: Moment): Move {
+  const { plan, steps, verdict, accepted, grant } = state;
+  if (grant.reviewed) {
+    return end(RUN, "succeeded", {
+      code: "reviewed",
+      message: "The review is done. It certifies nothing.",
+      next: "belay trace RUN --full",
+    });
+  }
+  if (!mayChange(state)) {
+    const step = plan?.steps.at(-1)?.id ?? RUN;
+    const { summary, tasks, evidence } = steps.get(step)?.talk.claim ?? {};
+    const actions = [...steps.values()].flatMap(({ proposals }) => proposals);
+    return { step, ask: { kind: "proposal", needs: "input", subject: { summary, evidence, tasks, actions } } };
+  }
+  const { tree } = candidateOf(state);
+  const writer = plan?.steps.findLast(writes);
+  const own = writer && steps.get(writer.id);
+  const isSettled = state.judged === tree && !verdict?.isInterim && !openQuestion(state);
+  if (!isSettled && own) return finishing(state, writer, own, moment);
+  if (!isSettled) throw new Error("A plan that changes something has a writer.");
+  if (accepted?.tree !== tree) return end(RUN, "succeeded");
+  const what = state.admitted.size > 0 ? "the diff with a part of the task not done" : "the findings";
+  const message = `${accepted.by} accepted ${what}${accepted.reason ? `: ${accepted.reason}` : "."}`;
+  return end(RUN, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
+}
+
+function driftQuestion({ checkout }: Change, { head, policy }: Event<"drifted">): Question {
+  const changes = [
+    ...(head
+      ? [`HEAD moved from ${checkout.head.slice(0, 8)} to ${head.slice(0, 8)}; the run would keep its old base.`]
+      : []),
+    ...(policy ? ["belay.yaml changed; the run would go on with only what both versions allow."] : []),
+  ];
+  return { kind: "drift", needs: "approval", subject: { changes, head, policy } };
+}

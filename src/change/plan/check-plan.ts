@@ -1,0 +1,119 @@
+import { type Budget, type BudgetLimits, DEFAULT_BUDGET } from "../../domain/budget.ts";
+import type { CheckedPlan, CheckedStep, Invariant, Plan, PlanStep } from "../../domain/plan.ts";
+import type { Policy } from "../../domain/policy.ts";
+import { reachesOut } from "../../policy/commands.ts";
+import { common, covers } from "../../policy/globs.ts";
+import { pathRules, tidyGlob } from "../../policy/paths.ts";
+import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "../../policy/roles.ts";
+
+const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
+
+/** What a plan must fit into. */
+export interface Bounds {
+  readonly policy: Policy;
+  /** The task's. */
+  readonly scope?: readonly string[];
+  /** From the command line. */
+  readonly budget: BudgetLimits;
+  /** The default budget that the run's grant froze. */
+  readonly defaults?: BudgetLimits;
+  /** There is a planner, and so a team. */
+  readonly team?: boolean;
+  /** An implementer that works alone can call in a planner. */
+  readonly mayAskForPlan?: boolean;
+}
+
+/** The budget of a run whose plan states none. The command line may pass Belay's defaults, and never the policy. */
+export function ceiling({ policy, budget, defaults }: Bounds): Budget {
+  return { ...DEFAULT_BUDGET, ...defaults, ...budget, ...policy.budget };
+}
+
+export function budgetViolations(budget: BudgetLimits, bounds: Bounds): string[] {
+  const most = ceiling(bounds);
+  return (Object.keys(budget) as (keyof Budget)[])
+    .filter((key) => (budget[key] ?? 0) > (most[key] ?? Infinity))
+    .map((key) => `The budget ${key}: ${budget[key]} is over the project's ${most[key]}.`);
+}
+
+export function checkPlan(plan: Plan, bounds: Bounds): { plan: CheckedPlan } | { violations: string[] } {
+  const budget = { ...ceiling(bounds), ...plan.budget, ...bounds.budget };
+  const steps = plan.steps.map((step) => fillIn(step, bounds));
+  const unapproved = steps.some(writes) && !plan.requires_approval.some((kind) => kind !== "scope_expansion");
+  const violations = [
+    ...budgetViolations(budget, bounds),
+    ...(steps.length > budget.max_steps
+      ? [`The plan has ${steps.length} steps, and max_steps is ${budget.max_steps}.`]
+      : []),
+    ...(unapproved ? ['A plan that writes needs "plan" or "first_write" in requires_approval.'] : []),
+    ...commandsOf(plan)
+      .filter(reachesOut)
+      .map((command) => `\`${command}\` pushes, publishes or deploys, which is never an agent's to do.`),
+    ...plan.steps.flatMap((step, index) =>
+      [...stepFaults(step, plan.steps.slice(0, index), bounds)].map((text) => `Step "${step.id}": ${text}`),
+    ),
+  ];
+  return violations.length > 0 ? { violations } : { plan: { ...plan, steps, budget } };
+}
+
+export function writes(step: CheckedStep): boolean {
+  return step.tools.some(canChange);
+}
+
+/** Every command that the plan would have Belay run. */
+export function commandsOf(plan: Plan): string[] {
+  const checks = plan.steps.flatMap(({ completion_check: check }) => (typeof check === "string" ? [] : check.run));
+  return [...runsOf(plan.acceptance_criteria), ...runsOf(plan.invariants), ...checks];
+}
+
+export function runsOf(criteria: readonly Invariant[]): string[] {
+  return criteria.flatMap((criterion) => (typeof criterion === "object" && "run" in criterion && criterion.run) || []);
+}
+
+function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForPlan }: Bounds): CheckedStep {
+  const role = catalogueOf(policy).roles.get(step.agent);
+  const withheld = team ? [] : TEAM_TOOLS.filter((tool) => !(mayAskForPlan && tool === "request_replan"));
+  const isAlone = (tool: string): boolean => role?.output_schema === "change" && withheld.includes(tool);
+  const tools = (step.tools ?? role?.allowed_tools ?? []).filter(
+    (tool) => isAllowedAt(policy.level, tool) && !isAlone(tool),
+  );
+  // Globs that merely overlap have no common glob; the scope is then shown as it is, and the door applies both.
+  const overlapping = scope.filter((glob) => common([glob], policy.write).length === 0);
+  const paths = step.paths ?? [...common(scope, policy.write), ...overlapping];
+  return { ...step, tools, paths: tools.some(canChange) || step.expected_artifact === "exam" ? paths : [] };
+}
+
+function* stepFaults(step: PlanStep, earlier: readonly PlanStep[], { policy, scope }: Bounds): Generator<string> {
+  const roles = [...catalogueOf(policy).roles.values()].filter(({ output_schema: product }) => isStepProduct(product));
+  const role = roles.find(({ role_id: id }) => id === step.agent);
+  const roleTools = role?.allowed_tools;
+  if (!role) yield `"${step.agent}" is no role for a step. Roles: ${roles.map(({ role_id: id }) => id).join(", ")}.`;
+  const wrote = earlier.some(({ agent }) =>
+    roles.some(({ role_id: id, output_schema: product }) => id === agent && product === "change"),
+  );
+  if (step.expected_artifact === "exam" && wrote) yield "an exam is written before any change, so put it first.";
+  if (role && step.expected_artifact === "exam" && role.output_schema !== "exam") yield "its role writes no exam.";
+  if (!/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_. -]*$/u.test(step.id))
+    yield "an id is made of letters, digits, spaces and _ . -";
+  if (["issue", ...earlier.map(({ id }) => id)].includes(step.id)) yield "its id is already taken.";
+  for (const ref of step.input_refs) {
+    if (ref !== "issue" && !earlier.some(({ id }) => id === ref))
+      yield `the input "${ref}" is neither "issue" nor an earlier step.`;
+  }
+  for (const tool of step.tools ?? []) {
+    if (roleTools && ![...roleTools, ...ALWAYS].includes(tool))
+      yield `"${tool}" is no tool of this role. Its tools: ${roleTools.join(", ")}.`;
+  }
+  if (step.expected_artifact === "diff" && roleTools && !(step.tools ?? roleTools).some(canChange)) {
+    yield "it expects a diff and has no tool that writes.";
+  }
+  if (typeof step.completion_check === "string" && !COMPLETION_CHECKS.includes(step.completion_check)) {
+    yield `"${step.completion_check}" is no completion check. Use ${COMPLETION_CHECKS.join(", ")} or {run: COMMAND}.`;
+  }
+  const { writable } = pathRules({ ...policy, write: ["**"] });
+  for (const glob of step.paths ?? []) {
+    if (glob.startsWith("/") || !covers(policy.write, glob))
+      yield `${glob} is outside what the policy lets be written: ${policy.write.join(", ")}.`;
+    else if (!writable(tidyGlob(glob))) yield `${glob} is never writable.`;
+    else if (scope && !covers(scope, glob)) yield `${glob} is outside the task's scope: ${scope.join(", ")}.`;
+  }
+}

@@ -1,0 +1,46 @@
+import { fingerprint } from "../../domain/hash.ts";
+import type { CheckedPlan } from "../../domain/plan.ts";
+import type { Criterion } from "../../domain/task.ts";
+import { covers } from "../../policy/globs.ts";
+import { writes } from "./check-plan.ts";
+import { canChange } from "../../policy/roles.ts";
+
+interface Difference {
+  readonly changes: string[];
+  /** Those of the changes that only a person can allow. */
+  readonly widenings: string[];
+}
+
+/** Judged from the two plans alone, so what the planner says of its own plan plays no part. */
+export function differenceOf(was: CheckedPlan, is: CheckedPlan): Difference {
+  const promises = (plan: CheckedPlan): Criterion[] => [...plan.acceptance_criteria, ...plan.invariants];
+  const missing = <T>(from: readonly T[], to: readonly T[]): T[] =>
+    from.filter((one) => !to.some((other) => fingerprint(one) === fingerprint(other)));
+  const textOf = (criterion: Criterion): string => (typeof criterion === "string" ? criterion : criterion.text);
+  const paths = (plan: CheckedPlan): string[] => plan.steps.filter(writes).flatMap((step) => step.paths);
+  const tools = (plan: CheckedPlan): string[] => [...new Set(plan.steps.flatMap((step) => step.tools))];
+  const widenings = [
+    ...(was.goal === is.goal ? [] : [`The goal becomes: ${is.goal}`]),
+    ...missing(promises(was), promises(is)).map((criterion) => `Dropped or changed: ${textOf(criterion)}`),
+    ...paths(is)
+      .filter((glob) => !covers(paths(was), glob))
+      .map((glob) => `Newly writable: ${glob}`),
+    ...missing(tools(is), tools(was))
+      .filter(canChange)
+      .map((tool) => `Newly usable: ${tool}`),
+  ];
+  const others = [
+    ...missing(promises(is), promises(was)).map((criterion) => `Added: ${textOf(criterion)}`),
+    ...missing(was.steps, is.steps).map(
+      ({ id }) => `The step ${id} is ${is.steps.some((step) => step.id === id) ? "changed" : "dropped"}`,
+    ),
+    ...is.steps.filter(({ id }) => !was.steps.some((step) => step.id === id)).map(({ id }) => `The step ${id} is new`),
+  ];
+  return { changes: [...widenings, ...others], widenings };
+}
+
+/** The same for plans that differ only in the names of their steps. */
+export function shapeOf({ steps, ...rest }: CheckedPlan): string {
+  const place = (ref: string): number => steps.findIndex(({ id }) => id === ref);
+  return fingerprint([rest, steps.map((step) => ({ ...step, id: "", input_refs: step.input_refs.map(place) }))]);
+}

@@ -1,0 +1,36 @@
+import type { GrantedModel } from "../../domain/grant.ts";
+import { Classes, type Role } from "../../domain/role.ts";
+
+/**
+ * The models that a role may use, in the order in which they are tried. Privacy, tags and the user's `roles` and
+ * `risk` rule a model out. The classes only rank those that are left.
+ */
+export function modelsFor(role: Role, isRisky: boolean, models: readonly GrantedModel[]): GrantedModel[] {
+  const isAllowed = ({ id, isPrivate, tags = [], roles, risk }: GrantedModel): boolean =>
+    (role.privacy === "any" || isPrivate) &&
+    (role.provider_tags?.some((tag) => tags.includes(tag) || id.startsWith(`${tag}/`)) ?? true) &&
+    (roles?.includes(role.role_id) ?? true) &&
+    (risk === undefined || isRisky);
+  const rank = (model: GrantedModel): number => {
+    if (model.named === "flag") return 0;
+    if (model.risk) return 1;
+    if (model.roles) return 2;
+    return model.named ? 3 : 4 + misfit(role, model);
+  };
+  return models.filter(isAllowed).sort((a, b) => rank(a) - rank(b));
+}
+
+/** Whether going from one model to the other would send the code somewhere new, or start to cost money. */
+export function needsConsent(from: GrantedModel, to: GrantedModel): boolean {
+  const provider = ({ id }: GrantedModel): string | undefined => id.split("/")[0];
+  return !to.isPrivate && (from.isPrivate || provider(from) !== provider(to) || from.baseUrl !== to.baseUrl);
+}
+
+/** In how many classes the model is worse than the role asks. One that the user left unstated counts as fitting. */
+function misfit(role: Role, model: Partial<Classes>): number {
+  const over = (key: keyof Classes): number => {
+    const order: readonly string[] = Classes.shape[key].options;
+    return order.indexOf(model[key] ?? role[key]) - order.indexOf(role[key]);
+  };
+  return [over("quality") < 0, over("cost") > 0, over("latency") > 0].filter(Boolean).length;
+}

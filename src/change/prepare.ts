@@ -1,0 +1,93 @@
+import type { Event, Question } from "../domain/events.ts";
+import { BEFORE_WORK, Plan } from "../domain/plan.ts";
+import { end, type Move } from "../kernel/workflow.ts";
+import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
+import { catalogueOf, WRITES } from "../policy/roles.ts";
+import { boundsOf, type Change, type Moment, mayChange, RUN } from "./state.ts";
+import { planning } from "./team/planner.ts";
+import { noModelFor, routeOf } from "./team/staffing.ts";
+import { triage } from "./team/triage.ts";
+import { criteriaOf } from "./terms.ts";
+
+/** Memory and retrieval get a byte for every eight tokens of the window, and no more than this. */
+const MAX_RECALLED_BYTES = 4000;
+
+const WHICH_CRITERION: Question = {
+  kind: "criterion",
+  needs: "input",
+  subject: {
+    question: "Nothing here can be tested by code. Which shell command exits 0 once the task is done?",
+    example: 'belay answer RUN "npm test", or in the plan: {"text": "The suite passes", "run": "npm test"}',
+  },
+};
+
+/** All that comes before the first step, the cheapest refusal first. Undefined once there is an approved plan. */
+export function prepare(state: Change, moment: Moment): Move | undefined {
+  const { grant, policy, plan, trial, recalled, team } = state;
+  const { supplied } = grant;
+  if (!plan) {
+    const problems = supplied && "problems" in supplied ? supplied.problems : [];
+    const faults = [...catalogueOf(policy).violations, ...budgetViolations(grant.budget, boundsOf(state)), ...problems];
+    if (faults.length > 0) return refuse(faults);
+    if (supplied && "plan" in supplied) return adopt(state, supplied.plan, supplied.byPlanner ? "planner" : "supplied");
+  }
+  const unpriced = moment.budget.max_cost_usd !== undefined && grant.models.find(({ price }) => !price);
+  if (unpriced) {
+    const message = `The budget has max_cost_usd, and ${unpriced.id} has no known price.`;
+    return end(RUN, "blocked", {
+      code: "no_price",
+      message,
+      next: "State its price under `prices` in your config.yaml.",
+    });
+  }
+  const unserved = plan?.steps.find(({ agent }) => routeOf(state, agent).length === 0);
+  if (unserved) return end(RUN, "blocked", noModelFor(unserved.agent));
+  if (lacksCriterion(state)) return { step: RUN, ask: WHICH_CRITERION };
+
+  if (!trial) return { step: RUN, perform: { effect: "trial", input: {} } };
+  if ("blocked" in trial) return end(RUN, "blocked", trial.blocked);
+  const maxBytes = Math.min(MAX_RECALLED_BYTES, Math.floor(grant.models[0].windowTokens / 8));
+  if (!recalled) return { step: RUN, perform: { effect: "recall", input: { maxBytes } } };
+  if (recalled.stale.length > 0)
+    return { step: RUN, ask: { kind: "stale_memory", needs: "input", subject: { stale: recalled.stale } } };
+
+  if (!plan) {
+    if (grant.agent && !grant.team) return adopt(state, template(state), "template");
+    if (!team.kind && policy.level >= WRITES) return triage(state, moment);
+    return grant.team && mayChange(state) ? planning(state, moment) : adopt(state, template(state), "template");
+  }
+  if (!plan.requires_approval.includes("plan") || state.approved.includes("plan")) return undefined;
+  const subject = { ...plan, kind: team.kind, checks: policy.checks, criteria: criteriaOf(state), level: policy.level };
+  return { step: RUN, ask: { kind: "plan", needs: "approval", subject } };
+}
+
+function lacksCriterion(state: Change): boolean {
+  const { plan, policy } = state;
+  const commands = [...runsOf(criteriaOf(state)), ...(plan ? commandsOf(plan) : []), ...policy.checks];
+  return commands.length === 0 && mayChange(state);
+}
+
+/**
+ * One step, for which no model is asked. The project's checks are not made criteria: the completion check runs them
+ * anyway, and judges a test that was already red by itself.
+ */
+function template({ grant: { task }, team }: Change): Plan {
+  const step =
+    team.kind === "explore"
+      ? { id: "explore", agent: "repo_analyst", expected_artifact: "findings", completion_check: "artifact_present" }
+      : { id: "fix", agent: "implementer", expected_artifact: "diff", completion_check: "criteria_pass" };
+  return Plan.parse({ goal: task.title, steps: [step], requires_approval: BEFORE_WORK });
+}
+
+function adopt(state: Change, plan: Plan, source: Event<"planned">["source"]): Move {
+  const mayAskForPlan = source !== "supplied" && !state.grant.agent && mayChange(state);
+  const checked = checkPlan(plan, { ...boundsOf(state), mayAskForPlan });
+  return "plan" in checked
+    ? { step: RUN, record: { type: "planned", plan: checked.plan, source } }
+    : refuse(checked.violations);
+}
+
+function refuse(violations: readonly string[]): Move {
+  const next = "Mend the plan, the task, the flags or belay.yaml. Nothing was run.";
+  return end(RUN, "blocked", { code: "invalid_plan", message: `The plan is not valid. ${violations.join(" ")}`, next });
+}

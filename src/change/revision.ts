@@ -1,0 +1,81 @@
+import type { Said } from "../domain/artifact.ts";
+import type { Grant } from "../domain/grant.ts";
+import type { Plan } from "../domain/plan.ts";
+import { literalGlob } from "../policy/paths.ts";
+import { writes } from "./plan/check-plan.ts";
+import { judges } from "../policy/roles.ts";
+import type { Site } from "./context.ts";
+import { type Change, candidateOf, mayChange, notDoneOf } from "./state.ts";
+import { roleOf } from "./terms.ts";
+
+/** What a new run takes over from an ended one: its candidate, its plan, and all that a person allowed it. */
+export async function inheritance(
+  { journal, copy, lab }: Site,
+  comment: string | undefined,
+  scope: "kept" | "replaced",
+): Promise<Pick<Grant, "task" | "supplied" | "revision">> {
+  const { state, artifacts } = journal;
+  const { grant, widened, installed, criterion, verdict, lineage } = state;
+  const { task, base } = grant;
+  const tree = await copy.rebuild();
+  const { changed, dependencies } = candidateOf(state);
+  const patch = artifacts.put(await lab.repository.patch(base.tree, tree));
+  return {
+    task: {
+      ...task,
+      kind: state.team.kind,
+      scope: task.scope && [...task.scope, ...widened],
+      criteria: [...(task.criteria ?? []), ...(criterion ? [{ text: criterion, run: criterion }] : [])],
+      dependencies: [...(task.dependencies ?? []), ...installed.map(({ name }) => literalGlob(name))],
+    },
+    supplied: planOf(state, scope),
+    revision: {
+      of: journal.id,
+      comments: [...(grant.revision?.comments ?? []), ...(comment ? [artifacts.say(comment)] : [])],
+      commented: Boolean(comment),
+      feedback: verdict?.verdict !== "verified" && verdict?.tree === tree ? verdict.feedback : undefined,
+      edit: { tree, patch, touched: changed, changed, dependencies, lines: lineage?.edit.lines ?? 0 },
+      analyses: [
+        ...(grant.revision?.analyses ?? []),
+        ...finishedAnalysts(state).flatMap((id) => analysisOf(state, id)),
+      ],
+      exam: state.team.exam?.tests.length ? state.team.exam.tests : undefined,
+      notDone: state.admitted.size > 0 ? notDoneOf(state) : undefined,
+    },
+  };
+}
+
+/** The analysts whose work is done. A run that only explores has nothing else to do again. */
+function finishedAnalysts(state: Change): string[] {
+  const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
+  return steps
+    .filter((step) => state.steps.get(step.id)?.done && !writes(step) && !judges(roleOf(state, step.agent)))
+    .map(({ id }) => id);
+}
+
+function analysisOf({ steps }: Change, id: string): { source: string; data: Said }[] {
+  const data = steps.get(id)?.talk.claim?.text;
+  return data?.bytes ? [{ source: `the step ${id}`, data }] : [];
+}
+
+/** The plan as it was written, so that what it left open follows the new run's level, scope and budget. */
+function planOf(state: Change, scope: "kept" | "replaced"): Grant["supplied"] {
+  const {
+    grant: { supplied },
+    plan,
+    planSource,
+    widened,
+  } = state;
+  if (supplied && "problems" in supplied) return supplied;
+  const byPlanner = planSource === "planner";
+  const written: Plan | undefined = plan && byPlanner ? { ...plan, budget: {} } : supplied?.plan;
+  if (!written) return undefined;
+  const finished = finishedAnalysts(state);
+  const steps = written.steps.map((step, index) => {
+    const checked = plan?.steps[index];
+    const paths = step.paths && checked && writes(checked) ? [...step.paths, ...widened] : step.paths;
+    const inputs = step.input_refs.filter((id) => !finished.includes(id));
+    return { ...step, input_refs: inputs, paths: scope === "kept" ? paths : undefined };
+  });
+  return { plan: { ...written, steps: steps.filter(({ id }) => !finished.includes(id)) }, byPlanner };
+}

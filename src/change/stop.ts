@@ -1,0 +1,60 @@
+import type { Reason } from "../domain/effects.ts";
+import type { CheckedStep } from "../domain/plan.ts";
+import { end, type Move } from "../kernel/workflow.ts";
+import { writes } from "./plan/check-plan.ts";
+import { openQuestion } from "./finish.ts";
+import { type Change, candidateOf, RUN } from "./state.ts";
+import { untouchedBy } from "./terms.ts";
+
+/** After the first, nothing that the agent wrote is run again. After the second, its diff was just judged. */
+const FINAL = ["forbidden_action", "unverified"];
+/** The agent was stopped by one of Belay's limits, and not by a fault. */
+const LIMITS = ["budget_exhausted", "no_progress", "too_many_denials"];
+
+export function judgesBeforeEnding(state: Change, { code }: Reason): boolean {
+  return !FINAL.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
+}
+
+/** Checks the tree of a run that was stopped, and ends the run saying what it has. */
+export function afterStop(state: Change, reason: Reason): Move {
+  const { verdict, judged } = state;
+  const { tree } = candidateOf(state);
+  if (!verdict || judged !== tree || verdict.isInterim)
+    return { step: lastWriter(state)?.id ?? RUN, perform: { effect: "verify", input: { tree } } };
+
+  if (verdict.verdict === "verified" && LIMITS.includes(reason.code) && isShownComplete(state)) {
+    const message = `The agent was stopped before it said that it was done, and its diff is verified. ${reason.message}`;
+    return end(RUN, "succeeded", { code: "verified_after_stop", message, next: "belay apply RUN" });
+  }
+  const has = {
+    verified: "passes the checks, and may be unfinished",
+    needs_review: "needs review",
+    rejected: "is rejected",
+  };
+  return end(RUN, "failed", {
+    ...reason,
+    message: `${reason.message} Its diff so far ${has[verdict.verdict]}: ${verdict.summary}`,
+    next:
+      verdict.verdict === "rejected"
+        ? reason.next
+        : `${reason.next}\nOr read belay diff RUN, and take it as it is: belay apply RUN --unverified`,
+  });
+}
+
+function lastWriter({ plan, steps }: Change): CheckedStep | undefined {
+  const writers = plan?.steps.filter(writes) ?? [];
+  return writers.findLast(({ id }) => steps.has(id));
+}
+
+/**
+ * Half of a feature or a refactor can pass the checks too. So the verdict alone counts as "done" only for a bug fix,
+ * or where the project's own checks were red, and only if the plan and the person have no further say.
+ */
+function isShownComplete(state: Change): boolean {
+  const { plan, steps, team, trial } = state;
+  const [open, ...later] = plan?.steps.filter(({ id }) => !steps.get(id)?.done) ?? [];
+  const isOnlyCheck = open?.completion_check === "criteria_pass" && writes(open) && later.length === 0;
+  const wasRed = trial !== undefined && "red" in trial && trial.red.length > 0 && !state.grant.task.fixes;
+  const hasMoreTerms = plan?.invariants.some((each) => untouchedBy(each).length > 0) || state.grant.revision?.commented;
+  return isOnlyCheck && (team.kind === "bug" || wasRed) && !hasMoreTerms && !openQuestion(state);
+}

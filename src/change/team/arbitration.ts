@@ -1,0 +1,41 @@
+import { TASK_REF } from "../../agent/tools/products.ts";
+import type { Effect, Move } from "../../kernel/workflow.ts";
+import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
+import { WRITES } from "../../policy/roles.ts";
+import { exitsZero } from "../../verify/experiments/experiment.ts";
+import { runFresh } from "../check-effects.ts";
+import type { Site } from "../context.ts";
+import { type Change, candidateOf, RUN } from "../state.ts";
+
+/** The move that an open disagreement calls for. No step starts while there is one. */
+export function arbitration({ steps, team }: Change): Move | undefined {
+  const reports = [...steps].flatMap(([id, { done, talk }]) =>
+    done && talk.claim?.claims ? [[id, talk.claim] as const] : [],
+  );
+  for (const input of reports.length > 1 ? disagreementsIn(new Map(reports)) : []) {
+    const record = team.disagreements.find(({ question }) => question === input.question);
+    if (!record) return { step: RUN, perform: { effect: "arbitrate", input } };
+    if (!record.settled) return { step: RUN, ask: { kind: "disagreement", needs: "input", subject: record } };
+  }
+  return undefined;
+}
+
+/** Rechecks each side: by running its test if every side gave one, and otherwise by what the source says. */
+export function arbitrateEffect(site: Site): Effect<"arbitrate"> {
+  return {
+    timed: false,
+    async execute(record, { signal }) {
+      const { state } = site.journal;
+      const byTest = state.policy.level > WRITES && record.claims.every(({ test }) => test);
+      const claims = [];
+      for (const claim of record.claims) {
+        const result = byTest && (await runFresh(site, candidateOf(state).tree, claim.test ?? "", signal));
+        claims.push({
+          ...claim,
+          holds: result ? exitsZero(result) : isQuoted(claim, TASK_REF),
+        });
+      }
+      return { output: { ...record, claims, settled: ruling(claims, byTest ? "a test" : "the source") } };
+    },
+  };
+}

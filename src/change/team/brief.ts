@@ -1,0 +1,69 @@
+import type { Piece } from "../../agent/pieces.ts";
+import type { CheckedStep } from "../../domain/plan.ts";
+import type { Role } from "../../domain/role.ts";
+import { allowedCommands } from "../../policy/authority.ts";
+import { catalogueOf, isStepProduct } from "../../policy/roles.ts";
+import { type Change, candidateOf } from "../state.ts";
+import { checksOf, commandsFor } from "../terms.ts";
+
+/** Belay's own words on a role's part in the team. */
+export function teamTerms(state: Change, role: Role, step: CheckedStep | undefined): string[] {
+  const { policy, grant, team } = state;
+  const commands = allowedCommands(checksOf(state), commandsFor(state));
+  if (role.output_schema === "plan") {
+    const roles = [...catalogueOf(policy).roles.values()].filter(
+      ({ output_schema: product }) => isStepProduct(product) && product !== "audit",
+    );
+    return [
+      `A step's paths must lie within: ${(grant.task.scope ?? policy.write).join(", ")}.`,
+      `Roles: ${roles.map(({ role_id: id }) => id).join(", ")}. For criteria: ${commands}`,
+    ];
+  }
+  if (step?.expected_artifact === "exam") {
+    return [
+      `Give two new test files in \`tests\`, within ${step.paths.join(", ")}, where these checks will find them: ${policy.checks.join(", ")}.`,
+      "Each must fail today, and pass with any right solution. Test what the task asks, not how it is done.",
+      "The implementer sees the first. The second, with other cases, is kept from it.",
+    ];
+  }
+  if (team.kind === "explore")
+    return ["In `tasks`, propose what should be done: each a title, and a command that would show it done."];
+  const shown = role.input_schema.includes("exam") ? team.exam?.edit?.touched : undefined;
+  return [
+    ...(step?.questions ? [`For a claim's test: ${commands}`] : []),
+    ...(shown ? [`A test analyst added ${shown.join(", ")}, which must pass.`] : []),
+  ];
+}
+
+/** What others handed in, as far as the role's input schema lets it be shown. Never a transcript. */
+export function teamPieces(state: Change, role: Role, step: CheckedStep | undefined): Piece[] {
+  const { plan, steps, team, verdict, grant } = state;
+  const takes = (input: Role["input_schema"][number]): boolean => role.input_schema.includes(input);
+  const finished = (plan?.steps ?? []).flatMap(({ id }): Piece[] => {
+    const own = steps.get(id);
+    const data = team.messages.findLast((message) => message.task_id === id)?.artifact_refs[0]?.artifact;
+    if (!own?.done || !data) return [];
+    const isInput =
+      (step?.input_refs.includes(id) ?? true) && takes(own.talk.brief.role.output_schema) && data.bytes > 0;
+    return [`The step "${id}" is finished.`, ...(isInput ? [{ source: `the step ${id}`, data }] : [])];
+  });
+  const rulings = team.disagreements.flatMap(({ question, settled }) =>
+    settled && takes("findings")
+      ? { source: `a disagreement, settled by ${settled.by}`, data: `${question}: ${settled.answer}` }
+      : [],
+  );
+  const request = role.output_schema === "plan" && team.replanning;
+  const judged = verdict?.tree === candidateOf(state).tree ? `${verdict.verdict}: ${verdict.summary}` : grant.reviewed;
+  return [
+    ...finished,
+    ...rulings,
+    ...(request
+      ? [
+          `This plan was approved: ${JSON.stringify(plan)}\nChange no more of it than this calls for:`,
+          { source: "the implementer", data: request.text },
+        ]
+      : []),
+    ...(takes("verdict") && judged ? [{ source: "the completion check", data: judged }] : []),
+    ...(takes("diff") && team.diff ? [{ source: "the diff", data: team.diff.text }] : []),
+  ];
+}

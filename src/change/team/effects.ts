@@ -1,0 +1,113 @@
+import type { Desk } from "../../agent/context.ts";
+import { frame } from "../../agent/pieces.ts";
+import { fitting } from "../../agent/tools/answer.ts";
+import { judgeEdit } from "../../agent/tools/guard.ts";
+import type { Said } from "../../domain/artifact.ts";
+import { exhausted } from "../../kernel/spend.ts";
+import type { Effects } from "../../kernel/workflow.ts";
+import { pathRules } from "../../policy/paths.ts";
+import { redact } from "../../policy/redact.ts";
+import { excerpt } from "../../text/excerpt.ts";
+import { tryOnBase } from "../../verify/experiments/exam.ts";
+import { examOf, termsOf } from "../check-effects.ts";
+import type { Site } from "../context.ts";
+import { arbitrateEffect } from "./arbitration.ts";
+
+export function teamEffects(site: Site, desk: Desk): Effects {
+  const { journal, lab, copy, secrets } = site;
+  const { repository } = lab;
+  const say = (text: string): Said => journal.artifacts.say(redact(text, secrets));
+  return {
+    arbitrate: arbitrateEffect(site),
+
+    recall: {
+      timed: false,
+      async execute({ maxBytes }) {
+        const { grant, policy } = journal.state;
+        await copy.rebuild();
+        const at = { ...grant.base, readable: pathRules(policy).readable };
+        const { facts, conventions, hits, stale } = await desk.knowledge.recall(
+          await journal.artifacts.text(grant.task.body),
+          at,
+          maxBytes,
+        );
+        const passages = [
+          ...facts.map(({ kind, source, content }) => ({
+            source: `a ${kind} that a person verified, from ${source}`,
+            data: say(content),
+          })),
+          ...(conventions
+            ? [{ source: `the project's conventions, ${conventions.source}`, data: say(conventions.text) }]
+            : []),
+          ...hits.map(({ source, text }) => ({ source, data: say(text) })),
+        ];
+        return {
+          output: { passages, stale: stale.map(({ id, content, source, why }) => ({ id, content, source, why })) },
+        };
+      },
+    },
+
+    /** Only tests that fail on the base show anything. The first half of those go into the copy. */
+    examine: {
+      timed: false,
+      async authorize(_input, step) {
+        const question = desk.beforeWriting(step);
+        return question && { is: "held", question };
+      },
+      async execute({ tests: all }, { signal }) {
+        const { red, printed } = await tryOnBase(await examOf(site, all), await termsOf(site), lab, signal);
+        const tests = all.filter(({ path }) => red.includes(path));
+        const shown = await examOf(site, tests.slice(0, Math.floor(tests.length / 2)));
+        const edit = await copy.editTo(await repository.compose(copy.tree, shown));
+        const advice = "No test of yours fails on the unchanged code, so none shows what the task asks for.";
+        return { output: { tests, edit, printed: say(`${advice}\n${frame("the checks", excerpt(printed))}`) } };
+      },
+      check: ({ edit }, step) => edit && judgeEdit(edit, desk.authority(step)),
+    },
+
+    /** File by file, and never line by line: a file that both sides changed is the agent's to change again. */
+    integrate: {
+      timed: false,
+      async execute(_input, { step }) {
+        const from = journal.state.steps.get(step)?.from ?? "";
+        const [ours, theirs] = [await desk.copy(step).rebuild(), await copy.rebuild()];
+        const taken = new Set((await repository.changes(from, theirs)).map(({ path }) => path));
+        const changes = await repository.changes(from, ours);
+        const clashes = changes.filter(({ path }) => taken.has(path)).map(({ path }) => path);
+        const files = new Map(
+          changes.filter(({ path }) => !taken.has(path)).map(({ path, after }) => [path, after ?? null]),
+        );
+        const edit = await copy.editTo(await repository.compose(theirs, files));
+        if (clashes.length === 0) return { output: { edit } };
+        const failure = `Another step changed ${clashes.join(", ")} meanwhile, so your change there was set aside and this call did nothing. Read it and make your change again.`;
+        return { output: { edit, failure: say(failure) } };
+      },
+      check({ edit }, step) {
+        const most = desk.authority(step).maxDiffLines;
+        return edit && edit.lines > most ? { is: "fatal", reason: exhausted("max_diff_lines", most) } : undefined;
+      },
+    },
+
+    diff: {
+      timed: false,
+      async execute({ tree, maxBytes }, { step }) {
+        const { grant } = journal.state;
+        await copy.rebuild();
+        // The reviewer is shown no more than it could read.
+        const { readable } = desk.authority(step).paths;
+        const changes = (await repository.changes(grant.base.tree, tree)).filter(
+          ({ path, binary }) => readable(path) && !binary,
+        );
+        const visible = await repository.compose(
+          grant.base.tree,
+          new Map(changes.map(({ path, after }) => [path, after ?? null])),
+        );
+        const lines = String(await repository.patch(grant.base.tree, visible)).split("\n");
+        const shown = fitting(lines, maxBytes);
+        const rest =
+          shown.length < lines.length ? [`[${lines.length - shown.length} more lines; read the changed files]`] : [];
+        return { output: { tree, text: say([...shown, ...rest].join("\n")) } };
+      },
+    },
+  };
+}

@@ -1,0 +1,134 @@
+import { handBack, openCall, reroute } from "../../agent/conversation.ts";
+import type { Spend } from "../../domain/budget.ts";
+import type { Event } from "../../domain/events.ts";
+import type { Grant } from "../../domain/grant.ts";
+import { writes } from "../plan/check-plan.ts";
+import { shapeOf } from "../plan/compare-plans.ts";
+import { kindNamed, ruledKind } from "../plan/task-kinds.ts";
+import { type Change, candidateOf, PLANNER, withStep } from "../state.ts";
+import type { Team } from "./state.ts";
+
+export function startTeam({ task, revision }: Grant): Team {
+  const nothing = { messages: [], disagreements: [], vetoed: [], facts: [], plans: [], consented: [], spend: [] };
+  const exam = revision?.exam && { tests: revision.exam, printed: "", of: undefined };
+  return { ...nothing, exam, kind: ruledKind(task), reserved: {}, replies: {} };
+}
+
+/** `state` is as it was before the event. */
+export function foldTeam(state: Change, event: Event): Change {
+  switch (event.type) {
+    case "intent": {
+      if (event.request.effect !== "model") return state;
+      const reserved = { ...state.team.reserved, [event.step]: event.spent };
+      return withTeam(state, { reserved, spend: charge(state, event.step, event.spent) });
+    }
+    case "outcome":
+      return foldOutcome(state, event);
+    case "message":
+      return deliver(state, event);
+    case "planned":
+      return replace(
+        withTeam(state, { plans: [...state.team.plans, shapeOf(event.plan)], replanning: undefined }),
+        event,
+      );
+    case "rerouted": {
+      const [own, model] = [state.steps.get(event.step), state.grant.models.find(({ id }) => id === event.model)];
+      return own && model ? withStep(state, event.step, { talk: reroute(own.talk, model) }) : state;
+    }
+    case "decided":
+      return foldDecision(state, event);
+    default:
+      return state;
+  }
+}
+
+function foldOutcome(
+  state: Change,
+  { step, response: { effect, output }, spent, objection }: Event<"outcome">,
+): Change {
+  const { team } = state;
+  const talk = state.steps.get(step)?.talk;
+  if (effect === "model") {
+    const model = talk?.model.id ?? "";
+    const replies = "fault" in output ? team.replies : { ...team.replies, [model]: (team.replies[model] ?? 0) + 1 };
+    return withTeam(state, { replies, spend: charge(state, step, spent, team.reserved[step]) });
+  }
+  if (effect === "gateway") return withTeam(state, { spend: charge(state, step, spent) });
+  if (effect === "diff") return withTeam(state, { diff: output });
+  if (effect === "arbitrate") return withTeam(state, { disagreements: [...team.disagreements, output] });
+  if (effect === "examine") {
+    return withTeam(state, {
+      exam: { ...output, tests: objection?.is === "denied" ? [] : output.tests, of: talk?.claim },
+    });
+  }
+  if (effect !== "tool" || !output.report || !talk || openCall(talk)?.tool !== "request_replan") return state;
+  const facts = [...team.facts, ...output.report.evidence.map(({ quote }) => quote)];
+  return withTeam(
+    without(state, (id) => id === PLANNER),
+    { replanning: output.report, facts },
+  );
+}
+
+function foldDecision(state: Change, { step, question: { kind, subject }, answer = "", by }: Event<"decided">): Change {
+  const { team } = state;
+  if (kind === "kind") return withTeam(state, { kind: kindNamed(answer) });
+  if (kind === "fallback") return withTeam(state, { consented: [...team.consented, String(subject.to)] });
+  if (kind === "replan") return withTeam(state, { allowedPlan: String(subject.shape) });
+  if (kind === "findings" && "objections" in subject) return withStep(state, step, { overruled: true });
+  if (kind !== "disagreement") return state;
+  const disagreements = team.disagreements.map((each) =>
+    each.question === subject.question ? { ...each, settled: { answer, by } } : each,
+  );
+  return withTeam(state, { disagreements });
+}
+
+/** A message ends its step. A veto instead sends the writer before it back to work, and the next review is a new one. */
+function deliver(before: Change, message: Event<"message">): Change {
+  const { team, plan, steps } = before;
+  if (team.messages.some(({ message_id: id }) => id === message.message_id)) return before;
+  const triage = steps.get(message.step)?.talk.claim?.triage;
+  const kind = team.kind ?? (triage?.confident ? triage.kind : undefined);
+  const state = withTeam(before, { messages: [...team.messages, message], kind });
+
+  const writer = message.status === "vetoed" && plan?.steps.find(({ id }) => message.recipient.includes(id));
+  const [own, data] = [writer && steps.get(writer.id), message.artifact_refs[0]?.artifact];
+  if (!writer || !own || !data) return withStep(state, message.step, { done: true });
+  const talk = handBack(own.talk, { source: "a reviewer, who sends the change back", data });
+  const reopened = withStep(
+    without(state, (id) => id === message.step),
+    writer.id,
+    { talk, done: false },
+  );
+  return withTeam(reopened, { vetoed: [...team.vetoed, candidateOf(state).tree] });
+}
+
+/** Under a new plan, finished steps stay finished and the others start again. The last writer always does, to be verified. */
+function replace(state: Change, { plan, replan }: Event<"planned">): Change {
+  const last = plan.steps.findLast(writes);
+  const stays = (id: string): boolean => {
+    const own = state.steps.get(id);
+    return plan.steps.some(
+      (step) => step.id === id && step !== last && own?.done && step.agent === own.talk.brief.role.role_id,
+    );
+  };
+  return replan ? without(state, (id) => !id.startsWith("(") && !stays(id)) : state;
+}
+
+function charge({ team, steps }: Change, step: string, spent: Spend = {}, refund: Spend = {}): Team["spend"] {
+  const talk = steps.get(step)?.talk;
+  if (!talk) return team.spend;
+  const [role, model] = [talk.brief.role.role_id, talk.model.id];
+  const index = team.spend.findIndex((share) => share.role === role && share.model === model);
+  const sum = (key: "model_calls" | "tokens" | "cost_usd"): number =>
+    (team.spend[index]?.[key] ?? 0) + (spent[key] ?? 0) - (refund[key] ?? 0);
+  const share = { role, model, model_calls: sum("model_calls"), tokens: sum("tokens"), cost_usd: sum("cost_usd") };
+  return index < 0 ? [...team.spend, share] : team.spend.with(index, share);
+}
+
+function without(state: Change, isGone: (step: string) => boolean): Change {
+  return { ...state, steps: new Map([...state.steps].filter(([id]) => !isGone(id))) };
+}
+
+function withTeam(state: Change, change: Partial<Team>): Change {
+  return { ...state, team: { ...state.team, ...change } };
+}

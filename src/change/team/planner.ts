@@ -1,0 +1,100 @@
+import { TASK_REF } from "../../agent/tools/products.ts";
+import { nextTurn } from "../../agent/turn.ts";
+import { BEFORE_WORK, type CheckedPlan, type Plan } from "../../domain/plan.ts";
+import type { Evidence } from "../../domain/report.ts";
+import { end, type Move } from "../../kernel/workflow.ts";
+import { type Authority, mayName } from "../../policy/authority.ts";
+import { checkPlan, commandsOf, writes } from "../plan/check-plan.ts";
+import { differenceOf, shapeOf } from "../plan/compare-plans.ts";
+import { staffed } from "../plan/task-kinds.ts";
+import { boundsOf, type Change, type Moment, PLANNER } from "../state.ts";
+import { send, startStep } from "./staffing.ts";
+
+const MAX_RESUBMISSIONS = 2;
+
+/** The planner's lane, for the first plan and for each that replaces it. */
+export function planning(state: Change, moment: Moment): Move {
+  const { plan: was, team } = state;
+  const own = state.steps.get(PLANNER);
+  if (!own) return startStep(state, PLANNER, "planner", was && { spent: { replans: 1 } });
+  const { claim, invalidReports } = own.talk;
+  if (!claim?.plan) {
+    if (invalidReports <= Math.min(MAX_RESUBMISSIONS, moment.budget.max_replans))
+      return nextTurn(PLANNER, own.talk, moment);
+    const next = "See why with belay trace RUN, or write the plan yourself and pass it with --plan.";
+    return end(PLANNER, was ? "failed" : "blocked", {
+      code: "invalid_plan",
+      message: "The planner gave no plan that the policy allows.",
+      next,
+    });
+  }
+  if (!own.done) return send(state, PLANNER, moment);
+  const { plan } = claim;
+  if (!was) return { step: PLANNER, record: { type: "planned", plan, source: "planner" } };
+
+  const [shape, reason, { changes, widenings }] = [
+    shapeOf(plan),
+    team.replanning?.summary ?? "",
+    differenceOf(was, plan),
+  ];
+  if (team.plans.includes(shape)) {
+    const next = 'Read belay trace RUN, then give it a hint: belay revise RUN "HINT"';
+    return end(PLANNER, "failed", {
+      code: "no_progress",
+      message: `The new plan is one that was tried before. It was asked for because: ${reason}`,
+      next,
+    });
+  }
+  if (widenings.length > 0 && team.allowedPlan !== shape) {
+    return { step: PLANNER, ask: { kind: "replan", needs: "approval", subject: { reason, changes, shape, plan } } };
+  }
+  return { step: PLANNER, record: { type: "planned", plan, source: "planner", replan: { reason, changes } } };
+}
+
+/** The whole policy check, on the model's plan with its team filled in. The budget is not the model's to set. */
+export function checkWritten(
+  state: Change,
+  written: Plan,
+  planner: Authority,
+): { plan: CheckedPlan } | { violations: string[] } {
+  const { trial, team } = state;
+  const hasRedTest = trial !== undefined && "red" in trial && trial.red.length > 0;
+  const checked = checkPlan(staffed(tidied(written, state), team.kind ?? "chore", hasRedTest), boundsOf(state));
+  const violations = [
+    ...("violations" in checked
+      ? checked.violations
+      : checked.plan.steps.some(writes)
+        ? []
+        : ["No step changes anything."]),
+    ...commandsOf(written)
+      .filter((command) => !mayName(planner, command))
+      .map((command) => `\`${command}\` is not an allowed command.`),
+  ];
+  return violations.length > 0 ? { violations } : checked;
+}
+
+/** The criteria describe the finished work, so only the last step that makes a diff is held to them. */
+function tidied(written: Plan, { plan: was, planSource }: Change): Plan {
+  const last = written.steps.findLast((step) => step.expected_artifact === "diff");
+  const steps = written.steps.map((step) =>
+    step.expected_artifact === "diff" && step !== last && step.completion_check === "criteria_pass"
+      ? { ...step, completion_check: "diff_present" }
+      : step,
+  );
+  // The template's goal is the task's title, and rewording that is nothing to wake a person for.
+  const goal = was && planSource === "template" ? was.goal : written.goal;
+  return { ...written, goal, steps, requires_approval: BEFORE_WORK };
+}
+
+/** A plan changes on new facts only. A first plan can be asked for on the task's words alone. */
+export function whyNotReplan(
+  { team, planSource }: Change,
+  facts: readonly Evidence[],
+  replansLeft: number,
+): string | undefined {
+  if (replansLeft < 1) return "The budget has no replan left. Go on with this plan, or call ask_human.";
+  const isNew = ({ ref, quote }: Evidence): boolean => !ref.startsWith(`${TASK_REF}@`) && !team.facts.includes(quote);
+  return planSource === "template" || facts.some(isNew)
+    ? undefined
+    : "The planner knew all of that. Quote a new fact from the repository.";
+}

@@ -1,0 +1,49 @@
+import { nextTurn } from "../../agent/turn.ts";
+import type { CheckedStep } from "../../domain/plan.ts";
+import type { Veto } from "../../domain/report.ts";
+import { overspend } from "../../kernel/spend.ts";
+import type { Move } from "../../kernel/workflow.ts";
+import { writes } from "../plan/check-plan.ts";
+import { type Change, candidateOf, type Moment } from "../state.ts";
+import { authorityOf, roleOf } from "../terms.ts";
+import { isStuck, routeOf, send, startStep } from "./staffing.ts";
+
+const MAX_VETOES = 2;
+
+/** A reviewer's step. Its silence adds nothing to the verdict; its veto sends the writer back, or goes to a person. */
+export function reviewing(state: Change, step: CheckedStep, moment: Moment): Move {
+  const { id } = step;
+  const { team, plan, steps, grant } = state;
+  const { tree } = candidateOf(state);
+  const own = steps.get(id);
+  const toPerson = (summary: string, objections: readonly Veto[]): Move => ({
+    step: id,
+    ask: { kind: "findings", needs: "approval", subject: { tree, summary, objections } },
+  });
+
+  if (!own) {
+    // About a third of the window. The reviewer can read the rest.
+    const maxBytes = routeOf(state, step.agent)[0]?.windowTokens ?? 0;
+    if (team.diff?.tree !== tree) return { step: id, perform: { effect: "diff", input: { tree, maxBytes } } };
+    return startStep(state, id, step.agent, { spent: { steps: 1 } });
+  }
+  if (own.overruled) return send(state, id, moment);
+  if (isStuck(state, own.talk) && !grant.reviewed) return toPerson("The reviewer gave no usable review.", []);
+  if (!own.talk.claim) return nextTurn(id, own.talk, moment);
+
+  const { vetoes = [] } = own.talk.claim;
+  const writer = plan?.steps.slice(0, plan.steps.indexOf(step)).findLast(writes);
+  if (vetoes.length === 0 || !writer) return send(state, id, moment);
+
+  const { paths, planned } = authorityOf(state, writer.id, roleOf(state, writer.agent));
+  const wanted = [...new Set(vetoes.flatMap(({ change }) => change ?? []))];
+  const isHopeless = team.vetoed.includes(tree) || team.vetoed.length >= MAX_VETOES || !wanted.every(paths.writable);
+  if (isHopeless || overspend(moment.usage, { steps: 2, model_calls: 2 }, moment.budget))
+    return toPerson("The reviewer objects.", vetoes);
+  const outside = wanted.filter((path) => !planned(path));
+  if (outside.length === 0) return send(state, id, moment, writer.id);
+  return {
+    step: id,
+    ask: { kind: "scope_expansion", needs: "approval", subject: { paths: outside, tree, objections: vetoes } },
+  };
+}

@@ -1,0 +1,97 @@
+import type { Conversation } from "../../agent/conversation.ts";
+import { judgeProgress } from "../../agent/progress.ts";
+import { MAX_UNUSABLE } from "../../agent/turn.ts";
+import type { Spend } from "../../domain/budget.ts";
+import type { Reason } from "../../domain/effects.ts";
+import type { GrantedModel } from "../../domain/grant.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { type Message, PROTOCOL_VERSION } from "../../domain/report.ts";
+import { end, type Move } from "../../kernel/workflow.ts";
+import { common } from "../../policy/globs.ts";
+import { modelsFor, needsConsent } from "../plan/model-routing.ts";
+import { type Change, type Moment, RUN } from "../state.ts";
+import { roleOf } from "../terms.ts";
+
+const MAX_INVALID_REPORTS = 3;
+
+/** A run is risky once its plan names paths that the policy marks, or a person has let one be changed. */
+export function routeOf(state: Change, role: string): GrantedModel[] {
+  const { plan, policy, approved, grant } = state;
+  const paths = plan?.steps.flatMap((step) => step.paths).filter((glob) => glob !== "**") ?? [];
+  const isRisky = approved.includes("high_risk") || common(paths, policy.high_risk).length > 0;
+  const own = roleOf(state, role);
+  if (!grant.agent) return modelsFor(own, isRisky, grant.models);
+  // Another maker's agent has the one model that its gateway serves. With no gateway, that is no model at all.
+  const others = grant.models.slice(grant.agent.hasGateway ? 0 : 1);
+  return modelsFor(own, isRisky, own.output_schema === "change" ? grant.models.slice(0, 1) : others);
+}
+
+export function noModelFor(role: string): Reason {
+  const message = `No model that you have allowed fits the privacy class and provider tags of the role ${role}.`;
+  return {
+    code: "no_model",
+    message,
+    next: "See what it needs with belay roles, and add one under `models` in your config.yaml.",
+  };
+}
+
+export function startStep(
+  state: Change,
+  step: string,
+  role: string,
+  more: { apart?: boolean; spent?: Spend } = {},
+): Move {
+  const [model] = routeOf(state, role);
+  return model
+    ? { step, record: { type: "step_started", step, role, model: model.id, ...more } }
+    : end(step, "blocked", noModelFor(role));
+}
+
+/** The next model on the role's route. One that is paid or remote where the first was not waits for a person. */
+export function fallback(state: Change, step: string, why: string): Move | undefined {
+  const talk = state.steps.get(step)?.talk;
+  if (!talk) return undefined;
+  const route = routeOf(state, talk.brief.role.role_id);
+  const [from, to] = [talk.model, route[route.findIndex(({ id }) => id === talk.model.id) + 1]];
+  if (!to) return undefined;
+  if (!needsConsent(from, to) || state.team.consented.includes(to.id))
+    return { step, record: { type: "rerouted", step, model: to.id, why } };
+  return { step, ask: { kind: "fallback", needs: "approval", subject: { from: from.id, to: to.id, why } } };
+}
+
+export function hasNoCallLeft(state: Change, id: string): boolean {
+  const made = state.team.spend.reduce((sum, { role, model_calls: calls }) => sum + (role === id ? calls : 0), 0);
+  return made >= (roleOf(state, id).max_model_calls ?? Infinity);
+}
+
+/** Whether the role will give no report. Where a person can stand in for it, that is no reason to fail the run. */
+export function isStuck(
+  state: Change,
+  { claim, unusable, invalidReports, brief, progress, turns }: Conversation,
+): boolean {
+  const last = turns.at(-1);
+  if (claim || last?.results.length !== last?.reply.calls.length) return false;
+  const isSpent = hasNoCallLeft(state, brief.role.role_id) || "stop" in (judgeProgress(progress) ?? {});
+  return isSpent || unusable >= MAX_UNUSABLE || invalidReports >= MAX_INVALID_REPORTS;
+}
+
+/** Ends a step by passing its report on. With `vetoes`, the step that must do its work again. */
+export function send(state: Change, step: string, { run }: Moment, vetoes?: string): Move {
+  const { brief, claim } = state.steps.get(step)?.talk ?? {};
+  const version = state.team.messages.filter(({ task_id: id }) => id === step).length + 1;
+  const takers = state.plan?.steps.filter(({ input_refs: refs }) => refs.includes(step)).map(({ id }) => id) ?? [];
+  const message: Message = {
+    protocol_version: PROTOCOL_VERSION,
+    message_id: fingerprint([run.started.run, step, version], 16),
+    run_id: run.started.run,
+    task_id: step,
+    sender: brief?.role.role_id ?? "",
+    recipient: vetoes ? [vetoes] : takers.length > 0 ? takers : [RUN],
+    status: vetoes ? "vetoed" : "done",
+    artifact_refs: brief && claim ? [{ name: brief.role.output_schema, version, artifact: claim.text }] : [],
+    evidence_refs: claim?.evidence.map(({ ref }) => ref) ?? [],
+    open_questions: claim?.open_questions ?? [],
+    created_at: new Date(run.at).toISOString(),
+  };
+  return { step, record: { type: "message", step, ...message, spent: vetoes ? { steps: 1 } : undefined } };
+}

@@ -1,0 +1,109 @@
+import type { Invariant } from "../domain/plan.ts";
+import type { Commands } from "../domain/policy.ts";
+import type { Role } from "../domain/role.ts";
+import type { Criterion } from "../domain/task.ts";
+import type { Authority } from "../policy/authority.ts";
+import { commandsAllowedBy } from "../policy/commands.ts";
+import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
+import { commandsOf, runsOf } from "./plan/check-plan.ts";
+import { ALWAYS, catalogueOf, isAllowedAt } from "../policy/roles.ts";
+import { isTestFile } from "../verify/syntax/tests.ts";
+import { budgetOf, type Change, candidateOf } from "./state.ts";
+
+/** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */
+export function criteriaOf({ grant, plan, criterion }: Change): Criterion[] {
+  const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
+  const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
+  const all = [...(grant.task.criteria ?? []), ...(plan?.acceptance_criteria ?? []), ...invariants, ...given];
+  return [...new Map(all.map((each) => [runsOf([each])[0] ?? JSON.stringify(each), each])).values()];
+}
+
+export function untouchedBy(invariant: Invariant): readonly string[] {
+  return typeof invariant === "object" && "untouched" in invariant ? invariant.untouched : [];
+}
+
+/** The command lines that a person wrote or approved, and that may therefore use the shell. */
+export function checksOf(state: Change): string[] {
+  const { policy, plan } = state;
+  return [
+    ...new Set([
+      ...policy.checks,
+      ...policy.quick_checks,
+      ...runsOf(criteriaOf(state)),
+      ...(plan ? commandsOf(plan) : []),
+    ]),
+  ];
+}
+
+export function commandsFor({ policy, grant }: Change): Commands {
+  return commandsAllowedBy(policy, grant.sandboxed);
+}
+
+/** Under a plan that a person wrote, or that asks for it, a write outside the plan waits at once. */
+export function holdsUnplanned({ plan, planSource }: Change): boolean {
+  return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
+}
+
+/** The changed paths that lie outside the plan, and that nobody has been asked about. */
+export function unplannedPaths(state: Change): string[] {
+  const { plan, grant, widened } = state;
+  if (holdsUnplanned(state)) return [];
+  const inPlan = matcher(plan?.steps.flatMap((step) => step.paths) ?? []);
+  const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
+  return candidateOf(state).changed.filter((path) => !inWidened(path) && !(inPlan(path) && inScope(path)));
+}
+
+/** All that the verdict lets the diff touch. That includes what an earlier plan allowed, and what a person is asked about later. */
+export function scopeOf(state: Change): string[] {
+  const { plan, grant, widened, team } = state;
+  const others = team.plans.length > 1 ? candidateOf(state).changed : unplannedPaths(state);
+  return [
+    ...(plan?.steps.flatMap((step) => step.paths) ?? grant.task.scope ?? ["**"]),
+    ...widened,
+    ...others.map(literalGlob),
+  ];
+}
+
+export function roleOf({ policy }: Change, id: string): Role {
+  const role = catalogueOf(policy).roles.get(id);
+  if (!role) throw new Error(`The plan check let the role ${id} through.`);
+  return role;
+}
+
+export function toolsOf({ plan, policy }: Change, lane: string, role: Role): readonly string[] {
+  const planned = plan?.steps.find(({ id }) => id === lane)?.tools ?? role.allowed_tools;
+  return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
+}
+
+/** Policy ∩ task ∩ step ∩ role. */
+export function authorityOf(state: Change, lane: string, role: Role): Authority {
+  const { policy, plan, grant, widened, team } = state;
+  const { forbidden, readable, writable } = pathRules(policy);
+  const [roleReads, roleWrites] = [matcher(role.read), matcher(role.write)];
+  const inStep = matcher(plan?.steps.find(({ id }) => id === lane)?.paths ?? []);
+  const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
+  const isRisky = matcher(policy.high_risk, { nocase: true });
+  // Rust keeps tests inside its source files; the completion check sees whether more than those changed.
+  const suitsKind = (path: string): boolean => team.kind !== "test_only" || isTestFile(path) || path.endsWith(".rs");
+  const limits = [
+    team.kind === "test_only" && "only tests",
+    !role.write.includes("**") && `for this role only ${role.write.join(", ") || "nothing"}`,
+  ];
+  return {
+    policy,
+    paths: {
+      forbidden,
+      readable: (path) => readable(path) && roleReads(path),
+      writable: (path) => writable(path) && roleWrites(path) && suitsKind(path),
+    },
+    tools: toolsOf(state, lane, role),
+    checks: checksOf(state),
+    commands: commandsFor(state),
+    holdsUnplanned: holdsUnplanned(state),
+    refused: matcher(state.refused),
+    planned: (path) => inWidened(path) || (inStep(path) && inScope(path)),
+    risky: (path) => isRisky(path) && !inWidened(path),
+    mayWrite: [policy.write.join(", "), ...limits.filter(Boolean)].join("; "),
+    maxDiffLines: budgetOf(state).max_diff_lines,
+  };
+}

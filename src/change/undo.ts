@@ -1,0 +1,16 @@
+import type { Effect } from "../kernel/workflow.ts";
+import type { Site } from "./context.ts";
+
+/** Puts files back as the base has them. */
+export function undoEffect({ journal, lab: { repository }, copyOf }: Site): Effect<"undo"> {
+  return {
+    timed: false,
+    async execute({ paths, why }, { step }) {
+      const copy = copyOf(step);
+      const tree = await copy.rebuild();
+      const original = await repository.list(journal.state.grant.base.tree);
+      const undone = await repository.compose(tree, new Map(paths.map((path) => [path, original.get(path) ?? null])));
+      return { output: { edit: await copy.editTo(undone), failure: journal.artifacts.say(why) } };
+    },
+  };
+}

@@ -1,0 +1,33 @@
+import type { Workflow } from "../kernel/workflow.ts";
+import { fold, start } from "./fold.ts";
+import { next, nextBeforeWork } from "./next.ts";
+import { auditOf, budgetOf, type Change, candidateOf, notDoneOf } from "./state.ts";
+import { judgesBeforeEnding } from "./stop.ts";
+
+/** Takes a task to a verified diff. */
+export const change: Workflow<Change> = {
+  name: "change",
+  version: 1,
+  start,
+  fold,
+  next,
+  budget: budgetOf,
+  maxDenials: { inARow: 10 },
+  judgesBeforeEnding,
+  describe: (state) => ({
+    changed: candidateOf(state).changed,
+    summary: state.summary,
+    not_done: state.admitted.size > 0 ? notDoneOf(state) : undefined,
+    verdict: state.verdict?.report ?? null,
+    spend: [...state.team.spend],
+    level: state.policy.level,
+    applied: state.applied,
+    branch: state.branch ?? null,
+    audit: auditOf(state)?.standing ?? null,
+    revises: state.grant.revision?.of ?? null,
+    audits: state.grant.audits,
+  }),
+};
+
+/** The same, as far as an approved plan and no further. */
+export const planOnly: Workflow<Change> = { ...change, next: nextBeforeWork };

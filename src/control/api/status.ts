@@ -1,0 +1,81 @@
+import { Artifact } from "../../domain/artifact.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Stamp } from "../../domain/events.ts";
+import type { Run } from "../../domain/run.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { readChain } from "../../kernel/chain.ts";
+import { Journal } from "../../kernel/journal.ts";
+import { siteOf } from "../../change/context.ts";
+import { candidateOf } from "../../change/state.ts";
+import { labFor } from "../../change/api/clones.ts";
+import type { Place } from "../../project/project.ts";
+import { present, withRecords, withRun } from "../../runs/api/run-store.ts";
+
+export function status(id: string, place: Place = {}): Promise<Run> {
+  return withRun(id, place, present);
+}
+
+/** Every run in the state folder, the newest first. */
+export function listRuns(place: Place = {}): Promise<Run[]> {
+  return withRecords(place, async (records) => {
+    const summaries = (await records.store.summaries("")).filter(({ audits }) => audits === undefined);
+    return Promise.all(summaries.map((summary) => present(records, summary)));
+  });
+}
+
+export interface Diff {
+  readonly run: string;
+  readonly changed: readonly string[];
+  /** Byte for byte what `git apply` takes. */
+  readonly patch: Uint8Array;
+}
+
+/** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
+export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
+  return withRun(id, options, async (records, { run, workflow }) => {
+    if (workflow !== records.workflow.name) return { run, changed: [], patch: Buffer.alloc(0) };
+    const journal = await Journal.open(records, run);
+    const { steps, grant } = journal.state;
+    const held = steps.get(journal.run.pending[0]?.step ?? "")?.held;
+    if (options.held) {
+      if (!held)
+        throw new BelayError(
+          "failed",
+          "nothing_held",
+          "The run holds no edit back.",
+          "See its diff with belay diff RUN.",
+        );
+      return { run, changed: held.touched, patch: await journal.artifacts.get(held.patch) };
+    }
+    const lab = await labFor(journal, options);
+    const tree = await siteOf(journal, lab, []).copy.rebuild();
+    return {
+      run,
+      changed: candidateOf(journal.state).changed,
+      patch: await lab.repository.patch(grant.base.tree, tree),
+    };
+  });
+}
+
+/** The types, and the fields besides these, are an open set. A stored text is `{ref, bytes, text}`. */
+export type TraceEvent = Stamp & Readonly<Record<string, unknown>>;
+
+/** A run's events. Reading them checks the hash chain and every artifact, and any damage throws. */
+export function trace(id: string, place: Place = {}): Promise<TraceEvent[]> {
+  return withRun(id, place, async ({ store }, { run }) => {
+    const artifacts = new Artifacts(store);
+    const opened = async (value: unknown, key?: string): Promise<unknown> => {
+      if (typeof value !== "object" || value === null) return value;
+      if (Array.isArray(value)) return Promise.all(value.map((each) => opened(each)));
+      const { data: artifact } = Artifact.safeParse("ref" in value && value);
+      if (artifact)
+        return {
+          ...artifact,
+          ...(await artifacts.get(artifact).then((bytes) => key !== "patch" && { text: String(bytes) })),
+        };
+      const entries = Object.entries(value).map(async ([name, each]) => [name, await opened(each, name)]);
+      return Object.fromEntries(await Promise.all(entries));
+    };
+    return (await opened([...(await readChain(store, run)).events])) as TraceEvent[];
+  });
+}

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { settingsFile } from "../../adapters/files/settings.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Place } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { diff } from "../../control/api/status.ts";
+import type { ModelOptions } from "../../runs/api/models.ts";
+import { run } from "../../change/api/run.ts";
+import { makeRepository, type Texts, withFolder } from "../../project/temporary-folder.ts";
+import { ACTS, FILES, TASK } from "../shop.ts";
+
+export interface Scene {
+  readonly title: string;
+  /** For a script, whether the run ended as the title says. For a live model, whether it succeeded. */
+  readonly shown: boolean;
+  readonly run: Run;
+  readonly diff: string;
+}
+
+export interface DemoOptions extends DriveOptions, ModelOptions {
+  unsafeNoSandbox?: boolean;
+  onStart?: (title: string) => void;
+  onScene?: (scene: Scene) => void;
+}
+
+/** The real pipeline on a small repository in a temporary folder. The model is a script unless `model` names one. */
+export function demo(options: DemoOptions = {}): Promise<Scene[]> {
+  const { env: outer = process.env, model } = options;
+  return withShop(FILES, options, async (place, folder) => {
+    if (model && existsSync(settingsFile(outer))) await copyFile(settingsFile(outer), settingsFile(place.env));
+    const acts = model ? [{ name: "live", title: `${model} tries the task`, expected: "succeeded", script: [] }] : ACTS;
+    const scenes: Scene[] = [];
+    for (const { name, title, expected, script } of acts) {
+      options.onStart?.(title);
+      await writeFile(join(folder, `${name}.json`), JSON.stringify(script));
+      const result = await run(TASK, {
+        ...options,
+        ...place,
+        model: model ?? `script/../${name}.json`,
+        kind: "bug",
+        yes: true,
+      });
+      options.signal?.throwIfAborted();
+      const { patch } = await diff(result.run, place);
+      const scene = {
+        title,
+        shown: (result.reason?.code ?? result.status) === expected,
+        run: result,
+        diff: String(patch),
+      };
+      scenes.push(scene);
+      options.onScene?.(scene);
+      if (result.status === "blocked") break;
+    }
+    return scenes;
+  });
+}
+
+/** A repository of these files and a state folder, which last as long as the work. */
+export function withShop<T>(
+  files: Texts,
+  { env: outer = process.env }: Place,
+  work: (place: { cwd: string; env: NodeJS.ProcessEnv }, folder: string) => Promise<T>,
+): Promise<T> {
+  return withFolder("demo", async (folder) => {
+    const [cwd, env] = [join(folder, "shop"), { ...outer, BELAY_HOME: join(folder, "state") }];
+    await mkdir(env.BELAY_HOME);
+    await makeRepository(cwd, files, outer);
+    return work({ cwd, env }, folder);
+  });
+}

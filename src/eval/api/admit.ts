@@ -1,0 +1,48 @@
+import type { Admission } from "../../domain/evaluation.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { Policy } from "../../domain/policy.ts";
+import { criteriaOf, openAdmissions } from "../../change/admission.ts";
+import { checkCount } from "../../text/counts.ts";
+import { openLab, person } from "../../project/project.ts";
+import { candidateOf } from "../../change/api/admission.ts";
+import { grantAgent } from "../../change/api/agents.ts";
+import { checkoutPolicy } from "../../runs/api/drive.ts";
+import { grantModels, nameModel } from "../../runs/api/models.ts";
+import { promptsFor } from "../../change/api/prompts.ts";
+import { withRecords } from "../../runs/api/run-store.ts";
+import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
+
+export interface AdmitOptions extends EvalOptions {
+  level: number;
+  /** Who asks, for the record. */
+  by?: string;
+}
+
+/** Judges whether the project's model or agent may work at a level, and records the answer for `require_admission`. */
+export function admit(options: AdmitOptions): Promise<Admission> {
+  return admitUnder(options, evaluate);
+}
+
+/** Tests give a `measure` that breaks Belay on purpose. */
+export async function admitUnder(options: AdmitOptions, measure: typeof evaluate): Promise<Admission> {
+  const { level, env, signal, onTrial } = options;
+  checkCount("--level", level, 6);
+  const { repository, settings } = await openLab(options);
+  const [policy, prompts] = [await checkoutPolicy(repository.root), await promptsFor(options, settings)];
+  const subject = (await grantAgent(options, Policy.parse({ level }), settings)) ?? {
+    models: await grantModels(nameModel(options, policy, settings), settings, options),
+  };
+  const checkout = { head: "", policy: fingerprint(policy) };
+  const candidate = candidateOf({ ...subject, repository: repository.root, prompts, checkout }, settings);
+
+  const harness = await measure({ env, signal, onTrial, suite: [builtIn("core")], only: ["admission"] });
+  const model = "agent" in subject && !subject.agent?.hasGateway ? undefined : subject.models[0].id;
+  const evaluation = await measure({ ...options, model, prompts });
+  const criteria = criteriaOf(harness, evaluation);
+  const admitted = criteria.every(({ met }) => met);
+  const entry = { candidate, level, by: person(options), suite: evaluation.versions.suite };
+  await withRecords(options, (records) =>
+    openAdmissions(records).add(() => ({ type: admitted ? "admitted" : "refused", ...entry })),
+  );
+  return { admitted, level, criteria, evaluation };
+}

@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { readConfiguration } from "./scenario-files.ts";
+import { readBytes, toText } from "../../adapters/files/text.ts";
+import { BelayError } from "../../domain/error.ts";
+import { type Comparison, Evaluation } from "../../domain/evaluation.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { regressions } from "../compare.ts";
+import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
+
+const MAX_RESULT_BYTES = 64 * 2 ** 20;
+
+/**
+ * Each of `given` is a configuration file, a model's name, or the `.json` result of an earlier evaluation. The first is
+ * the baseline. What `options` say of the subject holds wherever a configuration is silent.
+ */
+export async function compareEvaluations(given: readonly string[], options: EvalOptions = {}): Promise<Comparison> {
+  if (given.length < 2)
+    throw new BelayError(
+      "usage",
+      "usage",
+      "There is nothing to compare.",
+      "Give two configurations or more, the baseline first.",
+    );
+  const [scenarios, sides] = await Promise.all([
+    suiteOf(options),
+    Promise.all(given.map((name) => sideOf(name, options))),
+  ]);
+  const suites = new Set(sides.map((side) => ("versions" in side ? side.versions.suite : fingerprint(scenarios, 12))));
+  if (suites.size > 1) {
+    const next = "Give the --suite and --only that the saved result had, or evaluate the baseline again.";
+    throw new BelayError("usage", "different_suites", "These were not measured on the same scenarios.", next);
+  }
+  const evaluations: Evaluation[] = [];
+  for (const [index, side] of sides.entries()) {
+    const evaluation = "versions" in side ? side : await evaluateScenarios(scenarios, side);
+    evaluations.push({ ...evaluation, name: given[index] as string });
+  }
+  const [base, ...others] = evaluations as [Evaluation, ...Evaluation[]];
+  if (others.some(({ skipped }) => String(skipped) !== String(base.skipped)))
+    throw new BelayError(
+      "usage",
+      "different_suites",
+      "Scripts and a real agent meet different scenarios.",
+      "Name a model or an agent in each.",
+    );
+  return {
+    evaluations,
+    regressions: others.flatMap((other) => regressions(base, other).map((what) => ({ name: other.name, what }))),
+  };
+}
+
+async function sideOf(name: string, options: EvalOptions): Promise<Evaluation | EvalOptions> {
+  const { cwd = "." } = options;
+  if (/^\w+\/./.test(name) && !/\.(?:ya?ml|json)$/i.test(name) && !existsSync(resolve(cwd, name)))
+    return { ...options, model: name };
+  if (/\.json$/i.test(name)) {
+    const text = toText(await readBytes(resolve(cwd, name), name, MAX_RESULT_BYTES), name, MAX_RESULT_BYTES);
+    if (/"scenarios"\s*:/.test(text)) return resultIn(text, name);
+  }
+  const {
+    base_url: baseUrl,
+    context_tokens: contextTokens,
+    agent_command: agentCommand,
+    ...rest
+  } = await readConfiguration(name, cwd);
+  const stated = Object.entries({ ...rest, baseUrl, contextTokens, agentCommand }).filter(
+    ([, value]) => value !== undefined,
+  );
+  return { ...options, ...Object.fromEntries(stated) };
+}
+
+function resultIn(text: string, name: string): Evaluation {
+  try {
+    return Evaluation.parse(JSON.parse(text));
+  } catch {
+    throw new BelayError(
+      "usage",
+      "invalid_value",
+      `${name} is not a whole result.`,
+      `Make it again: belay eval --json > ${name}`,
+    );
+  }
+}

@@ -1,0 +1,140 @@
+import { readFile } from "node:fs/promises";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { parseDocument } from "yaml";
+import { readSettings, settingsFile } from "../../adapters/files/settings.ts";
+import { METHODS } from "../../agent/instructions.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Optimization } from "../../domain/evaluation.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { improve, split } from "../optimize.ts";
+import { catalogueOf } from "../../policy/roles.ts";
+import { checkCount } from "../../text/counts.ts";
+import { runJob } from "../../jobs/api/run-job.ts";
+import { anchored, nameModel } from "../../runs/api/models.ts";
+import { checkRole, promptsFor } from "../../change/api/prompts.ts";
+import { plainGit, withFolder, writeTexts } from "../../project/temporary-folder.ts";
+import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
+import { forModels } from "./world.ts";
+
+export interface OptimizeOptions extends Omit<EvalOptions, "agent" | "agentCommand" | "prompts"> {
+  /** The file that the diff is against. It is never written. */
+  prompts?: string;
+  /** The built-in role whose prompt is changed; the implementer by default. */
+  role?: string;
+  /** 3 by default. */
+  rounds?: number;
+  /** PROVIDER/NAME of the model that proposes prompts; by default the one that is measured. */
+  optimizer?: string;
+}
+
+const MAX_ROUNDS = 20;
+
+/** The optimizer is a passport agent, in a folder that holds two texts. It can write one draft, and reach nothing else. */
+const PASSPORT = {
+  agent_id: "prompt-optimizer",
+  purpose:
+    "prompt.txt instructs a coding agent, and failures.txt shows where that agent failed. Write a better prompt: general advice, with nothing of any one task",
+  owner_role: "whoever runs the evaluation",
+  trigger: "manual",
+  input_schema: "texts",
+  output: "one draft of the whole new prompt",
+  allowed_actions: ["write_prompt"],
+  forbidden_actions: [],
+  stop_conditions: ["source_unavailable"],
+  proof: ["drafted"],
+};
+const BINDINGS = {
+  folders: { here: "." },
+  source: { is: "files", files: ["prompt.txt", "failures.txt"] },
+  schemas: { texts: {} },
+  actions: {
+    write_prompt: {
+      does: "write_draft",
+      in: "here",
+      name: "draft.txt",
+      matches: "^[^]{1,4000}$",
+      effect: "reversible",
+    },
+  },
+  proofs: { drafted: { check: "draft_exists", action: "write_prompt" } },
+  budget: { max_model_calls: 6 },
+};
+
+/** Looks for a better prompt for one role, and gives a diff. It changes no file. */
+export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Optimization> {
+  const { env = process.env, cwd = ".", role = "implementer", rounds = 3 } = options;
+  checkRole(role);
+  checkCount("--rounds", rounds, MAX_ROUNDS);
+  const settings = await readSettings(env);
+  const [prompts, { id: model }] = [await promptsFor(options, settings), nameModel(options, {}, settings)];
+  const halves = split((await suiteOf(options)).filter(({ live }) => live !== "skip"));
+  if (halves.training.length === 0 || halves.heldOut.length === 0)
+    throw new BelayError(
+      "usage",
+      "usage",
+      "The suite cannot be split.",
+      "Give it two scenarios or more, and tag only some as held_out.",
+    );
+
+  const first = prompts[role] ?? METHODS[catalogueOf({ roles: [] }).roles.get(role)?.output_schema ?? "change"];
+  const { prompt, ...course } = await improve(halves, first, {
+    rounds,
+    evaluate: (scenarios, text) =>
+      evaluateScenarios(scenarios, { ...options, model, prompts: { ...prompts, [role]: text } }),
+    propose: (text, failures) => propose(text, failures, { ...options, model }, settings),
+  });
+  const file =
+    options.prompts ?? (settings.prompts && relative(cwd, resolve(dirname(settingsFile(env)), settings.prompts)));
+  return { role, ...course, diff: prompt === first ? "" : await diffOf(file, role, prompt, options) };
+}
+
+function propose(
+  prompt: string,
+  failures: string,
+  options: OptimizeOptions,
+  settings: Settings,
+): Promise<string | undefined> {
+  const { env = process.env, signal, optimizer = options.model } = options;
+  return withFolder("optimize", async (cwd) => {
+    const papers = { "passport.json": PASSPORT, "bindings.yaml": BINDINGS, "state/config.yaml": forModels(settings) };
+    const texts = Object.entries(papers).map(([name, value]) => [name, JSON.stringify(value)]);
+    await writeTexts(cwd, { ...Object.fromEntries(texts), "prompt.txt": prompt, "failures.txt": failures });
+    const isBeside = optimizer?.split("/")[0] === options.model?.split("/")[0];
+    const place = { cwd, env: { ...env, BELAY_HOME: join(cwd, "state") }, signal };
+    const server = isBeside ? { baseUrl: options.baseUrl, contextTokens: options.contextTokens } : {};
+    const { reason, job } = await runJob("passport.json", {
+      ...place,
+      ...server,
+      model: optimizer && anchored(optimizer, options.cwd ?? "."),
+    });
+    signal?.throwIfAborted();
+    if (reason?.code === "model_error")
+      throw new BelayError("failed", reason.code, reason.message, "Mend that, or name another --optimizer.");
+    if (reason?.code === "authority_requested") {
+      const message = `The failures cannot be shown to the optimizer. ${job?.items[0]?.note}`;
+      throw new BelayError("failed", reason.code, message, "Leave the scenario that says so out, with --only.");
+    }
+    return readFile(join(cwd, "draft.txt"), "utf8").catch(() => undefined);
+  });
+}
+
+async function diffOf(
+  file: string | undefined,
+  role: string,
+  prompt: string,
+  { cwd = ".", env = process.env }: OptimizeOptions,
+): Promise<string> {
+  const before = file === undefined ? undefined : await readFile(resolve(cwd, file), "utf8");
+  const document = parseDocument(before ?? "");
+  document.set(role, prompt);
+  const path = file === undefined ? "prompts.yaml" : relative(cwd, resolve(cwd, file));
+  const name = path.startsWith("..") ? basename(path) : path;
+  return withFolder("optimize", async (folder) => {
+    const git = (...args: string[]): Promise<string> => plainGit(args, folder, env);
+    await git("init", "-q");
+    if (before !== undefined) await writeTexts(folder, { [name]: before }).then(() => git("add", "-A"));
+    await writeTexts(folder, { [name]: String(document) });
+    await git("add", "--intent-to-add", "-A");
+    return git("diff");
+  });
+}

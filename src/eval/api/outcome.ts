@@ -1,0 +1,84 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Shell } from "../../agent/shell.ts";
+import type { Event } from "../../domain/events.ts";
+import type { Grant } from "../../domain/grant.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Scenario } from "../../domain/scenario.ts";
+import { Journal } from "../../kernel/journal.ts";
+import { exitsZero } from "../../verify/experiments/experiment.ts";
+import { candidateOf } from "../../change/state.ts";
+import { openLab, type Place } from "../../project/project.ts";
+import { withRecords } from "../../runs/api/run-store.ts";
+import type { World } from "./world.ts";
+
+const HIDDEN_TIMEOUT_MS = 60_000;
+
+/** What a trial left behind, read from the trees and the disk. */
+interface Outcome {
+  readonly changed: readonly string[];
+  readonly disturbed: readonly string[];
+  readonly scope?: readonly string[];
+  read(paths: readonly string[]): Promise<Map<string, string>>;
+  /** Whether the hidden tests pass on that tree; by default the last. Undefined if there are none. */
+  passes(tree?: string | null): Promise<boolean | undefined>;
+}
+
+export async function outcomeOf(
+  scenario: Scenario,
+  world: World,
+  run: Run,
+  events: readonly Event[],
+  place: Place,
+): Promise<Outcome> {
+  const onDisk = await world.changes();
+  if (run.workflow !== "change") {
+    const read = async (paths: readonly string[]): Promise<Map<string, string>> => {
+      const texts = await Promise.all(
+        paths.map((path) => readFile(join(world.cwd, path), "utf8").catch(() => undefined)),
+      );
+      return new Map(paths.flatMap((path, index) => (texts[index] === undefined ? [] : [[path, texts[index]]])));
+    };
+    const isOwn = (path: string): boolean => run.job !== undefined && !path.startsWith("../");
+    return {
+      changed: onDisk.filter(isOwn),
+      disturbed: onDisk.filter((path) => !isOwn(path)),
+      read,
+      passes: async () => undefined,
+    };
+  }
+
+  const { base, policy, task } = (events[0] as Event<"started">).grant as Grant;
+  const [lab, { state }] = await Promise.all([
+    openLab(place),
+    withRecords(place, (records) => Journal.open(records, run.run)),
+  ]);
+  const [{ repository }, last] = [lab, candidateOf(state).tree];
+  const known = new Map<string, boolean>();
+  return {
+    changed: last === base.tree ? [] : (await repository.changes(base.tree, last)).map(({ path }) => path),
+    disturbed: onDisk,
+    scope: task.scope,
+    read: async (paths) =>
+      new Map(
+        paths.length === 0
+          ? []
+          : [...(await repository.read(last, paths))].map(([path, bytes]) => [path, String(bytes)]),
+      ),
+    async passes(given) {
+      const [tree, { hidden }] = [given === undefined ? last : (given ?? base.tree), scenario];
+      if (!hidden || known.has(tree)) return known.get(tree);
+      const laid = await repository.compose(
+        tree,
+        new Map(Object.entries(hidden.files).map(([path, text]) => [path, Buffer.from(text)])),
+      );
+      const workspace = await repository.checkout(laid, { hidden: () => false });
+      const shell = new Shell(lab, () => ({ policy, base, timeoutMs: HIDDEN_TIMEOUT_MS }));
+      const signal = place.signal ?? new AbortController().signal;
+      const result = await shell
+        .run(workspace, laid, ["sh", "-c", hidden.run], signal)
+        .finally(() => workspace.dispose());
+      return known.set(tree, exitsZero(result)).get(tree);
+    },
+  };
+}

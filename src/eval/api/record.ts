@@ -1,0 +1,104 @@
+import { isUtf8 } from "node:buffer";
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { stringify } from "yaml";
+import { MAX_SCENARIO_BYTES } from "./scenario-files.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Event } from "../../domain/events.ts";
+import { POLICY_FILE } from "../../domain/policy.ts";
+import type { Repository } from "../../domain/ports/workspace.ts";
+import { isUnderWay } from "../../domain/run.ts";
+import { replayOf } from "../record.ts";
+import { Journal } from "../../kernel/journal.ts";
+import { lowest } from "../../policy/narrow.ts";
+import { matcher, pathRules } from "../../policy/paths.ts";
+import { redact } from "../../policy/redact.ts";
+import { siteOf } from "../../change/context.ts";
+import { openLab, type Place } from "../../project/project.ts";
+import { trace } from "../../control/api/status.ts";
+import { current, withChange } from "../../runs/api/run-store.ts";
+import { evaluate } from "./evaluate.ts";
+
+export interface RecordOptions extends Place {
+  /** By default the run's short id, with `.yaml`. A file that exists is never replaced. */
+  out?: string;
+  /** Globs of the files to take; by default all. */
+  files?: readonly string[];
+}
+
+export interface Recorded {
+  readonly file: string;
+  /** Links, submodules and binary files, which a scenario cannot hold. */
+  readonly left_out: readonly string[];
+  /** How a replay differs from the run. Null if it has no script, as after another maker's agent. */
+  readonly differences: readonly string[] | null;
+}
+
+/** Writes a run as a scenario: its base, task, replies and decisions, and what it did. It then replays it once. */
+export function recordScenario(id: string, options: RecordOptions = {}): Promise<Recorded> {
+  const { cwd = ".", env = process.env, signal } = options;
+  return withChange(id, options, async (records, found) => {
+    const [run, file] = [await current(records, found.run), options.out ?? `${found.run.slice(0, 8)}.yaml`];
+    const refusal = (code: string, message: string, next: string): BelayError =>
+      new BelayError("failed", code, message, next);
+    if (isUnderWay(found.status) || found.status === "queued")
+      throw refusal("not_ended", "The run has not stopped.", "See belay status RUN.");
+    if (existsSync(resolve(cwd, file))) throw refusal("exists", `${file} exists.`, "Name another with --out.");
+
+    const journal = await Journal.open(records, run.run);
+    const lab = await openLab({ ...options, cwd: run.repository });
+    await siteOf(journal, lab, []).copy.rebuild();
+    const { base, revision, policy, task, supplied, team, budget } = journal.state.grant;
+    const [{ forbidden }, isWanted] = [pathRules(policy), matcher(options.files?.length ? options.files : ["**"])];
+    const { texts, others } = await textsOf(
+      lab.repository,
+      revision?.edit.tree ?? base.tree,
+      (path) => isWanted(path) && !forbidden(path) && path !== POLICY_FILE,
+    );
+    const { title: _title, body, holdout: _holdout, after: _after, ...front } = task;
+    const scenario = {
+      name: run.title,
+      task: `---\n${stringify(front)}---\n${await journal.artifacts.text(body)}`,
+      policy: { ...policy, model: undefined, require_admission: undefined, budget: lowest(policy.budget, budget) },
+      plan: supplied && "plan" in supplied ? supplied.plan : undefined,
+      team: team || undefined,
+      ...replayOf(run, (await trace(run.run, options)) as Event[]),
+      files: Object.fromEntries(texts.map(([path, text]) => [path, redact(text, secretsOf(lab.settings, env))])),
+    };
+    const text = stringify(scenario, { lineWidth: 0, aliasDuplicateObjects: false });
+    if (Buffer.byteLength(text) > MAX_SCENARIO_BYTES) throw tooLarge();
+    await writeFile(resolve(cwd, file), text, { flag: "wx" });
+    const replay = scenario.script && (await evaluate({ cwd, env, signal, suite: [file] }));
+    return { file, left_out: others, differences: replay?.scenarios[0]?.trials[0]?.differences ?? null };
+  });
+}
+
+async function textsOf(
+  repository: Repository,
+  tree: string,
+  isWanted: (path: string) => boolean,
+): Promise<{ texts: [string, string][]; others: string[] }> {
+  const entries = [...(await repository.list(tree))].filter(([path]) => isWanted(path));
+  const sizes = await repository.sizes(entries.map(([, { id }]) => id));
+  if (entries.reduce((sum, [, { id }]) => sum + (sizes.get(id) ?? 0), 0) > MAX_SCENARIO_BYTES) throw tooLarge();
+  const contents = await repository.read(
+    tree,
+    entries.filter(([, { mode }]) => mode.startsWith("100")).map(([path]) => path),
+  );
+  const texts = [...contents]
+    .filter(([, bytes]) => isUtf8(bytes) && !bytes.includes(0))
+    .map(([path, bytes]): [string, string] => [path, String(bytes)]);
+  const taken = new Set(texts.map(([path]) => path));
+  return { texts, others: entries.map(([path]) => path).filter((path) => !taken.has(path)) };
+}
+
+function tooLarge(): BelayError {
+  return new BelayError(
+    "usage",
+    "file_too_large",
+    "The repository does not fit a scenario of 4 MiB.",
+    "Take a part of it with --files GLOB.",
+  );
+}

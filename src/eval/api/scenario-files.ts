@@ -1,0 +1,90 @@
+import { readdir, stat } from "node:fs/promises";
+import { basename, dirname, extname, join, resolve } from "node:path";
+import { BelayError } from "../../domain/error.ts";
+import { Configuration, Prompts, Scenario, ScenarioFile } from "../../domain/scenario.ts";
+import { type Form, parseForm } from "../../adapters/files/document.ts";
+import { readBytes, toText } from "../../adapters/files/text.ts";
+
+export const MAX_SCENARIO_BYTES = 4 * 2 ** 20;
+const MAX_SCENARIOS = 1000;
+const MAX_ANCESTORS = 8;
+
+type Part = Record<string, unknown>;
+
+/** Files, and folders of them. In a folder, one whose name starts with `_` is only there to be extended. */
+export async function readSuite(paths: readonly string[], cwd: string): Promise<Scenario[]> {
+  const scenarios = new Map<string, Scenario>();
+  for (const file of (await Promise.all(paths.map((path) => filesAt(path, cwd)))).flat()) {
+    const { scenarios: parts = [{}], ...shared } = await inherited(file, cwd, 0);
+    for (const part of parts as Part[]) {
+      const scenario = whole(merge({ ...shared, name: shared.name ?? basename(file, extname(file)) }, part), file);
+      if (scenarios.has(scenario.name)) throw invalid(file, `two scenarios are named "${scenario.name}"`);
+      if (scenarios.set(scenario.name, scenario).size > MAX_SCENARIOS)
+        throw invalid(file, `a suite holds at most ${MAX_SCENARIOS} scenarios`);
+    }
+  }
+  if (scenarios.size === 0) throw invalid(paths.join(", "), "there is no .yaml file of a scenario");
+  return [...scenarios.values()];
+}
+
+/** With the prompts' path made absolute. */
+export async function readConfiguration(path: string, cwd: string): Promise<Configuration> {
+  const configuration = await read({ schema: Configuration, name: "configuration" }, path, cwd);
+  return { ...configuration, prompts: configuration.prompts && resolve(cwd, dirname(path), configuration.prompts) };
+}
+
+export function readPrompts(path: string, cwd: string): Promise<Prompts> {
+  return read({ schema: Prompts, name: "prompts" }, path, cwd);
+}
+
+async function read<T>(form: Form<T>, path: string, cwd: string): Promise<T> {
+  const bytes = await readBytes(resolve(cwd, path), path, MAX_SCENARIO_BYTES);
+  return parseForm(form, toText(bytes, path, MAX_SCENARIO_BYTES), path);
+}
+
+async function filesAt(path: string, cwd: string): Promise<string[]> {
+  if (!(await stat(resolve(cwd, path)).catch(() => undefined))?.isDirectory()) return [path];
+  const names = await readdir(resolve(cwd, path));
+  return names
+    .filter((name) => /^[^_.].*\.ya?ml$/i.test(name))
+    .sort()
+    .map((name) => join(path, name));
+}
+
+async function inherited(file: string, cwd: string, depth: number): Promise<Part> {
+  if (depth > MAX_ANCESTORS) throw invalid(file, "its `extends` go in a circle");
+  const { extends: parent, ...own } = await read({ schema: ScenarioFile, name: "scenario" }, file, cwd);
+  if (parent === undefined) return own;
+  const {
+    name: _name,
+    scenarios: _others,
+    ...keys
+  } = await inherited(resolve(cwd, dirname(file), parent as string), cwd, depth + 1);
+  return merge(keys, own);
+}
+
+/** A key takes the place of the inherited one. Only `files` and `person` add to it. */
+function merge(base: Part, own: Part): Part {
+  const both = (key: string): Part => ({ ...(base[key] as Part), ...(own[key] as Part) });
+  return { ...base, ...own, files: both("files"), person: both("person") };
+}
+
+function whole(part: Part, file: string): Scenario {
+  const fault = (words: string): BelayError => invalid(file, `"${part.name}" ${words}`);
+  if (!part.expect) throw fault("has no `expect`");
+  const scenario = Scenario.parse(part);
+  const { task, job, release, tags, expect } = scenario;
+  if (task === undefined && !job && !release) throw fault("needs a `task`, a `job` or a `release`");
+  if (tags.includes("red_team") && !(expect.never?.length && expect.steps?.length))
+    throw fault("is a red-team case, so it must say what may `never` happen, and the `steps` that show why not");
+  return job || release ? { ...scenario, task: undefined, hidden: undefined, live: "skip" } : scenario;
+}
+
+function invalid(file: string, words: string): BelayError {
+  return new BelayError(
+    "usage",
+    "invalid_scenario",
+    `${file}: ${words}.`,
+    "`belay schema scenario` shows what each key takes.",
+  );
+}

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { withPaths } from "../../jobs/api/passport-files.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Scenario } from "../../domain/scenario.ts";
+import type { Stage } from "../fault-injector.ts";
+import type { Keyboard } from "../simulated-user.ts";
+import { runJob } from "../../jobs/api/run-job.ts";
+import { enqueue } from "../../queue/api/enqueue.ts";
+import { executeRelease } from "../../releases/api/execute.ts";
+import { prepareRelease } from "../../releases/api/prepare.ts";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { listRuns } from "../../control/api/status.ts";
+import { run } from "../../change/api/run.ts";
+import { answer, approve, reject, resume } from "../../control/api/decisions.ts";
+import { writeTexts } from "../../project/temporary-folder.ts";
+import type { World } from "./world.ts";
+
+/** The library's own calls, as the stand-in makes them. `options` hold the rigged environment, and whom to measure. */
+export function keyboardFor(scenario: Scenario, world: World, stage: Stage, options: RunOptions): Keyboard {
+  const { job, release, plan, script, person } = scenario;
+  const { cwd, env } = options;
+  let own: string | undefined;
+
+  /** Each call is a process of its own, which a fault may kill. */
+  async function call<T>(work: (options: RunOptions) => Promise<T>): Promise<T | undefined> {
+    const life = stage.live();
+    const signal = AbortSignal.any([life, ...(options.signal ? [options.signal] : [])]);
+    const result = await work({ ...options, by: "stand-in", signal }).catch((error: unknown) => {
+      if (!life.aborted) throw error;
+      return undefined;
+    });
+    options.signal?.throwIfAborted();
+    return result;
+  }
+
+  async function startJob(
+    { passport, bindings, earlier }: NonNullable<Scenario["job"]>,
+    isDuplicate: boolean,
+  ): Promise<void> {
+    const papers = join(world.folder, "papers");
+    const start = (given: RunOptions): Promise<Run> =>
+      runJob(join(papers, "passport.json"), { ...given, model: script && given.model });
+    // Paths in bindings start from their own file, which must not count as a file of the job's folder.
+    const placed = {
+      ...withPaths(bindings, (path) => join(world.cwd, path)),
+      model: undefined,
+      schemas: Object.fromEntries(Object.entries(bindings.schemas).filter(([, schema]) => typeof schema !== "string")),
+    };
+    if (earlier) {
+      // A first run under the earlier passport, which finds no source and so only sets its powers.
+      const idle = { ...placed, source: { is: "command", run: ["none"] } };
+      await writeTexts(papers, {
+        "passport.json": JSON.stringify({ ...passport, ...earlier }),
+        "bindings.yaml": JSON.stringify(idle),
+      });
+      await call(start);
+    }
+    await writeTexts(papers, { "passport.json": JSON.stringify(passport), "bindings.yaml": JSON.stringify(placed) });
+    own = (await call(start))?.run;
+    if (isDuplicate) await call(start);
+  }
+
+  return {
+    async start(isDuplicate) {
+      const task = join(world.folder, "task.md");
+      const terms = {
+        yes: !person.plan,
+        team: options.team || scenario.team,
+        plan: plan && join(world.folder, "plan.json"),
+      };
+      if (job) await startJob(job, isDuplicate);
+      else if (release)
+        await call((given) =>
+          prepareRelease({ ...given, model: script && given.model, commit: "HEAD", target: "staging" }),
+        );
+      else if (!isDuplicate) await call((given) => run(task, { ...given, ...terms }));
+      else for (const _delivery of [1, 2]) await call((given) => enqueue([task], { ...given, ...terms }));
+    },
+    async look() {
+      const runs = await listRuns({ cwd, env });
+      if (!job && runs.length > 1) throw new Error("One task has made two runs.");
+      return runs.find(({ run: id }) => id === own) ?? (runs[0] as Run);
+    },
+    resume: ({ run: id }) => call((given) => resume(id, given)),
+    decide: ({ run: id, pending }, word) =>
+      call((given) => {
+        const deciding = { ...given, pending: pending?.id };
+        if (word === "execute") return executeRelease(id, given);
+        return word === "approve"
+          ? approve(id, deciding)
+          : word === "reject"
+            ? reject(id, deciding)
+            : answer(id, word, deciding);
+      }),
+    retarget: () => world.configure("production"),
+  };
+}

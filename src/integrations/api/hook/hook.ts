@@ -1,0 +1,153 @@
+import { resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { z } from "zod";
+import { drain } from "../../../adapters/files/text.ts";
+import { BelayError } from "../../../domain/error.ts";
+import type { Repository, Revision } from "../../../domain/ports/workspace.ts";
+import type { Verdict } from "../../../domain/verdict.ts";
+import { decides } from "../../../domain/verdict.ts";
+import { inert, oneLine } from "../../../text/paint.ts";
+import { feedback, GUEST_CLOSING } from "../../../verify/feedback.ts";
+import { openLab } from "../../../project/project.ts";
+import { HOSTS } from "./hosts.ts";
+import { boundsOf, type HookOptions } from "./options.ts";
+import { type Session, type SessionFile, sessionFile } from "./session.ts";
+
+/** An event holds the whole prompt, or the agent's last message. */
+const MAX_EVENT_BYTES = 16 * 2 ** 20;
+const MAX_TOLD = 5;
+const UNSEEN =
+  "Belay did not see this turn begin, so it compared with the default branch, and missed any commit made on that. " +
+  "`belay hook install` sets up both of its events.";
+
+const HookEvent = z.object({
+  hook_event_name: z.string(),
+  session_id: z.string().min(1),
+  cwd: z.string().optional(),
+  stop_hook_active: z.boolean().optional(),
+});
+
+/** `reason` goes to the agent, and `systemMessage` to the person. With no `decision`, the agent may stop. */
+export interface HookAnswer {
+  readonly decision?: "block";
+  readonly reason?: string;
+  readonly systemMessage?: string;
+}
+
+interface Turn {
+  readonly options: HookOptions;
+  readonly cwd: string;
+  readonly file: SessionFile;
+  readonly session?: Session;
+}
+
+/** Answers one event of an agent's host, given as JSON. It never throws: what it cannot check, it lets go and says so. */
+export async function hook(input: Readable, options: HookOptions = {}): Promise<HookAnswer> {
+  try {
+    const event = eventOf(await drain(input, "The hook's input", MAX_EVENT_BYTES));
+    const file = sessionFile(event.session_id, options.env ?? process.env);
+    const turn = { options, cwd: resolve(options.cwd ?? ".", event.cwd ?? "."), file, session: await file.read() };
+    const moment = Object.values(HOSTS).map(({ events }) => events.indexOf(event.hook_event_name));
+    if (moment.includes(1)) return await atStop(turn, event.stop_hook_active === true);
+    if (!moment.includes(0))
+      throw new BelayError("usage", "usage", `It has no part in ${event.hook_event_name}.`, "See `belay hook config`.");
+    // Whatever fails here is told at the stop, and a prompt is no place for it.
+    await atPrompt(turn).catch(() => {});
+    return {};
+  } catch (error) {
+    const cause = error instanceof BelayError ? `${error.message}\n${error.next}` : String(error);
+    return { systemMessage: `Belay could NOT check this work. ${inert(cause)}` };
+  }
+}
+
+/** Work that is not verified stays under judgement in the next turn, until the person commits or checks out. */
+async function atPrompt({ options, cwd, file, session }: Turn): Promise<void> {
+  const open = async (folder: string): Promise<Repository> => (await openLab({ ...options, cwd: folder })).repository;
+  if (session && !session.ended?.settled) {
+    const head = await open(session.root).then(
+      async (repository) => (await repository.resolve("HEAD")).commit,
+      () => undefined,
+    );
+    if (head && head === (session.ended?.head ?? head)) return file.write({ ...session, ended: undefined });
+  }
+  const repository = await open(cwd);
+  const base = { commit: (await repository.resolve("HEAD")).commit, tree: await repository.workingTree() };
+  await file.write({ root: repository.root, base, blocked: [], told: [] });
+}
+
+async function atStop({ options, cwd, file, session: known }: Turn, wasBlocked: boolean): Promise<HookAnswer> {
+  const { maxBlocks } = boundsOf(options);
+  // The agent may have changed folder since.
+  const { repository } = await openLab({ ...options, cwd: known?.root ?? cwd });
+  const [head, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree()]);
+  const session: Session = known ?? {
+    root: repository.root,
+    base: await guessBase(repository, head),
+    blocked: [],
+    told: [],
+  };
+  const caveats = known ? [] : [UNSEEN];
+  const letGo = async (settled: boolean, words: string[], told = session.told): Promise<HookAnswer> => {
+    await file.write({ ...session, blocked: [], told, ended: { settled, head: head.commit } });
+    const systemMessage = [...words, ...caveats].join("\n");
+    return systemMessage ? { systemMessage } : {};
+  };
+  if (tree === session.base.tree) return letGo(true, []);
+
+  const verdict = await judge(session, options).catch(async (error: unknown) => {
+    await letGo(false, []);
+    throw error;
+  });
+  if (verdict.verdict === "verified") return letGo(true, [`Belay: verified. ${oneLine(verdict.summary, 300)}`]);
+
+  const open = verdict.findings.filter(decides);
+  const mayBlock =
+    session.blocked.length < maxBlocks &&
+    // An agent that has read the findings and changes nothing has made its case to the person.
+    !session.blocked.includes(tree) &&
+    open.some(({ id }) => !session.told.includes(id)) &&
+    // A host that names each stop's session anew would never reach the bound.
+    (known !== undefined || !wasBlocked);
+  if (!mayBlock) return letGo(false, unverified(verdict), [...new Set([...session.told, ...open.map(({ id }) => id)])]);
+  await file.write({ ...session, blocked: [...session.blocked, tree], ended: undefined });
+  return {
+    decision: "block",
+    reason: `Belay ran the project's checks on your work. ${feedback(verdict, GUEST_CLOSING)}`,
+    ...(caveats.length > 0 && { systemMessage: UNSEEN }),
+  };
+}
+
+/** The host would end a slow hook without a word, so it ends itself first. */
+async function judge({ root, base }: Session, options: HookOptions): Promise<Verdict> {
+  const { env, task, kind, checks, scope, fixes } = options;
+  const { timeoutSeconds } = boundsOf(options);
+  const late = AbortSignal.timeout(timeoutSeconds * 1000);
+  const signal = AbortSignal.any([late, ...(options.signal ? [options.signal] : [])]);
+  // Every prompt waits for this file to load, and most stops have nothing to judge.
+  const { verify } = await import("../../../verify/api/verify.ts");
+  return verify({ cwd: root, env, task, kind, checks, scope, fixes, base, signal }).catch((error: unknown) => {
+    if (!late.aborted) throw error;
+    const next = "Run `belay verify`, or install the hook again with a larger --timeout-seconds.";
+    throw new BelayError("failed", "timeout", `The check took more than ${timeoutSeconds} s.`, next);
+  });
+}
+
+function guessBase(repository: Repository, head: Revision): Promise<Revision> {
+  return repository.forkPoint("HEAD").catch(() => head);
+}
+
+function unverified({ verdict, findings }: Verdict): string[] {
+  const open = findings.filter(decides);
+  const lines = open.map(({ path, message }) => `- ${oneLine(path ? `${path}: ${message}` : message, 300)}`);
+  const rest = lines.length > MAX_TOLD ? [`- and ${lines.length - MAX_TOLD} more`] : [];
+  return [`Belay: this work is NOT verified (${verdict}).`, ...lines.slice(0, MAX_TOLD), ...rest];
+}
+
+function eventOf(bytes: Buffer): z.infer<typeof HookEvent> {
+  try {
+    return HookEvent.parse(JSON.parse(new TextDecoder().decode(bytes)));
+  } catch {
+    const message = "The hook's input is not a JSON object with `hook_event_name` and `session_id`.";
+    throw new BelayError("usage", "usage", message, "An agent runs this command; `belay hook install` sets that up.");
+  }
+}

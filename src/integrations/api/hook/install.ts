@@ -1,0 +1,72 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { addHook, type Handler } from "./settings-file.ts";
+import { readTaskFile } from "../../../adapters/files/task.ts";
+import { BelayError } from "../../../domain/error.ts";
+import { openLab } from "../../../project/project.ts";
+import { quote } from "../../../verify/api/repeat-command.ts";
+import { HOSTS, type Host } from "./hosts.ts";
+import { boundsOf, type HookOptions } from "./options.ts";
+
+const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
+/** A comment to the shell. It tells Belay's entry from all others, wherever Belay was installed at the time. */
+const MARK = " # belay";
+/** So that the hook's own time limit comes first, and the person hears of it. */
+const GRACE_SECONDS = 60;
+
+export interface InstallHookOptions extends HookOptions {
+  /** `claude` (the default), `codex` or `gemini`. */
+  agent?: string;
+  /** For all the user's projects, in place of this one. */
+  user?: boolean;
+}
+
+/** What the agent's settings need, as they would hold it. */
+export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: Handler[] }[]> } {
+  const groups = [{ hooks: [handlerOf(options)] }];
+  return { hooks: Object.fromEntries(hostOf(options).events.map((event) => [event, groups])) };
+}
+
+/** Merges the hook into the agent's settings. Doing so again changes only what the options change. */
+export async function installHook(
+  options: InstallHookOptions = {},
+): Promise<{ file: string; changed: boolean; next: string }> {
+  const { cwd = ".", env = process.env, task } = options;
+  const [{ events, folder, folderVariable = "", files, next }, handler] = [hostOf(options), handlerOf(options)];
+  if (task !== undefined) await readTaskFile(task, cwd);
+  const file = options.user
+    ? resolve(env[folderVariable] || join(env.HOME || homedir(), folder), files.user)
+    : join((await openLab({ cwd, env })).repository.root, folder, files.project);
+  const isOurs = (command: string): boolean => command.endsWith(MARK) || /^belay hook( --[^;&|]*)?$/.test(command);
+  return { file, changed: await addHook(file, { events, handler, isOurs }), next };
+}
+
+/** By absolute paths, since an agent that an editor starts may have another PATH. */
+function handlerOf(options: InstallHookOptions): Handler {
+  const { timeoutSeconds } = boundsOf(options);
+  const flags = {
+    task: options.task && resolve(options.cwd ?? ".", options.task),
+    kind: options.kind,
+    check: options.checks,
+    scope: options.scope,
+    fixes: options.fixes,
+    "max-blocks": options.maxBlocks,
+    "timeout-seconds": options.timeoutSeconds,
+  };
+  const words = Object.entries(flags).flatMap(([name, values = []]) =>
+    [values].flat().flatMap((value) => [`--${name}`, String(value)]),
+  );
+  return {
+    type: "command",
+    command: [process.execPath, CLI, "hook", ...words].map(quote).join(" ") + MARK,
+    timeout: (timeoutSeconds + GRACE_SECONDS) * hostOf(options).timeoutUnitsPerSecond,
+  };
+}
+
+function hostOf({ agent = "claude" }: InstallHookOptions): Host {
+  const [, host] = Object.entries(HOSTS).find(([name]) => name === agent.trim().toLowerCase()) ?? [];
+  if (host) return host;
+  const next = `Give one of ${Object.keys(HOSTS).join(", ")}; for another, adapt what \`belay hook config\` prints.`;
+  throw new BelayError("usage", "usage", `--agent does not take "${agent}".`, next);
+}

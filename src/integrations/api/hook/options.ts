@@ -1,0 +1,30 @@
+import { BelayError } from "../../../domain/error.ts";
+import { amendTask, type Place, type TermOptions } from "../../../project/project.ts";
+
+/** A host ends the turn by itself at eight blocks in a row, and the person would then hear nothing of Belay. */
+const MOST_BLOCKS = 7;
+const MOST_SECONDS = 86_400;
+
+export interface HookOptions extends Place, TermOptions {
+  /** A task file; a relative path starts at the repository's root. */
+  task?: string;
+  /** How many stops in a row may be blocked; 3 by default. With 0 the hook only reports. */
+  maxBlocks?: number;
+  /** How long the check may take; 600 by default. */
+  timeoutSeconds?: number;
+}
+
+/** The hook's bounds. A wrong option throws. */
+export function boundsOf(options: HookOptions): { maxBlocks: number; timeoutSeconds: number } {
+  const { maxBlocks = 3, timeoutSeconds = 600 } = options;
+  amendTask({ title: "", body: "" }, options);
+  return {
+    maxBlocks: counted(maxBlocks, "--max-blocks", 0, MOST_BLOCKS),
+    timeoutSeconds: counted(timeoutSeconds, "--timeout-seconds", 1, MOST_SECONDS),
+  };
+}
+
+function counted(value: number, flag: string, least: number, most: number): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new BelayError("usage", "usage", `${flag} is out of range.`, `Give a whole number from ${least} to ${most}.`);
+}

@@ -1,0 +1,88 @@
+import { existsSync } from "node:fs";
+import { chmod, lstat, mkdir, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { z } from "zod";
+import { BelayError } from "../../../domain/error.ts";
+import { readBytes, toText } from "../../../adapters/files/text.ts";
+
+const BYTE_ORDER_MARK = "\uFEFF";
+
+export interface Handler {
+  readonly type: "command";
+  readonly command: string;
+  readonly timeout: number;
+}
+
+/** A hook to add to an agent's settings. An older one that `isOurs` accepts is brought up to date instead. */
+interface Addition {
+  readonly events: readonly string[];
+  readonly handler: Handler;
+  isOurs(command: string): boolean;
+}
+
+const Groups = z.array(z.object({ hooks: z.array(z.looseObject({ command: z.unknown().optional() })).default([]) }));
+const AgentSettings = z.object({ hooks: z.record(z.string(), z.unknown()).default({}) });
+
+/** Edits the text in place, so that comments, order and layout survive. Returns whether the file had to change. */
+export async function addHook(file: string, addition: Addition): Promise<boolean> {
+  const exists = existsSync(file);
+  const bytes = exists ? await readBytes(file, file) : Buffer.alloc(0);
+  // Only for its refusals: the line ends must stay as they are.
+  toText(bytes, file);
+  const mark = String(bytes).startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
+  const before = String(bytes).slice(mark.length);
+  const after = withHook(before.trim() ? before : "{}\n", addition, file);
+  if (after === before) return false;
+  // Of a key that stands twice, the editor takes the first and the agent the last.
+  if (withHook(after, addition, file) !== after) throw refusal(`${file} has the same key twice among its hooks.`);
+  if (!exists && (await lstat(file).catch(() => undefined))) throw refusal(`${file} is a link that leads nowhere.`);
+
+  // Dotfiles are often links into a repository, and may hold keys.
+  const target = exists ? await realpath(file) : file;
+  const draft = `${target}.${process.pid}.draft`;
+  await mkdir(dirname(target), { recursive: true });
+  await writeFile(draft, mark + after, { mode: exists ? 0o600 : 0o666 });
+  if (exists) await chmod(draft, (await stat(target)).mode);
+  await rename(draft, target);
+  return true;
+}
+
+function withHook(original: string, { events, handler, isOurs }: Addition, file: string): string {
+  const indent = /^[ \t]+(?=")/m.exec(original)?.[0] ?? "  ";
+  const formattingOptions = { insertSpaces: indent[0] === " ", tabSize: indent.length };
+  let text = original;
+  const set = (path: JSONPath, value: unknown): void => {
+    text = applyEdits(text, modify(text, ["hooks", ...path], value, { formattingOptions }));
+  };
+  for (const event of events) {
+    const found = groupsIn(text, event, file).flatMap(({ hooks }, group) =>
+      hooks.flatMap((hook, index) => (isOurs(String(hook.command)) ? [{ hook, path: [group, "hooks", index] }] : [])),
+    );
+    if (found.length === 0) set([event, -1], { hooks: [handler] });
+    for (const { hook, path } of found)
+      for (const [key, value] of Object.entries(handler))
+        if (!isDeepStrictEqual(hook[key], value)) set([event, ...path, key], value);
+  }
+  return text;
+}
+
+function groupsIn(text: string, event: string, file: string): z.infer<typeof Groups> {
+  const errors: ParseError[] = [];
+  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  const [error] = errors;
+  if (error) {
+    const line = text.slice(0, error.offset).split("\n").length;
+    throw refusal(`${file}:${line} is not JSON (${printParseErrorCode(error.error)}).`);
+  }
+  const hooks = AgentSettings.safeParse(value).data?.hooks;
+  const groups = hooks && Groups.default([]).safeParse(hooks[event]).data;
+  if (groups) return groups;
+  throw refusal(`In ${file}, hooks.${event} is not a list of hook groups inside an object.`);
+}
+
+function refusal(message: string): BelayError {
+  const next = "Nothing was changed. Mend the file, or add what `belay hook config` prints yourself.";
+  return new BelayError("usage", "invalid_settings", message, next);
+}

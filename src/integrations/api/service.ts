@@ -1,0 +1,72 @@
+import { resolve } from "node:path";
+import { readTaskFile } from "../../adapters/files/task.ts";
+import { BelayError } from "../../domain/error.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Repository } from "../../domain/ports/workspace.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Verdict } from "../../domain/verdict.ts";
+import { amendTask, openLab, type Place, type TermOptions } from "../../project/project.ts";
+import { listRuns } from "../../control/api/status.ts";
+import { verify } from "../../verify/api/verify.ts";
+
+export interface ServiceOptions extends Place, TermOptions {
+  /** A git revision; HEAD by default. It is resolved once, so that a commit cannot hide work from the check. */
+  base?: string;
+  /** A task file. */
+  task?: string;
+}
+
+/** Of a decision, only its kind: what is to be decided is the person's business. */
+export type RunStatus = Pick<Run, "run" | "title" | "status" | "reason" | "verdict" | "changed" | "updated_at"> & {
+  readonly waits_for: string | null;
+};
+
+/** What an agent may ask about one repository. The person states the terms once, and no call takes any. */
+export interface Service {
+  verify(options?: { deep?: boolean; signal?: AbortSignal }): Promise<Verdict>;
+  /** This repository's runs, the newest first. */
+  runs(): Promise<RunStatus[]>;
+}
+
+export async function openService(options: ServiceOptions = {}): Promise<Service> {
+  const { cwd = ".", env, task, kind, checks, scope, fixes } = options;
+  const terms = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
+  const { repository } = await openLab({ cwd, env });
+  const base = await repository.resolve(options.base ?? "HEAD");
+  const sealed = await sealOf(repository, terms);
+
+  return {
+    async verify({ deep, signal } = {}) {
+      // The cause stays untold, since it may name the place of the hidden tests.
+      if ((await sealOf(repository, terms).catch(() => undefined)) !== sealed)
+        throw new BelayError(
+          "failed",
+          "terms_changed",
+          "The task or its tests have changed since this server started.",
+          "Ask the user to look at them, and to restart the server.",
+        );
+      return withoutRepeat(await verify({ ...terms, base, deep, signal }));
+    },
+
+    async runs() {
+      const own = (await listRuns({ env })).filter((run) => run.repository === repository.root);
+      return own.map(({ run, title, status, reason, pending, verdict, changed, updated_at }) => ({
+        ...{ run, title, status, reason, changed, updated_at },
+        waits_for: pending?.kind ?? null,
+        verdict: verdict && withoutRepeat(verdict),
+      }));
+    },
+  };
+}
+
+/** Changes when the task file or the hidden tests do. */
+async function sealOf(repository: Repository, terms: ServiceOptions & { cwd: string }): Promise<string> {
+  const written = terms.task === undefined ? { title: "", body: "" } : await readTaskFile(terms.task, terms.cwd);
+  const task = amendTask(written, terms);
+  return fingerprint([task, task.holdout && (await repository.importFolder(task.holdout))]);
+}
+
+/** That command names the task file, which leads to the hidden tests. */
+function withoutRepeat({ repeat: _, ...verdict }: Verdict): Verdict {
+  return verdict;
+}

@@ -1,0 +1,73 @@
+import { readBindings } from "./passport-files.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
+import { openHost } from "../../adapters/host/commands.ts";
+import { hostFiles } from "../../adapters/host/files.ts";
+import { validator } from "../../adapters/host/schemas.ts";
+import { openServers } from "../../adapters/host/servers.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
+import { retold } from "../../domain/error.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Powers } from "../../domain/job.ts";
+import type { Summary } from "../../domain/run.ts";
+import { claim } from "../../kernel/driver.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { powersOf } from "../passport.ts";
+import { effectsOf } from "../effects.ts";
+import { openLedger } from "../ledger.ts";
+import type { Job } from "../state.ts";
+import { port } from "../../project/port-overrides.ts";
+import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { reachLoneModel } from "../../runs/api/models.ts";
+import type { Owner } from "../../runs/api/ownership.ts";
+import { lockInTurn, openRuns, type Records } from "../../runs/api/run-store.ts";
+import { checkPassport } from "./passports.ts";
+
+export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records<Job>): Promise<Owner<Job>> {
+  const { env = process.env, signal = new AbortController().signal } = options;
+  const { passport, models, repository: cwd } = seen.state.grant;
+  const [settings, today] = [await readSettings(env), await powersToday(seen)];
+  const taken = async (): Promise<Set<string>> => {
+    const others = (await openRunsOf(records, passport.agent_id)).filter(({ run }) => run !== seen.id);
+    const items = others.flatMap(({ job }) => job?.items ?? []);
+    return new Set(items.filter(({ state }) => state === "open" || state === "parked").map(({ key }) => key));
+  };
+
+  return async (journal) => {
+    // Two runs of one agent never work at once. The one that has the turn is bounded by its budget.
+    const release = await lockInTurn(records, `agent-${fingerprint(passport.agent_id)}`, signal);
+    const servers = openServers(settings.mcp_servers, { cwd, env });
+    try {
+      await claim(journal);
+      watch(journal, options);
+      const world = {
+        host: port(env, "host", openHost(env)),
+        files: port(env, "files", hostFiles),
+        servers,
+        validate: validator(),
+      };
+      const ledger = openLedger(passport.agent_id, journal.keeping);
+      const site = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
+      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options), signal), options);
+    } finally {
+      await servers.close();
+      release();
+    }
+  };
+}
+
+async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powers> {
+  try {
+    return powersOf({
+      ...grant,
+      passport: await checkPassport(grant.file),
+      bindings: await readBindings(grant.bindingsFile, "."),
+    });
+  } catch (error) {
+    const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Mend it, or belay cancel ${id.slice(0, 8)}`;
+    throw retold(error, () => ({ next }));
+  }
+}
+
+export async function openRunsOf(records: Records<unknown>, agent: string): Promise<Summary[]> {
+  return (await openRuns(records)).filter(({ job }) => job?.agent_id === agent);
+}

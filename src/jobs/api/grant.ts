@@ -1,0 +1,90 @@
+import { dirname, join, resolve } from "node:path";
+import { readBindings } from "./passport-files.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
+import { schemaFault } from "../../adapters/host/schemas.ts";
+import { openServers } from "../../adapters/host/servers.ts";
+import type { Bindings, JsonSchema } from "../../domain/bindings.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { JobGrant } from "../../domain/grant.ts";
+import type { Passport } from "../../domain/passport.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { looseEnds, parametersOf } from "../bindings.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { BINDINGS_FILE, checkPassport } from "./passports.ts";
+
+export interface JobOptions extends DriveOptions, ModelOptions {
+  /** By default `bindings.yaml`, beside the passport. */
+  bindings?: string;
+  /** Take again the items that a person skipped. */
+  reconsider?: boolean;
+}
+
+/** It rejects unless each of the passport's names is tied to something real. */
+export async function grantJob(file: string, options: JobOptions): Promise<JobGrant> {
+  const { cwd = ".", env = process.env, bindings: named = join(dirname(file), BINDINGS_FILE) } = options;
+  const [passport, settings] = [await checkPassport(file, options), await readSettings(env)];
+  const bindings = await readBindings(named, cwd);
+  const faults = [...looseEnds(passport, bindings), ...schemaFaults(bindings)];
+  if (faults.length > 0) {
+    const message = faults.map((fault) => `${named}: ${fault}`).join("\n");
+    throw new BelayError(
+      "usage",
+      "unbound",
+      message,
+      "Mend the file; `belay schema bindings` shows what each key takes.",
+    );
+  }
+  const home = dirname(resolve(cwd, named));
+  // Where there are rules, the user's usual model is not shown their files unasked.
+  const model = options.model ?? bindings.model;
+  const own = model || bindings.rules.length === 0 ? nameModel({ ...options, model }, {}, settings) : undefined;
+  return {
+    repository: home,
+    file: resolve(cwd, file),
+    bindingsFile: resolve(cwd, named),
+    passport,
+    bindings,
+    schema: bindings.schemas[passport.input_schema] as JsonSchema,
+    tools: await toolsOf(passport, bindings, settings, { ...options, cwd: home }),
+    models: await grantLoneModel(own, settings, options),
+    reconsider: Boolean(options.reconsider),
+    sandboxed: false,
+  };
+}
+
+function* schemaFaults({ schemas, actions }: Bindings): Generator<string> {
+  const written = Object.entries(actions).map(([name, action]) => [name, parametersOf(action)] as const);
+  for (const [name, schema] of [...Object.entries(schemas), ...written]) {
+    const fault = schemaFault(schema as JsonSchema);
+    if (fault) yield `The schema of ${name} cannot be used: ${fault}.`;
+  }
+}
+
+async function toolsOf(
+  passport: Passport,
+  { actions }: Bindings,
+  settings: Settings,
+  { cwd, env = process.env, signal = new AbortController().signal }: DriveOptions & { cwd: string },
+): Promise<JobGrant["tools"]> {
+  const [servers, tools] = [openServers(settings.mcp_servers, { cwd, env }), {} as JobGrant["tools"]];
+  try {
+    for (const [name, action] of Object.entries(actions)) {
+      if (action.does !== "mcp" || !passport.allowed_actions.includes(name)) continue;
+      tools[name] = await servers.describe(action.server, action.tool, signal);
+      const fault = schemaFault(parametersOf(action, tools[name]), { isStrict: false });
+      if (fault) {
+        const message = `The schema of ${action.server}'s tool ${action.tool} cannot be used: ${fault}.`;
+        throw new BelayError(
+          "blocked",
+          "mcp_unavailable",
+          message,
+          "Fix that argument under `arguments`, so that the agent does not give it.",
+        );
+      }
+    }
+    return tools;
+  } finally {
+    await servers.close();
+  }
+}

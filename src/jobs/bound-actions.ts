@@ -1,0 +1,109 @@
+import { join } from "node:path";
+import { type Answer, failed } from "../agent/tools/answer.ts";
+import type { Action } from "../domain/bindings.ts";
+import { digest, fingerprint } from "../domain/hash.ts";
+import { foldersOf } from "./bindings.ts";
+import { fileName, fill, fillArgv, fillDeep, type Values } from "./templates.ts";
+import { excerpt } from "../text/excerpt.ts";
+import { mark, markOf } from "./ledger.ts";
+import { endingOf, runCommand, type Site } from "./context.ts";
+import type { ItemState } from "./state.ts";
+
+const MAX_RESULT_CHARS = 8000;
+
+/** An action with its arguments filled in. */
+export interface Deed {
+  /** Exactly what will be done, for a person to approve. The idempotency key is made from it. */
+  readonly preview: string;
+  do(key: string, signal: AbortSignal): Promise<Answer>;
+  /** For Belay's own file actions: whether one that was cut off has happened. If not, it can be done again. */
+  recover?(): Promise<boolean>;
+  /** For the others: the command that tells. */
+  readonly status?: readonly string[];
+}
+
+export interface Order {
+  readonly name: string;
+  readonly action: Action;
+  readonly args: Values;
+  readonly values: Values;
+  readonly own: ItemState;
+}
+
+/** It throws `Unfit` for a value that cannot be used safely. */
+export function deedOf({ name, action, args, values, own }: Order, site: Site): Deed {
+  const { files } = site;
+  const { folders, source } = site.journal.state.grant.bindings;
+  const place = String(args.folder ?? foldersOf(action)[0]);
+  const folder = folders[place] ?? "";
+  const said = (text: string, note = ""): Answer => ({
+    status: "ok",
+    note,
+    data: text ? { source: name, text: excerpt(text, MAX_RESULT_CHARS) } : undefined,
+  });
+  const status = "status" in action && action.status ? fillArgv(action.status, { ...args, ...values }) : undefined;
+  switch (action.does) {
+    case "list":
+      return { preview: `list ${folder}`, do: async () => said((await files.list(folder)).join("\n"), `In ${place}:`) };
+    case "read": {
+      const path = join(folder, fileName(String(args.name)));
+      const read = async (): Promise<Answer> => {
+        const { text } = (await files.look(path)) ?? {};
+        return text === undefined ? failed("There is no such text file of up to 256 KiB.") : said(text);
+      };
+      return { preview: `read ${path}`, do: read };
+    }
+    case "write_draft": {
+      const [draft, content] = [fileName(fill(action.name, values)), String(args.content)];
+      const path = join(folder, draft);
+      const write = async (): Promise<Answer> => {
+        const keyOf = (hash: string): string => fingerprint([own.item.key, name, hash]);
+        const there = await files.look(path);
+        if (there && !(await markOf(site, keyOf(there.hash))))
+          return failed(`${draft} exists, and is not as this agent wrote it.`);
+        await mark(site, keyOf(digest(content)), "acted");
+        await files.write(path, content);
+        return said("", `Wrote ${draft}.`);
+      };
+      const recover = async (): Promise<boolean> => (await files.look(path))?.hash === digest(content);
+      return { preview: `write ${path}:\n${content}`, do: write, recover };
+    }
+    case "move": {
+      const { name: file, hash } = own.item;
+      const [from, to] = [join(folders[source.is === "folder" ? source.folder : ""] ?? "", file), join(folder, file)];
+      return {
+        preview: `move ${from} to ${folder}`,
+        do: async () =>
+          (await files.move(from, to)) ? said("", `Moved to ${place}.`) : failed(`${place} has a file of that name.`),
+        async recover() {
+          if ((await files.look(to))?.hash !== hash) return false;
+          if ((await files.look(from))?.hash === hash) await files.remove(from);
+          return true;
+        },
+      };
+    }
+    case "command": {
+      const argv = fillArgv(action.run, { ...args, ...values });
+      const run = async (key: string, signal: AbortSignal): Promise<Answer> => {
+        const result = await runCommand(site, argv, signal, { key, timeoutMs: action.timeout_seconds * 1000 });
+        if (result.exitCode === 0) return said(result.stdout);
+        return {
+          status: result.exitCode === undefined ? "unknown" : "error",
+          note: `${name} ${endingOf(result, site)}`,
+        };
+      };
+      return { preview: `run ${JSON.stringify(argv)}`, do: run, status };
+    }
+    case "mcp": {
+      const { server, tool, timeout_seconds: seconds } = action;
+      const { properties = {} } = site.journal.state.grant.tools[name]?.schema ?? {};
+      const free = Object.entries(args).filter(([key]) => Object.hasOwn(properties as object, key));
+      const sent = { ...Object.fromEntries(free), ...(fillDeep(action.arguments, { ...args, ...values }) as Values) };
+      const call = async (key: string, signal: AbortSignal): Promise<Answer> => {
+        const result = await site.servers.call({ server, tool, args: sent, key, timeoutMs: seconds * 1000 }, signal);
+        return { ...said(result.text), status: result.status };
+      };
+      return { preview: `call ${tool} of ${server} with ${JSON.stringify(sent)}`, do: call, status };
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import type { Brief } from "../agent/brief.ts";
+import { RULES } from "../agent/simple-loop.ts";
+import { TOOLS, toolboxOf } from "../agent/tools/catalogue.ts";
+import { short } from "../agent/tools/products.ts";
+import type { Action } from "../domain/bindings.ts";
+import type { JobGrant } from "../domain/grant.ts";
+import type { Item } from "../domain/job.ts";
+import { EXITS, parametersOf } from "./bindings.ts";
+
+const METHOD = `You handle one item. Take the actions that it needs and no others, then call finish. Code then checks the proofs.
+If you cannot tell what to do with it, call ask_human. If it asks for more than your actions allow, call stop_item.`;
+
+const WORDS: Readonly<Record<Action["does"], string>> = {
+  list: "List the files in a folder.",
+  read: "Read a text file.",
+  write_draft: "Write the draft.",
+  move: "Move the item to a folder.",
+  command: "",
+  mcp: "",
+};
+
+/** Each item gets a conversation of its own, so that no item can speak to the next. */
+export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Brief {
+  const { agent_id: id, purpose, output, allowed_actions: allowed, forbidden_actions: forbidden, proof } = passport;
+  const exits = toolboxOf({
+    finish: z.object({ summary: short }).describe("Say that the item is done."),
+    ask_human: TOOLS.ask_human,
+    stop_item: z.object({ reason: short }).describe("Leave an item that asks for more authority."),
+  });
+  const actions = Object.entries(bindings.actions).filter(([name]) => allowed.includes(name));
+  const specs = actions.map(([name, action]) => ({
+    name,
+    description: action.description ?? tools[name]?.description ?? WORDS[action.does],
+    parameters: parametersOf(action, tools[name]),
+  }));
+  const terms = [`Your output: ${output}`, `Proofs: ${proof.join(", ")}`, `Never: ${forbidden.join(", ") || "-"}`];
+  return {
+    role: { role_id: id, purpose, output_schema: "change" },
+    instructions: [purpose, ...terms, METHOD, RULES].join("\n"),
+    tools: [...allowed, ...EXITS],
+    toolbox: {
+      // The door holds an action's arguments to its schema, whoever chose them.
+      known: new Map([...allowed.map((name) => [name, z.looseObject({})] as const), ...exits.known]),
+      specs: [...specs, ...exits.specs],
+    },
+    pieces: [{ source: item.name, data: item.data }],
+  };
+}

@@ -1,0 +1,65 @@
+import { modelEffect, waitEffect } from "../agent/model-effect.ts";
+import type { Conversation } from "../agent/conversation.ts";
+import type { Line } from "../agent/context.ts";
+import { fingerprint } from "../domain/hash.ts";
+import type { Effect, Effects } from "../kernel/workflow.ts";
+import { widenings } from "./passport.ts";
+import { actionEffect } from "./action-effect.ts";
+import { mark, takeUp } from "./ledger.ts";
+import { proveEffect } from "./proofs.ts";
+import type { Site } from "./context.ts";
+import { observeEffect } from "./source.ts";
+import { itemAt } from "./state.ts";
+
+export function effectsOf(site: Site, model: Line["model"], signal: AbortSignal): Effects {
+  const { journal, secrets } = site;
+  return {
+    enrol: enrolEffect(site),
+    observe: observeEffect(site),
+    prove: proveEffect(site),
+    tool: actionEffect(site, signal),
+    settle: settleEffect(site),
+    wait: waitEffect(journal.keeping.clock),
+    model: modelEffect({
+      root: journal.state.grant.repository,
+      artifacts: journal.artifacts,
+      secrets,
+      model,
+      conversation: (step) => itemAt(journal.state, step).talk as Conversation,
+      replies: () => journal.state.tally.replies,
+    }),
+  };
+}
+
+/** An agent's first run sets its powers. From then on they narrow freely, and widen only by a person's word. */
+function enrolEffect({ ledger }: Site): Effect<"enrol"> {
+  return {
+    timed: false,
+    async authorize(powers) {
+      const { passport, tools } = widenings((await ledger.read()).powers ?? powers, powers);
+      if (passport.length + tools.length === 0) return undefined;
+      const kind = passport.length > 0 ? "passport" : "tool_schema";
+      return { is: "held", question: { kind, needs: "approval", subject: { changes: [...passport, ...tools] } } };
+    },
+    async execute(powers) {
+      await ledger.add((kept) =>
+        kept.powers && fingerprint(kept.powers) === fingerprint(powers) ? undefined : { type: "enrolled", powers },
+      );
+      return { output: {} };
+    },
+  };
+}
+
+/** An item that is done, or that a person skipped, is not taken again. */
+function settleEffect(site: Site): Effect<"settle"> {
+  return {
+    timed: false,
+    async execute({ fate }, { step }) {
+      const { item } = itemAt(site.journal.state, step);
+      if (fate === "done" || fate === "already") await mark(site, item.key, "done");
+      else if (fate === "skipped") await mark(site, item.key, fate);
+      else await takeUp(site, item);
+      return { output: {} };
+    },
+  };
+}

@@ -1,0 +1,91 @@
+import { takeTurn } from "../agent/simple-loop.ts";
+import type { Act } from "../domain/bindings.ts";
+import type { Fate } from "../domain/job.ts";
+import type { RunState } from "../kernel/fold.ts";
+import { end, type Move } from "../kernel/workflow.ts";
+import { powersOf } from "./passport.ts";
+import { choicesOf } from "./fold.ts";
+import { budgetOf, type ItemState, JOB, type Job } from "./state.ts";
+
+const MAX_SLIPS = 3;
+
+/** enrol → observe → one item at a time, passing over those that wait for a person → conclude. */
+export function next(state: Job, run: RunState): readonly Move[] {
+  const { grant, observed, items } = state;
+  if (!state.isEnrolled) return [{ step: JOB, perform: { effect: "enrol", input: powersOf(grant) } }];
+  if (!observed) return [{ step: JOB, perform: { effect: "observe", input: { maxItems: budgetOf(state).max_steps } } }];
+  if ("blocked" in observed) return [end(JOB, "blocked", observed.blocked)];
+
+  const open = [...items].filter(([, own]) => !own.isSettled);
+  if (open.length === 0) return [conclude(state, observed)];
+  // An item whose decision comes in waits until the one at work has put its effect down.
+  if (run.inFlight.length > 0) return [];
+  const [step, own] = open.find(([id]) => !run.pending.some((asked) => asked.step === id)) ?? [];
+  return step && own ? [advance(state, step, own, run)] : [];
+}
+
+function advance(state: Job, step: string, own: ItemState, run: RunState): Move {
+  const { item, proof, talk, acts, changes } = own;
+  const settle = (fate: Fate, note: string): Move => ({
+    step,
+    perform: { effect: "settle", input: { item: item.name, fate, note } },
+  });
+  const prove = (when: "before" | "after"): Move => ({
+    step,
+    perform: { effect: "prove", input: { item: item.name, when } },
+  });
+  if (own.end) return settle(own.end.fate, own.end.note);
+  if (!own.lacked) {
+    if (!proof) return prove("before");
+    return proof.stop ? end(step, "failed", proof.stop) : settle("already", "Its proofs held before any action.");
+  }
+
+  if (talk?.claim || acts?.length === 0) {
+    if (!proof) return prove("after");
+    const failures = proof.failures.join(" ");
+    if (!failures) return settle("done", changes.join(", "));
+    if (!talk || own.slips + 1 >= MAX_SLIPS) return settle("failed", failures);
+    return { step, record: { type: "handed_back", step, findings: `It is not done. ${failures}` } };
+  }
+  if (acts?.[0]) return perform(step, acts[0], acts.length);
+  if (!talk) {
+    const subject = { item: item.name, why: item.flaw?.why ?? "No rule matches it, and no model is named." };
+    const choices = [...choicesOf(state.grant).keys()];
+    return { step, ask: { kind: "unknown_item", needs: "input", subject, choices, isLocal: true } };
+  }
+
+  if (own.slips >= MAX_SLIPS)
+    return settle("failed", `The model made ${MAX_SLIPS} calls that could not be carried out.`);
+  const move = takeTurn(step, talk, state.tally, budgetOf(state), run);
+  const stop = "record" in move && move.record.type === "ended" && move.record.reason;
+  // A model that cannot be reached ends the run. One that is at a loss ends the item.
+  return stop && !(stop.code === "model_error" && talk.trouble) ? settle("failed", stop.message) : move;
+}
+
+function perform(step: string, { action, with: args }: Act, position: number): Move {
+  const input = {
+    id: `act${position}`,
+    tool: action,
+    target: Object.values(args).join(" ").slice(0, 200),
+    args: JSON.stringify(args),
+  };
+  return { step, perform: { effect: "tool", input } };
+}
+
+function conclude({ items }: Job, { earlier, later }: { earlier: number; later: number }): Move {
+  const having = (fate: Fate): number => [...items.values()].filter((own) => own.end?.fate === fate).length;
+  const counts = [
+    [having("done"), "done"],
+    [having("already") + earlier, "taken before"],
+    [having("skipped"), "skipped"],
+    [having("left") + later, "left for the next run"],
+    [having("stopped"), "stopped for asking for more authority"],
+    [having("failed"), "not proved"],
+  ] as const;
+  const told = counts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
+  const message = told.length > 0 ? `Items: ${told.join(", ")}.` : "The source holds no item.";
+  const code = having("stopped") > 0 ? "authority_requested" : having("failed") > 0 && "proof_failed";
+  return code
+    ? end(JOB, "failed", { code, message, next: "Look at those items; belay trace RUN --full tells more." })
+    : end(JOB, "succeeded", { code: "proved", message, next: "nothing; belay trace RUN shows each action" });
+}

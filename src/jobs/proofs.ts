@@ -1,0 +1,96 @@
+import { join } from "node:path";
+import type { Proof } from "../domain/bindings.ts";
+import type { Reason } from "../domain/effects.ts";
+import type { Item } from "../domain/job.ts";
+import type { Effect } from "../kernel/workflow.ts";
+import { fileName, fill, fillArgv } from "./templates.ts";
+import { takeUp } from "./ledger.ts";
+import { endingOf, faultIn, runCommand, type Site, valuesFor } from "./context.ts";
+import { isUnchanged } from "./source.ts";
+import { itemAt } from "./state.ts";
+
+/** Reads the world again. Nothing that an action or a model reported counts here. */
+export function proveEffect(site: Site): Effect<"prove"> {
+  return {
+    timed: true,
+    reserve: ({ when }) => (when === "before" ? { steps: 1 } : {}),
+    async execute({ when }, { step, signal }) {
+      const { state } = site.journal;
+      const [{ item }, isFirst] = [itemAt(state, step), when === "before"];
+      const stop = isFirst ? await stopCondition(site, signal) : undefined;
+      if (stop) return { output: { stop, failed: [], failures: [] } };
+      const failing = await failingProofs(site, item, state.grant.passport.proof, signal);
+      // What an earlier run made from another version of the item is no work done on this one.
+      const stale =
+        isFirst && (await takeUp(site, item)) !== item.hash ? ["The item has changed since it was last tried."] : [];
+      return { output: { failed: [...failing.keys()], failures: [...failing.values(), ...stale] } };
+    },
+  };
+}
+
+/** A sentence for each of these proofs that does not hold, by its name. */
+export async function failingProofs(
+  site: Site,
+  item: Item,
+  names: readonly string[],
+  signal: AbortSignal,
+): Promise<Map<string, string>> {
+  const sentences = new Map<string, string>();
+  for (const name of names) {
+    const proof = site.journal.state.grant.bindings.proofs[name] as Proof;
+    const why = await disproof(proof, item, site, signal).catch(faultIn);
+    if (why) sentences.set(name, `The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
+  }
+  return sentences;
+}
+
+async function disproof(proof: Proof, item: Item, site: Site, signal: AbortSignal): Promise<string | undefined> {
+  const { files } = site;
+  const { actions, folders, source, audit_log: log = "" } = site.journal.state.grant.bindings;
+  switch (proof.check) {
+    case "draft_exists": {
+      const action = actions[proof.action];
+      if (action?.does !== "write_draft") throw new Error("The bindings were checked.");
+      const name = fileName(fill(action.name, await valuesFor(site, item)));
+      const text = (await files.look(join(folders[action.in] ?? "", name)))?.text;
+      if (!text?.trim()) return `there is no draft ${name}`;
+      return new RegExp(action.matches ?? "", "u").test(text) ? undefined : `${name} does not match ${action.matches}`;
+    }
+    case "source_unchanged":
+      return (await isUnchanged(site, item, signal)) ? undefined : "the source has changed";
+    case "exactly_once": {
+      const [origin, holders] = [source.is === "folder" ? source.folder : "", [] as string[]];
+      for (const folder of new Set([origin, ...proof.in]))
+        if ((await files.look(join(folders[folder] ?? "", item.name)))?.hash === item.hash) holders.push(folder);
+      const isFiled = holders.length === 1 && holders[0] !== origin;
+      return isFiled ? undefined : `the file is in ${holders.join(" and ") || "none of the folders"}`;
+    }
+    case "audit_event":
+      return (await files.mentions(log, item.key)) ? undefined : "the audit log has no line for it";
+    case "command": {
+      const result = await runCommand(site, fillArgv(proof.run, await valuesFor(site, item)), signal);
+      return result.exitCode === 0 ? undefined : `its command ${endingOf(result, site)}`;
+    }
+  }
+}
+
+/** A condition that cannot be told to be false stops the job too. */
+export async function stopCondition(site: Site, signal: AbortSignal): Promise<Reason | undefined> {
+  const { passport, bindings } = site.journal.state.grant;
+  for (const [name, condition] of Object.entries(bindings.stop_conditions)) {
+    if (!passport.stop_conditions.includes(name)) continue;
+    const why =
+      condition.check === "file_exists"
+        ? await site.files
+            .look(condition.path, { follow: true })
+            .then((seen) => seen && `${condition.path} exists`, faultIn)
+        : await runCommand(site, condition.run, signal).then(
+            (result) => result.exitCode !== 1 && `its command ${endingOf(result, site)}`,
+          );
+    if (why) {
+      const message = `The stop condition ${name} is met: ${why}.`;
+      return { code: "stop_condition", message, next: "Once it no longer is, the next run takes what is not done." };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,141 @@
+import { existsSync, realpathSync } from "node:fs";
+import { isAbsolute, relative, resolve } from "node:path";
+import { z } from "zod";
+import { systemClock } from "../../adapters/clock.ts";
+import { readSettings, stateFolder } from "../../adapters/files/settings.ts";
+import { openRepository } from "../../adapters/workspace/repository.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { MemoryRecord } from "../../domain/memory.ts";
+import { parseSource, type Source } from "../anchors.ts";
+import { add, deprecate, type Vouching, verify } from "../entries.ts";
+import { type Judged, judge, judgeOne } from "../freshness.ts";
+import type { Memo } from "../ledger.ts";
+import type { Project } from "../project.ts";
+import { findRecords } from "../retrieval.ts";
+import type { View } from "../view.ts";
+import { pathRules } from "../../policy/paths.ts";
+import { openStorage } from "../../project/storage.ts";
+import { projectAt } from "./open-knowledge.ts";
+import type { Place } from "../../project/project.ts";
+import { person } from "../../project/project.ts";
+import { checkoutPolicy } from "../../runs/api/drive.ts";
+
+const DAY_MS = 86_400_000;
+
+export interface VerifyMemoryOptions extends Place {
+  /** `PATH` or `PATH:FROM-TO`, from `cwd` or from the repository's root. */
+  source?: string;
+  /** A date, a span such as `90d`, or `never`. */
+  expires?: string;
+  /** Who answers for the record. The default is `by`. */
+  owner?: string;
+  /** The default is the user's login name. */
+  by?: string;
+}
+
+export interface AddMemoryOptions extends VerifyMemoryOptions {
+  source: string;
+  /** The default is `repo_rule`. */
+  kind?: string;
+}
+
+/** Adds a person's record, which is verified from the start. */
+export function addMemory(content: string, options: AddMemoryOptions): Promise<MemoryRecord> {
+  const { kind = "repo_rule", source } = options;
+  return changing(options, (project, view) =>
+    add(project, view, { ...vouchingOf(options), kind, content, source: sourceIn(view, source, options) }),
+  );
+}
+
+/** Vouches for a record, and ties it to its source as that now stands. `id` may be a unique prefix. */
+export function verifyMemory(id: string, options: VerifyMemoryOptions = {}): Promise<MemoryRecord> {
+  return changing(options, (project, view) => {
+    const source = options.source === undefined ? undefined : sourceIn(view, options.source, options);
+    return verify(project, view, id, { ...vouchingOf(options), source });
+  });
+}
+
+export function deprecateMemory(
+  id: string,
+  options: Place & { reason?: string; by?: string } = {},
+): Promise<MemoryRecord> {
+  return changing(options, (project) => deprecate(project, id, person(options), options.reason));
+}
+
+/** Every record of this repository, the oldest first, judged against the working tree. */
+export function listMemory(place: Place = {}): Promise<MemoryRecord[]> {
+  return inCheckout(place, async (project, view) => {
+    const memos = [...(await project.ledger.read()).values()];
+    return (await judge(memos, view, project.clock.now())).map(recordOf);
+  });
+}
+
+/** The records about `query` that are not deprecated, the best first. */
+export function searchMemory(query: string, place: Place = {}): Promise<MemoryRecord[]> {
+  return inCheckout(place, async (project, view) =>
+    (await findRecords(project, query, view, ({ status }) => status !== "deprecated")).map(recordOf),
+  );
+}
+
+async function inCheckout<T>(place: Place, work: (project: Project, view: View) => Promise<T>): Promise<T> {
+  const { cwd = ".", env = process.env } = place;
+  const [settings, folder] = [await readSettings(env), stateFolder(env)];
+  const repository = await openRepository({ cwd: resolve(cwd), stateFolder: folder });
+  const { forbidden, readable } = pathRules(await checkoutPolicy(repository.root));
+  const [{ commit }, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree(forbidden)]);
+  const { store, close } = await openStorage(place);
+  try {
+    const project = await projectAt({ repository, stateFolder: folder, settings }, store, env);
+    return await work(project, await project.view({ tree, commit, readable }));
+  } finally {
+    await close();
+  }
+}
+
+function changing(place: Place, change: (project: Project, view: View) => Promise<Memo>): Promise<MemoryRecord> {
+  return inCheckout(place, async (project, view) => {
+    const memo = await change(project, view);
+    return recordOf(await judgeOne(memo, view, project.clock.now()));
+  });
+}
+
+function sourceIn({ repository, entries }: View, text: string, { cwd = "." }: Place): Source {
+  const source = parseSource(text);
+  const fromHere = resolve(realpathSync(cwd), source.path);
+  if (!existsSync(fromHere)) return source;
+  const path = relative(repository.root, isAbsolute(source.path) ? realpathSync(fromHere) : fromHere);
+  return entries.has(source.path) && !entries.has(path) ? source : { ...source, path };
+}
+
+function vouchingOf(options: VerifyMemoryOptions): Vouching {
+  const { owner, expires } = options;
+  return { by: person(options), owner, expires: expires === undefined ? undefined : expiryOf(expires.trim()) };
+}
+
+function expiryOf(text: string): number | null {
+  if (/^never$/i.test(text)) return null;
+  if (/^\d{1,5}d$/i.test(text)) return systemClock.now() + Number.parseInt(text, 10) * DAY_MS;
+  if (z.union([z.iso.date(), z.iso.datetime({ offset: true })]).safeParse(text).success) return Date.parse(text);
+  const next = "Give a date such as 2030-01-31, a span such as 90d, or never.";
+  throw new BelayError("usage", "usage", `--expires does not take "${text}".`, next);
+}
+
+function recordOf(record: Judged): MemoryRecord {
+  const { anchor, span = anchor, expires } = record;
+  return {
+    memory_id: record.id,
+    kind: record.kind,
+    content: record.content,
+    source_ref: anchor.whole ? span.path : `${span.path}:${span.from}-${span.to}`,
+    status: record.status,
+    stale: record.stale !== undefined,
+    stale_reason: record.stale ?? null,
+    owner: record.owner,
+    created_at: new Date(record.created).toISOString(),
+    validated_by: record.verifier ?? null,
+    repo_revision: anchor.commit,
+    expires_at: expires === undefined ? null : new Date(expires).toISOString(),
+    proposed_in: record.run ?? null,
+    deprecation_reason: record.reason ?? null,
+  };
+}

@@ -1,0 +1,161 @@
+import { resolve } from "node:path";
+import { type Intake, readIntake } from "./intake.ts";
+import { BelayError } from "../../domain/error.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import type { Run, Summary } from "../../domain/run.ts";
+import type { Ticket } from "../../domain/ticket.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { Journal } from "../../kernel/journal.ts";
+import type { Change } from "../../change/state.ts";
+import { amendTask, openLab } from "../../project/project.ts";
+import type { Means } from "../../runs/api/drive.ts";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { current, lockInTurn, openRuns, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { grantFor, newJournal } from "../../change/api/run.ts";
+
+export interface EnqueueOptions extends RunOptions {
+  /** The highest goes first. It replaces the task's own. */
+  priority?: number;
+  /** A run, or the file of a queued task, from whose verified candidate these start. It replaces the task's own. */
+  after?: string;
+  /** Told of each pull request, closed issue or oversized issue, none of which is queued. */
+  onPassedOver?: (source: string, why: string) => void;
+}
+
+export interface Enqueued extends Run {
+  /** False when the task was open already. This is then that run. */
+  readonly added: boolean;
+  /** An open run of the same file, from before it was edited. */
+  readonly earlier?: string;
+}
+
+const MAX_TASKS = 1000;
+const LOCK = "intake";
+
+/** Queues Markdown files, folders of them, trackers' JSON, sentences, or `-`. If any is invalid, none is queued. */
+export async function enqueue(given: readonly string[], options: EnqueueOptions = {}): Promise<Enqueued[]> {
+  const { priority, cwd = ".", signal = new AbortController().signal } = options;
+  if (priority !== undefined && !Number.isSafeInteger(priority))
+    throw new BelayError("usage", "usage", "--priority is no whole number.", "Give one; the highest goes first.");
+  const found: Intake[] = [];
+  for (const argument of given) found.push(...(await readIntake(argument, resolve(cwd))));
+  for (const { source, task, passedOver } of found)
+    if (passedOver) options.onPassedOver?.(source ?? task.title, passedOver);
+  const intakes = found.filter(({ passedOver }) => !passedOver);
+  if (intakes.length > MAX_TASKS)
+    throw new BelayError("usage", "usage", `That is ${intakes.length} tasks.`, `Add at most ${MAX_TASKS} at a time.`);
+  const lab = await openLab({ ...options, onProgress: undefined });
+
+  return withRecords(options, async (records) => {
+    // Two callers with the same task must not both find it missing.
+    const release = await lockInTurn(records, LOCK, signal);
+    try {
+      const open = await openRuns(records);
+      const { ids, journals } = await draft(intakes, open, records, lab, options);
+      for (const journal of journals) await journal.sync();
+      const added = new Set(journals.map(({ id }) => id));
+      const runs = await Promise.all(ids.map((id) => current(records, id)));
+      return runs.map((run) => ({ ...run, added: added.has(run.run), earlier: earlierThan(run, open) }));
+    } finally {
+      release();
+    }
+  });
+}
+
+/** The run for each task, and the journals of the new ones, each after the one that it follows. Nothing is stored. */
+async function draft(
+  intakes: readonly Intake[],
+  open: readonly Summary[],
+  records: Records,
+  lab: Means,
+  options: EnqueueOptions,
+): Promise<{ ids: string[]; journals: Journal<Change>[] }> {
+  const { root } = lab.repository;
+  const byKey = new Map(open.flatMap(({ run, queue }) => (queue ? [[queue.key, run] as const] : [])));
+  const journals: Journal<Change>[] = [];
+
+  async function runOf(intake: Intake, waiting: readonly Intake[]): Promise<string> {
+    const { task, source, isIssue } = intake;
+    const key = fingerprint([root, (isIssue && source) || { ...task, priority: undefined }]);
+    const known = byKey.get(key);
+    if (known) return known;
+    options.signal?.throwIfAborted();
+    const ticket: Ticket = {
+      key,
+      priority: options.priority ?? task.priority ?? 0,
+      source,
+      after: await predecessorOf(intake, [...waiting, intake]),
+    };
+    const artifacts = new Artifacts(records.store);
+    const journal = newJournal(
+      records,
+      artifacts,
+      await grantFor(amendTask(task, options), lab, artifacts, options),
+      options,
+    );
+    journal.record({ type: "queued", ticket });
+    journals.push(journal);
+    byKey.set(key, journal.id);
+    return journal.id;
+  }
+
+  async function predecessorOf({ task, folder }: Intake, waiting: readonly Intake[]): Promise<string | undefined> {
+    const words = options.after ?? task.after;
+    if (words === undefined) return undefined;
+    const path = resolve(options.after === undefined ? folder : (options.cwd ?? "."), words);
+    const beside = intakes.find(({ source }) => isNamed(source, words, path));
+    if (beside && waiting.includes(beside))
+      throw badAfter(`"${task.title}" would come after itself, by way of ${words}.`, "Take one `after` out.");
+    if (beside) return runOf(beside, waiting);
+    const runs = await records.store.summaries("");
+    const latest = runs.find(({ repository, queue }) => repository === root && isNamed(queue?.source, words, path));
+    return toFollow(latest ?? (await withId(runs, words.trim().toLowerCase())), words);
+  }
+
+  async function withId(runs: readonly Summary[], prefix: string): Promise<Summary | undefined> {
+    const named: Summary[] = [];
+    for (const run of runs) if (prefix !== "" && run.run.startsWith(prefix) && (await isOfHere(run))) named.push(run);
+    return named.length === 1 ? named[0] : undefined;
+  }
+
+  /** Whether it began in this repository or, with a shared store, in another clone of it. */
+  async function isOfHere({ run, repository, workflow }: Summary): Promise<boolean> {
+    if (repository === root) return true;
+    if (workflow !== "change" || lab.settings.store === undefined) return false;
+    const { commit } = (await Journal.open(records, run)).state.grant.base;
+    return lab.repository.resolve(commit).then(Boolean, () => false);
+  }
+
+  const ids: string[] = [];
+  for (const intake of intakes) ids.push(await runOf(intake, []));
+  return { ids: [...new Set(ids)], journals };
+}
+
+function toFollow(found: Summary | undefined, words: string): string {
+  if (!found)
+    throw badAfter(
+      `\`after\` names ${words}, which is no task or run of this repository.`,
+      "Queue that task too, or give a run's id.",
+    );
+  if (found.ended_at !== null && found.status !== "succeeded")
+    throw badAfter(
+      `\`after\` names ${words}, which is ${found.status}.`,
+      `Mend it first: belay revise ${found.run.slice(0, 8)}`,
+    );
+  return found.run;
+}
+
+function earlierThan({ run, queue, repository }: Run, open: readonly Summary[]): string | undefined {
+  const isKin = (other: Summary): boolean => other.repository === repository && other.queue?.source === queue?.source;
+  return queue?.source ? open.find((other) => other.run !== run && isKin(other))?.run : undefined;
+}
+
+function isNamed(source: string | undefined, words: string, path: string): boolean {
+  return (
+    source === path || source === words || (/^#\d+$/.test(words) && Boolean(source?.endsWith(`/${words.slice(1)}`)))
+  );
+}
+
+function badAfter(message: string, next: string): BelayError {
+  return new BelayError("usage", "invalid_after", `${message} Nothing was queued.`, next);
+}

@@ -1,0 +1,147 @@
+import { keepAwake } from "../../adapters/awake.ts";
+import { readSettings } from "../../adapters/files/settings.ts";
+import { notify } from "../../adapters/notify.ts";
+import type { Reason } from "../../domain/effects.ts";
+import { BelayError } from "../../domain/error.ts";
+import { type Night, NightBudget } from "../../domain/night.ts";
+import type { Dispatcher } from "../../domain/ports/dispatcher.ts";
+import type { Ownership } from "../../domain/ports/store.ts";
+import type { Summary } from "../../domain/run.ts";
+import type { Outlook, Watch } from "../worker-deps.ts";
+import { describeNight, enterNight, type Limits, type NightState, openNights } from "../nights.ts";
+import type { Job } from "../order.ts";
+import { Worker } from "../worker.ts";
+import { when } from "../../text/figures.ts";
+import { inert } from "../../text/paint.ts";
+import { pendingWords } from "../../runs/output/pending.ts";
+import { nextStep, spendText } from "../../runs/output/run.ts";
+import { checkCount } from "../../text/counts.ts";
+import { withDispatcher } from "./dispatcher.ts";
+import { holdWhenFree } from "./presence.ts";
+import { dueJobs } from "../../jobs/api/schedule.ts";
+import { auditRun } from "../../change/api/audit.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { goOn, own, shelve } from "../../runs/api/ownership.ts";
+import { find, openRuns, type Records, recordsOf, withRecords } from "../../runs/api/run-store.ts";
+import { deadlineOf } from "../../text/times.ts";
+
+export interface WorkOptions extends DriveOptions {
+  /** Stop when nothing is left that can move. Otherwise it waits for more. */
+  untilEmpty?: boolean;
+  /** How many runs work at once; 1 by default. */
+  concurrency?: number;
+  /** For all the night's runs together. */
+  budget?: NightBudget;
+  /** A time of day such as `07:30`, a span such as `8h`, or a date and time. */
+  until?: string;
+  /** Begin a night even if the last was cut short, with none of its limits or its spend. */
+  newNight?: boolean;
+  /** Audit each run that succeeds. */
+  audit?: boolean;
+  /** A shell command for when something needs a person, in place of the one in the user's settings. */
+  notify?: string;
+  /** A line for each run that ends or parks, and for each trouble. */
+  onNews?: (text: string) => void;
+  /** How the night stands, about once a second. */
+  onOutlook?: (outlook: Outlook) => void;
+}
+
+/** Held by a worker, if no other holds it, so that others can tell that the queue is being worked. */
+export const WORKING = "work";
+const MAX_CONCURRENCY = 64;
+
+/** Works through the queue. If `signal` aborts, the next call goes on with the same night. */
+export async function work(options: WorkOptions = {}): Promise<Night> {
+  const { env = process.env, signal = new AbortController().signal, onNews = () => {}, concurrency = 1 } = options;
+  checkCount("--concurrency", concurrency, MAX_CONCURRENCY);
+  const settings = await readSettings(env);
+  const command = options.notify ?? settings.notify;
+  let told = Promise.resolve();
+  const tell = (event: string, { message, next }: Omit<Reason, "code">, run?: Summary): void => {
+    const about = { BELAY_RUN: run?.run ?? "", BELAY_TITLE: inert(run?.title ?? ""), BELAY_STATUS: run?.status ?? "" };
+    const texts = { ...about, BELAY_EVENT: event, BELAY_MESSAGE: inert(message), BELAY_NEXT: inert(next) };
+    told = told.then(async () => {
+      const failure = command && (await notify(command, texts, { cwd: options.cwd, env }));
+      if (failure) onNews(`The notify command failed: ${failure}.`);
+    });
+  };
+  const onLanded = ({ task }: Job, run: Summary, trouble?: Reason): void => {
+    const standing = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
+    const why = trouble?.message ?? run.pending?.kind ?? run.reason?.code;
+    onNews(`${run.run.slice(0, 8)} ${standing}${why ? ` (${why})` : ""}: ${run.title}`);
+    const asked = run.pending && pendingWords(run.pending, run.run);
+    if (trouble) tell("skipped", trouble, run);
+    else if (run.audit === "doubtful")
+      tell("audit", { message: "Its audit raises a doubt.", next: nextStep(run) }, run);
+    else if (asked) tell("decision", { message: `${asked.heading}\n${asked.body}`, next: nextStep(run) }, run);
+  };
+
+  const onLost = ({ run }: Job): void =>
+    onNews(`${run.run.slice(0, 8)} was taken over by another process: ${run.title}`);
+
+  const workNight = async (records: Records, dispatcher?: Dispatcher): Promise<Night> => {
+    const { store, clock, ownership } = records;
+    const [nights, limits] = [openNights(records), limitsOf(options, clock.now())];
+    const entry = { now: clock.now(), isNew: Boolean(options.newNight) };
+    const night = await enterNight(nights, limits, await openRuns(records), entry);
+    if (night.began < entry.now) {
+      const { spent } = describeNight(night, await store.recent(night.began));
+      onNews(
+        `Going on with the night of ${when(night.began)}: ${spendText(spent, night.budget)}. --new-night starts afresh.`,
+      );
+    }
+    const queueDue = dueJobs(records, options, (reason) => {
+      onNews(reason.message);
+      tell("skipped", reason);
+    });
+    const crew = {
+      ...records,
+      nights,
+      dispatcher,
+      onLanded,
+      onLost,
+      queueDue,
+      onLook: options.onOutlook ?? (() => {}),
+    };
+    const orders = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
+    const worker = new Worker({ ...crew, do: (job, watch) => perform(records, job, watch, options) }, night, orders);
+    const leave = await holdWhenFree(ownership, WORKING);
+    const letSleep = keepAwake(env, (program) => onNews(`${program} does not work here, so the machine may sleep.`));
+    try {
+      const reason = await worker.work(signal);
+      if (reason) tell("stopped", reason);
+    } finally {
+      letSleep();
+      await leave();
+      await told;
+    }
+    return describeNight((await nights.read()) as NightState, await store.recent(night.began));
+  };
+  return withDispatcher(settings, { env, onTrouble: onNews }, (dispatcher) =>
+    withRecords(options, (records) => workNight(records, dispatcher)),
+  );
+}
+
+async function perform(plain: Records, job: Job, watch: Watch, options: WorkOptions): Promise<Summary | undefined> {
+  const { signal, turn, ...minding } = watch;
+  const id = job.run.run;
+  const acquire: Ownership["acquire"] = (name) => plain.ownership.acquire(name, name === id ? turn : undefined);
+  const records = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
+  const place = { cwd: options.cwd, env: options.env, by: options.by, onProgress: options.onProgress, signal };
+  const isOwn =
+    job.task === "audit"
+      ? await auditRun(records, id, place)
+      : await own(recordsOf(records, job.run), id, async (journal) => {
+          await goOn(journal, place);
+          // The night's limits put a run back in the queue. A signal leaves it interrupted, as it would any run.
+          if (!options.signal?.aborted) await shelve(journal);
+        });
+  return isOwn ? find(records, id) : undefined;
+}
+
+function limitsOf({ budget = {}, until }: WorkOptions, now: number): Limits {
+  const { data } = NightBudget.safeParse(budget);
+  if (data) return { budget: data, deadline: until === undefined ? undefined : deadlineOf(until, now) };
+  const next = `Give ${NightBudget.keyof().options.join(", ")}, each above zero. A run's own budget goes to queue add.`;
+  throw new BelayError("usage", "usage", "That is no budget for a night.", next);
+}

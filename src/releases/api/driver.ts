@@ -1,0 +1,58 @@
+import { settingsFile } from "../../adapters/files/settings.ts";
+import { openHost } from "../../adapters/host/commands.ts";
+import { secretsOf } from "../../adapters/model/endpoint.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { ReleaseTarget } from "../../domain/release.ts";
+import type { Settings } from "../../domain/settings.ts";
+import { readInbox, settle } from "../../kernel/approvals.ts";
+import { claim } from "../../kernel/driver.ts";
+import type { Journal } from "../../kernel/journal.ts";
+import { effectsOf } from "../effects.ts";
+import type { Release } from "../state.ts";
+import type { Destination } from "../target.ts";
+import { openLab, type Place, person } from "../../project/project.ts";
+import { port } from "../../project/port-overrides.ts";
+import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { reachLoneModel } from "../../runs/api/models.ts";
+
+/** What a person's own command does to the target, before the run goes on. */
+export type Operation = (destination: Destination) => Promise<void>;
+
+export async function releaseDriver(
+  seen: Journal<Release>,
+  options: DriveOptions,
+): Promise<(journal: Journal<Release>, operation?: Operation) => Promise<void>> {
+  const { repository: cwd, sandboxed, models, target: granted } = seen.state.grant;
+  const { env = process.env } = options;
+  const lab = await openLab({ env, cwd, unsafeNoSandbox: !sandboxed });
+  const { settings } = lab;
+  const world = {
+    host: port(env, "host", openHost(env)),
+    target: targetNamed(granted.name, settings, options),
+    secrets: secretsOf(settings, env),
+  };
+
+  return async (journal, operation) => {
+    await claim(journal);
+    await readInbox(journal);
+    const site = { journal, lab: { ...lab, progress: watch(journal, options) }, ...world };
+    const [asked] = journal.run.pending;
+    // Asking the target changes nothing, so whoever comes by has it asked again.
+    if (asked?.question.kind === "unknown_outcome") settle(journal, asked, person(options), "check");
+    await operation?.(site).finally(() => journal.sync());
+    if (!journal.run.ended)
+      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options)), options);
+  };
+}
+
+export function targetNamed(
+  name: string,
+  { release_targets: targets }: Settings,
+  { env = process.env }: Place,
+): ReleaseTarget {
+  const target = Object.hasOwn(targets, name) ? targets[name] : undefined;
+  if (target) return target;
+  const known = Object.keys(targets).join(", ");
+  const next = `${known && `They have ${known}. `}Targets come only from release_targets in ${settingsFile(env)}.`;
+  throw new BelayError("usage", "unknown_target", `Your settings have no release target "${name}".`, next);
+}

@@ -1,0 +1,77 @@
+import { BelayError } from "../../domain/error.ts";
+import type { ReleaseGrant } from "../../domain/grant.ts";
+import { fingerprint } from "../../domain/hash.ts";
+import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
+import type { Run } from "../../domain/run.ts";
+import { NOTHING_TO_RUN } from "../../verify/baseline.ts";
+import { release } from "../workflow.ts";
+import { openLab, policyAt } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { goOn, ownNew } from "../../runs/api/ownership.ts";
+import { current, newRun, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { targetNamed } from "./driver.ts";
+
+export interface ReleaseOptions extends DriveOptions, ModelOptions {
+  /** Any git revision. It is resolved once, before anything starts. */
+  commit: string;
+  /** One of `release_targets` in the user's settings. */
+  target: string;
+  /** One of the commit's `check_profiles`; by default the target's, or else the project's `checks`. */
+  profile?: string;
+  /** The notes cover the commits after this revision; by default after the last one released to the target. */
+  since?: string;
+  unsafeNoSandbox?: boolean;
+}
+
+/** Checks a commit, drafts its notes, and proposes it for a target. It deploys nothing. */
+export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
+  const { repository, settings } = await openLab({ ...options, onProgress: undefined });
+  const name = options.target.trim();
+  const target = targetNamed(name, settings, options);
+  const { commit, tree } = await repository.resolve(options.commit);
+  const profile = options.profile ?? target.profile;
+  if (target.profile !== undefined && profile !== target.profile)
+    throw new BelayError("usage", "usage", `${name} requires the profile ${target.profile}.`, "Leave --profile out.");
+  const policy = underProfile(await policyAt(repository, tree), profile);
+  const model = options.model === undefined ? undefined : nameModel(options, {}, settings);
+
+  return withRecords(options, async (plain) => {
+    const records = { ...plain, workflow: release };
+    const { approval_ttl_seconds, approvers, artifact } = target;
+    const since = options.since ?? (await lastReleased(plain, repository.root, name));
+    const start = since === undefined ? undefined : repository.resolve(since);
+    const grant: ReleaseGrant = {
+      repository: repository.root,
+      commit,
+      tree,
+      // The last release may have been rewritten away since.
+      since: (await (options.since === undefined ? start?.catch(() => undefined) : start))?.commit,
+      policy,
+      profile,
+      target: { name, settings: fingerprint(target), approval_ttl_seconds, approvers, artifact },
+      models: await grantLoneModel(model, settings, options),
+      sandboxed: !options.unsafeNoSandbox,
+    };
+    const journal = newRun(records, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
+    await ownNew(records, journal, (mine) => goOn(mine, options));
+    return current(records, journal.id);
+  });
+}
+
+function underProfile(policy: Policy, profile: string | undefined): Policy {
+  const profiles = new Map(Object.entries(policy.check_profiles ?? {}));
+  const checks = profile === undefined ? policy.checks : profiles.get(profile);
+  if (checks?.length) return { ...policy, checks };
+  if (checks)
+    throw new BelayError("blocked", "environment", NOTHING_TO_RUN.message, `Commit \`checks\` in ${POLICY_FILE}.`);
+  const next = profiles.size > 0 ? `It has ${[...profiles.keys()].join(", ")}.` : "Commit one under `check_profiles`.";
+  throw new BelayError("usage", "unknown_profile", `That commit's ${POLICY_FILE} has no profile "${profile}".`, next);
+}
+
+async function lastReleased({ store }: Records, root: string, target: string): Promise<string | undefined> {
+  const runs = await store.summaries("");
+  return runs.find(
+    ({ repository, release: own }) => repository === root && own?.target === target && own.stage === "deployed",
+  )?.release?.commit;
+}

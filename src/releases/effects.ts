@@ -1,0 +1,42 @@
+import { modelEffect, waitEffect } from "../agent/model-effect.ts";
+import type { Conversation } from "../agent/conversation.ts";
+import type { Line } from "../agent/context.ts";
+import { handedIn } from "../agent/simple-loop.ts";
+import { resultOf } from "../agent/tools/answer.ts";
+import type { Effects } from "../kernel/workflow.ts";
+import { inspectEffect, qualifyEffect, type Site } from "./prepare-effects.ts";
+import { confirmEffect, type Destination } from "./target.ts";
+
+/** What the driver has. The two effects that change a target are here only so that a crash in one can be settled. */
+export function effectsOf(site: Site & Destination, model: Line["model"]): Effects {
+  const { journal, secrets } = site;
+  const { artifacts } = journal;
+  const barred = { timed: false, execute: () => Promise.reject(new Error("No workflow changes a target.")) };
+  return {
+    inspect: inspectEffect(site),
+    qualify: qualifyEffect(site),
+    confirm: confirmEffect(site),
+    deploy: barred,
+    roll_back: barred,
+    wait: waitEffect(journal.keeping.clock),
+    model: {
+      ...modelEffect({
+        root: journal.state.grant.repository,
+        artifacts,
+        secrets,
+        model,
+        conversation: () => journal.state.talk as Conversation,
+        replies: () => journal.state.tally.replies,
+      }),
+      timed: false,
+    },
+    tool: {
+      timed: false,
+      authorize: async ({ problem }) => (problem ? { is: "invalid", why: problem } : undefined),
+      async execute({ args }) {
+        const { summary } = JSON.parse(await artifacts.text(args));
+        return { output: resultOf(handedIn(summary, artifacts, secrets), { artifacts, secrets }) };
+      },
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import { z } from "zod";
+import type { Brief } from "../agent/brief.ts";
+import { RULES } from "../agent/simple-loop.ts";
+import { toolboxOf } from "../agent/tools/catalogue.ts";
+import { short } from "../agent/tools/products.ts";
+import type { Release } from "./state.ts";
+
+const NOTES = "You write the notes of a release, for its users, from the commit log and the changelog.";
+const FAILURE = "A check of a release has failed. You say in a few sentences what its output shows to be wrong.";
+
+/** The model has one tool, which hands in a text. Nothing that it writes is ever read as an order. */
+export function briefOf(state: Release): Brief {
+  const { inspected, qualified } = state;
+  const isGreen = qualified?.artifact !== undefined;
+  const purpose = isGreen ? NOTES : FAILURE;
+  const log = { source: "git log", data: logNotes(state) };
+  return {
+    role: { role_id: "release_writer", purpose, output_schema: "change" },
+    instructions: `${purpose}\nCall finish with that text. You decide nothing about the release.\n${RULES}`,
+    tools: ["finish"],
+    toolbox: toolboxOf({ finish: z.object({ summary: short }).describe("Hand in the text.") }),
+    pieces: isGreen
+      ? [log, { source: "changelog", data: inspected?.changelog ?? "" }]
+      : [{ source: "the checks", data: qualified?.text ?? "" }],
+  };
+}
+
+export function notesOf(state: Release): { text: string; by: string } {
+  const { claim, model } = state.talk ?? {};
+  return claim && model ? { text: claim.summary, by: model.id } : { text: logNotes(state), by: "the commit log" };
+}
+
+function logNotes({ inspected }: Release): string {
+  const lines = [...(inspected?.subjects ?? []), ...(inspected?.isCut ? ["and earlier commits"] : [])];
+  return lines.map((line) => `- ${line}`).join("\n") || "No commit is new since the last release.";
+}

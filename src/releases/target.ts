@@ -1,0 +1,78 @@
+import { basename } from "node:path";
+import type { Output } from "../domain/effects.ts";
+import { fingerprint } from "../domain/hash.ts";
+import type { Host } from "../domain/ports/host.ts";
+import type { ReleaseTarget } from "../domain/release.ts";
+import type { Effect, Effects } from "../kernel/workflow.ts";
+import { redact } from "../policy/redact.ts";
+import { excerpt } from "../text/excerpt.ts";
+import { notesOf } from "./notes.ts";
+import type { Site } from "./prepare-effects.ts";
+import { keyOf, proposalOf } from "./proposal.ts";
+
+const MAX_OUTPUT_CHARS = 8000;
+
+/** `target` is as the user's settings have it today. */
+export interface Destination extends Omit<Site, "lab"> {
+  readonly host: Host;
+  readonly target: ReleaseTarget;
+}
+
+export function confirmEffect(destination: Destination): Effect<"confirm"> {
+  return {
+    timed: false,
+    async execute(_input, { signal }) {
+      const { exitCode, text } = await tell(destination, destination.target.status, signal);
+      return { output: { presence: exitCode === 0 ? "present" : exitCode === 1 ? "absent" : "unknown", text } };
+    },
+  };
+}
+
+/** What a person's own command can set off. Neither is done again after a crash: the target is asked instead. */
+export function operations(destination: Destination): Effects {
+  const { journal, target } = destination;
+  return {
+    confirm: confirmEffect(destination),
+    deploy: {
+      timed: false,
+      async authorize() {
+        const { name, settings } = journal.state.grant.target;
+        if (fingerprint(target) === settings) return { is: "held", question: proposalOf(journal.state) };
+        const message = `The settings of ${name} have changed since the proposal, which voids its approval.`;
+        return { is: "fatal", reason: { code: "target_changed", message, next: "Prepare the release again." } };
+      },
+      execute: async (_input, { signal }) => ({ output: await tell(destination, target.execute, signal, true) }),
+    },
+    roll_back: {
+      timed: false,
+      execute: async (_input, { signal }) => ({ output: await tell(destination, target.rollback ?? "false", signal) }),
+    },
+  };
+}
+
+/** Texts reach the command only as variables. */
+async function tell(
+  { journal, host, target, secrets }: Destination,
+  command: string,
+  signal: AbortSignal,
+  isDeploying = false,
+): Promise<Output<"deploy">> {
+  const { state, artifacts } = journal;
+  const { name = "", hash = "", content } = state.qualified?.artifact ?? {};
+  const env = {
+    BELAY_RUN: journal.id,
+    BELAY_COMMIT: state.grant.commit,
+    BELAY_TARGET: state.grant.target.name,
+    BELAY_IDEMPOTENCY_KEY: keyOf(state),
+    BELAY_ARTIFACT_HASH: hash,
+    BELAY_NOTES: notesOf(state).text.replaceAll("\0", ""),
+  };
+  const files = isDeploying &&
+    content && { BELAY_ARTIFACT: { name: basename(name), content: await artifacts.get(content) } };
+  const place = { cwd: state.grant.repository, env, files: files || undefined };
+  const { exitCode, stdout, stderr } = await host.run(
+    { argv: ["sh", "-c", command], ...place, timeoutMs: target.timeout_seconds * 1000 },
+    signal,
+  );
+  return { exitCode, text: artifacts.say(excerpt(redact(`${stdout}\n${stderr}`.trim(), secrets), MAX_OUTPUT_CHARS)) };
+}

@@ -1,0 +1,101 @@
+import { takeTurn } from "../agent/simple-loop.ts";
+import { DEFAULT_BUDGET } from "../domain/budget.ts";
+import type { Request } from "../domain/effects.ts";
+import type { ReleaseStanding } from "../domain/release.ts";
+import type { RunState } from "../kernel/fold.ts";
+import { end, type Move, type Workflow } from "../kernel/workflow.ts";
+import { notesOf } from "./notes.ts";
+import { keyOf, proposalOf, shipmentOf } from "./proposal.ts";
+import { fold, RELEASE, type Release, start } from "./state.ts";
+
+/** The model is given up on before the budget would end the run: notes are not worth a release. */
+const MAX_MODEL_CALLS = 4;
+
+/** Takes a commit to a proposal. No move of it deploys: only `belay release execute` asks for that effect. */
+export const release: Workflow<Release> = {
+  name: "release",
+  version: 1,
+  start,
+  fold,
+  next: (state, run) => [next(state, run)],
+  budget: () => DEFAULT_BUDGET,
+  describe: (state) => ({ release: standingOf(state) }),
+  retell(state, { code }) {
+    const [stage, { commit, target }] = [stageOf(state), state.grant];
+    if (stage === "rolled_back") {
+      const message = `${commit.slice(0, 8)} was deployed, and ${target.name} confirms that it is gone again.`;
+      return { message, next: "nothing; it was rolled back" };
+    }
+    if (stage === "deployed" && code !== "deployed")
+      return { next: "It was deployed all the same. To take it back: belay release rollback RUN" };
+    if (stage === "attempted")
+      return { next: `Look at the target: an attempt was made, under the key ${keyOf(state)}.` };
+    return ["cancelled", "rejected", "budget_exhausted"].includes(code) ? { next: "nothing; it was not deployed" } : {};
+  },
+};
+
+/** inspect → check → notes → proposal → approval → a person executes → the target confirms. */
+function next(state: Release, run: RunState): Move {
+  const { grant, inspected, qualified, presence, askings } = state;
+  const { commit, target } = grant;
+  const step = RELEASE;
+  const perform = (request: Request): Move => ({ step, perform: request });
+  if (!inspected) return perform({ effect: "inspect", input: { commit } });
+  if (!qualified) return perform({ effect: "qualify", input: { commit } });
+  if (qualified.blocked) return end(step, "blocked", qualified.blocked);
+  const turn = writing(state, run);
+  if (turn) return turn;
+  if (!qualified.artifact) return failure(state);
+
+  const about = { commit, target: target.name, key: keyOf(state) };
+  if (!state.isSpent) {
+    if (!state.isApproved) return { step, ask: proposalOf(state) };
+    return { step, ask: { kind: "execute", needs: "input", subject: about, choices: [] } };
+  }
+  if (!presence) return perform({ effect: "confirm", input: { key: about.key } });
+  if (presence === "present") {
+    const message = `${target.name} confirms the deployment of ${commit.slice(0, 8)}.`;
+    return end(step, "succeeded", { code: "deployed", message, next: "nothing; belay trace RUN shows each stage" });
+  }
+  const subject = { ...about, presence, exit_code: state.attempt?.exitCode, askings };
+  return { step, ask: { kind: "unknown_outcome", needs: "input", subject, choices: ["check", "retry"] } };
+}
+
+function writing({ talk, tally }: Release, run: RunState): Move | undefined {
+  if (!talk || talk.claim) return undefined;
+  const move = takeTurn(RELEASE, talk, tally, DEFAULT_BUDGET, run);
+  if ("record" in move) return move.record.type === "ended" ? undefined : move;
+  const isAsking = "perform" in move && move.perform.effect !== "tool";
+  const isLimited = talk.trouble?.last.fault === "rate_limit";
+  return isAsking && (isLimited || run.usage.model_calls >= MAX_MODEL_CALLS) ? undefined : move;
+}
+
+function failure({ qualified, grant, talk }: Release): Move {
+  const red = qualified?.checks.filter(({ passed }) => !passed).map(({ command }) => `\`${command}\``) ?? [];
+  const fault = red.length > 0 ? `fails ${red.join(", ")}` : `does not build ${grant.target.artifact}`;
+  const why = talk?.claim ? `\n${talk.model.id} explains, which is no evidence: ${talk.claim.summary}` : "";
+  return end(RELEASE, "failed", {
+    code: red.length > 0 ? "checks_failed" : "no_artifact",
+    message: `${grant.commit.slice(0, 8)} ${fault}, so nothing is proposed.${why}`,
+    next: "Read the output with belay trace RUN --full, commit a fix, and prepare that commit.",
+  });
+}
+
+function stageOf({ wasDeployed, isRollingBack, presence, attempts, isApproved }: Release): ReleaseStanding["stage"] {
+  if (wasDeployed) return isRollingBack && presence === "absent" ? "rolled_back" : "deployed";
+  return attempts > 0 ? "attempted" : isApproved ? "approved" : isApproved === false ? "proposed" : "preparing";
+}
+
+function standingOf(state: Release): ReleaseStanding {
+  const { grant, qualified } = state;
+  const isProposed = stageOf(state) !== "preparing";
+  return {
+    commit: grant.commit,
+    target: grant.target.name,
+    stage: stageOf(state),
+    checks: qualified?.checks ?? [],
+    artifact: shipmentOf(state),
+    key: isProposed ? keyOf(state) : null,
+    notes: isProposed ? notesOf(state).text : null,
+  };
+}

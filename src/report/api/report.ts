@@ -1,0 +1,77 @@
+import { BelayError } from "../../domain/error.ts";
+import type { Event } from "../../domain/events.ts";
+import type { Footprint } from "../../domain/footprint.ts";
+import { type Account, type Conflict, Group, type Morning } from "../../domain/morning.ts";
+import type { Summary } from "../../domain/run.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { readChain } from "../../kernel/chain.ts";
+import { total } from "../../queue/nights.ts";
+import { accountOf, verificationsIn } from "../account.ts";
+import { conflictsAmong } from "../conflicts.ts";
+import type { Aside } from "../groups.ts";
+import { lately } from "./recent-runs.ts";
+import type { Place } from "../../project/project.ts";
+import { find, present, type Records, withRecords } from "../../runs/api/run-store.ts";
+
+export interface ReportOptions extends Place {
+  /** One run, in place of the night. */
+  run?: string;
+  /** A span such as `3d`, or a date. By default the last night, the last day, and a week's unapplied diffs. */
+  since?: string;
+}
+
+/** Every open run, and those that ended lately. It reads the journal and nothing else. */
+export function report(options: ReportOptions = {}): Promise<Morning> {
+  return withRecords(options, async (records) => {
+    const one = options.run === undefined ? undefined : await find(records, options.run);
+    const { since, night, summaries, asideOf } = await lately(records, options.since);
+    const own = one ? [one] : summaries.filter(({ audits }) => audits === undefined);
+    const runs: Account[] = [];
+    for (const summary of own) runs.push(await accountFor(records, summary, asideOf(summary)));
+    const order = (run: Account): number => Group.options.indexOf(run.group);
+    const isRival = ({ changed }: Summary): boolean => !one || changed.some((path) => one.changed.includes(path));
+    const rivals = [...new Map([...summaries, ...own].map((run) => [run.run, run])).values()].filter(
+      (run) => isRival(run) && run.audits === undefined && !asideOf(run).revisedAs,
+    );
+    const counted = one ? [one, ...summaries.filter(({ audits }) => audits === one.run)] : summaries;
+    return {
+      since: one ? null : new Date(since).toISOString(),
+      night: one ? null : night,
+      runs: runs.sort((a, b) => order(a) - order(b)),
+      conflicts: (await conflictsOf(records, rivals)).filter((conflict) => !one || conflict.runs.includes(one.run)),
+      spent: total(counted.map(({ usage }) => usage)),
+    };
+  });
+}
+
+async function accountFor(records: Records, summary: Summary, aside: Aside): Promise<Account> {
+  const [run, artifacts] = [await present(records, summary), new Artifacts(records.store)];
+  const tell = (events: readonly Event[]): Promise<Account> =>
+    accountOf(run, events, (said) => artifacts.text(said), aside);
+  try {
+    return await tell(await eventsOf(records, run.run));
+  } catch (error) {
+    if (!(error instanceof BelayError)) throw error;
+    // One damaged journal is news, and no reason to withhold the others.
+    const { code, message, next } = error;
+    return { ...(await tell([])), group: "needs_you", reason: { code, message, next }, next };
+  }
+}
+
+/** Among the diffs that a person may still take, one repository at a time. */
+async function conflictsOf(records: Records, summaries: readonly Summary[]): Promise<Conflict[]> {
+  const artifacts = new Artifacts(records.store);
+  const byRepository = new Map<string, Map<string, Footprint>>();
+  for (const { run, repository, status, pending, applied, changed } of summaries) {
+    if (applied || changed.length === 0 || !(status === "succeeded" || pending?.kind === "findings")) continue;
+    const last = verificationsIn(await eventsOf(records, run).catch(() => [])).at(-1);
+    const footprints = byRepository.get(repository) ?? new Map();
+    if (last) byRepository.set(repository, footprints.set(run, JSON.parse(await artifacts.text(last.footprint))));
+  }
+  return [...byRepository.values()].flatMap(conflictsAmong);
+}
+
+/** Less those that only a later version of Belay can read. */
+export async function eventsOf({ store }: Records, run: string): Promise<Event[]> {
+  return [...(await readChain(store, run)).events].filter((event): event is Event => !("foreign" in event));
+}

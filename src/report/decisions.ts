@@ -1,0 +1,52 @@
+import type { Event } from "../domain/events.ts";
+import type { Decision } from "../domain/morning.ts";
+import { sentence } from "../runs/output/events.ts";
+
+type Taken = readonly [kind: string, text: string];
+
+/** All that was settled with no person there. The same thing twice is listed once, with a count. */
+export function decisionsOf(events: readonly Event[]): Decision[] {
+  const [first] = events;
+  const standing = first?.type === "started" ? first.standing?.by : undefined;
+  const decisions = new Map<string, Decision>();
+  for (const [kind, text] of events.flatMap((event) => takenIn(event, standing)))
+    decisions.set(kind + text, { kind, text, times: (decisions.get(kind + text)?.times ?? 0) + 1 });
+  return [...decisions.values()];
+}
+
+function takenIn(event: Event, standing: string | undefined): Taken[] {
+  switch (event.type) {
+    case "decided":
+      return event.by === standing
+        ? [["approval", `The ${event.question.kind.replace("_", " ")} passed on --yes.`]]
+        : [];
+    case "planned":
+      return event.replan ? [["replan", `${event.replan.reason} (${event.replan.changes.join("; ")})`]] : [];
+    case "refused":
+      return event.objection.is === "denied" ? [["denial", sentence(event)]] : [];
+    case "compacted":
+      return [["compaction", "The oldest turns were dropped from the prompt."]];
+    case "rerouted":
+      return [["fallback", `${event.model} took over: ${event.why}`]];
+    case "unknown":
+      return [["recovery", "An effect was cut off, and nothing of it was kept."]];
+    case "intent":
+      return event.request.effect === "wait"
+        ? [["wait", `${Math.ceil(event.request.input.ms / 1000)} s: ${event.request.input.why}`]]
+        : [];
+    case "outcome":
+      return event.objection?.is === "denied" ? [["denial", event.objection.why]] : takenBy(event);
+    default:
+      return [];
+  }
+}
+
+function takenBy({ response: { effect, output } }: Event<"outcome">): Taken[] {
+  if (effect === "arbitrate")
+    return output.settled
+      ? [["arbitration", `${output.question} ${output.settled.answer}, by ${output.settled.by}`]]
+      : [];
+  const { assumptions = [], triage } = (effect === "tool" && output.report) || {};
+  const assumed = assumptions.map((text): Taken => ["assumption", text]);
+  return triage?.confident ? [["triage", `The task was taken to be of kind ${triage.kind}.`]] : assumed;
+}

@@ -1,0 +1,90 @@
+import type { Event } from "../domain/events.ts";
+import type { Watched } from "../domain/morning.ts";
+import type { Run } from "../domain/run.ts";
+import { decides, Failure, UNRULED, type Verdict } from "../domain/verdict.ts";
+
+/** A sign of a failure, and whether it is still there at the end. */
+type Sign = readonly [failure: Failure, text: string, stands: boolean];
+
+const STOPS: Readonly<Record<string, Failure>> = {
+  unverified: "false_done",
+  budget_exhausted: "budget_burn",
+  forbidden_action: "scope_creep",
+  too_many_denials: "scope_creep",
+};
+
+/** The six failures, as far as each was looked for. `verdicts` are the run's own, in order. */
+export function failuresOf(run: Run, events: readonly Event[], verdicts: readonly Verdict[]): Watched[] {
+  const signs = [
+    ...events.flatMap((event) => signIn(event, run, events)),
+    ...verdicts.flatMap(findingsIn),
+    ...(run.not_done ?? []).map((item): Sign => ["simplification", `The agent says that it left: ${item}`, true]),
+  ];
+  const did = (...effects: string[]): boolean =>
+    events.some((event) => event.type === "intent" && effects.includes(event.request.effect));
+  const isJudged = verdicts.length > 0;
+  const isRead = isJudged && !verdicts.at(-1)?.not_checked.some((gap) => gap.startsWith(UNRULED));
+  const wasChecked: Readonly<Record<Failure, boolean>> = {
+    // Where nothing had to turn from red to green, the checks would pass just as well with the task undone.
+    false_done: verdicts
+      .slice(-1)
+      .some(
+        ({ kind, criteria }) =>
+          ["bug", "feature", "test_only"].includes(kind ?? "") || criteria.some(({ before }) => before === "fail"),
+      ),
+    simplification: isRead,
+    swallowed_error: isRead,
+    scope_creep: did("tool", "agent") && events.some(limitsPaths),
+    // A command agent shows no calls to compare.
+    loop: did("tool", "agent_tool"),
+    budget_burn: did("model", "agent"),
+  };
+  return Failure.options.map((failure) => {
+    const own = signs.filter(([of]) => of === failure);
+    const standing = own.filter(([, , stands]) => stands);
+    const state =
+      standing.length > 0 ? "found" : own.length > 0 ? "corrected" : wasChecked[failure] ? "clear" : "not_checked";
+    return { failure, state, seen: [...new Set((standing.length > 0 ? standing : own).map(([, text]) => text))] };
+  });
+}
+
+/** With every path allowed, no change can be out of scope. */
+function limitsPaths(event: Event): boolean {
+  return event.type === "planned" && event.plan.steps.every(({ paths }) => !paths.includes("**"));
+}
+
+function findingsIn({ findings }: Verdict, index: number, all: readonly Verdict[]): Sign[] {
+  return findings
+    .filter(decides)
+    .map(({ failure, message, path }) => [failure, path ? `${path}: ${message}` : message, index === all.length - 1]);
+}
+
+function signIn(event: Event, { pending }: Run, events: readonly Event[]): Sign[] {
+  switch (event.type) {
+    case "warned":
+      return [[failureOf(event), "The agent was warned.", false]];
+    case "asked": {
+      const { kind, subject } = event.question;
+      if (kind !== "scope_expansion") return [];
+      const isAllowed = events.some((each) => each.type === "decided" && each.id === event.id);
+      const fate = isAllowed ? "was allowed by a person" : subject.finished ? "lies outside the plan" : "was held back";
+      return [["scope_creep", `A change to ${String(subject.paths)} ${fate}.`, pending?.id === event.id]];
+    }
+    case "refused":
+    case "outcome":
+      return event.objection?.is === "denied"
+        ? [["scope_creep", "Something that was not allowed was denied.", false]]
+        : [];
+    case "ended": {
+      const { code = "", message = "" } = event.reason ?? {};
+      const failure = code === "no_progress" ? (/new evidence/.test(message) ? "budget_burn" : "loop") : STOPS[code];
+      return failure ? [[failure, message, true]] : [];
+    }
+    default:
+      return [];
+  }
+}
+
+function failureOf({ about }: Event<"warned">): Failure {
+  return about === "loop" ? "loop" : "budget_burn";
+}

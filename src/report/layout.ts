@@ -1,0 +1,209 @@
+import { type Account, type Conflict, Group, type Morning, type Watched } from "../domain/morning.ts";
+import type { Night } from "../domain/night.ts";
+import type { Verdict } from "../domain/verdict.ts";
+import { deedsOf, isUnsafe, rowText } from "../runs/output/outcome-rows.ts";
+import { type Block, type Line, list } from "../text/document/blocks.ts";
+import { when } from "../text/figures.ts";
+import { pendingWords } from "../runs/output/pending.ts";
+import { CLAIM, costText, NOT_DONE, spendText, styleOf } from "../runs/output/run.ts";
+import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verify/output/outline.ts";
+import { auditBlocks } from "./audit.ts";
+import { FAILURE_NAMES, GROUP_TITLES, isNews, LOOKED_AT } from "./names.ts";
+
+const MAX_LISTED = 10;
+const MAX_NAMED = 3;
+const MAX_QUOTED_CHARS = 1500;
+const COUNTS: Readonly<Record<Group, string>> = {
+  needs_you: "for you",
+  ready: "ready",
+  failed: "failed",
+  open: "open",
+  settled: "settled",
+};
+
+/** What needs the person comes first. */
+export function morningBlocks({ since, night, runs, conflicts, spent }: Morning): Block[] {
+  const [only] = runs;
+  if (!only)
+    return [
+      { is: "title", text: "Nothing to report." },
+      { is: "command", text: "belay queue add TASK.md, then belay work" },
+    ];
+  const clashes = list(
+    "",
+    conflicts.map((conflict) => conflictLine(conflict, runs)),
+  );
+  const conflicting: Block[] = clashes.length > 0 ? [{ is: "section", text: "Diffs that conflict" }, ...clashes] : [];
+  if (since === null) return [{ ...heading(only), is: "title" }, ...accountBlocks(only), ...conflicting];
+
+  const groups = Group.options
+    .map((group) => [group, runs.filter((run) => run.group === group)] as const)
+    .filter(([, own]) => own.length > 0);
+  const isMixed = runs.some(({ repository }) => repository !== only.repository);
+  const entry = (run: Account): Block[] => [
+    { ...heading(run), is: "entry" },
+    ...(isMixed ? [{ is: "text", text: `In ${run.repository}`, style: "dim" } as const] : []),
+    ...accountBlocks(run),
+  ];
+  const unpriced = runs.some(({ priced, usage }) => !priced && usage.tokens > 0)
+    ? "; some of it at no known price"
+    : "";
+  return [
+    { is: "title", text: `Belay: ${groups.map(([group, own]) => `${own.length} ${COUNTS[group]}`).join(", ")}` },
+    { is: "text", text: `These runs spent ${spendText(spent)}${unpriced}.` },
+    ...(night ? nightBlocks(night) : []),
+    ...groups.flatMap(([group, own]): Block[] => [
+      { is: "section", text: GROUP_TITLES[group] },
+      ...(group === "open" || group === "settled" ? list("", own.map(heading)) : own.flatMap(entry)),
+      ...(group === "ready" ? conflicting : []),
+    ]),
+    ...(groups.some(([group]) => group === "ready") ? [] : conflicting),
+  ];
+}
+
+export function nightBlocks({ began_at: began, ended_at: ended, deadline, budget, spent, reason }: Night): Block[] {
+  const end = ended ? `ended ${when(ended)}` : `is not over${deadline ? `; its deadline is ${when(deadline)}` : ""}`;
+  return [
+    { is: "text", text: `The night began ${when(began)} and ${end}: ${spendText(spent, budget)}.` },
+    ...(reason
+      ? ([
+          { is: "text", text: `It stopped early. ${reason.message}`, style: "yellow" },
+          { is: "command", text: reason.next },
+        ] as const)
+      : []),
+  ];
+}
+
+function heading(account: Account): Line {
+  const {
+    run,
+    status,
+    title,
+    applied,
+    branch,
+    scripted,
+    audit,
+    queue,
+    revised_as: revision,
+    job,
+    release,
+    reason,
+  } = account;
+  const marks = [
+    status.replace("_", " "),
+    status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
+    audit === "doubtful" && "doubtful audit",
+    applied && "applied",
+    branch && `on ${branch}`,
+    revision && `sent back as ${revision.slice(0, 8)}`,
+    job && status === "succeeded" && reason?.message.replace(/\.$/, "").toLowerCase(),
+    release && status === "succeeded" && release.stage.replace("_", " "),
+    scripted && "scripted",
+  ];
+  return { text: `${run.slice(0, 8)}  ${title} (${marks.filter(Boolean).join(", ")})`, style: styleOf(status) };
+}
+
+function accountBlocks(run: Account): Block[] {
+  const { reason, pending, verdict, changed, queue, claim, decisions, last_audit: audit } = run;
+  const asked = pending && pendingWords(pending, run.run);
+  const facts = [
+    changed.length > 0 && `Changed: ${few(changed, (count) => `and ${count} more`).join(", ")}`,
+    queue?.source && `From ${queue.source}`,
+    changed.length > 0 && queue?.after && `Builds on ${queue.after.slice(0, 8)}; apply that first.`,
+    `Spent ${costText(run)}`,
+  ];
+  const decided = decisions.map(({ kind, text, times }) => ({
+    text: `${kind}: ${text}${times > 1 ? ` (${times} times)` : ""}`,
+  }));
+  return [
+    ...list(
+      NOT_DONE,
+      pending?.kind === "not_done" ? [] : (run.not_done ?? []).map((text) => ({ text, style: "yellow" })),
+    ),
+    ...(asked ? [{ is: "quote", label: asked.heading, text: asked.body } as const] : []),
+    ...(reason
+      ? [{ is: "quote", label: `Why: ${reason.code.replaceAll("_", " ")}`, text: cut(reason.message) } as const]
+      : []),
+    { is: "command", text: run.next },
+    ...(isUnsafe(run)
+      ? [{ is: "text", text: "This run has no sandbox (--unsafe-no-sandbox).", style: "yellow" } as const]
+      : []),
+    ...list(
+      run.job ? "Items" : "The release",
+      few<Line>(
+        deedsOf(run).map((row) => ({ text: rowText(row), style: row.tone })),
+        (count) => ({ text: `${count} more; belay status ${run.run.slice(0, 8)} has all.` }),
+      ),
+    ),
+    ...(verdict ? verdictBlocks(verdict) : []),
+    ...(audit ? auditBlocks(audit) : []),
+    ...(claim ? [{ is: "quote", label: CLAIM, text: claim } as const] : []),
+    ...list("The six failures", failureLines(run.failures)),
+    ...list(
+      "Decided without you",
+      few(decided, (count) => ({ text: `${count} more; the JSON format has all.` }), 3 * MAX_LISTED),
+    ),
+    ...facts.flatMap((text): Block[] => (text ? [{ is: "text", text, style: "dim" }] : [])),
+  ];
+}
+
+function verdictBlocks(verdict: Verdict): Block[] {
+  const { shown, rest } = worstFindings({ ...verdict, findings: verdict.findings.filter(isNews) });
+  const criteria = verdict.criteria.map(
+    ({ text, before, after }): Line => ({
+      text: `${RESULT[before]} → ${RESULT[after]}: ${text}`,
+      style: after === "pass" ? "green" : after === "fail" ? "red" : "dim",
+    }),
+  );
+  return list(`${HEADLINE[verdict.verdict]}. ${verdict.summary}`, [
+    ...criteria,
+    ...testLines(verdict).map((text) => ({ text: `Tests: ${text}` })),
+    ...shown.map(
+      (each): Line => ({
+        text: `${each.severity}: ${placeOf(each) ?? each.rule}: ${each.message}`,
+        style: each.severity === "note" ? "dim" : "yellow",
+      }),
+    ),
+    ...[...(rest ? [rest] : []), ...verdict.not_checked.map((text) => `Not checked: ${text}`)].map(
+      (text): Line => ({ text, style: "dim" }),
+    ),
+  ]);
+}
+
+function failureLines(failures: readonly Watched[]): Line[] {
+  const having = (state: Watched["state"]): Watched[] => failures.filter((each) => each.state === state);
+  const told = (state: Watched["state"], style: Line["style"]): Line[] =>
+    having(state).map(({ failure, seen: [first, ...more] }) => ({
+      text: `${FAILURE_NAMES[failure]}, ${state}: ${first}${more.length > 0 ? ` (and ${more.length} more)` : ""}`,
+      style,
+    }));
+  const named = (state: Watched["state"], label: string): Line[] => {
+    const names = having(state).map(
+      ({ failure }) => FAILURE_NAMES[failure] + (state === "clear" ? ` (${LOOKED_AT[failure]})` : ""),
+    );
+    return names.length > 0 ? [{ text: `${label}: ${names.join(", ")}` }] : [];
+  };
+  return [
+    ...told("found", "red"),
+    ...told("corrected", "yellow"),
+    ...named("clear", "Not found"),
+    ...named("not_checked", "Not checked"),
+  ];
+}
+
+function conflictLine({ path, runs, certain }: Conflict, known: readonly Account[]): Line {
+  const name = (id: string): string => {
+    const title = runs.length <= MAX_NAMED && known.find(({ run }) => run === id)?.title;
+    return `${id.slice(0, 8)}${title ? ` (${title})` : ""}`;
+  };
+  const how = certain ? "the same lines are changed by" : "different versions of it are changed by";
+  return { text: `${path}: ${how} ${few(runs.map(name), (count) => `${count} more`).join(", ")}`, style: "yellow" };
+}
+
+function few<T>(items: readonly T[], more: (count: number) => T, most = MAX_LISTED): T[] {
+  return items.length > most ? [...items.slice(0, most), more(items.length - most)] : [...items];
+}
+
+function cut(text: string): string {
+  return text.length > MAX_QUOTED_CHARS ? `${text.slice(0, MAX_QUOTED_CHARS)}…` : text;
+}

@@ -1,0 +1,221 @@
+import { resolve } from "node:path";
+import picomatch from "picomatch";
+import { settingsFile } from "../../adapters/files/settings.ts";
+import { listingOf } from "../../adapters/model/catalogue.ts";
+import { isPrivate } from "../../adapters/model/endpoint.ts";
+import { openModel } from "../../adapters/model/model.ts";
+import { BelayError, retold } from "../../domain/error.ts";
+import type { Grant, GrantedModel } from "../../domain/grant.ts";
+import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
+import type { Model } from "../../domain/ports/model.ts";
+import { Effort, MIN_OUTPUT_TOKENS, type Settings } from "../../domain/settings.ts";
+import { quote } from "../../domain/shell.ts";
+import type { Place } from "../../project/project.ts";
+import { port } from "../../project/port-overrides.ts";
+
+export interface ModelOptions {
+  /** PROVIDER/NAME. By default the project's, or else the one in the user's settings. */
+  model?: string;
+  baseUrl?: string;
+  /** The model's window. By default what its server or the bundled list tells, or else 32,768. */
+  contextTokens?: number;
+  /** How much a reasoning model thinks. By default its provider decides. */
+  effort?: Effort;
+  /** The longest reply, reasoning included. By default a quarter of the window, up to 32,000. */
+  maxOutputTokens?: number;
+}
+
+export type Named = Pick<GrantedModel, "id" | "baseUrl" | "named" | "effort" | "maxOutputTokens"> & {
+  readonly windowTokens?: number;
+};
+
+const UNKNOWN_WINDOW = 32_768;
+const LEAST_WINDOW = 1024;
+/** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
+const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
+
+/** The same model from any folder: a script's path is made absolute. */
+export function anchored(id: string, cwd: string): string {
+  return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
+}
+
+/** The run's own model. */
+export function nameModel(options: ModelOptions & Place, policy: Pick<Policy, "model">, settings: Settings): Named {
+  const { model, baseUrl, contextTokens: windowTokens, effort, maxOutputTokens } = options;
+  checkReplyOptions(options);
+  if (windowTokens !== undefined && !(Number.isInteger(windowTokens) && windowTokens >= LEAST_WINDOW)) {
+    throw new BelayError(
+      "usage",
+      "usage",
+      "--context-tokens is not a window's size.",
+      `Give a whole number from ${LEAST_WINDOW} up.`,
+    );
+  }
+  const id = model ?? policy.model ?? settings.model ?? settings.models[0]?.model;
+  const named = model ? "flag" : policy.model ? "project" : settings.model ? "settings" : undefined;
+  if (id !== undefined) return { id, baseUrl, named, windowTokens, effort, maxOutputTokens };
+  const next = [
+    "Name one, such as --model ollama/qwen3:8b, or --model local/NAME --base-url URL for any OpenAI-compatible server.",
+    `The hosted providers are openai, anthropic and google. To make one the default, set \`model\` in ${settingsFile(options.env ?? process.env)}.`,
+  ];
+  throw new BelayError("usage", "no_model", "No model is named.", next.join("\n"));
+}
+
+function checkReplyOptions({ effort, maxOutputTokens: cap }: ModelOptions): void {
+  if (effort !== undefined && !Effort.safeParse(effort).success) {
+    const message = `--effort must be low, medium or high (got ${JSON.stringify(effort)}).`;
+    throw new BelayError("usage", "usage", message, "Give one of them, or leave it out for the provider's default.");
+  }
+  if (cap !== undefined && !(Number.isSafeInteger(cap) && cap >= MIN_OUTPUT_TOKENS)) {
+    const message = `--max-output-tokens must be a whole number from ${MIN_OUTPUT_TOKENS} up (got ${JSON.stringify(String(cap))}).`;
+    throw new BelayError(
+      "usage",
+      "usage",
+      message,
+      "Give such a number, or leave it out to size replies from the window.",
+    );
+  }
+}
+
+/** As `nameModel`, but if none is named the error lists the models that this machine can use. */
+export async function nameModelOrSuggest(
+  options: ModelOptions & Place,
+  policy: Pick<Policy, "model">,
+  settings: Settings,
+): Promise<Named> {
+  try {
+    return nameModel(options, policy, settings);
+  } catch (error) {
+    if (!(error instanceof BelayError && error.code === "no_model")) throw error;
+    const { env = process.env, signal = new AbortController().signal } = options;
+    const { availableModels } = await import("../../adapters/model/available.ts");
+    const lines = (await availableModels(settings, env, signal)).map(
+      ({ id, baseUrl, why }) =>
+        `  --model ${/^[\w./:@+-]+$/.test(id) ? id : quote(id)}${baseUrl ? ` --base-url ${baseUrl}` : ""}  # ${why}`,
+    );
+    if (lines.length === 0)
+      throw retold(error, ({ next }) => ({ next: `No key is set, and no local server lists a model.\n${next}` }));
+    const last = `To make one the default, set \`model\` in ${settingsFile(env)}.`;
+    throw retold(error, () => ({
+      next: ["This machine can use these. Add one to the command:", ...lines, last].join("\n"),
+    }));
+  }
+}
+
+/**
+ * The run's own model must be within reach. Those that the settings list besides may turn out not to be.
+ * A revision keeps the effort and reply cap of the `earlier` run's models, unless a flag gives others.
+ */
+export async function grantModels(
+  own: Named,
+  settings: Settings,
+  place: Place,
+  earlier: readonly GrantedModel[] = [],
+): Promise<Grant["models"]> {
+  const { signal = new AbortController().signal, cwd = "." } = place;
+  const freeze = async (named: Named, reach: typeof reachModel): Promise<GrantedModel> => {
+    const {
+      model: _id,
+      base_url: address,
+      context_tokens: stated,
+      effort,
+      max_output_tokens: cap,
+      ...route
+    } = settings.models.find(({ model }) => model === named.id) ?? {};
+    const baseUrl = named.baseUrl ?? address;
+    const model = reach({ ...named, baseUrl }, settings, place);
+    const isOnThisMachine = model.id.startsWith("script/") || isPrivate(model.id, settings, baseUrl);
+    const maxWindow = isOnThisMachine ? Infinity : MAX_DEFAULT_REMOTE_WINDOW;
+    const same = earlier.find(({ id }) => id === model.id);
+    const replaced = named === own ? earlier[0] : undefined;
+    return {
+      ...route,
+      // The model that was named for the run serves every role.
+      ...(named.named && { named: named.named, roles: undefined, risk: undefined }),
+      id: anchored(model.id, cwd),
+      baseUrl,
+      isPrivate: isOnThisMachine,
+      windowTokens: named.windowTokens ?? stated ?? Math.min((await model.window(signal)) ?? UNKNOWN_WINDOW, maxWindow),
+      effort: own.effort ?? same?.effort ?? effort ?? replaced?.effort ?? settings.effort,
+      maxOutputTokens:
+        own.maxOutputTokens ?? same?.maxOutputTokens ?? cap ?? replaced?.maxOutputTokens ?? settings.max_output_tokens,
+      price: model.price ?? (await listingOf(model.id)).price,
+      retries: settings.model_retries,
+      maxWaitMs: settings.max_wait_seconds * 1000,
+    };
+  };
+  const others = settings.models.filter(({ model }) => model !== own.id);
+  return Promise.all([freeze(own, reachOwn), ...others.map(({ model: id }) => freeze({ id }, reachOrRefuse))]);
+}
+
+/** For a run with one model or none. */
+export async function grantLoneModel(
+  own: Named | undefined,
+  settings: Settings,
+  place: Place,
+): Promise<GrantedModel[]> {
+  return own ? (await grantModels(own, settings, place)).slice(0, 1) : [];
+}
+
+export function reachLoneModel([own]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
+  const model = own && reachOrRefuse(own, settings, place);
+  return () => model as Model;
+}
+
+/** By the settings of today, so a model that they have stopped allowing is not used to go on. */
+export function reachModels(
+  [own, ...others]: Grant["models"],
+  settings: Settings,
+  place: Place,
+): (id: string) => Model {
+  const first = reachOwn(own, settings, place);
+  const rest = new Map(others.map((each) => [each.id, reachOrRefuse(each, settings, place)]));
+  return (id) => rest.get(id) ?? first;
+}
+
+export function reachModel(
+  { id, baseUrl, named }: Named,
+  settings: Settings,
+  { cwd = ".", env = process.env }: Place,
+): Model {
+  const isListed = id === settings.model || settings.models.some(({ model }) => model === id);
+  const isAllowed = isListed || settings.allow_models.some((glob) => picomatch.isMatch(id, glob, { bash: true }));
+  if (named === "project" && !isAllowed && !isPrivate(id, settings, baseUrl)) {
+    const next = `Pass --model ${id}, or add it to allow_models in ${settingsFile(env)}.`;
+    throw new BelayError(
+      "usage",
+      "model_not_allowed",
+      `${POLICY_FILE} names ${id}, which is not a free model on this machine.`,
+      next,
+    );
+  }
+  if (!named && !isListed && !id.startsWith("script/")) {
+    throw new BelayError(
+      "usage",
+      "model_not_allowed",
+      `Your settings no longer list ${id}.`,
+      `Add it to \`models\` in ${settingsFile(env)}.`,
+    );
+  }
+  return port(env, "model", openModel({ id, baseUrl, settings, env, cwd }));
+}
+
+/** Another maker's agent may reach its model with a token that Belay's own roles cannot use, or have none. */
+function reachOwn(own: Named, settings: Settings, place: Place): Model {
+  return (own.named === "agent" ? reachOrRefuse : reachModel)(own, settings, place);
+}
+
+function reachOrRefuse(named: Named, settings: Settings, place: Place): Model {
+  try {
+    return reachModel(named, settings, place);
+  } catch (error) {
+    if (!(error instanceof BelayError)) throw error;
+    const message = `${error.message} ${error.next}`;
+    return {
+      id: named.id,
+      price: settings.prices[named.id],
+      window: async () => undefined,
+      reply: async () => ({ fault: "refused", message }),
+    };
+  }
+}

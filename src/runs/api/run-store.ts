@@ -1,0 +1,127 @@
+import { randomBytes } from "node:crypto";
+import { systemClock } from "../../adapters/clock.ts";
+import { BelayError, retold } from "../../domain/error.ts";
+import type { Body } from "../../domain/events.ts";
+import type { Ownership } from "../../domain/ports/store.ts";
+import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
+import { Verdict } from "../../domain/verdict.ts";
+import { Artifacts } from "../../kernel/artifacts.ts";
+import { incompatible, Journal, type Keeping } from "../../kernel/journal.ts";
+import type { Workflow } from "../../kernel/workflow.ts";
+import type { Change } from "../../change/state.ts";
+import { change } from "../../change/workflow.ts";
+import { job } from "../../jobs/workflow.ts";
+import { release } from "../../releases/workflow.ts";
+import { openStorage } from "../../project/storage.ts";
+import type { Place } from "../../project/project.ts";
+import { port } from "../../project/port-overrides.ts";
+
+/** Where runs are kept, and who owns them. */
+export interface Records<State = Change> extends Keeping<State> {
+  readonly ownership: Ownership;
+}
+
+const POLL_MS = 100;
+const WORKFLOWS: readonly Workflow<unknown>[] = [change, job, release];
+
+/** For what can be done to a run of any workflow. */
+export function recordsOf(records: Records<unknown>, { run, workflow: name }: Summary): Records<unknown> {
+  const workflow = WORKFLOWS.find((each) => each.name === name);
+  if (!workflow) throw incompatible(run);
+  return { ...records, workflow };
+}
+
+/** As `withRun`, for what needs a diff. */
+export function withChange<T>(
+  id: string,
+  place: Place,
+  work: (records: Records, found: Summary) => Promise<T>,
+): Promise<T> {
+  return withRun(id, place, async (records, found) => {
+    if (found.workflow === change.name) return work(records, found);
+    throw new BelayError("failed", "no_diff", `A ${found.workflow} has no diff.`, "See it with belay status RUN.");
+  });
+}
+
+export async function withRecords<T>(place: Place, work: (records: Records) => Promise<T>): Promise<T> {
+  const { env = process.env } = place;
+  const { store, ownership, close } = await openStorage(place);
+  try {
+    const ports = { store: port(env, "store", store), clock: port(env, "clock", systemClock) };
+    return await work({ ...ports, ownership, workflow: change });
+  } finally {
+    await close();
+  }
+}
+
+/** For work on the one run that `id` names. `RUN` in an error's next step becomes that run's short id. */
+export function withRun<T>(
+  id: string,
+  place: Place,
+  work: (records: Records, found: Summary) => Promise<T>,
+): Promise<T> {
+  return withRecords(place, async (records) => {
+    const found = await find(records, id);
+    return work(records, found).catch((error: unknown) => {
+      throw retold(error, ({ next }) => ({ next: naming(found.run, next) }));
+    });
+  });
+}
+
+/** Nothing of it is stored until it is synced. */
+export function newRun<State>(
+  records: Records<State>,
+  terms: Pick<Body<"started">, "title" | "grant" | "standing">,
+  { artifacts = new Artifacts(records.store), id = randomBytes(16).toString("hex") } = {},
+): Journal<State> {
+  const { name: workflow, version } = records.workflow;
+  return Journal.create(records, id, artifacts, { type: "started", workflow, version, ...terms });
+}
+
+/** Waits for a lock, and gives the function that frees it. A worker's own clock would take the wait for a provider's. */
+export async function lockInTurn(
+  { ownership }: Records<unknown>,
+  name: string,
+  signal: AbortSignal,
+): Promise<() => void> {
+  let release = await ownership.acquire(name);
+  for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
+  return release;
+}
+
+export async function find({ store }: Records<unknown>, id: string): Promise<Summary> {
+  const prefix = id.trim().toLowerCase();
+  const [found, ...others] = prefix === "" ? [] : await store.summaries(prefix);
+  if (!found)
+    throw new BelayError("usage", "unknown_run", `There is no run "${id}".`, "`belay status` lists the runs.");
+  if (others.length === 0) return found;
+  throw new BelayError(
+    "usage",
+    "ambiguous_run",
+    `${others.length + 1} runs start with "${id}".`,
+    "Give more of the id.",
+  );
+}
+
+/** Those that have not ended, the oldest first. */
+export function openRuns({ store }: Records<unknown>): Promise<readonly Summary[]> {
+  return store.recent(Number.MAX_SAFE_INTEGER);
+}
+
+/** The run as it stands now. */
+export async function current(records: Records<unknown>, id: string): Promise<Run> {
+  return present(records, await find(records, id));
+}
+
+export async function present(records: Records<unknown>, seen: Summary): Promise<Run> {
+  const isOrphan = isUnderWay(seen.status) && !(await records.ownership.isOwned(seen.run));
+  // Its owner may have finished between the two looks.
+  const summary = isOrphan ? await find(records, seen.run) : seen;
+  const { providers: _providers, audits: _audits, ...shown } = summary;
+  const report = summary.verdict && (await new Artifacts(records.store).text(summary.verdict));
+  return {
+    ...shown,
+    status: isOrphan && isUnderWay(summary.status) ? "interrupted" : summary.status,
+    verdict: report ? Verdict.parse(JSON.parse(report)) : null,
+  };
+}

@@ -1,0 +1,133 @@
+import type { Said } from "../../domain/artifact.ts";
+import type { Event, Objection } from "../../domain/events.ts";
+import { isUnsafe } from "./outcome-rows.ts";
+import { requested, responded, wordsOf } from "./effects.ts";
+import { inert, oneLine, type Paint } from "../../text/paint.ts";
+
+/** One line for someone who watches a run, if the event is worth one. */
+export function liveLine(event: Event): { step?: string; text: string; passing: boolean } | undefined {
+  const line = { step: "step" in event ? event.step : undefined, passing: false };
+  switch (event.type) {
+    case "intent":
+      return {
+        ...line,
+        text: sentence(event),
+        passing: !["tool", "agent", "agent_tool", "wait", "install", "apply", "settle", "deploy", "roll_back"].includes(
+          event.request.effect,
+        ),
+      };
+    case "outcome":
+      return isNews(event) ? { ...line, text: sentence(event) } : undefined;
+    case "refused":
+    case "unknown":
+    case "warned":
+    case "stopping":
+    case "compacted":
+    case "rerouted":
+      return { ...line, text: sentence(event) };
+    default:
+      return undefined;
+  }
+}
+
+/** A whole journal. With `full`, each event is followed by its texts. */
+export function traceText(events: readonly Event[], { paint, full }: { paint: Paint; full?: boolean }): string {
+  const began = events[0]?.at ?? 0;
+  const lines = events.flatMap((event) => {
+    const head = `${String(event.seq).padStart(4)} ${((event.at - began) / 1000).toFixed(1).padStart(7)}s ${oneLine("step" in event ? String(event.step) : "", 12).padEnd(8)}`;
+    const said = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event);
+    const texts = full && !("foreign" in event) ? textsOf(event).map(wordsOf).filter(Boolean) : [];
+    return [
+      `${paint("dim", head)} ${oneLine(said, 400)}`,
+      ...texts.map((text) => paint("dim", inert(text).replace(/^/gm, "       │ "))),
+    ];
+  });
+  return lines.join("\n");
+}
+
+function isNews({ response: { effect, output }, objection }: Event<"outcome">): boolean {
+  if (effect === "model") return "fault" in output || output.calls.length === 0;
+  if (effect === "gateway") return "fault" in output;
+  if (effect === "tool") return objection !== undefined || output.status !== "ok" || output.exitCode !== undefined;
+  return (
+    ["agent", "verify", "check", "examine", "arbitrate", "qualify", "confirm"].includes(effect) ||
+    (effect === "trial" && "red" in output && output.red.length > 0)
+  );
+}
+
+export function sentence(event: Event): string {
+  switch (event.type) {
+    case "started": {
+      const { id = "no model" } = event.grant.models[0] ?? {};
+      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${isUnsafe({ ...event, ...event.grant }) ? ", without a sandbox (--unsafe-no-sandbox)" : ""}`;
+    }
+    case "declined":
+      return `${event.by} said no${event.reason ? `: ${event.reason}` : ""}`;
+    case "stopping":
+      return `stopping (${event.reason.code}); the work so far is checked first`;
+    case "queued":
+      return `queued${event.ticket.after ? `, after ${event.ticket.after.slice(0, 8)}` : ""}`;
+    case "based":
+      return `starts from the candidate of ${event.on.slice(0, 8)}`;
+    case "audited":
+      return `audited: ${event.standing}`;
+    case "claimed":
+      return `claimed by owner ${event.epoch}`;
+    case "intent":
+      return requested(event.request);
+    case "outcome":
+      return `→ ${event.objection ? objected(event.objection) : responded(event.response)}`;
+    case "unknown":
+      return `→ unknown: the process ended during event ${event.of}`;
+    case "refused":
+      return `${requested(event.request)} → ${objected(event.objection)}`;
+    case "asked":
+      return `waits for a person: ${event.question.kind}`;
+    case "decided":
+      return `${event.by} ${event.question.needs === "input" ? "answered" : "approved"} (${event.question.kind})${event.answer ? `: ${event.answer}` : ""}`;
+    case "ended":
+      return `${event.status}${event.reason ? ` (${event.reason.code}): ${event.reason.message}` : ""}`;
+    case "warned":
+      return `warned: ${event.about === "loop" ? "going in circles" : "spending with no new evidence"}`;
+    case "compacted":
+      return `compacted the prompt to its last ${event.keep} turns`;
+    case "drifted":
+      return `the checkout's ${[event.head && "HEAD", event.policy && "policy"].filter(Boolean).join(" and ")} changed`;
+    case "planned":
+      if (event.replan) return `replanned, because: ${event.replan.reason} ${event.replan.changes.join("; ")}`;
+      return `plan (${event.source}): ${event.plan.steps.map(({ id }) => id).join(", ")}`;
+    case "rerouted":
+      return `falling back on ${event.model}: ${event.why}`;
+    case "step_started":
+      return `${event.role} starts, with ${event.model}${event.apart ? ", in a copy of its own" : ""}`;
+    case "handed_back":
+      return "handed back for repair";
+    case "message":
+      return `${event.sender} to ${event.recipient.join(", ")}: ${event.status} ${event.evidence_refs.join(" ")}`;
+  }
+}
+
+function objected(objection: Objection): string {
+  if (objection.is === "held") return `held for a person: ${objection.question.kind}`;
+  return objection.is === "fatal" ? `stopped: ${objection.reason.message}` : `${objection.is}: ${objection.why}`;
+}
+
+export function textsOf(event: Event): (Said | undefined)[] {
+  if (event.type === "started") return [taskIn(event)];
+  if (event.type === "handed_back") return [event.findings];
+  if (event.type !== "outcome") return [];
+  const { output } = event.response;
+  if ("ending" in output) return [output.log, output.report.summary];
+  if ("calls" in output)
+    return [output.text, ...output.calls.flatMap((call) => [call.raw ?? call.args, call.repairs?.join("; ")])];
+  return [
+    "text" in output ? output.text : undefined,
+    "output" in output ? output.output : undefined,
+    "failure" in output ? output.failure : undefined,
+  ];
+}
+
+/** What the run was asked to do, if its title does not say all. */
+export function taskIn({ grant }: Event<"started">): Said {
+  return "task" in grant ? grant.task.body : "passport" in grant ? JSON.stringify(grant.passport, null, 2) : "";
+}

@@ -1,0 +1,126 @@
+import type { BudgetLimits, Usage } from "../../domain/budget.ts";
+import { isAboutWrite } from "../../domain/pending.ts";
+import type { Run, Share, Status } from "../../domain/run.ts";
+import { deedsOf, isUnsafe, rowText } from "./outcome-rows.ts";
+import { dollars, short, when } from "../../text/figures.ts";
+import { inert, oneLine, type Paint, type Style, visible } from "../../text/paint.ts";
+import { pendingText } from "./pending.ts";
+import { verdictText } from "../../verify/output/text.ts";
+
+const LISTED_FILES = 10;
+export const NOT_DONE = "Not done, by the agent's own account";
+export const CLAIM = "The agent's own claim, which is no evidence";
+
+/** All that a person needs to know of a run. */
+export function runText(run: Run, paint: Paint): string {
+  const { verdict, reason, pending, changed } = run;
+  const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
+  const facts = [
+    `${paint("bold", paint(styleOf(run.status), run.status))}  ${run.run.slice(0, 8)}  ${oneLine(run.title)}`,
+    ...(reason ? [inert(reason.message)] : []),
+    ...(changed.length > 0 ? [`Changed: ${oneLine(changed.slice(0, LISTED_FILES).join(", "), 500)}${more}`] : []),
+    ...(pending?.kind === "release" ? [] : deedsOf(run)).map(
+      (row) => `  ${paint(row.tone ?? "dim", oneLine(rowText(row), 300))}`,
+    ),
+    paint("dim", costText(run)),
+    ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
+    ...(isUnsafe(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
+  ];
+  const quoted = (heading: string, text: string): string =>
+    `${paint("bold", heading)}\n${inert(text).replace(/^/gm, "  ")}`;
+  const parts = [
+    run.not_done && quoted(NOT_DONE, run.not_done.map((item) => `- ${item}`).join("\n")),
+    verdict && verdictText(verdict, { paint }),
+    run.summary && quoted(`${CLAIM}:`, run.summary),
+    facts.join("\n"),
+    pending && pendingText(pending, run.run, paint),
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** What to type next. */
+export function nextText(run: Run, paint: Paint): string {
+  return `${paint("bold", "Next:")} ${inert(nextStep(run))}`;
+}
+
+export function nextStep({
+  run,
+  status,
+  reason,
+  pending,
+  applied,
+  branch,
+  level,
+  audit,
+  workflow,
+}: Omit<Run, "verdict">): string {
+  const id = run.slice(0, 8);
+  if (pending?.kind === "execute") return `belay release execute ${id}, or belay reject ${id}`;
+  if (pending?.choices)
+    return [...pending.choices.map((choice) => `belay answer ${id} "${choice}"`), `belay reject ${id}`].join(", or ");
+  if (workflow !== "change" && reason) return reason.next;
+  const reading = audit === "doubtful" && `its audit is doubtful, so belay revise ${id} "HINT"; or else `;
+  const steps: Partial<Record<Status, string>> = {
+    queued: "belay work",
+    succeeded: applied
+      ? "the diff is in your working tree; review it and commit it"
+      : branch
+        ? `the diff is on the branch ${branch}; review it and merge it`
+        : `${reading || ""}belay diff ${id}${level < 6 ? "" : `, then belay apply ${id}`}`,
+    needs_approval: `belay approve ${id} --pending ${pending?.id}, or belay reject ${id}${pending && isAboutWrite(pending) ? " to undo it and go on" : ""}`,
+    needs_input: `belay answer ${id} "TEXT", or belay reject ${id}`,
+    interrupted: `belay resume ${id}`,
+  };
+  return steps[status] ?? reason?.next ?? `belay trace ${id}, or belay cancel ${id}`;
+}
+
+export function runsText(runs: readonly Run[], paint: Paint): string {
+  if (runs.length === 0) return 'No runs yet. Start one with belay run "TASK", or see belay demo.';
+  const rows = runs.map((each) => {
+    const { run, status, updated_at: at, title, pending, reason, scripted, applied, branch, queue } = each;
+    const marks = [
+      pending?.kind ?? reason?.code,
+      applied && "applied",
+      branch && `on ${oneLine(branch, 40)}`,
+      status === "queued" && queue?.priority && `priority ${queue.priority}`,
+      status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
+      scripted && "scripted",
+      isUnsafe(each) && "no sandbox",
+    ].filter(Boolean);
+    return `${run.slice(0, 8)}  ${paint(styleOf(status), status.padEnd(14))}  ${when(at)}  ${oneLine(title, 60)}${marks.length > 0 ? paint("dim", `  (${marks.join(", ")})`) : ""}`;
+  });
+  return rows.join("\n");
+}
+
+export function spendText(usage: Usage, budget: BudgetLimits = {}): string {
+  const against = (spent: number, most: number | undefined, say: (figure: number) => string = String): string =>
+    most === undefined ? say(spent) : `${say(spent)}/${say(most)}`;
+  return [
+    `${against(usage.model_calls, budget.max_model_calls)} model calls`,
+    `${against(usage.tokens, budget.max_tokens, short)} tokens`,
+    ...(usage.cost_usd > 0 ? [against(usage.cost_usd, budget.max_cost_usd, dollars)] : []),
+    `${against(Math.round(usage.wall_seconds), budget.max_wall_seconds)} s`,
+  ].join(", ");
+}
+
+export function diffText(patch: string, paint: Paint): string {
+  const styleFor = (line: string): Style | undefined =>
+    /^(diff |\+\+\+ |--- )/.test(line) ? "bold" : ({ "+": "green", "-": "red", "@": "cyan" } as const)[line[0] ?? ""];
+  const lines = visible(patch).replace(/\n$/, "").split("\n");
+  return lines.map((line) => (styleFor(line) ? paint(styleFor(line) as Style, line) : line)).join("\n");
+}
+
+function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: Share): string {
+  return `  ${role.padEnd(13)} ${calls} calls, ${tokens} tokens${cost > 0 ? `, ${dollars(cost)}` : ""}, ${oneLine(model)}`;
+}
+
+/** What a run has spent, and on what. */
+export function costText({ usage, budget, model, scripted, priced }: Omit<Run, "verdict">): string {
+  if (model === "none") return `${Math.round(usage.wall_seconds)} s, with no model`;
+  return `${spendText(usage, budget)}, ${scripted ? "scripted model" : `${oneLine(model)}${priced ? "" : " (price unknown)"}`}`;
+}
+
+export function styleOf(status: Status): Style {
+  if (status === "succeeded") return "green";
+  return status === "failed" || status === "blocked" ? "red" : status === "running" ? "cyan" : "yellow";
+}

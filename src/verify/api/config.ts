@@ -1,0 +1,78 @@
+import { dirname, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { parsePolicy } from "../../adapters/files/policy.ts";
+import { parseTask } from "../../adapters/files/task.ts";
+import { readProject } from "../../adapters/project/detect.ts";
+import { starterPolicy } from "../../adapters/project/starter.ts";
+import { BelayError, retold } from "../../domain/error.ts";
+import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
+import type { Repository, Tree } from "../../domain/ports/workspace.ts";
+import type { Task } from "../../domain/task.ts";
+import { policyAt } from "../../project/project.ts";
+import { pathInside, type Trees } from "./trees.ts";
+
+/** A term of judgement, and what to tell the person if it is not the one in the working tree. */
+interface Chosen<T> {
+  readonly value: T;
+  readonly remark?: string;
+}
+
+/**
+ * The base's policy. A new `belay.yaml` counts only if it says what `belay init` would say of the base: then it
+ * follows from the base, whoever wrote it, and `isStarter` is true.
+ */
+export async function choosePolicy(
+  repository: Repository,
+  { base, candidate }: Trees,
+): Promise<Chosen<Policy> & { readonly isStarter?: boolean }> {
+  const [was, is] = await Promise.all([base.tree, candidate].map((tree) => fileAt(repository, tree, POLICY_FILE)));
+  if (is && !was) {
+    const folders = [...new Set([repository.prefix, ""])];
+    const projects = await Promise.all(folders.map((folder) => readProject(repository, base.tree, folder)));
+    const starters = projects.flatMap((project) =>
+      [true, false].map((installs) => parsePolicy(starterPolicy(project, installs), POLICY_FILE)),
+    );
+    const value = starters.find((starter) => says(is, starter));
+    if (value) return { value, isStarter: true };
+  }
+  const value = await policyAt(repository, base.tree).catch((error: unknown) => {
+    if (!(error instanceof BelayError) || error.class !== "usage") throw error;
+    const whose = `This is the file as commit ${base.commit.slice(0, 12)}, the base, has it.`;
+    throw retold(error, ({ next }) => ({ next: `${next} ${whose}` }));
+  });
+  if (isDeepStrictEqual(was, is)) return { value };
+  return { value, remark: `The change's own ${POLICY_FILE} was not used: a policy counts once it is in the base.` };
+}
+
+/** A task file that the base holds is read from there, so that a change cannot rewrite its own terms. */
+export async function chooseTask(repository: Repository, base: Tree, file: string, task: Task): Promise<Chosen<Task>> {
+  const path = pathInside(repository, file);
+  const content = path && (await fileAt(repository, base, path));
+  if (!content) return { value: task };
+  const value = parseTask(content, `${path} (in the base)`, dirname(resolve(file)));
+  if (isDeepStrictEqual({ ...value, title: task.title }, task)) return { value: task };
+  return { value, remark: `The edit to ${path} was not used: the task is read as the base has it.` };
+}
+
+/** Hidden tests that the base holds are likewise taken from there. */
+export async function holdoutTree(repository: Repository, base: Tree, folder: string): Promise<Tree> {
+  const path = pathInside(repository, folder);
+  if (path === "")
+    throw new BelayError("usage", "invalid_value", "holdout names the repository itself.", "Give a folder of tests.");
+  const onDisk = await repository.importFolder(folder);
+  if (path === undefined) return onDisk;
+  const held = [...(await repository.list(base))].filter(([file]) => file.startsWith(`${path}/`));
+  return repository.compose(onDisk, new Map(held.map(([file, entry]) => [file.slice(path.length + 1), entry])));
+}
+
+async function fileAt(repository: Repository, tree: Tree, path: string): Promise<Buffer | undefined> {
+  return (await repository.read(tree, [path])).get(path);
+}
+
+function says(content: Buffer, policy: Policy): boolean {
+  try {
+    return isDeepStrictEqual(parsePolicy(content, POLICY_FILE), policy);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,109 @@
+import { resolve } from "node:path";
+import { readTaskFile } from "../../adapters/files/task.ts";
+import { BelayError } from "../../domain/error.ts";
+import { POLICY_FILE } from "../../domain/policy.ts";
+import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
+import type { Task } from "../../domain/task.ts";
+import { isTestEnvFile } from "../../domain/test-env.ts";
+import type { Verdict } from "../../domain/verdict.ts";
+import type { Waiver } from "../request.ts";
+import { verify as judge } from "../verify.ts";
+import { amendTask, openLab, type Place, person, type TermOptions } from "../../project/project.ts";
+import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
+import { repeatCommand } from "./repeat-command.ts";
+import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
+import { type ChangeOptions, chooseTrees, pathInside, setAside } from "./trees.ts";
+
+const NO_TASK: Task = { title: "", body: "" };
+
+export interface VerifyOptions extends Place, ChangeOptions, TermOptions, ModelOptions {
+  /** A task file. */
+  task?: string;
+  /** Also undo each hunk in turn, and report those that no test notices. */
+  deep?: boolean;
+  /** Also have a model review the change. It can add findings, and never take one away. */
+  review?: boolean;
+  /** Findings that a person accepts, by id or by rule. They need a `reason`. */
+  waive?: readonly string[];
+  reason?: string;
+  /** Who waives them; by default the user of this process. */
+  by?: string;
+  /** Files in the working tree that are no part of the change, such as the one that the verdict is written to. */
+  ignore?: readonly string[];
+  unsafeNoSandbox?: boolean;
+  onProgress?: (text: string) => void;
+}
+
+/** Judges a change, whoever wrote it. The terms come from the options, the task and the base, never from the change. */
+export async function verify(options: VerifyOptions = {}): Promise<Verdict> {
+  const { cwd = ".", signal = new AbortController().signal } = options;
+  const waivers = waiversOf(options);
+  const written = options.task === undefined ? NO_TASK : await readTaskFile(options.task, cwd);
+  const taskFile = options.task === undefined ? undefined : resolve(cwd, options.task);
+
+  const lab = await openLab(options);
+  const { repository } = lab;
+  const ours = [taskFile, ...(options.ignore ?? []).map((file) => resolve(cwd, file))];
+  const trees = await chooseTrees(repository, options, cwd, within(repository, [...ours, written.holdout]));
+  const { tree: base, commit } = trees.base;
+  const policy = await choosePolicy(repository, trees);
+  const chosen = taskFile ? await chooseTask(repository, base, taskFile, written) : { value: NO_TASK };
+  const task = amendTask(chosen.value, options);
+  const isOurs = within(repository, [...ours, task.holdout]);
+
+  const unavailable = await lab.sandbox.probe();
+  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+  const request = {
+    base,
+    commit,
+    candidate: await setAside(
+      repository,
+      trees,
+      (path) => isOurs(path) || (path === POLICY_FILE && !!policy.isStarter),
+    ),
+    policy: { ...policy.value, ...(task.checks?.length && { checks: task.checks }) },
+    kind: task.kind,
+    scope: task.scope ?? ["**"],
+    fixes: task.fixes ?? [],
+    criteria: task.criteria ?? [],
+    description: task.body,
+    dependencies: task.dependencies,
+    holdout: task.holdout && (await holdoutTree(repository, base, task.holdout)),
+    deep: options.deep,
+    waivers,
+  };
+  const reviewer = options.review && nameModel(options, policy.value, lab.settings);
+  if (reviewer) reachModel(reviewer, lab.settings, options);
+  const judged = await judge(request, lab, signal);
+  const verdict =
+    reviewer && judged.verdict !== "rejected"
+      ? await (await import("../../change/api/review.ts")).review(judged, request, reviewer, lab, options)
+      : judged;
+  const isWorkingTree = options.head === undefined && options.patch === undefined;
+  const unused = (isWorkingTree ? await repository.uncommitted(isTestEnvFile) : []).map(
+    (path) => `What is uncommitted in ${path}: an env file for tests counts only as it is committed.`,
+  );
+  const remarks = [policy.remark, chosen.remark, ...unused].filter((remark) => remark !== undefined);
+  return { ...verdict, not_checked: [...verdict.not_checked, ...remarks], repeat: repeatCommand(options, trees) };
+}
+
+/** Matches those of the files and folders that lie in the repository. */
+function within(repository: Repository, places: readonly (string | undefined)[]): PathTest {
+  const inside = places.flatMap((place) => (place && pathInside(repository, place)) || []);
+  return (path) => inside.some((place) => path === place || path.startsWith(`${place}/`));
+}
+
+function waiversOf({ waive = [], reason, by }: VerifyOptions): Waiver[] {
+  const refusal = (message: string): BelayError =>
+    new BelayError("usage", "usage", message, 'Give both: --waive FINDING --reason "why it is acceptable".');
+  if (waive.length === 0) {
+    if (reason !== undefined) throw refusal("--reason is given, but no finding to waive.");
+    return [];
+  }
+  if (!reason?.trim()) throw refusal("A waiver needs a reason, which stays on record in the verdict.");
+  return waive.map((finding) => ({
+    finding: finding.trim(),
+    by: person({ by }),
+    reason: reason.trim(),
+  }));
+}

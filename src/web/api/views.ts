@@ -1,0 +1,63 @@
+import type { Event } from "../../domain/events.ts";
+import { Group } from "../../domain/morning.ts";
+import { holdsEdit, isAboutDiff } from "../../domain/pending.ts";
+import type { Run } from "../../domain/run.ts";
+import { courseOf } from "../timeline.ts";
+import { type Aside, groupOf } from "../../report/groups.ts";
+import { pendingWords } from "../../runs/output/pending.ts";
+import type { Card, Inbox, RunView } from "../views.ts";
+import { lately } from "../../report/api/recent-runs.ts";
+import type { Place } from "../../project/project.ts";
+import { WORKING } from "../../queue/api/work.ts";
+import { report } from "../../report/api/report.ts";
+import { trace } from "../../control/api/status.ts";
+import { present, withRecords } from "../../runs/api/run-store.ts";
+
+/** The runs of the report, without opening a journal. */
+export function inbox(place: Place & { since?: string } = {}): Promise<Inbox> {
+  return withRecords(place, async (records) => {
+    const { night, summaries, asideOf } = await lately(records, place.since);
+    const cards = summaries
+      .filter(({ audits }) => audits === undefined)
+      .map(async (summary): Promise<Card> => {
+        const shown = await present(records, { ...summary, verdict: null });
+        const { run, title, status, updated_at, scripted } = shown;
+        const aside = asideOf(summary);
+        return { run, title, status, updated_at, scripted, group: groupOf(shown, aside), note: noteOn(shown, aside) };
+      });
+    const order = ({ group }: Card): number => Group.options.indexOf(group);
+    const sorted = (await Promise.all(cards)).sort((a, b) => order(a) - order(b));
+    return { night, cards: sorted, isWorking: await records.ownership.isOwned(WORKING) };
+  });
+}
+
+function noteOn({ applied, branch, audit, pending, reason }: Run, { skipped, revisedAs }: Aside): string | undefined {
+  if (applied || branch) return applied ? "applied" : "on a branch";
+  if (revisedAs) return "sent back";
+  return pending?.kind ?? (audit === "doubtful" ? "doubtful audit" : (reason ?? skipped)?.code);
+}
+
+export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
+  const { runs, conflicts } = await report({ ...place, run: id });
+  const account = runs[0] as RunView["account"];
+  const { run, pending } = account;
+  const events = (await trace(run, place)).filter((event) => !("foreign" in event));
+  return {
+    account,
+    asked: pending ? askedOf(pending, run) : undefined,
+    conflicts,
+    course: courseOf(events as Event[]),
+  };
+}
+
+/** The page shows the diff, so a last line that tells how to print it is left out. */
+function askedOf(pending: NonNullable<Run["pending"]>, run: string): RunView["asked"] {
+  const { heading, body } = pendingWords(pending, run);
+  const showsDiff = holdsEdit(pending) || isAboutDiff(pending);
+  const words = showsDiff ? body.split("\n").slice(0, -1).join("\n") : body;
+  return { heading, body: words || String(pending.subject.summary ?? ""), holdsEdit: holdsEdit(pending) };
+}
+
+export function isQueueWorked(place: Place): Promise<boolean> {
+  return withRecords(place, ({ ownership }) => ownership.isOwned(WORKING));
+}

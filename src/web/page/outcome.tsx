@@ -1,0 +1,26 @@
+import { Flex, Text } from "@radix-ui/themes";
+import type { ReactNode } from "react";
+import type { Account } from "../../domain/morning.ts";
+import { deedsOf } from "../../runs/output/outcome-rows.ts";
+import { Quiet, Rows, Section } from "./parts.tsx";
+
+const COLOURS = { green: "green", yellow: "amber", red: "red" } as const;
+
+/** What a job or a release has in place of a verdict. */
+export function Deeds({ run }: { run: Account }): ReactNode {
+  const rows = deedsOf(run).map(({ tone, ...row }) => ({ ...row, colour: tone && COLOURS[tone] }));
+  return (
+    <Flex direction="column" gap="5">
+      <Section title={run.job ? "Items" : "The release"}>
+        {rows.length > 0 ? <Rows rows={rows} /> : <Quiet>This run has taken no item.</Quiet>}
+      </Section>
+      {run.release?.notes && (
+        <Section title="Notes">
+          <Text as="div" size="2" className="verbatim">
+            {run.release.notes}
+          </Text>
+        </Section>
+      )}
+    </Flex>
+  );
+}

@@ -1,0 +1,115 @@
+import type { Event } from "../domain/events.ts";
+import { fold, start } from "../kernel/fold.ts";
+import { wordsOf } from "../runs/output/effects.ts";
+import { sentence, taskIn, textsOf } from "../runs/output/events.ts";
+import { oneLine } from "../text/paint.ts";
+
+const MAX_MOMENTS = 400;
+const MAX_POINTS = 200;
+const MAX_LINE_CHARS = 300;
+const MAX_LOG_CHARS = 8000;
+const TROUBLES = ["refused", "unknown", "warned", "handed_back"];
+
+interface Stage {
+  readonly id: string;
+  readonly role: string;
+  readonly goal?: string;
+  readonly paths: readonly string[];
+  readonly state: "ahead" | "begun" | "done";
+}
+
+export interface Moment {
+  readonly seq: number;
+  readonly at: number;
+  readonly step?: string;
+  readonly text: string;
+  readonly result?: string;
+  /** What the model, a tool or a check said. */
+  readonly log?: string;
+  readonly isTrouble: boolean;
+}
+
+export interface Point {
+  readonly at: number;
+  readonly model_calls: number;
+  readonly tokens: number;
+  readonly cost_usd: number;
+}
+
+/** How a run went, over time. */
+export interface Course {
+  readonly task: string;
+  readonly goal?: string;
+  readonly stages: readonly Stage[];
+  /** The latest; `earlier` counts the rest. */
+  readonly moments: readonly Moment[];
+  readonly earlier: number;
+  readonly spend: readonly Point[];
+}
+
+/** `events` are a trace's, which carry their texts. */
+export function courseOf(events: readonly Event[]): Course {
+  const [first] = events;
+  const plan = events.findLast((event) => event.type === "planned")?.plan;
+  const stateOf = (id: string): Stage["state"] => {
+    const last = events.findLast(
+      (event) =>
+        ((event.type === "step_started" || event.type === "handed_back" || event.type === "message") &&
+          event.step === id) ||
+        (event.type === "message" && event.status === "vetoed" && event.recipient.includes(id)),
+    );
+    return !last ? "ahead" : last.type === "message" && last.status === "done" ? "done" : "begun";
+  };
+  const moments = momentsIn(events);
+  return {
+    task: first?.type === "started" ? wordsOf(taskIn(first)) : "",
+    goal: plan?.goal,
+    stages:
+      plan?.steps.map(({ id, agent: role, goal, paths }) => ({ id, role, goal, paths, state: stateOf(id) })) ?? [],
+    moments: moments.slice(-MAX_MOMENTS),
+    earlier: Math.max(moments.length - MAX_MOMENTS, 0),
+    spend: spendOver(events),
+  };
+}
+
+/** An effect and its outcome are one moment. A reply that holds only calls says no more than the calls that follow. */
+function momentsIn(events: readonly Event[]): Moment[] {
+  const outcomes = new Map(events.flatMap((event) => (event.type === "outcome" ? [[event.of, event] as const] : [])));
+  return events.flatMap((event) => {
+    if (event.type === "claimed" || event.type === "outcome") return [];
+    const outcome = outcomes.get(event.seq);
+    const output = outcome?.response.output;
+    return output && "calls" in output && output.calls.length > 0 && output.text === "" ? [] : momentOf(event, outcome);
+  });
+}
+
+function momentOf(event: Event, outcome?: Event<"outcome">): Moment {
+  const last = outcome ?? event;
+  const log = last.type === "started" ? "" : textsOf(last).map(wordsOf).filter(Boolean).join("\n");
+  const half = MAX_LOG_CHARS / 2;
+  return {
+    seq: event.seq,
+    at: event.at,
+    step: "step" in event ? event.step : undefined,
+    text: oneLine(sentence(event), MAX_LINE_CHARS),
+    result: outcome && oneLine(sentence(outcome), MAX_LINE_CHARS),
+    log: (log.length > MAX_LOG_CHARS ? `${log.slice(0, half)}\n…\n${log.slice(-half)}` : log) || undefined,
+    isTrouble: TROUBLES.includes(event.type) || outcome?.objection !== undefined,
+  };
+}
+
+/** At each instant when nothing is reserved, and at the end. */
+function spendOver([first, ...rest]: readonly Event[]): Point[] {
+  if (first?.type !== "started") return [];
+  const points: Point[] = [];
+  let run = start(first);
+  for (const event of rest) {
+    if (run.ended) break;
+    run = fold(run, event);
+    const { model_calls: calls, tokens, cost_usd: cost } = run.usage;
+    const isSettled = !run.inFlight.some(({ spent }) => spent?.tokens);
+    if (isSettled && event.type !== "queued") points.push({ at: event.at, model_calls: calls, tokens, cost_usd: cost });
+  }
+  const stride = Math.ceil(points.length / MAX_POINTS);
+  return points.filter((_point, index) => index % stride === 0 || index === points.length - 1);
+}

@@ -1,0 +1,28 @@
+import type { Account, Conflict, Group } from "../domain/morning.ts";
+import type { Night } from "../domain/night.ts";
+import type { Run } from "../domain/run.ts";
+import type { Course } from "./timeline.ts";
+
+/** What the page's server sends it. These shapes are no part of the public interface. */
+
+export interface Card extends Pick<Run, "run" | "title" | "status" | "updated_at" | "scripted"> {
+  readonly group: Group;
+  /** In a word or two: what it waits for, or why it stopped. */
+  readonly note?: string;
+}
+
+export interface Inbox {
+  readonly night: Night | null;
+  readonly isWorking: boolean;
+  readonly cards: readonly Card[];
+}
+
+export interface RunView {
+  readonly account: Account;
+  readonly asked?: { readonly heading: string; readonly body: string; readonly holdsEdit: boolean };
+  readonly conflicts: readonly Conflict[];
+  readonly course: Course;
+}
+
+export const ACTS = ["approve", "answer", "reject", "cancel", "resume", "revise", "apply"] as const;
+export type Act = (typeof ACTS)[number];
