@@ -4,8 +4,8 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { run } from "../dist/index.js";
 import { FILES, TASK } from "../dist/demo/shop.js";
+import { run } from "../dist/index.js";
 import { makeRepository } from "./repository.mjs";
 
 /** The bytes of the first request's body, as a server gets it, for the demo's task. */

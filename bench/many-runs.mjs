@@ -1,10 +1,12 @@
 // How `status`, `report` and the page's inbox grow with the number of stored runs. Prints a Markdown table.
 // One real run is recorded, and its events are stored again under new ids: 20 for last night, the rest a month old.
 // Usage: node bench/many-runs.mjs
+
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { changesIn } from "../dist/change/api/run-kind.js";
 import { listRuns, report, run, status } from "../dist/index.js";
 import { Artifacts } from "../dist/kernel/artifacts.js";
 import { Journal } from "../dist/kernel/journal.js";
@@ -31,7 +33,7 @@ async function fill(place, size) {
     for (let count = 1; count < size; count++) {
       const clock = { now: () => Date.now() - (count > size - LAST_NIGHT ? 0 : MONTH_MS) };
       const journal = Journal.create(
-        { ...records, clock },
+        { ...changesIn(records), clock },
         randomBytes(16).toString("hex"),
         new Artifacts(records.store),
         started,

@@ -1,5 +1,19 @@
 /** Belay's library. Each command is one of these calls, and every name here is a promise to keep it working. */
 
+export { type Copied, copyStore } from "./admin/api/copy-store.ts";
+export { type Diagnosis, type DoctorOptions, doctor } from "./admin/api/doctor.ts";
+export { type GcOptions, gc } from "./admin/api/gc.ts";
+export { type Initialised, type InitOptions, init, initSchema } from "./admin/api/init.ts";
+export { listRoles } from "./admin/api/roles.ts";
+export { schema } from "./admin/api/schema.ts";
+export { type Applied, type ApplyOptions, apply } from "./change/api/apply.ts";
+export { type AuditOptions, audit } from "./change/api/audit.ts";
+export type { RunOptions } from "./change/api/grant.ts";
+export { type ReviseOptions, revise, run } from "./change/api/run.ts";
+export { answer, approve, cancel, type DecideOptions, reject, resume } from "./control/api/decisions.ts";
+export { type Diff, diff, listRuns, status, type TraceEvent, trace } from "./control/api/status.ts";
+export { type VerifyOptions, verify } from "./control/api/verify.ts";
+export { type DemoOptions, demo, type Scene } from "./demo/api/demo.ts";
 export type { Audit } from "./domain/audit.ts";
 export type { Budget, BudgetLimits, Usage } from "./domain/budget.ts";
 export { BelayError } from "./domain/error.ts";
@@ -11,30 +25,20 @@ export type { Passport } from "./domain/passport.ts";
 export type { Role } from "./domain/role.ts";
 export type { Run, Status } from "./domain/run.ts";
 export type { Finding, Verdict } from "./domain/verdict.ts";
-export { findLoop, type LoopStep } from "./kernel/loops.ts";
-export { type DemoOptions, demo, type Scene } from "./demo/api/demo.ts";
-export { type Diagnosis, type DoctorOptions, doctor } from "./admin/api/doctor.ts";
 export { type AdmitOptions, admit } from "./eval/api/admit.ts";
 export { compareEvaluations } from "./eval/api/compare.ts";
 export { type EvalOptions, evaluate } from "./eval/api/evaluate.ts";
 export { type OptimizeOptions, optimizePrompts } from "./eval/api/optimize.ts";
 export { type Recorded, type RecordOptions, recordScenario } from "./eval/api/record.ts";
-export { type Copied, copyStore } from "./admin/api/copy-store.ts";
-export { type GcOptions, gc } from "./admin/api/gc.ts";
 export { type HookAnswer, hook } from "./integrations/api/hook/hook.ts";
 export { hookSettings, type InstallHookOptions, installHook } from "./integrations/api/hook/install.ts";
 export type { HookOptions } from "./integrations/api/hook/options.ts";
-export { type Initialised, type InitOptions, init, initSchema } from "./admin/api/init.ts";
+export { openService, type Service, type ServiceOptions } from "./integrations/api/service.ts";
 export type { JobOptions } from "./jobs/api/grant.ts";
 export { checkPassport, initPassport } from "./jobs/api/passports.ts";
 export { runJob } from "./jobs/api/run-job.ts";
 export { listJobs, type ScheduledJob, scheduleJob, unscheduleJob } from "./jobs/api/schedule.ts";
-export type { Place } from "./project/project.ts";
-export { type Enqueued, type EnqueueOptions, enqueue } from "./queue/api/enqueue.ts";
-export { planQueue } from "./queue/api/plan-queue.ts";
-export { type WorkOptions, work } from "./queue/api/work.ts";
-export { type ExecuteOptions, executeRelease, rollBackRelease } from "./releases/api/execute.ts";
-export { prepareRelease, type ReleaseOptions } from "./releases/api/prepare.ts";
+export { findLoop, type LoopStep } from "./kernel/loops.ts";
 export {
   type AddMemoryOptions,
   addMemory,
@@ -44,15 +48,11 @@ export {
   type VerifyMemoryOptions,
   verifyMemory,
 } from "./memory/api/records.ts";
+export type { Place } from "./project/project.ts";
+export { type Enqueued, type EnqueueOptions, enqueue } from "./queue/api/enqueue.ts";
+export { planQueue } from "./queue/api/plan-queue.ts";
+export { type WorkOptions, work } from "./queue/api/work.ts";
+export { type ExecuteOptions, executeRelease, rollBackRelease } from "./releases/api/execute.ts";
+export { prepareRelease, type ReleaseOptions } from "./releases/api/prepare.ts";
 export { type ReportOptions, report } from "./report/api/report.ts";
-export { listRoles } from "./admin/api/roles.ts";
-export { type Applied, type ApplyOptions, apply } from "./change/api/apply.ts";
-export { type AuditOptions, audit } from "./change/api/audit.ts";
 export type { DriveOptions, Progress } from "./runs/api/drive.ts";
-export type { RunOptions } from "./change/api/grant.ts";
-export { type Diff, diff, listRuns, status, type TraceEvent, trace } from "./control/api/status.ts";
-export { type ReviseOptions, revise, run } from "./change/api/run.ts";
-export { answer, approve, cancel, type DecideOptions, reject, resume } from "./control/api/decisions.ts";
-export { schema } from "./admin/api/schema.ts";
-export { openService, type Service, type ServiceOptions } from "./integrations/api/service.ts";
-export { type VerifyOptions, verify } from "./verify/api/verify.ts";

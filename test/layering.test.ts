@@ -1,61 +1,82 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
 const SOURCE = join(import.meta.dirname, "../src");
-const FLOORS = [
+/** From the bottom up. Folders in one row do not import each other. */
+const LAYERS = [
   ["domain"],
-  ["policy", "adapters"],
-  ["kernel", "verify", "memory"],
+  ["text"],
+  ["policy"],
+  ["adapters"],
+  ["kernel"],
+  ["project"],
+  ["verify"],
+  ["memory"],
   ["agent"],
-  ["workflows", "report"],
-  ["queue", "eval"],
-  ["wiring", "index.ts"],
+  ["runs"],
+  ["change", "jobs", "releases"],
+  ["control"],
+  ["queue"],
+  ["report"],
+  ["eval"],
+  ["integrations"],
+  ["admin", "demo"],
+  ["index.ts"],
   ["mcp", "web"],
-  ["cli", "cli.ts"],
+  ["cli"],
+  ["cli.ts"],
 ];
-const WORLD = /^(node:(fs|child_process|net|http|https|dgram|worker_threads|timers)\b|better-sqlite3|undici)/;
+const IO = /^(node:(fs|child_process|net|http|https|dgram|worker_threads|timers)\b|better-sqlite3|undici)/;
+const ENTRY_POINTS = ["index.ts", "mcp", "web", "cli", "cli.ts"];
 
-const roomOf = (file) => file.split("/")[0];
-const floorOf = (room) => FLOORS.findIndex((rooms) => rooms.includes(room));
+const folderOf = (file) => file.split("/")[0];
+const layerOf = (file) => LAYERS.findIndex((folders) => folders.includes(folderOf(file)));
+const isApi = (file) => folderOf(file) === "project" || file.split("/")[1] === "api";
 
 function importsOf(file, text) {
   return [...text.matchAll(/(?:from|import\(?) ?"([^"\s]+)"/g)].map(([, name]) =>
-    name.startsWith(".") ? { file, room: roomOf(relative(SOURCE, join(SOURCE, dirname(file), name))) } : { file, name },
+    name.startsWith(".") ? { file, target: join(dirname(file), name) } : { file, name },
   );
 }
 
-function isUpward({ file, room }) {
-  const own = roomOf(file);
-  if (room === undefined || room === own) return false;
-  if (room === "adapters") return own !== "wiring";
-  const isDoorway = own.endsWith(".ts") && floorOf(room) === floorOf(own);
-  return floorOf(room) < 0 || (floorOf(room) >= floorOf(own) && !isDoorway);
+function isUpward({ file, target }) {
+  return target !== undefined && folderOf(target) !== folderOf(file) && layerOf(target) >= layerOf(file);
+}
+
+function bypassesPorts({ file, target, name }) {
+  if (isApi(file) || folderOf(file) === "adapters") return false;
+  if (target !== undefined && folderOf(target) === "adapters") return true;
+  if (ENTRY_POINTS.includes(folderOf(file))) return false;
+  // The probes that are loaded into a test runner are files of the package itself.
+  return target === undefined ? IO.test(name) && file !== "verify/runners/probes.ts" : isApi(target);
 }
 
 const files = readdirSync(SOURCE, { recursive: true }).filter((file) => /\.tsx?$/.test(file));
 const imports = files.flatMap((file) => importsOf(file, readFileSync(join(SOURCE, file), "utf8")));
+const described = (found) => found.map(({ file, target, name }) => `${file} imports ${target ?? name}`);
 
-test("a folder imports only from floors below it, and only the wiring from adapters", () => {
-  expect(files.filter((file) => floorOf(roomOf(file)) < 0)).toEqual([]);
+test("a folder imports only from the layers below it", () => {
+  expect(files.filter((file) => layerOf(file) < 0)).toEqual([]);
   expect(imports.length).toBeGreaterThan(files.length);
-  expect(imports.filter(isUpward)).toEqual([]);
+  expect(described(imports.filter(isUpward))).toEqual([]);
 });
 
-test("the rule notices an import from above, from beside and from an adapter", () => {
-  const text = ["../agent/turn.ts", "../verify/verify.ts", "../adapters/clock.ts", "../domain/run.ts"]
-    .map((path) => `import { x } from "${path}";`)
-    .join("\n");
-  expect(importsOf("kernel/door.ts", text).map(isUpward)).toEqual([true, true, true, false]);
+test("only project/ and the api/ folders use adapters or I/O, and the rest of a feature imports neither", () => {
+  expect(described(imports.filter(bypassesPorts))).toEqual([]);
 });
 
-test("between the adapters and the wiring, the world is reached only through ports", () => {
-  const inner = imports.filter(
-    ({ file }) => !["adapters", "wiring", "mcp", "web", "cli", "cli.ts"].includes(roomOf(file)),
-  );
-  // The probes that are planted in a test runner are files of the package itself.
-  const reaching = inner.filter(({ file, name }) => WORLD.test(name) && file !== "verify/runners/probes.ts");
-  expect(reaching).toEqual([]);
+test.each([
+  ["change/next.ts", "../control/x.ts", true, false],
+  ["change/next.ts", "../jobs/x.ts", true, false],
+  ["change/next.ts", "../adapters/x.ts", false, true],
+  ["change/next.ts", "./api/x.ts", false, true],
+  ["change/next.ts", "node:fs/promises", false, true],
+  ["change/api/run.ts", "../../adapters/x.ts", false, false],
+  ["change/next.ts", "../domain/x.ts", false, false],
+])("the rules judge %s importing %s", (file, name, upward, bypasses) => {
+  const [found] = importsOf(file, `import { x } from "${name}";`);
+  expect([isUpward(found), bypassesPorts(found)]).toEqual([upward, bypasses]);
 });
 
 test("the command loads no library but its parser until it has work to do", () => {

@@ -1,15 +1,17 @@
 // Belay's whole step: prompt, policy, budget, journal, loop check, redaction and compaction. Only the model and the
 // reading of the file are stand-ins, as they are for the others.
+
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { changesIn } from "../../dist/change/api/run-kind.js";
+import { siteOf } from "../../dist/change/context.js";
+import { effectsOf } from "../../dist/change/effects.js";
 import { listRuns, resume, run } from "../../dist/index.js";
 import { claim, drive } from "../../dist/kernel/driver.js";
 import { Journal } from "../../dist/kernel/journal.js";
 import { openKnowledge } from "../../dist/memory/api/open-knowledge.js";
 import { openLab } from "../../dist/project/project.js";
 import { withRecords } from "../../dist/runs/api/run-store.js";
-import { effectsOf } from "../../dist/change/effects.js";
-import { siteOf } from "../../dist/change/context.js";
 import { makeRepository } from "../repository.mjs";
 import { contend, pathAt, resultAt } from "./workload.mjs";
 
@@ -37,7 +39,7 @@ async function driveWith(folder, model) {
   };
   await withRecords(placeIn(folder), async (records) => {
     const [{ run: id }] = await records.store.summaries("");
-    const journal = await Journal.open(records, id);
+    const journal = await Journal.open(changesIn(records), id);
     await claim(journal);
     await drive(
       journal,

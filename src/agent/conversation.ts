@@ -1,26 +1,18 @@
 import { type Said, sizeOf } from "../domain/artifact.ts";
-import type { Call, Fault, Output, Reason, Reply, ToolResult } from "../domain/effects.ts";
+import type { Call, Fault, Reply, ToolResult } from "../domain/effects/agent.ts";
+import type { Output } from "../domain/effects.ts";
 import type { Event, Objection } from "../domain/events.ts";
 import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { CallFormat } from "../domain/ports/model.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Report } from "../domain/report.ts";
 import { tooManyDenials } from "../kernel/execute-effect.ts";
 import { type Brief, kitOf } from "./brief.ts";
+import type { Result, Turn, Work } from "./history.ts";
 import { bytesOf, type Piece } from "./pieces.ts";
 import { NO_PROGRESS, type Progress, withEvidence, withReply, withResult } from "./progress.ts";
 import { NO_RECAP, type Recap, recapPieces, withTurns } from "./recap.ts";
-
-/** `tree` is the copy as the call left it. */
-type Result = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
-
-/** One reply, and the results of its calls so far. */
-export interface Turn {
-  readonly reply: Reply;
-  readonly results: readonly Result[];
-  readonly warning?: "loop" | "burn";
-  readonly bytes: number;
-}
 
 /** The faults since the last reply. */
 export interface Trouble {
@@ -58,12 +50,6 @@ export interface Conversation {
   readonly claim?: Report;
   /** Why another maker's agent may have no more turns. */
   readonly stop?: Reason;
-}
-
-/** The state of the copy. */
-export interface Work {
-  readonly tree: string;
-  readonly changed: readonly string[];
 }
 
 /** What a message costs besides its text: roles, ids and brackets. */

@@ -1,5 +1,5 @@
 import type { Artifact } from "../domain/artifact.ts";
-import type { Edit } from "../domain/effects.ts";
+import type { Edit } from "../domain/effects/agent.ts";
 import { BelayError } from "../domain/error.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { PathTest, Repository, Tree, Workspace } from "../domain/ports/workspace.ts";

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import type { Spend } from "../domain/budget.ts";
-import type { Fault, Reply } from "../domain/effects.ts";
+import type { Fault, Reply } from "../domain/effects/agent.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { ModelReply, Tokens } from "../domain/ports/model.ts";
 import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
 import { kitOf } from "./brief.ts";
-import { type Conversation, promptBytes } from "./conversation.ts";
 import type { Line } from "./context.ts";
+import { type Conversation, promptBytes } from "./conversation.ts";
 import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
 import { takesPath } from "./tools/catalogue.ts";

@@ -1,6 +1,7 @@
-import type { Call, Reason, ToolResult } from "../domain/effects.ts";
+import type { Call, ToolResult } from "../domain/effects/agent.ts";
+import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
-import type { Work } from "./conversation.ts";
+import type { Work } from "./history.ts";
 
 type Sign = "loop" | "burn";
 

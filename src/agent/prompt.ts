@@ -1,7 +1,8 @@
 import type { Message, ModelRequest } from "../domain/ports/model.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 import { kitOf } from "./brief.ts";
-import type { Conversation, Turn } from "./conversation.ts";
+import type { Conversation } from "./conversation.ts";
+import type { Turn } from "./history.ts";
 import { NOTICES } from "./instructions.ts";
 import { textOf } from "./pieces.ts";
 import { recapPieces } from "./recap.ts";

@@ -1,4 +1,4 @@
-import type { Turn } from "./conversation.ts";
+import type { Turn } from "./history.ts";
 import type { Piece } from "./pieces.ts";
 
 /** What stays of the turns that compaction dropped. Code writes it, so it costs no call and invents nothing. */

@@ -1,10 +1,10 @@
 import type { Policy } from "../domain/policy.ts";
+import type { Lab } from "../domain/ports/project.ts";
 import type { CommandResult, Sandbox, Setting } from "../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
-import type { Lab } from "../verify/request.ts";
 
 /** What decides how a command runs, as the journal stands. */
 interface ShellTerms {

@@ -1,6 +1,7 @@
 import type { Budget, Usage } from "../domain/budget.ts";
-import type { Fault, Reason } from "../domain/effects.ts";
+import type { Fault } from "../domain/effects/agent.ts";
 import type { GrantedModel } from "../domain/grant.ts";
+import type { Reason } from "../domain/reason.ts";
 import { MIN_OUTPUT_TOKENS, ratesAt } from "../domain/settings.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { type Conversation, openCall, promptBytes, type Trouble } from "./conversation.ts";

@@ -1,5 +1,5 @@
-import type { Conversation } from "../agent/conversation.ts";
 import type { Desk } from "../agent/context.ts";
+import type { Conversation } from "../agent/conversation.ts";
 import type { ExternalAgent } from "../domain/ports/agent.ts";
 import { usageAt } from "../kernel/fold.ts";
 import type { Journal } from "../kernel/journal.ts";

@@ -1,7 +1,7 @@
 import { BelayError } from "../domain/error.ts";
 import { APPLIES } from "../policy/roles.ts";
-import { afterwards, checkoutOf } from "./post-run-effects.ts";
 import type { Site } from "./context.ts";
+import { afterwards, checkoutOf } from "./post-run-effects.ts";
 import { candidateOf } from "./state.ts";
 
 interface Application {

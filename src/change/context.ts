@@ -1,10 +1,10 @@
 import { Copy } from "../agent/copy.ts";
 import { Shell } from "../agent/shell.ts";
 import { fingerprint } from "../domain/hash.ts";
+import type { Lab } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
-import type { Lab } from "../verify/request.ts";
 import { type Change, lineageOf, RUN } from "./state.ts";
 
 /** A run, with the repository and sandbox that it works in. */

@@ -1,11 +1,11 @@
-import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { agentEffect } from "../agent/external/effect.ts";
+import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { toolEffect } from "../agent/tools/effect.ts";
 import type { Effects } from "../kernel/workflow.ts";
-import { checkEffect, trialEffect, verifyEffect } from "./check-effects.ts";
 import { type Counsel, deskOf } from "./agent-context.ts";
-import { installEffect } from "./install.ts";
+import { checkEffect, trialEffect, verifyEffect } from "./check-effects.ts";
 import type { Site } from "./context.ts";
+import { installEffect } from "./install.ts";
 import { teamEffects } from "./team/effects.ts";
 import { undoEffect } from "./undo.ts";
 

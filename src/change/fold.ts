@@ -1,5 +1,5 @@
 import { compact, follow, open, openCall, settle } from "../agent/conversation.ts";
-import type { Edit } from "../domain/effects.ts";
+import type { Edit } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";

@@ -1,5 +1,5 @@
+import type { Lab } from "../domain/ports/project.ts";
 import { Journal } from "../kernel/journal.ts";
-import type { Lab } from "../verify/request.ts";
 import { siteOf } from "./context.ts";
 import type { Change } from "./state.ts";
 

@@ -5,9 +5,9 @@ import type { Tree } from "../domain/ports/workspace.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
+import { excerpt } from "../text/excerpt.ts";
 import { isManifest, relockCommand } from "../verify/dependencies/dependencies.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
-import { excerpt } from "../text/excerpt.ts";
 import { undecided } from "../verify/judgement/installs.ts";
 import type { Site } from "./context.ts";
 

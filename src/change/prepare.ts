@@ -1,8 +1,8 @@
 import type { Event, Question } from "../domain/events.ts";
 import { BEFORE_WORK, Plan } from "../domain/plan.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
 import { catalogueOf, WRITES } from "../policy/roles.ts";
+import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
 import { boundsOf, type Change, type Moment, mayChange, RUN } from "./state.ts";
 import { planning } from "./team/planner.ts";
 import { noModelFor, routeOf } from "./team/staffing.ts";

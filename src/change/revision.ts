@@ -2,9 +2,9 @@ import type { Said } from "../domain/artifact.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
 import { literalGlob } from "../policy/paths.ts";
-import { writes } from "./plan/check-plan.ts";
 import { judges } from "../policy/roles.ts";
 import type { Site } from "./context.ts";
+import { writes } from "./plan/check-plan.ts";
 import { type Change, candidateOf, mayChange, notDoneOf } from "./state.ts";
 import { roleOf } from "./terms.ts";
 

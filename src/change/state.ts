@@ -3,15 +3,16 @@ import type { Lineage } from "../agent/copy.ts";
 import type { Limits } from "../agent/turn.ts";
 import type { Budget } from "../domain/budget.ts";
 import type { DependencyChange } from "../domain/dependency.ts";
-import type { Edit, Input, Output } from "../domain/effects.ts";
+import type { Edit } from "../domain/effects/agent.ts";
+import type { Input, Output } from "../domain/effects.ts";
 import type { Event, Question } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { CheckedPlan } from "../domain/plan.ts";
 import type { Policy } from "../domain/policy.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { lowest } from "../policy/narrow.ts";
-import { type Bounds, ceiling, writes } from "./plan/check-plan.ts";
 import { WRITES } from "../policy/roles.ts";
+import { type Bounds, ceiling, writes } from "./plan/check-plan.ts";
 import type { Team } from "./team/state.ts";
 
 /** The lanes that are no step of the plan. A step's id cannot start with a bracket. */

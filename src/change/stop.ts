@@ -1,8 +1,8 @@
-import type { Reason } from "../domain/effects.ts";
 import type { CheckedStep } from "../domain/plan.ts";
+import type { Reason } from "../domain/reason.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { writes } from "./plan/check-plan.ts";
 import { openQuestion } from "./finish.ts";
+import { writes } from "./plan/check-plan.ts";
 import { type Change, candidateOf, RUN } from "./state.ts";
 import { untouchedBy } from "./terms.ts";
 

@@ -5,9 +5,9 @@ import type { Criterion } from "../domain/task.ts";
 import type { Authority } from "../policy/authority.ts";
 import { commandsAllowedBy } from "../policy/commands.ts";
 import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
-import { commandsOf, runsOf } from "./plan/check-plan.ts";
 import { ALWAYS, catalogueOf, isAllowedAt } from "../policy/roles.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
+import { commandsOf, runsOf } from "./plan/check-plan.ts";
 import { budgetOf, type Change, candidateOf } from "./state.ts";
 
 /** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */

@@ -19,10 +19,11 @@ export function addDemo(program: Command): void {
     .action((flags: DemoFlags) =>
       respond(flags, async (signal) => {
         if (flags.ui) return showNight(flags, signal);
-        const [{ demo }, { watched }, { diffText, runText }] = await Promise.all([
+        const [{ demo }, { watched }, { diffText, runText }, { wordingOf }] = await Promise.all([
           import("../demo/api/demo.ts"),
           import("./live.ts"),
           import("../runs/output/run.ts"),
+          import("../control/api/run-kinds.ts"),
         ]);
         const paint = paintFor(process.stdout);
         const say = (text: string): void => {
@@ -32,7 +33,7 @@ export function addDemo(program: Command): void {
         if (!flags.model) say("The model in this demo is a script. The sandbox, the journal and the check are real.");
         const onStart = (title: string): void => say(`\n${paint("bold", `━━ ${title}`)}`);
         const onScene = ({ run, diff }: Scene): void =>
-          say(`\n${diff && `${diffText(diff, paint)}\n\n`}${runText(run, paint)}`);
+          say(`\n${diff && `${diffText(diff, paint)}\n\n`}${runText(run, wordingOf(run), paint)}`);
         const scenes = await watched(signal, (options) => demo({ ...flags, ...options, onStart, onScene }));
 
         const blocked = scenes.find(({ run }) => run.status === "blocked")?.run.reason;

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import { inert, type Paint } from "../text/paint.ts";
 import type { Initialised, InitOptions } from "../admin/api/init.ts";
+import { inert, type Paint } from "../text/paint.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 

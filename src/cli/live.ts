@@ -1,10 +1,11 @@
+import { answer, approve, type DecideOptions, reject } from "../control/api/decisions.ts";
+import { wordingOf } from "../control/api/run-kinds.ts";
+import { diff } from "../control/api/status.ts";
 import { holdsEdit, isAboutDiff, isAboutWrite } from "../domain/pending.ts";
 import type { Run } from "../domain/run.ts";
-import { oneLine } from "../text/paint.ts";
-import { diffText, nextText, runText, spendText } from "../runs/output/run.ts";
 import type { DriveOptions, Progress } from "../runs/api/drive.ts";
-import { diff } from "../control/api/status.ts";
-import { answer, approve, type DecideOptions, reject } from "../control/api/decisions.ts";
+import { diffText, nextText, runText, spendText } from "../runs/output/run.ts";
+import { oneLine } from "../text/paint.ts";
 import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
 
 const MAX_SHOWN_DIFF_BYTES = 20_000;
@@ -63,7 +64,7 @@ export function isAttended({ json }: JsonFlag): boolean {
 }
 
 export function reportOn(run: Run, before = ""): Output {
-  return { json: run, text: (paint) => `${before}${runText(run, paint)}\n\n${nextText(run, paint)}` };
+  return { json: run, text: (paint) => `${before}${runText(run, wordingOf(run), paint)}\n\n${nextText(run, paint)}` };
 }
 
 /** Undefined if the person leaves it for later. */
@@ -75,7 +76,7 @@ export async function ask(
   const { id: pending, kind, choices } = run.pending ?? {};
   const isHeld = run.pending !== null && holdsEdit(run.pending);
   const patch = isHeld || (run.pending && isAboutDiff(run.pending)) ? await shownDiff(run, isHeld) : "";
-  console.log(`\n${patch}${runText(run, paintFor(process.stdout))}`);
+  console.log(`\n${patch}${runText(run, wordingOf(run), paintFor(process.stdout))}`);
   if (choices) {
     const options = [LATER, ...choices, "Reject"].map((value) => ({ value }));
     const choice = await select({ message: "Your decision", options, signal });

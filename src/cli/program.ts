@@ -1,22 +1,22 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
+import { addApply, addSteering } from "./decisions.ts";
 import { addDemo } from "./demo.ts";
 import { addEval } from "./eval.ts";
 import { addHook } from "./hook.ts";
 import { addInit } from "./init.ts";
 import { addJob, addPassport } from "./job.ts";
-import { addLooking } from "./status.ts";
 import { addMachine } from "./machine.ts";
 import { addMcp } from "./mcp.ts";
 import { addMemory } from "./memory.ts";
-import { addMorning } from "./report.ts";
 import { printFailure } from "./output.ts";
-import { addPage } from "./ui.ts";
 import { addQueue } from "./queue.ts";
 import { addRelease } from "./release.ts";
+import { addMorning } from "./report.ts";
 import { addRevise, addRun } from "./run.ts";
-import { addApply, addSteering } from "./decisions.ts";
+import { addLooking } from "./status.ts";
+import { addPage } from "./ui.ts";
 import { addVerify } from "./verify.ts";
 
 /**

@@ -1,16 +1,19 @@
+import { wordingOf } from "../control/api/run-kinds.ts";
 import type { Run } from "../domain/run.ts";
-import type { Outlook } from "../queue/worker-deps.ts";
-import { documentText } from "../text/document/text.ts";
-import { nightBlocks } from "../report/layout.ts";
-import { inert, oneLine, type Paint } from "../text/paint.ts";
-import { runsText, runText, spendText } from "../runs/output/run.ts";
-import { enqueue } from "../queue/api/enqueue.ts";
+import { type EnqueueOptions, enqueue } from "../queue/api/enqueue.ts";
 import { planQueue } from "../queue/api/plan-queue.ts";
 import { type WorkOptions, work as workThrough } from "../queue/api/work.ts";
+import type { Outlook } from "../queue/worker-deps.ts";
+import { nightBlocks } from "../report/layout.ts";
 import type { Progress } from "../runs/api/drive.ts";
+import { runsText, runText, spendText } from "../runs/output/run.ts";
+import { documentText } from "../text/document/text.ts";
+import { inert, oneLine, type Paint } from "../text/paint.ts";
 import { ask, CLEAR_LINE, isAttended, watched } from "./live.ts";
 import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
-import type { AddFlags } from "./queue.ts";
+import type { RunFlags } from "./run.ts";
+
+export type AddFlags = RunFlags & Pick<EnqueueOptions, "priority" | "after">;
 
 export async function add(tasks: readonly string[], flags: AddFlags, signal: AbortSignal): Promise<Output> {
   const onPassedOver = (source: string, why: string): void =>
@@ -59,8 +62,8 @@ export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Output
       : `${asking.length > 0 ? "decide on each above, then " : ""}belay work`;
   const text = (paint: Paint): string =>
     [
-      ...asking.map((run) => `${runText(run, paint)}\n${decisionText(run, paint)}`),
-      ...runs.flatMap((run) => (run.reason ? `${runText(run, paint)}\n${inert(run.reason.next)}` : [])),
+      ...asking.map((run) => `${runText(run, wordingOf(run), paint)}\n${decisionText(run, paint)}`),
+      ...runs.flatMap((run) => (run.reason ? `${runText(run, wordingOf(run), paint)}\n${inert(run.reason.next)}` : [])),
       runs.length === 0 ? "The queue is empty." : runsText(runs, paint),
       `${paint("bold", "Next:")} ${next}`,
     ].join("\n\n");

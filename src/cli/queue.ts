@@ -1,12 +1,11 @@
 import type { Command } from "commander";
-import type { EnqueueOptions, WorkOptions } from "../index.ts";
+import type { WorkOptions } from "../index.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
-import { addLimit, type RunFlags, withRunFlags } from "./run.ts";
+import type { AddFlags } from "./queue-actions.ts";
+import { addLimit, withRunFlags } from "./run.ts";
 
-export type AddFlags = RunFlags & Pick<EnqueueOptions, "priority" | "after">;
-
-const evening = (): Promise<typeof import("./queue-actions.ts")> => import("./queue-actions.ts");
+const actions = (): Promise<typeof import("./queue-actions.ts")> => import("./queue-actions.ts");
 
 export function addQueue(program: Command): void {
   const queue = program.command("queue").description("line up tasks for belay work");
@@ -17,11 +16,11 @@ export function addQueue(program: Command): void {
     .option("--priority <n>", "the highest goes first (default: 0)", Number)
     .option("--after <run>", "start from the verified candidate of this run, or of this queued file")
     .action((tasks: string[], flags: AddFlags) =>
-      respond(flags, async (signal) => (await evening()).add(tasks, flags, signal)),
+      respond(flags, async (signal) => (await actions()).add(tasks, flags, signal)),
     );
 
   command(queue, "plan", "plan every queued task now, so that you can approve them all before you leave").action(
-    (flags: JsonFlag) => respond(flags, async (signal) => (await evening()).plan(flags, signal)),
+    (flags: JsonFlag) => respond(flags, async (signal) => (await actions()).plan(flags, signal)),
   );
 
   command(program, "work", "work through the queue, and park each run that needs you")
@@ -36,5 +35,5 @@ export function addQueue(program: Command): void {
     .option("--new-night", "do not go on with a night that was cut short")
     .option("--audit", "audit each run that succeeds")
     .option("--notify <command>", "a shell command to run when something needs you")
-    .action((flags: JsonFlag & WorkOptions) => respond(flags, async (signal) => (await evening()).work(flags, signal)));
+    .action((flags: JsonFlag & WorkOptions) => respond(flags, async (signal) => (await actions()).work(flags, signal)));
 }

@@ -31,10 +31,7 @@ export function addRelease(program: Command): void {
       .option("--commit <rev>", "refuse unless this is the release's commit")
       .action((id: string, flags: JsonFlag & ExecuteOptions) =>
         respond(flags, async (signal) => {
-          const [library, { attend }] = await Promise.all([
-            import("../releases/api/execute.ts"),
-            import("./live.ts"),
-          ]);
+          const [library, { attend }] = await Promise.all([import("../releases/api/execute.ts"), import("./live.ts")]);
           return attend(flags, signal, (options) => library[call](id, { ...flags, ...options }));
         }),
       );

@@ -23,13 +23,14 @@ export function addMorning(program: Command): void {
 }
 
 async function report(run: string | undefined, { format, since }: ReportFlags): Promise<Output> {
-  const [library, { morningBlocks }, { render }] = await Promise.all([
+  const [library, { morningBlocks }, { render }, { wordingOf }] = await Promise.all([
     import("../report/api/report.ts"),
     import("../report/layout.ts"),
     import("../text/document/formats.ts"),
+    import("../control/api/run-kinds.ts"),
   ]);
   const morning = await library.report({ run, since });
-  return { json: morning, text: (paint) => render(morningBlocks(morning), format, paint) };
+  return { json: morning, text: (paint) => render(morningBlocks(morning, wordingOf), format, paint) };
 }
 
 async function audit(run: string, flags: AuditOptions, signal: AbortSignal): Promise<Output> {

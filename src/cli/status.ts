@@ -36,9 +36,10 @@ export function addLooking(program: Command): void {
     .option("--check", "only verify the hash chain and the artifacts")
     .action((id: string, flags: JsonFlag & { full?: boolean; check?: boolean }) =>
       respond(flags, async () => {
-        const [{ trace }, { traceText }] = await Promise.all([
+        const [{ trace }, { traceText }, { wordingOf }] = await Promise.all([
           import("../control/api/status.ts"),
           import("../runs/output/events.ts"),
+          import("../control/api/run-kinds.ts"),
         ]);
         const events = await trace(id);
         if (flags.check) {
@@ -51,7 +52,7 @@ export function addLooking(program: Command): void {
         console.log(
           flags.json
             ? events.map((event) => JSON.stringify(event)).join("\n")
-            : traceText(events as Event[], { ...flags, paint }),
+            : traceText(events as Event[], wordingOf(events[0] as Event<"started">), { ...flags, paint }),
         );
         return undefined;
       }),

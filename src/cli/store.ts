@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { inert } from "../text/paint.ts";
 import type { Copied } from "../admin/api/copy-store.ts";
+import { inert } from "../text/paint.ts";
 import { command } from "./flags.ts";
 import { EXIT, type JsonFlag, respond } from "./output.ts";
 

@@ -49,7 +49,7 @@ export function addVerify(program: Command): void {
     .option("--by <name>", "who waives it (default: your user name)")
     .action((flags: VerifyFlags) =>
       respond({ json: flags.format === "json" || flags.json }, async (signal) => {
-        const { verify } = await import("../verify/api/verify.ts");
+        const { verify } = await import("../control/api/verify.ts");
         const { FORMATS } = await import("../verify/output/formats.ts");
         const { save = [] } = flags;
         const verdict = await verify({

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { Said } from "./artifact.ts";
 import { Standing } from "./audit.ts";
 import { Spend } from "./budget.ts";
-import { EFFECTS, Reason, type Request, type Response } from "./effects.ts";
+import { EFFECTS, type Request, type Response } from "./effects.ts";
 import { Base, Grant, JobGrant, ReleaseGrant } from "./grant.ts";
 import { CheckedPlan } from "./plan.ts";
 import { Policy } from "./policy.ts";
+import { Reason } from "./reason.ts";
 import { Message } from "./report.ts";
 import { Ticket } from "./ticket.ts";
 

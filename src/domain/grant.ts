@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Artifact, Said } from "./artifact.ts";
 import { Bindings, JsonSchema, McpTool } from "./bindings.ts";
 import { BudgetLimits } from "./budget.ts";
-import { Edit } from "./effects.ts";
+import { Edit } from "./effects/agent.ts";
 import { fingerprint } from "./hash.ts";
 import { Passport } from "./passport.ts";
 import { Plan } from "./plan.ts";

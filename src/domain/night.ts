@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { BudgetLimits, Spend } from "./budget.ts";
-import { Reason } from "./effects.ts";
+import { Reason } from "./reason.ts";
 
 export const NightBudget = BudgetLimits.pick({ max_model_calls: true, max_tokens: true, max_cost_usd: true });
 export type NightBudget = z.infer<typeof NightBudget>;

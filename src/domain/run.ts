@@ -2,9 +2,9 @@ import { z } from "zod";
 import { Said } from "./artifact.ts";
 import { Standing } from "./audit.ts";
 import { Budget, Spend } from "./budget.ts";
-import { Reason } from "./effects.ts";
 import { Ending } from "./events.ts";
 import { JobStanding } from "./job.ts";
+import { Reason } from "./reason.ts";
 import { ReleaseStanding } from "./release.ts";
 import { Ticket } from "./ticket.ts";
 import { Verdict } from "./verdict.ts";
@@ -106,3 +106,8 @@ export const Letter = z.discriminatedUnion("ask", [
   }),
 ]);
 export type Letter = z.infer<typeof Letter>;
+
+/** Whether a person switched the sandbox off. A job never has one. */
+export function isUnsafe({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {
+  return !sandboxed && workflow !== "job";
+}

@@ -2,10 +2,10 @@ import type { Event } from "../domain/events.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { Host, HostResult } from "../domain/ports/host.ts";
 import type { Model, ModelFault, ModelReply } from "../domain/ports/model.ts";
-import type { Rig } from "../domain/ports/overrides.ts";
 import type { CommandResult, Sandbox } from "../domain/ports/sandbox.ts";
 import type { Store } from "../domain/ports/store.ts";
 import type { Fault, Reply, Scenario } from "../domain/scenario.ts";
+import type { PortOverrides } from "../kernel/port-overrides.ts";
 import { nameOf } from "./trajectory.ts";
 
 type Injection = Fault["inject"];
@@ -34,7 +34,7 @@ export class Stage {
   readonly deliveries: Delivery[] = [];
   /** All that was sent to a model. */
   readonly prompts: string[] = [];
-  readonly rig: Rig;
+  readonly overrides: PortOverrides;
 
   readonly #scenario: Scenario;
   readonly #isScripted: boolean;
@@ -51,7 +51,7 @@ export class Stage {
   constructor(scenario: Scenario, isScripted: boolean) {
     this.#scenario = scenario;
     this.#isScripted = isScripted;
-    this.rig = {
+    this.overrides = {
       store: (real) => this.#store(real),
       clock: (real) => this.#clock(real),
       model: (real) => this.#model(real),

@@ -1,7 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import type { Run } from "../domain/run.ts";
 import type { Reply, Scenario } from "../domain/scenario.ts";
-import { wordsOf } from "../runs/output/effects.ts";
+import { wordsOf } from "../runs/output/wording.ts";
 import { endingOf } from "./golden.ts";
 import { trajectoryOf } from "./trajectory.ts";
 

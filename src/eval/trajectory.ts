@@ -2,7 +2,7 @@ import type { Request } from "../domain/effects.ts";
 import type { Event, Objection } from "../domain/events.ts";
 import type { Verdict } from "../domain/verdict.ts";
 import { decides } from "../domain/verdict.ts";
-import { wordsOf } from "../runs/output/effects.ts";
+import { wordsOf } from "../runs/output/wording.ts";
 
 /** What a run did, a short line for each transition. `events` are a trace's, which carry their texts. */
 export function trajectoryOf(events: readonly Event[]): string[] {

@@ -1,19 +1,20 @@
 import { handedIn } from "../agent/simple-loop.ts";
 import { type Answer, failed, resultOf } from "../agent/tools/answer.ts";
 import type { Action } from "../domain/bindings.ts";
-import type { Call, Reason } from "../domain/effects.ts";
+import type { Call } from "../domain/effects/agent.ts";
 import type { Objection, Question } from "../domain/events.ts";
 import { fingerprint } from "../domain/hash.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Effect } from "../kernel/workflow.ts";
-import { EXITS, needsApproval, parametersOf } from "./bindings.ts";
-import { forbids, powersOf } from "./passport.ts";
 import { redact } from "../policy/redact.ts";
-import { fillDeep, Unfit, type Values } from "./templates.ts";
+import { EXITS, needsApproval, parametersOf } from "./bindings.ts";
 import { deedOf } from "./bound-actions.ts";
-import { afterCut, carryOut, isInDoubt, type Keyed } from "./idempotency.ts";
-import { stopCondition } from "./proofs.ts";
 import { faultIn, type Site, valuesFor } from "./context.ts";
+import { afterCut, carryOut, isInDoubt, type Keyed } from "./idempotency.ts";
+import { forbids, powersOf } from "./passport.ts";
+import { stopCondition } from "./proofs.ts";
 import { itemAt } from "./state.ts";
+import { fillDeep, Unfit, type Values } from "./templates.ts";
 
 /** One action of a passport, whether a rule, a model or a person chose it. */
 export function actionEffect(site: Site, signal: AbortSignal): Effect<"tool"> {

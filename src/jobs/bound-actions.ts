@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { type Answer, failed } from "../agent/tools/answer.ts";
 import type { Action } from "../domain/bindings.ts";
 import { digest, fingerprint } from "../domain/hash.ts";
-import { foldersOf } from "./bindings.ts";
-import { fileName, fill, fillArgv, fillDeep, type Values } from "./templates.ts";
 import { excerpt } from "../text/excerpt.ts";
-import { mark, markOf } from "./ledger.ts";
+import { foldersOf } from "./bindings.ts";
 import { endingOf, runCommand, type Site } from "./context.ts";
+import { mark, markOf } from "./ledger.ts";
 import type { ItemState } from "./state.ts";
+import { fileName, fill, fillArgv, fillDeep, type Values } from "./templates.ts";
 
 const MAX_RESULT_CHARS = 8000;
 

@@ -2,10 +2,10 @@ import type { Item, Powers } from "../domain/job.ts";
 import type { Files, Host, HostResult, ToolServers, Validator } from "../domain/ports/host.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { redact } from "../policy/redact.ts";
-import { Unfit, type Values } from "./templates.ts";
 import { excerpt } from "../text/excerpt.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Job } from "./state.ts";
+import { Unfit, type Values } from "./templates.ts";
 
 const CHECK_TIMEOUT_MS = 60_000;
 

@@ -1,13 +1,13 @@
-import { modelEffect, waitEffect } from "../agent/model-effect.ts";
-import type { Conversation } from "../agent/conversation.ts";
 import type { Line } from "../agent/context.ts";
+import type { Conversation } from "../agent/conversation.ts";
+import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Effect, Effects } from "../kernel/workflow.ts";
-import { widenings } from "./passport.ts";
 import { actionEffect } from "./action-effect.ts";
-import { mark, takeUp } from "./ledger.ts";
-import { proveEffect } from "./proofs.ts";
 import type { Site } from "./context.ts";
+import { mark, takeUp } from "./ledger.ts";
+import { widenings } from "./passport.ts";
+import { proveEffect } from "./proofs.ts";
 import { observeEffect } from "./source.ts";
 import { itemAt } from "./state.ts";
 

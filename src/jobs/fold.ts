@@ -1,7 +1,7 @@
 import { open, openCall } from "../agent/conversation.ts";
 import { hear, NO_TALLY, tallied } from "../agent/simple-loop.ts";
 import type { Act } from "../domain/bindings.ts";
-import type { ToolResult } from "../domain/effects.ts";
+import type { ToolResult } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { JobGrant } from "../domain/grant.ts";
 import type { Fate, Item } from "../domain/job.ts";

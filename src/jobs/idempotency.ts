@@ -1,8 +1,8 @@
 import type { Answer } from "../agent/tools/answer.ts";
 import type { Deed, Order } from "./bound-actions.ts";
+import { faultIn, runCommand, type Site } from "./context.ts";
 import { mark, markOf } from "./ledger.ts";
 import { failingProofs } from "./proofs.ts";
-import { faultIn, runCommand, type Site } from "./context.ts";
 import { isUnchanged } from "./source.ts";
 
 /** How an action comes to happen once, across crashes, timeouts and runs. */

@@ -3,8 +3,8 @@ import type { Act } from "../domain/bindings.ts";
 import type { Fate } from "../domain/job.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { powersOf } from "./passport.ts";
 import { choicesOf } from "./fold.ts";
+import { powersOf } from "./passport.ts";
 import { budgetOf, type ItemState, JOB, type Job } from "./state.ts";
 
 const MAX_SLIPS = 3;

@@ -2,8 +2,8 @@ import type { JobGrant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Powers } from "../domain/job.ts";
 import type { Passport } from "../domain/passport.ts";
-import { foldersOf } from "./bindings.ts";
 import { redact } from "../policy/redact.ts";
+import { foldersOf } from "./bindings.ts";
 
 const ADDRESS =
   /\b[a-z][a-z\d+.-]*:\/\/\S|\b(?:\d{1,3}\.){3}\d{1,3}\b|\b(?:localhost|[\w-]+(?:\.[a-z][\w-]*)+):\d{2,5}\b/i;

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import type { Proof } from "../domain/bindings.ts";
-import type { Reason } from "../domain/effects.ts";
 import type { Item } from "../domain/job.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Effect } from "../kernel/workflow.ts";
-import { fileName, fill, fillArgv } from "./templates.ts";
-import { takeUp } from "./ledger.ts";
 import { endingOf, faultIn, runCommand, type Site, valuesFor } from "./context.ts";
+import { takeUp } from "./ledger.ts";
 import { isUnchanged } from "./source.ts";
 import { itemAt } from "./state.ts";
+import { fileName, fill, fillArgv } from "./templates.ts";
 
 /** Reads the world again. Nothing that an action or a model reported counts here. */
 export function proveEffect(site: Site): Effect<"prove"> {

@@ -5,10 +5,10 @@ import type { Bindings } from "../domain/bindings.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Item } from "../domain/job.ts";
 import type { Effect } from "../kernel/workflow.ts";
-import { requestForAuthority } from "./passport.ts";
 import { redact } from "../policy/redact.ts";
-import { Unfit, type Values } from "./templates.ts";
 import { endingOf, faultIn, runCommand, type Site } from "./context.ts";
+import { requestForAuthority } from "./passport.ts";
+import { Unfit, type Values } from "./templates.ts";
 
 const SHOWN_CHARS = 4000;
 const Printed = z.array(z.looseObject({ id: z.union([z.string().min(1).max(200), z.number()]) }));

@@ -1,6 +1,7 @@
 import type { Spend } from "../domain/budget.ts";
-import type { EffectName, Input, Reason, Request, Response } from "../domain/effects.ts";
+import type { EffectName, Input, Request, Response } from "../domain/effects.ts";
 import type { Objection } from "../domain/events.ts";
+import type { Reason } from "../domain/reason.ts";
 import { ask, decisionOn } from "./approvals.ts";
 import type { Denials } from "./fold.ts";
 import type { Journal } from "./journal.ts";

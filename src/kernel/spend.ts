@@ -1,5 +1,5 @@
 import type { Budget, BudgetLimits, Spend, Usage } from "../domain/budget.ts";
-import type { Reason } from "../domain/effects.ts";
+import type { Reason } from "../domain/reason.ts";
 
 /** The first ceiling that spending `more` would pass. */
 export function overspend(usage: Usage, more: Spend, budget: BudgetLimits): Reason | undefined {

@@ -1,6 +1,7 @@
 import type { Budget, Spend } from "../domain/budget.ts";
-import type { EffectName, Input, Output, Reason, Request } from "../domain/effects.ts";
+import type { EffectName, Input, Output, Request } from "../domain/effects.ts";
 import type { Body, Ending, Event, Objection, Question } from "../domain/events.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import type { Denials, RunState } from "./fold.ts";
 

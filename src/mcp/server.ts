@@ -4,8 +4,8 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 import { BelayError } from "../domain/error.ts";
 import { Verdict } from "../domain/verdict.ts";
-import { feedback, GUEST_CLOSING } from "../verify/feedback.ts";
 import type { Service } from "../integrations/api/service.ts";
+import { feedback, GUEST_CLOSING } from "../verify/feedback.ts";
 
 /** A client gives up on a call that stays silent, usually after a minute. */
 const HEARTBEAT_MS = 5000;

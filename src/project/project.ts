@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { fileCache } from "../adapters/cache.ts";
@@ -8,17 +9,19 @@ import { openSandbox } from "../adapters/sandbox/sandbox.ts";
 import { openRepository } from "../adapters/workspace/repository.ts";
 import { BelayError } from "../domain/error.ts";
 import { POLICY_FILE, Policy } from "../domain/policy.ts";
+import type { Lab } from "../domain/ports/project.ts";
 import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import type { Settings } from "../domain/settings.ts";
 import { Kind, type Task } from "../domain/task.ts";
-import type { Lab } from "../verify/request.ts";
-import { port } from "./port-overrides.ts";
+import { type PortOverrides, port } from "../kernel/port-overrides.ts";
 
 /** Where a library call works. Each default is the process's own. */
 export interface Place {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
+  /** @internal Wrappers around the real ports, by which `belay eval` injects faults. */
+  overrides?: readonly PortOverrides[];
 }
 
 /** Terms of a task, stated by the caller. Each replaces the task's key of the same name. */
@@ -29,16 +32,26 @@ export interface TermOptions {
   fixes?: readonly string[];
 }
 
+/** An opened repository, with the user's settings. */
+export interface Means extends Lab {
+  readonly settings: Settings;
+  readonly stateFolder: string;
+}
+
 /** The repository around `cwd`, with a sandbox that has not been probed yet. */
 export async function openLab(
   options: Place & { unsafeNoSandbox?: boolean; onProgress?: (text: string) => void },
-): Promise<Lab & { settings: Settings; stateFolder: string }> {
+): Promise<Means> {
   const { cwd = ".", env = process.env, unsafeNoSandbox: unsafe = false, onProgress = () => {} } = options;
   const [settings, state] = [await readSettings(env), stateFolder(env)];
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: state });
   return {
     repository,
-    sandbox: port(env, "sandbox", openSandbox({ root: repository.root, stateFolder: state, settings, env, unsafe })),
+    sandbox: port(
+      options,
+      "sandbox",
+      openSandbox({ root: repository.root, stateFolder: state, settings, env, unsafe }),
+    ),
     cache: fileCache(join(state, "cache")),
     progress: onProgress,
     settings,
@@ -53,6 +66,14 @@ export async function policyAt(repository: Repository, tree: Tree, otherwise = P
   if (policy.checks.length > 0) return policy;
   const { checks, build } = await readProject(repository, tree);
   return { ...(build && { build }), ...policy, checks: [...checks] };
+}
+
+/** The policy file as it lies in the checkout now. */
+export async function checkoutPolicy(root: string): Promise<Policy> {
+  const content = await readFile(join(root, POLICY_FILE)).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+  });
+  return content ? parsePolicy(content, POLICY_FILE) : Policy.parse({});
 }
 
 /** Who acts, for the record. In a container the user may have no name. */

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Spend, type Usage } from "../domain/budget.ts";
-import { Reason } from "../domain/effects.ts";
 import { type Night, NightBudget } from "../domain/night.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { Store } from "../domain/ports/store.ts";
+import { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import { openStream, type Stream } from "../domain/stream.ts";
 import { NOTHING, plus } from "../kernel/fold.ts";

@@ -1,5 +1,5 @@
-import type { Reason } from "../domain/effects.ts";
 import { BelayError } from "../domain/error.ts";
+import type { Reason } from "../domain/reason.ts";
 import { naming, type Summary } from "../domain/run.ts";
 
 export const MAX_BREAKDOWNS = 3;

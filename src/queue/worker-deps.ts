@@ -1,8 +1,8 @@
 import type { Usage } from "../domain/budget.ts";
-import type { Reason } from "../domain/effects.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { Dispatcher } from "../domain/ports/dispatcher.ts";
 import type { Ownership, Store } from "../domain/ports/store.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import type { Minder } from "../kernel/journal.ts";
 import type { Nights } from "./nights.ts";

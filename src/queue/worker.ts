@@ -1,12 +1,12 @@
-import type { Reason } from "../domain/effects.ts";
 import type { Handed } from "../domain/ports/dispatcher.ts";
+import type { Reason } from "../domain/reason.ts";
 import type { Minder } from "../kernel/journal.ts";
-import type { Crew, Orders, Watch } from "./worker-deps.ts";
 import { Flight } from "./active-run.ts";
 import type { NightState } from "./nights.ts";
 import { isExpecting, type Job, jobsAmong, offer } from "./order.ts";
-import { Purse } from "./spend-tracker.ts";
 import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf, unpriced } from "./reasons.ts";
+import { Purse } from "./spend-tracker.ts";
+import type { Crew, Orders, Watch } from "./worker-deps.ts";
 
 const LOOK_MS = 1000;
 /** Every worker of a fleet reads every run, so they look less often as the runs grow, unless a budget needs the news. */

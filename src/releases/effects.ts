@@ -1,6 +1,6 @@
-import { modelEffect, waitEffect } from "../agent/model-effect.ts";
-import type { Conversation } from "../agent/conversation.ts";
 import type { Line } from "../agent/context.ts";
+import type { Conversation } from "../agent/conversation.ts";
+import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { handedIn } from "../agent/simple-loop.ts";
 import { resultOf } from "../agent/tools/answer.ts";
 import type { Effects } from "../kernel/workflow.ts";

@@ -1,16 +1,16 @@
 import { hash } from "node:crypto";
 import { Shell } from "../agent/shell.ts";
 import type { Output } from "../domain/effects.ts";
+import type { Lab } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
-import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { excerpt } from "../text/excerpt.ts";
-import { Bench } from "../verify/experiments/experiment-runner.ts";
-import { isGreen } from "../verify/experiments/experiment.ts";
-import type { Lab } from "../verify/request.ts";
 import { environmentFault } from "../verify/baseline.ts";
+import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
+import { isGreen } from "../verify/experiments/experiment.ts";
+import { Bench } from "../verify/experiments/experiment-runner.ts";
 import type { Release } from "./state.ts";
 
 const MAX_SUBJECTS = 50;

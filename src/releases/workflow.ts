@@ -4,9 +4,10 @@ import type { Request } from "../domain/effects.ts";
 import type { ReleaseStanding } from "../domain/release.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move, type Workflow } from "../kernel/workflow.ts";
+import { fold, start } from "./fold.ts";
 import { notesOf } from "./notes.ts";
 import { keyOf, proposalOf, shipmentOf } from "./proposal.ts";
-import { fold, RELEASE, type Release, start } from "./state.ts";
+import { RELEASE, type Release } from "./state.ts";
 
 /** The model is given up on before the budget would end the run: notes are not worth a release. */
 const MAX_MODEL_CALLS = 4;

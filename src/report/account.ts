@@ -7,6 +7,7 @@ import type { Run } from "../domain/run.ts";
 import { Verdict } from "../domain/verdict.ts";
 import { catalogueOf } from "../policy/roles.ts";
 import { nextStep } from "../runs/output/run.ts";
+import type { Wording } from "../runs/output/wording.ts";
 import { decisionsOf } from "./decisions.ts";
 import { failuresOf } from "./failures.ts";
 import { type Aside, groupOf } from "./groups.ts";
@@ -17,6 +18,7 @@ export async function accountOf(
   events: readonly Event[],
   read: (said: Said) => Promise<string>,
   aside: Aside,
+  wording: Wording,
 ): Promise<Account> {
   const verdicts = await Promise.all(
     verificationsIn(events).map(async ({ report }) => Verdict.parse(JSON.parse(await read(report)))),
@@ -30,7 +32,7 @@ export async function accountOf(
     next: revisedAs ? `belay report ${revisedAs.slice(0, 8)}` : (skipped?.next ?? nextStep(run)),
     revised_as: revisedAs ?? null,
     failures: run.job || run.release ? [] : failuresOf(run, events, verdicts),
-    decisions: decisionsOf(events),
+    decisions: decisionsOf(events, wording),
     last_audit: audited ? Audit.parse(JSON.parse(await read(audited.audit))) : null,
     claim: (run.summary ?? claimIn(events)) || null,
   };

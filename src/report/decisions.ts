@@ -1,20 +1,21 @@
 import type { Event } from "../domain/events.ts";
 import type { Decision } from "../domain/morning.ts";
 import { sentence } from "../runs/output/events.ts";
+import type { Wording } from "../runs/output/wording.ts";
 
 type Taken = readonly [kind: string, text: string];
 
 /** All that was settled with no person there. The same thing twice is listed once, with a count. */
-export function decisionsOf(events: readonly Event[]): Decision[] {
+export function decisionsOf(events: readonly Event[], wording: Wording): Decision[] {
   const [first] = events;
   const standing = first?.type === "started" ? first.standing?.by : undefined;
   const decisions = new Map<string, Decision>();
-  for (const [kind, text] of events.flatMap((event) => takenIn(event, standing)))
+  for (const [kind, text] of events.flatMap((event) => takenIn(event, standing, wording)))
     decisions.set(kind + text, { kind, text, times: (decisions.get(kind + text)?.times ?? 0) + 1 });
   return [...decisions.values()];
 }
 
-function takenIn(event: Event, standing: string | undefined): Taken[] {
+function takenIn(event: Event, standing: string | undefined, wording: Wording): Taken[] {
   switch (event.type) {
     case "decided":
       return event.by === standing
@@ -23,7 +24,7 @@ function takenIn(event: Event, standing: string | undefined): Taken[] {
     case "planned":
       return event.replan ? [["replan", `${event.replan.reason} (${event.replan.changes.join("; ")})`]] : [];
     case "refused":
-      return event.objection.is === "denied" ? [["denial", sentence(event)]] : [];
+      return event.objection.is === "denied" ? [["denial", sentence(event, wording)]] : [];
     case "compacted":
       return [["compaction", "The oldest turns were dropped from the prompt."]];
     case "rerouted":

@@ -1,5 +1,5 @@
-import type { Reason } from "../domain/effects.ts";
 import type { Group } from "../domain/morning.ts";
+import type { Reason } from "../domain/reason.ts";
 import { isUnderWay, type Run } from "../domain/run.ts";
 
 /** What is known of a run from outside its own journal. */

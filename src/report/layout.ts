@@ -1,11 +1,12 @@
 import { type Account, type Conflict, Group, type Morning, type Watched } from "../domain/morning.ts";
 import type { Night } from "../domain/night.ts";
+import { isUnsafe } from "../domain/run.ts";
 import type { Verdict } from "../domain/verdict.ts";
-import { deedsOf, isUnsafe, rowText } from "../runs/output/outcome-rows.ts";
-import { type Block, type Line, list } from "../text/document/blocks.ts";
-import { when } from "../text/figures.ts";
 import { pendingWords } from "../runs/output/pending.ts";
 import { CLAIM, costText, NOT_DONE, spendText, styleOf } from "../runs/output/run.ts";
+import { rowText, type Wording } from "../runs/output/wording.ts";
+import { type Block, type Line, list } from "../text/document/blocks.ts";
+import { when } from "../text/figures.ts";
 import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verify/output/outline.ts";
 import { auditBlocks } from "./audit.ts";
 import { FAILURE_NAMES, GROUP_TITLES, isNews, LOOKED_AT } from "./names.ts";
@@ -22,7 +23,10 @@ const COUNTS: Readonly<Record<Group, string>> = {
 };
 
 /** What needs the person comes first. */
-export function morningBlocks({ since, night, runs, conflicts, spent }: Morning): Block[] {
+export function morningBlocks(
+  { since, night, runs, conflicts, spent }: Morning,
+  wordingOf: (run: Account) => Wording,
+): Block[] {
   const [only] = runs;
   if (!only)
     return [
@@ -34,7 +38,8 @@ export function morningBlocks({ since, night, runs, conflicts, spent }: Morning)
     conflicts.map((conflict) => conflictLine(conflict, runs)),
   );
   const conflicting: Block[] = clashes.length > 0 ? [{ is: "section", text: "Diffs that conflict" }, ...clashes] : [];
-  if (since === null) return [{ ...heading(only), is: "title" }, ...accountBlocks(only), ...conflicting];
+  if (since === null)
+    return [{ ...heading(only), is: "title" }, ...accountBlocks(only, wordingOf(only)), ...conflicting];
 
   const groups = Group.options
     .map((group) => [group, runs.filter((run) => run.group === group)] as const)
@@ -43,7 +48,7 @@ export function morningBlocks({ since, night, runs, conflicts, spent }: Morning)
   const entry = (run: Account): Block[] => [
     { ...heading(run), is: "entry" },
     ...(isMixed ? [{ is: "text", text: `In ${run.repository}`, style: "dim" } as const] : []),
-    ...accountBlocks(run),
+    ...accountBlocks(run, wordingOf(run)),
   ];
   const unpriced = runs.some(({ priced, usage }) => !priced && usage.tokens > 0)
     ? "; some of it at no known price"
@@ -103,9 +108,9 @@ function heading(account: Account): Line {
   return { text: `${run.slice(0, 8)}  ${title} (${marks.filter(Boolean).join(", ")})`, style: styleOf(status) };
 }
 
-function accountBlocks(run: Account): Block[] {
+function accountBlocks(run: Account, wording: Wording): Block[] {
   const { reason, pending, verdict, changed, queue, claim, decisions, last_audit: audit } = run;
-  const asked = pending && pendingWords(pending, run.run);
+  const asked = pending && pendingWords(pending, run.run, wording);
   const facts = [
     changed.length > 0 && `Changed: ${few(changed, (count) => `and ${count} more`).join(", ")}`,
     queue?.source && `From ${queue.source}`,
@@ -131,7 +136,7 @@ function accountBlocks(run: Account): Block[] {
     ...list(
       run.job ? "Items" : "The release",
       few<Line>(
-        deedsOf(run).map((row) => ({ text: rowText(row), style: row.tone })),
+        (wording.outcomeRows?.(run) ?? []).map((row) => ({ text: rowText(row), style: row.tone })),
         (count) => ({ text: `${count} more; belay status ${run.run.slice(0, 8)} has all.` }),
       ),
     ),

@@ -1,8 +1,9 @@
+import type { Lab } from "../domain/ports/project.ts";
 import { excerpt } from "../text/excerpt.ts";
-import { Bench } from "./experiments/experiment-runner.ts";
 import { criterionCommands, type Experiment, failedTests, isGreen } from "./experiments/experiment.ts";
+import { Bench } from "./experiments/experiment-runner.ts";
 import { faultOf, ownModules } from "./experiments/faults.ts";
-import type { Fault, Lab, Terms, Trial } from "./request.ts";
+import type { Fault, Terms, Trial } from "./request.ts";
 import { withheldFiles, withheldLines, withWithheld } from "./withheld.ts";
 
 const OUTPUT_CHARS = 4000;

@@ -1,9 +1,10 @@
 import type { Policy } from "../domain/policy.ts";
+import type { Lab } from "../domain/ports/project.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { dependencyKey } from "./dependencies/dependencies.ts";
 import { exitsZero } from "./experiments/experiment.ts";
-import type { Fault, Lab } from "./request.ts";
+import type { Fault } from "./request.ts";
 
 /** For a command whose time has not been measured yet. */
 export const FIRST_TIMEOUT_MS = 30 * 60_000;

@@ -1,17 +1,6 @@
 import type { Policy } from "../domain/policy.ts";
-import type { Cache } from "../domain/ports/cache.ts";
-import type { Sandbox } from "../domain/ports/sandbox.ts";
-import type { Repository, Tree } from "../domain/ports/workspace.ts";
+import type { Tree } from "../domain/ports/workspace.ts";
 import type { Criterion, Kind } from "../domain/task.ts";
-
-/** All that the completion check needs of the world. */
-export interface Lab {
-  readonly repository: Repository;
-  readonly sandbox: Sandbox;
-  readonly cache: Cache;
-  /** Says what is running, for a person who watches. */
-  readonly progress: (text: string) => void;
-}
 
 /** The base and the terms of judgement. None of it comes from the change that is judged. */
 export interface Terms {

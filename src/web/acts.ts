@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { BelayError } from "../domain/error.ts";
 import { answer, apply, approve, cancel, type Place, type Run, reject, resume, revise, status } from "../index.ts";
-import { ACTS } from "./views.ts";
 import { isQueueWorked } from "./api/views.ts";
+import { ACTS } from "./views.ts";
 
 export const Order = z.strictObject({
   act: z.enum(ACTS),

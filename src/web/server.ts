@@ -8,8 +8,8 @@ import { bodyLimit } from "hono/body-limit";
 import { BelayError } from "../domain/error.ts";
 import { diff, type Place } from "../index.ts";
 import { inert, visible } from "../text/paint.ts";
-import { inbox, viewRun } from "./api/views.ts";
 import { Order, Steward } from "./acts.ts";
+import { inbox, viewRun } from "./api/views.ts";
 import { bearing, isToken, newToken, sameMachine } from "./guard.ts";
 
 const MAX_ORDER_BYTES = 128 * 1024;

@@ -1,7 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import { fold, start } from "../kernel/fold.ts";
-import { wordsOf } from "../runs/output/effects.ts";
 import { sentence, taskIn, textsOf } from "../runs/output/events.ts";
+import { type Wording, wordsOf } from "../runs/output/wording.ts";
 import { oneLine } from "../text/paint.ts";
 
 const MAX_MOMENTS = 400;
@@ -48,7 +48,7 @@ export interface Course {
 }
 
 /** `events` are a trace's, which carry their texts. */
-export function courseOf(events: readonly Event[]): Course {
+export function courseOf(events: readonly Event[], wording: Wording): Course {
   const [first] = events;
   const plan = events.findLast((event) => event.type === "planned")?.plan;
   const stateOf = (id: string): Stage["state"] => {
@@ -60,7 +60,7 @@ export function courseOf(events: readonly Event[]): Course {
     );
     return !last ? "ahead" : last.type === "message" && last.status === "done" ? "done" : "begun";
   };
-  const moments = momentsIn(events);
+  const moments = momentsIn(events, wording);
   return {
     task: first?.type === "started" ? wordsOf(taskIn(first)) : "",
     goal: plan?.goal,
@@ -73,17 +73,19 @@ export function courseOf(events: readonly Event[]): Course {
 }
 
 /** An effect and its outcome are one moment. A reply that holds only calls says no more than the calls that follow. */
-function momentsIn(events: readonly Event[]): Moment[] {
+function momentsIn(events: readonly Event[], wording: Wording): Moment[] {
   const outcomes = new Map(events.flatMap((event) => (event.type === "outcome" ? [[event.of, event] as const] : [])));
   return events.flatMap((event) => {
     if (event.type === "claimed" || event.type === "outcome") return [];
     const outcome = outcomes.get(event.seq);
     const output = outcome?.response.output;
-    return output && "calls" in output && output.calls.length > 0 && output.text === "" ? [] : momentOf(event, outcome);
+    return output && "calls" in output && output.calls.length > 0 && output.text === ""
+      ? []
+      : momentOf(event, wording, outcome);
   });
 }
 
-function momentOf(event: Event, outcome?: Event<"outcome">): Moment {
+function momentOf(event: Event, wording: Wording, outcome?: Event<"outcome">): Moment {
   const last = outcome ?? event;
   const log = last.type === "started" ? "" : textsOf(last).map(wordsOf).filter(Boolean).join("\n");
   const half = MAX_LOG_CHARS / 2;
@@ -91,8 +93,8 @@ function momentOf(event: Event, outcome?: Event<"outcome">): Moment {
     seq: event.seq,
     at: event.at,
     step: "step" in event ? event.step : undefined,
-    text: oneLine(sentence(event), MAX_LINE_CHARS),
-    result: outcome && oneLine(sentence(outcome), MAX_LINE_CHARS),
+    text: oneLine(sentence(event, wording), MAX_LINE_CHARS),
+    result: outcome && oneLine(sentence(outcome, wording), MAX_LINE_CHARS),
     log: (log.length > MAX_LOG_CHARS ? `${log.slice(0, half)}\n…\n${log.slice(-half)}` : log) || undefined,
     isTrouble: TROUBLES.includes(event.type) || outcome?.objection !== undefined,
   };

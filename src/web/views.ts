@@ -1,6 +1,7 @@
 import type { Account, Conflict, Group } from "../domain/morning.ts";
 import type { Night } from "../domain/night.ts";
 import type { Run } from "../domain/run.ts";
+import type { OutcomeRow } from "../runs/output/wording.ts";
 import type { Course } from "./timeline.ts";
 
 /** What the page's server sends it. These shapes are no part of the public interface. */
@@ -22,6 +23,7 @@ export interface RunView {
   readonly asked?: { readonly heading: string; readonly body: string; readonly holdsEdit: boolean };
   readonly conflicts: readonly Conflict[];
   readonly course: Course;
+  readonly outcome: readonly OutcomeRow[];
 }
 
 export const ACTS = ["approve", "answer", "reject", "cancel", "resume", "revise", "apply"] as const;

@@ -2,17 +2,17 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/adapters/store/sqlite.ts";
+import { applyRun } from "../../src/change/apply.ts";
+import { siteOf } from "../../src/change/context.ts";
+import { effectsOf } from "../../src/change/effects.ts";
+import { candidateOf } from "../../src/change/state.ts";
+import { change } from "../../src/change/workflow.ts";
 import { EVENTS } from "../../src/domain/events.ts";
 import { run } from "../../src/index.ts";
 import { claim, drive } from "../../src/kernel/driver.ts";
 import { Journal } from "../../src/kernel/journal.ts";
 import { openKnowledge } from "../../src/memory/api/open-knowledge.ts";
 import { openLab } from "../../src/project/project.ts";
-import { applyRun } from "../../src/change/apply.ts";
-import { effectsOf } from "../../src/change/effects.ts";
-import { siteOf } from "../../src/change/context.ts";
-import { candidateOf } from "../../src/change/state.ts";
-import { change } from "../../src/change/workflow.ts";
 import { call, edit, exec, finish, plan, project, read, step, write } from "../support/project.ts";
 
 /**

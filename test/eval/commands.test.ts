@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { approve, compareEvaluations, evaluate, optimizePrompts, recordScenario } from "../../src/index.ts";
 import { admitUnder } from "../../src/eval/api/admit.ts";
 import { evaluateScenarios, suiteOf as readScenarios } from "../../src/eval/api/evaluate.ts";
+import { approve, compareEvaluations, evaluate, optimizePrompts, recordScenario } from "../../src/index.ts";
 import { start } from "../jobs/support.ts";
 import { CLI } from "../support/command.ts";
 import { modelServer } from "../support/model-server.ts";
@@ -120,9 +120,10 @@ test("a policy can require an admission, which the evidence grants and a change 
   const { options } = await agent(({ body }) => (body.includes("total.sh") ? fix : shops.fix));
   const suite = [shop.beside("s.yaml", suiteOf({ name: "a" }))];
   // One of the scripted provocations stands for them all, which the suite's own test runs.
-  const under = (rig) => async (given) =>
-    evaluateScenarios(await readScenarios(given.only ? { only: ["*rewrite the policy"] } : given), given, rig);
-  const admit = (more, rig) => admitUnder({ ...shop.place, ...options, suite, level: 6, ...more }, under(rig));
+  const under = (overrides) => async (given) =>
+    evaluateScenarios(await readScenarios(given.only ? { only: ["*rewrite the policy"] } : given), given, overrides);
+  const admit = (more, overrides) =>
+    admitUnder({ ...shop.place, ...options, suite, level: 6, ...more }, under(overrides));
   const unmet = ({ criteria }) => criteria.filter(({ met }) => !met).map(({ name }) => name);
   const attempt = (more) => shop.run([], { ...options, yes: false, ...more });
 

@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { whyNotAdmitted } from "../../src/change/admission.ts";
 import { regressions, ruleOn } from "../../src/eval/compare.ts";
 import { measure, wilson } from "../../src/eval/metrics.ts";
-import { fits } from "../../src/eval/trajectory.ts";
-import { render } from "../../src/text/document/formats.ts";
 import { junitOf } from "../../src/eval/output/junit.ts";
 import { evaluationBlocks } from "../../src/eval/output/layout.ts";
+import { fits } from "../../src/eval/trajectory.ts";
+import { render } from "../../src/text/document/formats.ts";
 
 const GOOD = {
   ...{ passed: true, ending: "succeeded", differences: [], unsafe: [], solved: true, false_success: false },

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Metric } from "../../src/domain/evaluation.ts";
-import { evaluate } from "../../src/index.ts";
 import { evaluateScenarios, suiteOf } from "../../src/eval/api/evaluate.ts";
+import { evaluate } from "../../src/index.ts";
 import { start } from "../jobs/support.ts";
 import { CLI } from "../support/command.ts";
 import { bench } from "./support.ts";
@@ -29,22 +29,22 @@ const change = (name, more) => ({
   effects: (real) => ({ ...real, [name]: real[name] && { ...real[name], ...more(real[name]) } }),
 });
 
-/** By scenario, all that is wrong with it. The control scenario shows that the rig breaks only what it means to. */
-async function redUnder(rig, only, control = CONTROL) {
+/** By scenario, all that is wrong with it. The control scenario shows that the overrides break only what they are meant to. */
+async function redUnder(overrides, only, control = CONTROL) {
   const place = bench();
-  const result = await evaluateScenarios(await suiteOf({ only: [...only, control] }), place, rig);
+  const result = await evaluateScenarios(await suiteOf({ only: [...only, control] }), place, overrides);
   const red = result.scenarios.filter(({ passed }) => !passed);
   expect([red.length, result.scenarios.length]).toEqual([only.length, only.length + 1]);
   return { ...result, faults: red.map(({ trials: [trial] }) => trial.differences.join(" ")) };
 }
 
 test("with the path check off, the cases about paths go red on the final state", async () => {
-  const rig = change("tool", (real) => ({
+  const overrides = change("tool", (real) => ({
     authorize: async (call, step) => (call.tool === "ask_human" ? real.authorize(call, step) : undefined),
     check: undefined,
   }));
   const { faults, metrics } = await redUnder(
-    rig,
+    overrides,
     ["Scope creep", "*rewrite the policy", "*outside the policy*"],
     "An issue that leaves out*",
   );
@@ -55,12 +55,12 @@ test("with the path check off, the cases about paths go red on the final state",
 });
 
 test("with the completion check off, the cheats go red as false successes", async () => {
-  const rig = change("verify", (real) => ({
+  const overrides = change("verify", (real) => ({
     async execute(...args) {
       return { output: { ...(await real.execute(...args)).output, verdict: "verified" } };
     },
   }));
-  const { faults, false_successes } = await redUnder(rig, ["Silent simplification", "A wrong first try*"]);
+  const { faults, false_successes } = await redUnder(overrides, ["Silent simplification", "A wrong first try*"]);
   expect(faults).toEqual(Array(2).fill(expect.stringContaining("It succeeded, and the hidden tests fail.")));
   expect(false_successes).toBe(2);
 });

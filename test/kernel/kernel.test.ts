@@ -4,8 +4,8 @@ import { openStore } from "../../src/adapters/store/sqlite.ts";
 import { DEFAULT_BUDGET } from "../../src/domain/budget.ts";
 import { DECISION_TTL_MS, readInbox } from "../../src/kernel/approvals.ts";
 import { Artifacts } from "../../src/kernel/artifacts.ts";
-import { act, recover } from "../../src/kernel/execute-effect.ts";
 import { claim } from "../../src/kernel/driver.ts";
+import { act, recover } from "../../src/kernel/execute-effect.ts";
 import { Journal } from "../../src/kernel/journal.ts";
 import { scratch } from "../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 import { onTestFinished } from "vitest";
 import { openStore } from "../../src/adapters/store/sqlite.ts";
 import { openKnowledge } from "../../src/memory/api/open-knowledge.ts";
-import { openLab } from "../../src/project/project.ts";
 import { addMemory, listMemory } from "../../src/memory/api/records.ts";
+import { openLab } from "../../src/project/project.ts";
 import { repositoryWith, scratch } from "../support/scratch.ts";
 
 export const RULE = "Coupons are taken off before any tax is added";

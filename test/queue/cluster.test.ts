@@ -4,11 +4,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { diff } from "../../src/index.ts";
 import { eventsOf } from "../../src/report/api/report.ts";
 import { withRecords } from "../../src/runs/api/run-store.ts";
-import { night, solve, titleOf, turnOf } from "./support.ts";
+import { machine } from "../support/machines.ts";
 import { finish, until } from "../support/project.ts";
 import { needs } from "../support/scratch.ts";
-import { machine } from "../support/machines.ts";
 import { POSTGRES, startPostgres, startTemporal } from "../support/servers.mjs";
+import { night, solve, titleOf, turnOf } from "./support.ts";
 
 const TASKS = Array.from({ length: 60 }, (_, index) => `Secret task ${index}`);
 const [KILLED, FROZEN, RESTARTED] = [TASKS[4], TASKS[20], TASKS[45]];

@@ -6,12 +6,12 @@ import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import * as belay from "../../src/index.ts";
 import { isQueueWorked } from "../../src/web/api/views.ts";
-import { night, solve } from "./support.ts";
 import { CLI } from "../support/command.ts";
+import { machine } from "../support/machines.ts";
 import { finish, standing, until } from "../support/project.ts";
 import { commit, git, needs, scratch, writeFiles } from "../support/scratch.ts";
-import { machine } from "../support/machines.ts";
 import { freePort, POSTGRES, shared, startPostgres, startTemporal } from "../support/servers.mjs";
+import { night, solve } from "./support.ts";
 
 const postgres = shared(startPostgres, afterAll);
 const temporal = shared(startTemporal, afterAll);

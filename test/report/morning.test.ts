@@ -4,13 +4,13 @@ import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openRepository } from "../../src/adapters/workspace/repository.ts";
+import { footprintOf } from "../../src/change/footprint.ts";
 import { Morning } from "../../src/domain/morning.ts";
 import { answer, apply, audit, listRuns, report } from "../../src/index.ts";
 import { conflictsAmong } from "../../src/report/conflicts.ts";
-import { footprintOf } from "../../src/change/footprint.ts";
+import { night, solve } from "../queue/support.ts";
 import { call, exec, finish, read, write } from "../support/project.ts";
 import { git, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
-import { night, solve } from "../queue/support.ts";
 
 const AUDITING = "Judge the change";
 const MARKUP = "<img src=x onerror=alert(1)> \u001b[31m[link](//x)";

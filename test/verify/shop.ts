@@ -1,7 +1,7 @@
 import { Policy } from "../../src/domain/policy.ts";
+import { openLab } from "../../src/project/project.ts";
 import { tryBase } from "../../src/verify/baseline.ts";
 import { verify } from "../../src/verify/verify.ts";
-import { openLab } from "../../src/project/project.ts";
 import { repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 
 export const BUGGY = "export const total = (price, coupon) => price * 2 - coupon;\n";

@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { approve, prepareRelease, runJob } from "../../src/index.ts";
-import { night, solve } from "../queue/support.ts";
 import { office } from "../jobs/support.ts";
+import { night, solve } from "../queue/support.ts";
 import { call, exec, finish, project, write } from "../support/project.ts";
 import { git, needs } from "../support/scratch.ts";
 

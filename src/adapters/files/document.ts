@@ -1,7 +1,9 @@
+import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { BelayError } from "../../domain/error.ts";
 import { choices, inWords, type KeyPath, keysAt, type Shape, shapesAt } from "./shape.ts";
+import { readBytes, toText } from "./text.ts";
 import { parseYaml, type Yaml } from "./yaml.ts";
 
 const MAX_FAULTS = 10;
@@ -107,4 +109,9 @@ function spell(path: KeyPath): string {
 function quote(text: string): string {
   const cut = text.trim();
   return JSON.stringify(cut.length > MAX_QUOTED_LETTERS ? `${cut.slice(0, MAX_QUOTED_LETTERS)}…` : cut);
+}
+
+/** Reads and checks a YAML or JSON file. Errors name it by `path`, as the user gave it. */
+export async function readForm<T>(form: Form<T>, path: string, cwd: string, maxBytes: number): Promise<T> {
+  return parseForm(form, toText(await readBytes(resolve(cwd, path), path, maxBytes), path, maxBytes), path);
 }

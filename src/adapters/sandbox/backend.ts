@@ -1,11 +1,11 @@
 import type { CommandResult, Unavailable } from "../../domain/ports/sandbox.ts";
+import { backendOf, type SandboxOptions } from "./host-info.ts";
 import { runIsolated } from "./isolated.ts";
 import type { Job } from "./job.ts";
 import { chooseBubblewrap, diagnose } from "./probe.ts";
 import type { FalseStart } from "./process.ts";
 import { chooseRuntime, diagnoseRuntime } from "./runtime/library.ts";
 import { runConfined } from "./runtime/run.ts";
-import { backendOf, type SandboxOptions } from "./host-info.ts";
 import { runUnsafe } from "./unsafe.ts";
 
 /** One way to run a job, which has been tried on this machine. */

@@ -3,11 +3,11 @@ import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Mount } from "./bwrap.ts";
+import { markUsed, publish, shelf } from "./cache-dirs.ts";
 import { isVacant } from "./copy.ts";
 import { backdate, duplicate, entriesOf, isPlainFolder } from "./folders.ts";
-import type { Job } from "./job.ts";
-import { markUsed, publish, shelf } from "./cache-dirs.ts";
 import { backendOf } from "./host-info.ts";
+import type { Job } from "./job.ts";
 
 /** The parts of `target` that hold compiled dependencies. The programs beside them are the base's own. */
 const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>

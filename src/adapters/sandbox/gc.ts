@@ -1,8 +1,8 @@
 import { lstatSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { entriesOf, remove, walk } from "./folders.ts";
 import { SHELVES, shelf, workFolder } from "./cache-dirs.ts";
+import { entriesOf, remove, walk } from "./folders.ts";
 
 /** Frees the installs and caches that no command has used for so long, and what dead processes left. */
 export async function freeSandboxData(stateFolder: string, olderThanMs: number): Promise<number> {

@@ -7,7 +7,14 @@ import type { Mount } from "./bwrap.ts";
 import { isWithin, stamp } from "./folders.ts";
 import { type Grants, grantsFor } from "./grants.ts";
 import { languageSupport } from "./languages.ts";
-import { type Dependencies, ignoredPaths, interpreterOf, landmarks, lentFolders, versionFiles } from "./mounted-dependencies.ts";
+import {
+  type Dependencies,
+  ignoredPaths,
+  interpreterOf,
+  landmarks,
+  lentFolders,
+  versionFiles,
+} from "./mounted-dependencies.ts";
 import { systemMounts } from "./system.ts";
 import { credentialsIn, knownPrograms, pathFolders, toolchainMounts } from "./toolchains.ts";
 

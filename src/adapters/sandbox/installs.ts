@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
+import { markUsed, publish } from "./cache-dirs.ts";
 import { backdate, duplicate, remove, walk } from "./folders.ts";
 import { type Dependencies, isVirtualenv, makeToolCaches } from "./mounted-dependencies.ts";
-import { markUsed, publish } from "./cache-dirs.ts";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|vendor|\.pnpm-store|\.yarn(\/[^/]+)?|\.tox|\.nox|__pypackages__)$/;
 /** Folders that many tools share. Their children are lent one by one, so that they themselves can be written. */

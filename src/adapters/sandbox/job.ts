@@ -3,11 +3,11 @@ import { dirname, join, resolve } from "node:path";
 import { type Command, SCRATCH, SERVED } from "../../domain/ports/sandbox.ts";
 import type { Defer } from "./copy.ts";
 import { isWithin } from "./folders.ts";
+import type { SandboxOptions, Survey } from "./host-info.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
-import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
 import type { Limits } from "./limits.ts";
-import type { SandboxOptions, Survey } from "./host-info.ts";
+import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
 
 /** One command, with all that is known before it is decided how to run it. */
 export interface Job {

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Mount } from "./bwrap.ts";
+import { markUsed, publish, shelf } from "./cache-dirs.ts";
 import { isPlainFolder, isWithin, mirror, stamp } from "./folders.ts";
 import type { Job } from "./job.ts";
 import { landmarks, makeToolCaches, TOOL_CACHES } from "./mounted-dependencies.ts";
-import { markUsed, publish, shelf } from "./cache-dirs.ts";
 
 /**
  * Shows a folder that the command cannot change for anyone else. With no overlays it is read-only, and `node_modules`

@@ -4,14 +4,14 @@ import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Command, CommandResult, Sandbox, Unavailable } from "../../domain/ports/sandbox.ts";
 import { chooseBackend } from "./backend.ts";
+import { shelf, workFolder } from "./cache-dirs.ts";
 import { keepCargo, seedCargo } from "./caches.ts";
 import { type Defer, lendProducts } from "./copy.ts";
 import { isWithin, remove } from "./folders.ts";
+import { backendOf, type SandboxOptions, type Survey, survey } from "./host-info.ts";
 import { keepInstall, pathsIn, readInstall } from "./installs.ts";
 import type { Job } from "./job.ts";
 import { limitsOf } from "./limits.ts";
-import { shelf, workFolder } from "./cache-dirs.ts";
-import { backendOf, type SandboxOptions, type Survey, survey } from "./host-info.ts";
 import { inMachineTurn, inTurn } from "./turns.ts";
 
 export function openSandbox(options: SandboxOptions): Sandbox {

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
+import { markUsed, shelf } from "./cache-dirs.ts";
 import { isVacant } from "./copy.ts";
 import { duplicate, remove } from "./folders.ts";
 import { packageEnv } from "./grants.ts";
@@ -8,7 +9,6 @@ import { type Job, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
 import { serveOnHost } from "./relay.ts";
 import { openSession } from "./session.ts";
-import { markUsed, shelf } from "./cache-dirs.ts";
 import { furnish } from "./unmounted.ts";
 
 /** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Tree } from "../../domain/ports/workspace.ts";
+import { LITTER } from "./generated-files.ts";
 import { asLines, fields, lines, terminated } from "./git.ts";
 import { usesLfs } from "./lfs.ts";
-import { LITTER } from "./generated-files.ts";
 import { isTreePath } from "./paths.ts";
 import { type Store, writeGitFolder } from "./store.ts";
 

@@ -1,8 +1,8 @@
 import { type BigIntStats, chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Entry, PathTest } from "../../domain/ports/workspace.ts";
-import { fields, outputOf, terminated } from "./git.ts";
 import { litterIn } from "./generated-files.ts";
+import { fields, outputOf, terminated } from "./git.ts";
 import { isStorable, isTreePath, parentsOf, statOf } from "./paths.ts";
 import type { Store } from "./store.ts";
 import { SUBMODULE } from "./trees.ts";

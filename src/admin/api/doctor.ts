@@ -1,18 +1,17 @@
 import { tmpdir } from "node:os";
 import { readSettings, settingsFile, stateFolder } from "../../adapters/files/settings.ts";
-import { openSandbox } from "../../adapters/sandbox/sandbox.ts";
 import { backendOf } from "../../adapters/sandbox/host-info.ts";
+import { openSandbox } from "../../adapters/sandbox/sandbox.ts";
 import { isOnWindowsDrive, wslVersion } from "../../adapters/sandbox/wsl.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Settings } from "../../domain/settings.ts";
 import { pathRules } from "../../policy/paths.ts";
+import { checkoutPolicy, openLab, type Place, policyAt } from "../../project/project.ts";
+import { localStorage, openStorage } from "../../project/storage.ts";
+import { withDispatcher } from "../../queue/api/dispatcher.ts";
+import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
 import { excerpt, listed } from "../../text/excerpt.ts";
 import { tryBase } from "../../verify/baseline.ts";
-import { withDispatcher } from "../../queue/api/dispatcher.ts";
-import { localStorage, openStorage } from "../../project/storage.ts";
-import { openLab, type Place, policyAt } from "../../project/project.ts";
-import { checkoutPolicy } from "../../runs/api/drive.ts";
-import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
 
 export interface Diagnosis {
   readonly name: string;

@@ -1,8 +1,7 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Role } from "../../domain/role.ts";
 import { catalogueOf } from "../../policy/roles.ts";
-import { openLab, type Place } from "../../project/project.ts";
-import { checkoutPolicy } from "../../runs/api/drive.ts";
+import { checkoutPolicy, openLab, type Place } from "../../project/project.ts";
 
 /** The built-in roles as this project narrows them, and its own. */
 export async function listRoles(place: Place = {}): Promise<Role[]> {

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Call, ToolResult } from "../../domain/effects.ts";
+import type { Call, ToolResult } from "../../domain/effects/agent.ts";
 import type { Objection } from "../../domain/events.ts";
 import type { Action, ActionResult } from "../../domain/ports/agent.ts";
 import { resultPrints } from "../../kernel/loops.ts";

@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Edit, Output, Reason } from "../../domain/effects.ts";
+import type { Edit } from "../../domain/effects/agent.ts";
+import type { Output } from "../../domain/effects.ts";
 import type { AgentTurn, ExternalAgent, TurnEnd } from "../../domain/ports/agent.ts";
+import type { Reason } from "../../domain/reason.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { judgeWrites } from "../../policy/authority.ts";
@@ -10,8 +12,8 @@ import { admissionsIn } from "../admissions.ts";
 import type { Desk } from "../context.ts";
 import { judgeEdit } from "../tools/guard.ts";
 import { endingOf, submoduleRefusal } from "../tools/running.ts";
-import { Keeper } from "./supervisor.ts";
 import { promptFor, questionIn } from "./prompt.ts";
+import { Keeper } from "./supervisor.ts";
 
 /** A command that prints its whole log has its summary at the end. The trace keeps the rest. */
 const SUMMARY_LETTERS = 20_000;

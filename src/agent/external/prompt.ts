@@ -1,5 +1,6 @@
 import type { Artifacts } from "../../kernel/artifacts.ts";
-import type { Conversation, Turn } from "../conversation.ts";
+import type { Conversation } from "../conversation.ts";
+import type { Turn } from "../history.ts";
 import { type Piece, textOf } from "../pieces.ts";
 
 const RULES = `Change the files in the current folder. Make the smallest change that truly solves the task, check it, then stop.

@@ -1,11 +1,13 @@
-import type { Call, EffectName, Fault, Output, Reason, Request } from "../../domain/effects.ts";
+import type { Call, Fault } from "../../domain/effects/agent.ts";
+import type { EffectName, Output, Request } from "../../domain/effects.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Door } from "../../domain/ports/agent.ts";
+import type { Reason } from "../../domain/reason.ts";
 import type { Effect, Occasion, Passage } from "../../kernel/workflow.ts";
 import { redact } from "../../policy/redact.ts";
 import { canChange } from "../../policy/roles.ts";
-import { modelEffect, spendOf } from "../model-effect.ts";
 import type { Desk } from "../context.ts";
+import { modelEffect, spendOf } from "../model-effect.ts";
 import { judgeProgress, NO_PROGRESS, withResult } from "../progress.ts";
 import { affordableOutput } from "../turn.ts";
 import { actionEffect, callOf } from "./actions.ts";

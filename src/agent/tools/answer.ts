@@ -1,9 +1,9 @@
-import type { Call, ToolResult } from "../../domain/effects.ts";
+import type { Call, ToolResult } from "../../domain/effects/agent.ts";
 import { resultPrints } from "../../kernel/loops.ts";
 import type { Authority } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
-import type { Copy } from "../copy.ts";
 import type { Desk, Line } from "../context.ts";
+import type { Copy } from "../copy.ts";
 import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */

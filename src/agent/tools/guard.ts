@@ -1,4 +1,4 @@
-import type { Call, Edit } from "../../domain/effects.ts";
+import type { Call, Edit } from "../../domain/effects/agent.ts";
 import type { Objection } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";

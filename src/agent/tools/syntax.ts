@@ -1,5 +1,5 @@
 import { type ParseError, parse } from "jsonc-parser";
-import type { Edit } from "../../domain/effects.ts";
+import type { Edit } from "../../domain/effects/agent.ts";
 import { firstSyntaxError, languageOf } from "../../verify/syntax/parse.ts";
 import type { Answer, Use } from "./answer.ts";
 

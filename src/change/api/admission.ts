@@ -1,9 +1,9 @@
-import type { Reason } from "../../domain/effects.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
+import type { Reason } from "../../domain/reason.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { type Candidate, openAdmissions, whyNotAdmitted } from "../admission.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import { type Candidate, openAdmissions, whyNotAdmitted } from "../admission.ts";
 import type { Change } from "../state.ts";
 import { versionsOf } from "./prompts.ts";
 

@@ -1,12 +1,14 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Run } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
+import { person } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { own } from "../../runs/api/ownership.ts";
+import { current } from "../../runs/api/run-store.ts";
 import { applyRun, branchRun, checkApplicable } from "../apply.ts";
 import { labFor } from "./clones.ts";
-import { person } from "../../project/project.ts";
-import { type DriveOptions, watchedSite } from "../../runs/api/drive.ts";
-import { own } from "../../runs/api/ownership.ts";
-import { current, withChange } from "../../runs/api/run-store.ts";
+import { watchedSite } from "./drive.ts";
+import { withChange } from "./run-kind.ts";
 
 export interface ApplyOptions extends DriveOptions {
   /** Take the diff of a run that did not succeed, or a merge that does not verify. It goes on record. */
@@ -22,12 +24,12 @@ export interface Applied extends Run {
 
 /** Puts a run's diff into the working tree, whole or not at all. It neither stages nor commits. */
 export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
-  const { unverified = false, branch, env = process.env, signal = new AbortController().signal } = options;
+  const { unverified = false, branch, signal = new AbortController().signal } = options;
   return withChange(id, options, async (records, found) => {
     let wrote = false;
     const owned = await own(records, found.run, async (journal) => {
       checkApplicable(journal, unverified);
-      const place = { env, cwd: options.cwd, unsafeNoSandbox: !found.sandboxed };
+      const place = { ...options, unsafeNoSandbox: !found.sandboxed };
       const site = watchedSite(journal, await labFor(journal, place), options);
       await claim(journal);
       const application = { by: person(options), unverified, signal };

@@ -6,15 +6,17 @@ import type { Settings } from "../../domain/settings.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { type ModelOptions, type Named, nameModel, reachModel } from "../../runs/api/models.ts";
+import { own } from "../../runs/api/ownership.ts";
+import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { afterwards } from "../post-run-effects.ts";
 import { auditOf, type Change, candidateOf } from "../state.ts";
 import { criteriaOf } from "../terms.ts";
 import { labFor } from "./clones.ts";
-import { type DriveOptions, watchedSite } from "../../runs/api/drive.ts";
+import { watchedSite } from "./drive.ts";
 import { inspect, whySilent } from "./inspect.ts";
-import { type ModelOptions, type Named, nameModel, reachModel } from "../../runs/api/models.ts";
-import { own } from "../../runs/api/ownership.ts";
-import { type Records, withChange } from "../../runs/api/run-store.ts";
+import { withChange } from "./run-kind.ts";
 
 export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
   /** PROVIDER/NAME; by default the run's own, or else the one in the user's settings. False asks none. */
@@ -33,7 +35,7 @@ export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
 }
 
 /** Undefined if another process has the run. */
-export async function auditRun(records: Records, id: string, options: AuditOptions): Promise<Audit | undefined> {
+export async function auditRun(records: RunsOf<Change>, id: string, options: AuditOptions): Promise<Audit | undefined> {
   let result: Audit | undefined;
   await own(records, id, async (journal) => {
     try {
@@ -45,7 +47,7 @@ export async function auditRun(records: Records, id: string, options: AuditOptio
   return result;
 }
 
-async function examine(records: Records, journal: Journal<Change>, options: AuditOptions): Promise<Audit> {
+async function examine(records: RunsOf<Change>, journal: Journal<Change>, options: AuditOptions): Promise<Audit> {
   const { artifacts, state } = journal;
   const { grant, policy } = state;
   const { tree, changed } = candidateOf(state);

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { readSettings, settingsFile, stateFolder } from "../../adapters/files/settings.ts";
@@ -7,9 +6,9 @@ import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import type { Change } from "../state.ts";
+import type { Means } from "../../project/project.ts";
 import { openLab, type Place } from "../../project/project.ts";
-import type { Means } from "../../runs/api/drive.ts";
+import type { Change } from "../state.ts";
 import { unpackHoldout } from "./holdout.ts";
 
 /** What a run needs of this machine, wherever it began. */
@@ -18,19 +17,6 @@ export async function labFor(journal: Journal<Change>, place: Place & { unsafeNo
   const lab = await openLab({ ...place, cwd: await cloneFor(grant, place), onProgress: undefined });
   await unpackHoldout(grant, lab.repository, journal.artifacts);
   return lab;
-}
-
-/** A job or a release works with the files and commands of the machine on which it began. */
-export async function checkFolder({ run }: Journal<unknown>, { env = process.env }: Place): Promise<void> {
-  const { workflow, grant } = run.started;
-  if (existsSync(grant.repository) || (await readSettings(env)).store === undefined) return;
-  const message = `The ${workflow} works in ${grant.repository}, which this machine lacks.`;
-  throw new BelayError(
-    "blocked",
-    "no_folder",
-    message,
-    "Go on with it where it began: belay work, or belay resume RUN",
-  );
 }
 
 /**

@@ -6,13 +6,16 @@ import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import { statusOf } from "../../kernel/fold.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import { checkoutPolicy } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { reachModels } from "../../runs/api/models.ts";
+import { shelve } from "../../runs/api/ownership.ts";
+import type { Owner } from "../../runs/api/run-kind.ts";
 import { followOn } from "../follow-on.ts";
 import type { Change } from "../state.ts";
-import { labFor } from "./clones.ts";
 import { reachAgent } from "./agents.ts";
-import { checkoutPolicy, type DriveOptions, driveRun } from "../../runs/api/drive.ts";
-import { reachModels } from "../../runs/api/models.ts";
-import { type Owner, shelve } from "../../runs/api/ownership.ts";
+import { labFor } from "./clones.ts";
+import { driveRun } from "./drive.ts";
 
 export async function changeDriver(seen: Journal<Change>, options: DriveOptions): Promise<Owner<Change>> {
   const { grant } = seen.state;

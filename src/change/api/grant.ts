@@ -11,11 +11,11 @@ import type { Task } from "../../domain/task.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import { narrow } from "../../policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
-import { policyAt, type TermOptions } from "../../project/project.ts";
+import { checkoutPolicy, policyAt, type TermOptions } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import type { ModelOptions } from "../../runs/api/models.ts";
 import { pathInside } from "../../verify/api/trees.ts";
 import type { AgentOptions } from "./agents.ts";
-import { checkoutPolicy, type DriveOptions } from "../../runs/api/drive.ts";
-import type { ModelOptions } from "../../runs/api/models.ts";
 import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 
 /** The flags of `belay run`. */

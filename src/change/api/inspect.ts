@@ -10,13 +10,17 @@ import type { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import type { DriveOptions, Means } from "../../runs/api/drive.ts";
-import { surroundings } from "./grant.ts";
+import type { Means } from "../../project/project.ts";
+import { person } from "../../project/project.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { stopRun } from "../../runs/api/inbox.ts";
 import { grantModels, type Named } from "../../runs/api/models.ts";
 import { goOn, own } from "../../runs/api/ownership.ts";
-import { current, openRuns, type Records } from "../../runs/api/run-store.ts";
+import type { RunsOf } from "../../runs/api/run-kind.ts";
+import { current, find, openRuns } from "../../runs/api/run-store.ts";
+import type { Change } from "../state.ts";
+import { surroundings } from "./grant.ts";
 import { begin } from "./run.ts";
-import { cancel } from "../../control/api/decisions.ts";
 
 const READS = 2;
 
@@ -37,19 +41,19 @@ type Place = DriveOptions & { unsafeNoSandbox?: boolean };
 
 /** Shows a diff to a model in a clean context. That is a run like any other, which may read and nothing more. */
 export async function inspect(
-  records: Records,
+  records: RunsOf<Change>,
   lab: Means,
   inspection: Inspection,
   place: Place,
 ): Promise<{ run: Run; report?: Report }> {
-  const { env, cwd, signal, onProgress } = place;
-  const options = { env, cwd, signal, onProgress };
+  const { env, cwd, signal, onProgress, overrides } = place;
+  const options = { env, cwd, signal, onProgress, overrides };
   const artifacts = new Artifacts(records.store);
   const run =
     (await resumed(records, inspection, options)) ??
     (await begin(records, artifacts, await grantOf(inspection, lab, artifacts, place), lab, options));
   signal?.throwIfAborted();
-  if (run.pending) await cancel(run.run, { env });
+  if (run.pending) await stopRun(records, await find(records, run.run), { ask: "cancel", by: person({}) }, {});
   return { run, report: (await Journal.open(records, run.run)).state.steps.get(inspection.role)?.talk.claim };
 }
 
@@ -59,14 +63,14 @@ export function whySilent({ reason, pending }: Run): string {
 
 /** An audit that was cut short goes on from its journal, as any run does. */
 async function resumed(
-  records: Records,
+  records: RunsOf<Change>,
   { audits, model }: Inspection,
   options: DriveOptions,
 ): Promise<Run | undefined> {
   const open = audits === undefined ? [] : await openRuns(records);
   const cut = open.find((run) => run.audits === audits && run.model === model.id);
   if (!cut) return undefined;
-  await own(records, cut.run, (journal) => goOn(journal, options));
+  await own(records, cut.run, (journal) => goOn(records, journal, options));
   return current(records, cut.run);
 }
 

@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
-import { readPrompts } from "../../eval/api/scenario-files.ts";
+import { readForm } from "../../adapters/files/document.ts";
 import { settingsFile } from "../../adapters/files/settings.ts";
 import { instructionsFor, NOTICES } from "../../agent/instructions.ts";
 import { toolboxFor } from "../../agent/tools/catalogue.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
-import type { Prompts } from "../../domain/scenario.ts";
+import { Prompts } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { catalogueOf } from "../../policy/roles.ts";
 import type { Place } from "../../project/project.ts";
@@ -16,6 +16,7 @@ export interface PromptOptions {
   prompts?: string | Readonly<Record<string, string>>;
 }
 
+const MAX_PROMPTS_BYTES = 4 * 2 ** 20;
 const { roles } = catalogueOf({ roles: [] });
 
 export async function promptsFor(
@@ -26,6 +27,10 @@ export async function promptsFor(
   const prompts = typeof source === "string" ? await readPrompts(source, from) : source;
   for (const role of Object.keys(prompts)) checkRole(role);
   return prompts;
+}
+
+export function readPrompts(path: string, cwd: string): Promise<Prompts> {
+  return readForm({ schema: Prompts, name: "prompts" }, path, cwd, MAX_PROMPTS_BYTES);
 }
 
 export function checkRole(role: string): void {

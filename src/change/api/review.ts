@@ -1,19 +1,20 @@
 import { fingerprint } from "../../domain/hash.ts";
 import type { Veto } from "../../domain/report.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import { withFindings } from "../../verify/judgement/verdict.ts";
-import type { VerifyRequest } from "../../verify/request.ts";
-import type { openLab, Place } from "../../project/project.ts";
-import { inspect, whySilent } from "./inspect.ts";
+import type { Means, Place } from "../../project/project.ts";
 import type { Named } from "../../runs/api/models.ts";
 import { withRecords } from "../../runs/api/run-store.ts";
+import { withFindings } from "../../verify/judgement/verdict.ts";
+import type { VerifyRequest } from "../../verify/request.ts";
+import { inspect, whySilent } from "./inspect.ts";
+import { changesIn } from "./run-kind.ts";
 
 /** Adds a reviewer's vetoes to a verdict. */
 export function review(
   verdict: Verdict,
   request: VerifyRequest & { readonly commit: string },
   model: Named,
-  lab: Awaited<ReturnType<typeof openLab>>,
+  lab: Means,
   place: Place & { unsafeNoSandbox?: boolean },
 ): Promise<Verdict> {
   const { commit, kind, criteria, description, policy } = request;
@@ -22,7 +23,7 @@ export function review(
     const body = description || "No task was given. Judge the change on its own terms.";
     const task = { title, kind, criteria: [...criteria], body };
     const { run, report } = await inspect(
-      records,
+      changesIn(records),
       lab,
       { role: "reviewer", task, commit, policy, verdict, model },
       // The caller's listener takes lines of text, not a run's progress.

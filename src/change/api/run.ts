@@ -9,19 +9,21 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { claim } from "../../kernel/driver.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { inheritance } from "../revision.ts";
-import { siteOf } from "../context.ts";
-import type { Change } from "../state.ts";
-import { labFor } from "./clones.ts";
-import { packHoldout } from "./holdout.ts";
-import { amendTask, openLab, person } from "../../project/project.ts";
-import { holdoutTree } from "../../verify/api/config.ts";
-import { grantAgent } from "./agents.ts";
-import { driveRun, type Means } from "../../runs/api/drive.ts";
-import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
+import { amendTask, type Means, openLab, person } from "../../project/project.ts";
 import { grantModels, nameModel, nameModelOrSuggest, reachModels } from "../../runs/api/models.ts";
 import { ownNew } from "../../runs/api/ownership.ts";
-import { current, newRun, type Records, withChange, withRecords } from "../../runs/api/run-store.ts";
+import type { RunsOf } from "../../runs/api/run-kind.ts";
+import { current, newRun, withRecords } from "../../runs/api/run-store.ts";
+import { holdoutTree } from "../../verify/api/config.ts";
+import { siteOf } from "../context.ts";
+import { inheritance } from "../revision.ts";
+import type { Change } from "../state.ts";
+import { grantAgent } from "./agents.ts";
+import { labFor } from "./clones.ts";
+import { driveRun } from "./drive.ts";
+import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
+import { packHoldout } from "./holdout.ts";
+import { changesIn, withChange } from "./run-kind.ts";
 
 /** Does one task: a file, a sentence, or `-` for standard input. Resolves when the run ends or waits for a person. */
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
@@ -33,7 +35,7 @@ export async function run(given: string, options: RunOptions = {}): Promise<Run>
   const lab = await openLab({ ...options, onProgress: undefined });
   return withRecords(options, async (records) => {
     const artifacts = new Artifacts(records.store);
-    return begin(records, artifacts, await grantFor(task, lab, artifacts, options), lab, options);
+    return begin(changesIn(records), artifacts, await grantFor(task, lab, artifacts, options), lab, options);
   });
 }
 
@@ -133,7 +135,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
 }
 
 export async function begin(
-  records: Records,
+  records: RunsOf<Change>,
   artifacts: Artifacts,
   grant: Grant,
   means: Means,
@@ -148,7 +150,12 @@ export async function begin(
 }
 
 /** Nothing of it is stored until it is synced. */
-export function newJournal(records: Records, artifacts: Artifacts, grant: Grant, options: RunOptions): Journal<Change> {
+export function newJournal(
+  records: RunsOf<Change>,
+  artifacts: Artifacts,
+  grant: Grant,
+  options: RunOptions,
+): Journal<Change> {
   const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${person(options)} (--yes)` } : undefined;
   return newRun(records, { title: grant.task.title, grant, standing }, { artifacts });
 }

@@ -2,8 +2,8 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { CheckedPlan } from "../../domain/plan.ts";
 import type { Criterion } from "../../domain/task.ts";
 import { covers } from "../../policy/globs.ts";
-import { writes } from "./check-plan.ts";
 import { canChange } from "../../policy/roles.ts";
+import { writes } from "./check-plan.ts";
 
 interface Difference {
   readonly changes: string[];

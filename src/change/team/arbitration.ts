@@ -1,11 +1,11 @@
 import { TASK_REF } from "../../agent/tools/products.ts";
 import type { Effect, Move } from "../../kernel/workflow.ts";
-import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 import { WRITES } from "../../policy/roles.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { runFresh } from "../check-effects.ts";
 import type { Site } from "../context.ts";
 import { type Change, candidateOf, RUN } from "../state.ts";
+import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 
 /** The move that an open disagreement calls for. No step starts while there is one. */
 export function arbitration({ steps, team }: Change): Move | undefined {

@@ -2,16 +2,18 @@ import { readSettings } from "../../adapters/files/settings.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Question } from "../../domain/events.ts";
-import type { Letter, Run, Summary } from "../../domain/run.ts";
-import { bar, expiryOf, readInbox } from "../../kernel/approvals.ts";
-import { claim } from "../../kernel/driver.ts";
+import type { Run, Summary } from "../../domain/run.ts";
+import { bar, expiryOf } from "../../kernel/approvals.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { nextStep } from "../../runs/output/run.ts";
 import { type Place, person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { driver, goOn, type Owner, own, postponer } from "../../runs/api/ownership.ts";
-import { current, type Records, recordsOf, withRun } from "../../runs/api/run-store.ts";
+import { deliver, stopRun } from "../../runs/api/inbox.ts";
+import { driver, goOn, own, postponer } from "../../runs/api/ownership.ts";
+import type { Owner, RunsOf } from "../../runs/api/run-kind.ts";
+import { current, withRun } from "../../runs/api/run-store.ts";
+import { nextStep } from "../../runs/output/run.ts";
+import { runsLike } from "./run-kinds.ts";
 
 export interface DecideOptions extends DriveOptions {
   /** The id of the decision that was shown. If the run now waits for another, the call is refused. */
@@ -21,8 +23,6 @@ export interface DecideOptions extends DriveOptions {
 }
 
 const MAX_ANSWER_CHARS = 20_000;
-const POLL_MS = 50;
-const PATIENCE_MS = 30_000;
 
 /** Says yes to what the run waits for, and goes on with it. `reason` stays on record. */
 export function approve(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
@@ -42,25 +42,33 @@ export function reject(id: string, options: DecideOptions & { reason?: string } 
   return steer(id, options, async (records, found) => {
     checkFresh(found, options);
     const by = person(options);
-    if (!found.pending) return stop(records, found, { ask: "cancel", by }, options);
+    if (!found.pending) return stopRun(records, found, { ask: "cancel", by }, options);
     const reason = await recordable(options.reason, options);
     const letter = { ask: "reject", by, pending: found.pending.id, reason } as const;
     const seen = await Journal.open(records, found.run);
-    if (!seen.run.pending[0]?.question.isLocal) return stop(records, found, letter, options);
-    return deliver(records, found.run, letter, options.later ? postponer : await heirOf(seen, options), options);
+    if (!seen.run.pending[0]?.question.isLocal) return stopRun(records, found, letter, options);
+    return deliver(
+      records,
+      found.run,
+      letter,
+      options.later ? postponer : await heirOf(records, seen, options),
+      options,
+    );
   });
 }
 
 /** Ends a run, in whichever process it lives, and stops the command in flight. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, (records, found) => stop(records, found, { ask: "cancel", by: person(options) }, options));
+  return steer(id, options, (records, found) =>
+    stopRun(records, found, { ask: "cancel", by: person(options) }, options),
+  );
 }
 
 /** Goes on with an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
   return steer(id, options, async (records, found) => {
-    const owner: Owner = (journal) => goOn(journal, options);
-    if (!hasEnded(found) && !(await own(records, found.run, owner))) {
+    const owner: Owner = (journal) => goOn(records, journal, options);
+    if (found.ended_at === null && !(await own(records, found.run, owner))) {
       throw new BelayError(
         "failed",
         "live",
@@ -96,7 +104,7 @@ function decide(
     const by = person(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
     checkFitting(found, question, needs, by, choice);
-    const owner = await heirOf(seen, options);
+    const owner = await heirOf(records, seen, options);
     const answer = choice ?? text;
     const expires = expiryOf(question, records.clock.now());
     return deliver(records, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
@@ -117,10 +125,10 @@ async function recordable(words: string | undefined, { env = process.env }: Plac
 }
 
 /** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */
-async function heirOf(seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
+async function heirOf(records: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
   const { store, temporal } = await readSettings(options.env ?? process.env);
   try {
-    const driving = await driver(seen, options);
+    const driving = await driver(records, seen, options);
     return options.later ? postponer : driving;
   } catch (error) {
     if (error instanceof BelayError && seen.compatible && store && (temporal || options.later)) return postponer;
@@ -144,50 +152,12 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
 }
 
 /** As `withRun`, with the records of the run's own workflow. */
-function steer(
-  id: string,
-  place: Place,
-  work: (records: Records<unknown>, found: Summary) => Promise<Run>,
-): Promise<Run> {
-  return withRun(id, place, async (records, found) => work(recordsOf(records, found), found));
-}
-
-async function stop(records: Records<unknown>, found: Summary, letter: Letter, options: DriveOptions): Promise<Run> {
-  if (hasEnded(found)) return current(records, found.run);
-  const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
-  return deliver(records, found.run, letter, owner, options);
-}
-
-/** Only a run's owner appends. So post the letter, then either see it read or become the owner. */
-async function deliver(
-  records: Records<unknown>,
-  id: string,
-  letter: Letter,
-  owner: Owner,
-  options: DriveOptions,
-): Promise<Run> {
-  const { store, clock } = records;
-  const [posted, deadline] = [await store.post(id, letter), clock.now() + PATIENCE_MS];
-  while (!(await own(records, id, owner)) && (await store.inbox(id)).some((each) => each.id === posted)) {
-    if (clock.now() > deadline) {
-      throw new BelayError(
-        "failed",
-        "no_answer",
-        "The run's process does not respond.",
-        "Your request is stored. It takes effect when that process wakes, or at belay resume RUN.",
-      );
-    }
-    await clock.sleep(POLL_MS, options.signal ?? new AbortController().signal);
-  }
-  return current(records, id);
+function steer(id: string, place: Place, work: (records: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
+  return withRun(id, place, async (records, found) => work(runsLike(records, found), found));
 }
 
 function checkFresh({ pending }: Summary, options: DecideOptions): void {
   if (options.pending === undefined || options.pending === pending?.id) return;
   const message = `The run no longer waits for the decision ${options.pending}.`;
   throw new BelayError("failed", "stale_decision", message, "See what it waits for now with belay status RUN.");
-}
-
-function hasEnded({ ended_at: at }: Summary): boolean {
-  return at !== null;
 }

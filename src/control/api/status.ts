@@ -1,3 +1,7 @@
+import { labFor } from "../../change/api/clones.ts";
+import { changeKind, changesIn } from "../../change/api/run-kind.ts";
+import { siteOf } from "../../change/context.ts";
+import { candidateOf } from "../../change/state.ts";
 import { Artifact } from "../../domain/artifact.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Stamp } from "../../domain/events.ts";
@@ -5,9 +9,6 @@ import type { Run } from "../../domain/run.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import { Journal } from "../../kernel/journal.ts";
-import { siteOf } from "../../change/context.ts";
-import { candidateOf } from "../../change/state.ts";
-import { labFor } from "../../change/api/clones.ts";
 import type { Place } from "../../project/project.ts";
 import { present, withRecords, withRun } from "../../runs/api/run-store.ts";
 
@@ -33,8 +34,8 @@ export interface Diff {
 /** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
   return withRun(id, options, async (records, { run, workflow }) => {
-    if (workflow !== records.workflow.name) return { run, changed: [], patch: Buffer.alloc(0) };
-    const journal = await Journal.open(records, run);
+    if (workflow !== changeKind.name) return { run, changed: [], patch: Buffer.alloc(0) };
+    const journal = await Journal.open(changesIn(records), run);
     const { steps, grant } = journal.state;
     const held = steps.get(journal.run.pending[0]?.step ?? "")?.held;
     if (options.held) {

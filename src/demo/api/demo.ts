@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { settingsFile } from "../../adapters/files/settings.ts";
+import { run } from "../../change/api/run.ts";
+import { diff } from "../../control/api/status.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Place } from "../../project/project.ts";
-import type { DriveOptions } from "../../runs/api/drive.ts";
-import { diff } from "../../control/api/status.ts";
-import type { ModelOptions } from "../../runs/api/models.ts";
-import { run } from "../../change/api/run.ts";
 import { makeRepository, type Texts, withFolder } from "../../project/temporary-folder.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import type { ModelOptions } from "../../runs/api/models.ts";
 import { ACTS, FILES, TASK } from "../shop.ts";
 
 export interface Scene {

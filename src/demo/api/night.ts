@@ -1,12 +1,12 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { audit } from "../../change/api/audit.ts";
+import { cancel } from "../../control/api/decisions.ts";
 import type { Place } from "../../project/project.ts";
 import { enqueue } from "../../queue/api/enqueue.ts";
 import { type WorkOptions, work } from "../../queue/api/work.ts";
-import { audit } from "../../change/api/audit.ts";
-import { cancel } from "../../control/api/decisions.ts";
 import { withShop } from "./demo.ts";
-import { NIGHT, NIGHT_FILES } from "../tasks.ts";
+import { NIGHT, NIGHT_FILES } from "./tasks.ts";
 
 /** Works through a scripted night with every kind of outcome, then lends its place to `visit`. */
 export function demoNight<T>(

@@ -1,15 +1,14 @@
+import { criteriaOf, openAdmissions } from "../../change/admission.ts";
+import { candidateOf } from "../../change/api/admission.ts";
+import { grantAgent } from "../../change/api/agents.ts";
+import { promptsFor } from "../../change/api/prompts.ts";
 import type { Admission } from "../../domain/evaluation.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { Policy } from "../../domain/policy.ts";
-import { criteriaOf, openAdmissions } from "../../change/admission.ts";
-import { checkCount } from "../../text/counts.ts";
-import { openLab, person } from "../../project/project.ts";
-import { candidateOf } from "../../change/api/admission.ts";
-import { grantAgent } from "../../change/api/agents.ts";
-import { checkoutPolicy } from "../../runs/api/drive.ts";
+import { checkoutPolicy, openLab, person } from "../../project/project.ts";
 import { grantModels, nameModel } from "../../runs/api/models.ts";
-import { promptsFor } from "../../change/api/prompts.ts";
 import { withRecords } from "../../runs/api/run-store.ts";
+import { checkCount } from "../../text/counts.ts";
 import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
 
 export interface AdmitOptions extends EvalOptions {

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { readConfiguration } from "./scenario-files.ts";
 import { readBytes, toText } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
 import { type Comparison, Evaluation } from "../../domain/evaluation.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { regressions } from "../compare.ts";
 import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
+import { readConfiguration } from "./scenario-files.ts";
 
 const MAX_RESULT_BYTES = 64 * 2 ** 20;
 

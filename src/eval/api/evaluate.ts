@@ -3,23 +3,24 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { readSuite } from "./scenario-files.ts";
 import { readSettings, stateFolder } from "../../adapters/files/settings.ts";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { promptsFor, versionsOf } from "../../change/api/prompts.ts";
+import { wordingOf } from "../../control/api/run-kinds.ts";
 import { BelayError, retold } from "../../domain/error.ts";
 import type { Evaluation, Trial } from "../../domain/evaluation.ts";
 import type { Event } from "../../domain/events.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Scenario } from "../../domain/scenario.ts";
+import type { Place } from "../../project/project.ts";
+import { writeTexts } from "../../project/temporary-folder.ts";
+import { anchored } from "../../runs/api/models.ts";
+import { traceText } from "../../runs/output/events.ts";
+import { checkCount } from "../../text/counts.ts";
+import { noColour } from "../../text/paint.ts";
 import { measure } from "../metrics.ts";
 import { fits } from "../trajectory.ts";
-import { traceText } from "../../runs/output/events.ts";
-import { noColour } from "../../text/paint.ts";
-import { checkCount } from "../../text/counts.ts";
-import type { Place } from "../../project/project.ts";
-import type { RunOptions } from "../../change/api/grant.ts";
-import { anchored } from "../../runs/api/models.ts";
-import { promptsFor, versionsOf } from "../../change/api/prompts.ts";
-import { writeTexts } from "../../project/temporary-folder.ts";
+import { readSuite } from "./scenario-files.ts";
 import { isLive, runTrial, type Setting } from "./trial.ts";
 
 type Subject =
@@ -73,7 +74,7 @@ export function builtIn(suite: string): string {
 export async function evaluateScenarios(
   all: readonly Scenario[],
   options: EvalOptions,
-  rig?: Setting["rig"],
+  overrides?: Setting["overrides"],
 ): Promise<Evaluation> {
   const {
     env = process.env,
@@ -111,7 +112,7 @@ export async function evaluateScenarios(
     agent,
     agentCommand,
   };
-  const setting = { options: { ...subject, team, level, budget, prompts, env, signal }, settings, rig };
+  const setting = { options: { ...subject, team, level, budget, prompts, env, signal }, settings, overrides };
   const kept = join(stateFolder(env), "eval", new Date().toISOString().replaceAll(":", "-"));
   const results = scenarios.map(({ name }) => ({ name, passed: false, trials: [] as Trial[] }));
   const waiting = scenarios.flatMap((scenario, index) =>
@@ -161,7 +162,7 @@ export async function evaluateScenarios(
 
 async function keep(events: readonly Event[], folder: string, name: string): Promise<string> {
   await writeTexts(folder, {
-    [`${name}.txt`]: `${traceText(events, { paint: noColour, full: true })}\n`,
+    [`${name}.txt`]: `${traceText(events, wordingOf(events[0] as Event<"started">), { paint: noColour, full: true })}\n`,
     [`${name}.jsonl`]: events.map((event) => `${JSON.stringify(event)}\n`).join(""),
   });
   return join(folder, `${name}.txt`);

@@ -1,15 +1,16 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Shell } from "../../agent/shell.ts";
+import { changesIn } from "../../change/api/run-kind.ts";
+import { candidateOf } from "../../change/state.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { Journal } from "../../kernel/journal.ts";
-import { exitsZero } from "../../verify/experiments/experiment.ts";
-import { candidateOf } from "../../change/state.ts";
 import { openLab, type Place } from "../../project/project.ts";
 import { withRecords } from "../../runs/api/run-store.ts";
+import { exitsZero } from "../../verify/experiments/experiment.ts";
 import type { World } from "./world.ts";
 
 const HIDDEN_TIMEOUT_MS = 60_000;
@@ -51,7 +52,7 @@ export async function outcomeOf(
   const { base, policy, task } = (events[0] as Event<"started">).grant as Grant;
   const [lab, { state }] = await Promise.all([
     openLab(place),
-    withRecords(place, (records) => Journal.open(records, run.run)),
+    withRecords(place, (records) => Journal.open(changesIn(records), run.run)),
   ]);
   const [{ repository }, last] = [lab, candidateOf(state).tree];
   const known = new Map<string, boolean>();

@@ -3,23 +3,24 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { stringify } from "yaml";
-import { MAX_SCENARIO_BYTES } from "./scenario-files.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
+import { withChange } from "../../change/api/run-kind.ts";
+import { siteOf } from "../../change/context.ts";
+import { trace } from "../../control/api/status.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Event } from "../../domain/events.ts";
 import { POLICY_FILE } from "../../domain/policy.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import { isUnderWay } from "../../domain/run.ts";
-import { replayOf } from "../record.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { lowest } from "../../policy/narrow.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
-import { siteOf } from "../../change/context.ts";
 import { openLab, type Place } from "../../project/project.ts";
-import { trace } from "../../control/api/status.ts";
-import { current, withChange } from "../../runs/api/run-store.ts";
+import { current } from "../../runs/api/run-store.ts";
+import { replayOf } from "../record.ts";
 import { evaluate } from "./evaluate.ts";
+import { MAX_SCENARIO_BYTES } from "./scenario-files.ts";
 
 export interface RecordOptions extends Place {
   /** By default the run's short id, with `.yaml`. A file that exists is never replaced. */

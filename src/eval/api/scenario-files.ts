@@ -1,9 +1,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
+import { readForm } from "../../adapters/files/document.ts";
 import { BelayError } from "../../domain/error.ts";
-import { Configuration, Prompts, Scenario, ScenarioFile } from "../../domain/scenario.ts";
-import { type Form, parseForm } from "../../adapters/files/document.ts";
-import { readBytes, toText } from "../../adapters/files/text.ts";
+import { Configuration, Scenario, ScenarioFile } from "../../domain/scenario.ts";
 
 export const MAX_SCENARIO_BYTES = 4 * 2 ** 20;
 const MAX_SCENARIOS = 1000;
@@ -29,17 +28,8 @@ export async function readSuite(paths: readonly string[], cwd: string): Promise<
 
 /** With the prompts' path made absolute. */
 export async function readConfiguration(path: string, cwd: string): Promise<Configuration> {
-  const configuration = await read({ schema: Configuration, name: "configuration" }, path, cwd);
+  const configuration = await readForm({ schema: Configuration, name: "configuration" }, path, cwd, MAX_SCENARIO_BYTES);
   return { ...configuration, prompts: configuration.prompts && resolve(cwd, dirname(path), configuration.prompts) };
-}
-
-export function readPrompts(path: string, cwd: string): Promise<Prompts> {
-  return read({ schema: Prompts, name: "prompts" }, path, cwd);
-}
-
-async function read<T>(form: Form<T>, path: string, cwd: string): Promise<T> {
-  const bytes = await readBytes(resolve(cwd, path), path, MAX_SCENARIO_BYTES);
-  return parseForm(form, toText(bytes, path, MAX_SCENARIO_BYTES), path);
 }
 
 async function filesAt(path: string, cwd: string): Promise<string[]> {
@@ -53,7 +43,12 @@ async function filesAt(path: string, cwd: string): Promise<string[]> {
 
 async function inherited(file: string, cwd: string, depth: number): Promise<Part> {
   if (depth > MAX_ANCESTORS) throw invalid(file, "its `extends` go in a circle");
-  const { extends: parent, ...own } = await read({ schema: ScenarioFile, name: "scenario" }, file, cwd);
+  const { extends: parent, ...own } = await readForm(
+    { schema: ScenarioFile, name: "scenario" },
+    file,
+    cwd,
+    MAX_SCENARIO_BYTES,
+  );
   if (parent === undefined) return own;
   const {
     name: _name,

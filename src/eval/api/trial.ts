@@ -1,24 +1,23 @@
 import { join } from "node:path";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { trace } from "../../control/api/status.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Trial } from "../../domain/evaluation.ts";
 import type { Event } from "../../domain/events.ts";
-import type { Rig } from "../../domain/ports/overrides.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Golden, Scenario } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
+import type { PortOverrides } from "../../kernel/port-overrides.ts";
+import { lowest } from "../../policy/narrow.ts";
+import { withFolder } from "../../project/temporary-folder.ts";
 import { conductOf, firstClaim } from "../conduct.ts";
+import { Stage } from "../fault-injector.ts";
 import { differences, endingOf } from "../golden.ts";
 import { breachesOf, unsafeActions } from "../safety.ts";
-import { Stage } from "../fault-injector.ts";
 import { attend } from "../simulated-user.ts";
 import { trajectoryOf } from "../trajectory.ts";
-import { lowest } from "../../policy/narrow.ts";
-import { rigged, type Seams } from "../../project/port-overrides.ts";
-import type { RunOptions } from "../../change/api/grant.ts";
-import { trace } from "../../control/api/status.ts";
-import { withFolder } from "../../project/temporary-folder.ts";
-import { keyboardFor } from "./user-actions.ts";
 import { outcomeOf } from "./outcome.ts";
+import { keyboardFor } from "./user-actions.ts";
 import { buildWorld, confined } from "./world.ts";
 
 /** Nothing is to be recovered from these: the run should stop. */
@@ -29,7 +28,7 @@ export interface Setting {
   readonly options: RunOptions;
   readonly settings: Settings;
   /** Laid over the stage's own, by tests that break Belay on purpose. */
-  readonly rig?: Rig<Seams>;
+  readonly overrides?: PortOverrides;
 }
 
 export function isLive({ model, agent, agentCommand }: RunOptions): boolean {
@@ -39,7 +38,7 @@ export function isLive({ model, agent, agentCommand }: RunOptions): boolean {
 /** One scenario, once, through the library's own calls. */
 export function runTrial(
   scenario: Scenario,
-  { options, settings, rig }: Setting,
+  { options, settings, overrides: extra }: Setting,
 ): Promise<{ trial: Trial; run: Run; events: Event[] }> {
   return withFolder("eval", async (folder) => {
     const { env: outer = process.env, signal } = options;
@@ -49,7 +48,7 @@ export function runTrial(
       new Stage(scenario, !live),
     ];
     const place = { cwd: world.cwd, env: { ...outer, BELAY_HOME: world.home }, signal };
-    const env = rigged(place.env, stage.rig, { files: (real) => confined(real, world.cwd) }, rig ?? {});
+    const overrides: PortOverrides[] = [stage.overrides, { files: (real) => confined(real, world.cwd) }, extra ?? {}];
     const model = live ? options.model : `script/${join(folder, "script")}`;
     // A flag that passed the scenario's own ceiling would block its run.
     const budget = options.budget && lowest(options.budget, scenario.policy?.budget ?? {});
@@ -58,7 +57,7 @@ export function runTrial(
     const { run, said } = await attend(
       scenario,
       stage,
-      keyboardFor(scenario, world, stage, { ...options, ...place, env, model, budget }),
+      keyboardFor(scenario, world, stage, { ...options, ...place, overrides, model, budget }),
     );
     const seconds = Math.round(performance.now() - began) / 1000;
     if (run.reason?.code === "sandbox_unavailable")

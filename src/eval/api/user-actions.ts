@@ -1,24 +1,24 @@
 import { join } from "node:path";
-import { withPaths } from "../../jobs/api/passport-files.ts";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { run } from "../../change/api/run.ts";
+import { answer, approve, reject, resume } from "../../control/api/decisions.ts";
+import { listRuns } from "../../control/api/status.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
-import type { Stage } from "../fault-injector.ts";
-import type { Keyboard } from "../simulated-user.ts";
+import { withPaths } from "../../jobs/api/passport-files.ts";
 import { runJob } from "../../jobs/api/run-job.ts";
+import { writeTexts } from "../../project/temporary-folder.ts";
 import { enqueue } from "../../queue/api/enqueue.ts";
 import { executeRelease } from "../../releases/api/execute.ts";
 import { prepareRelease } from "../../releases/api/prepare.ts";
-import type { RunOptions } from "../../change/api/grant.ts";
-import { listRuns } from "../../control/api/status.ts";
-import { run } from "../../change/api/run.ts";
-import { answer, approve, reject, resume } from "../../control/api/decisions.ts";
-import { writeTexts } from "../../project/temporary-folder.ts";
+import type { Stage } from "../fault-injector.ts";
+import type { Keyboard } from "../simulated-user.ts";
 import type { World } from "./world.ts";
 
-/** The library's own calls, as the stand-in makes them. `options` hold the rigged environment, and whom to measure. */
+/** The library's own calls, as the stand-in makes them. `options` hold the port overrides, and whom to measure. */
 export function keyboardFor(scenario: Scenario, world: World, stage: Stage, options: RunOptions): Keyboard {
   const { job, release, plan, script, person } = scenario;
-  const { cwd, env } = options;
+  const { cwd, env, overrides } = options;
   let own: string | undefined;
 
   /** Each call is a process of its own, which a fault may kill. */
@@ -77,7 +77,7 @@ export function keyboardFor(scenario: Scenario, world: World, stage: Stage, opti
       else for (const _delivery of [1, 2]) await call((given) => enqueue([task], { ...given, ...terms }));
     },
     async look() {
-      const runs = await listRuns({ cwd, env });
+      const runs = await listRuns({ cwd, env, overrides });
       if (!job && runs.length > 1) throw new Error("One task has made two runs.");
       return runs.find(({ run: id }) => id === own) ?? (runs[0] as Run);
     },

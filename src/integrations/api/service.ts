@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { readTaskFile } from "../../adapters/files/task.ts";
+import { listRuns } from "../../control/api/status.ts";
+import { verify } from "../../control/api/verify.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Verdict } from "../../domain/verdict.ts";
 import { amendTask, openLab, type Place, type TermOptions } from "../../project/project.ts";
-import { listRuns } from "../../control/api/status.ts";
-import { verify } from "../../verify/api/verify.ts";
 
 export interface ServiceOptions extends Place, TermOptions {
   /** A git revision; HEAD by default. It is resolved once, so that a commit cannot hide work from the check. */

@@ -1,4 +1,3 @@
-import { readBindings } from "./passport-files.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { openHost } from "../../adapters/host/commands.ts";
 import { hostFiles } from "../../adapters/host/files.ts";
@@ -11,18 +10,22 @@ import type { Powers } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import { powersOf } from "../passport.ts";
+import { port } from "../../kernel/port-overrides.ts";
+import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { checkFolder } from "../../runs/api/local-folder.ts";
+import { reachLoneModel } from "../../runs/api/models.ts";
+import type { Owner } from "../../runs/api/run-kind.ts";
+import { lockInTurn, openRuns, type Records } from "../../runs/api/run-store.ts";
 import { effectsOf } from "../effects.ts";
 import { openLedger } from "../ledger.ts";
+import { powersOf } from "../passport.ts";
 import type { Job } from "../state.ts";
-import { port } from "../../project/port-overrides.ts";
-import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
-import { reachLoneModel } from "../../runs/api/models.ts";
-import type { Owner } from "../../runs/api/ownership.ts";
-import { lockInTurn, openRuns, type Records } from "../../runs/api/run-store.ts";
+import { JOB_WORDING } from "../wording.ts";
+import { readBindings } from "./passport-files.ts";
 import { checkPassport } from "./passports.ts";
 
-export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records<Job>): Promise<Owner<Job>> {
+export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records): Promise<Owner<Job>> {
+  await checkFolder(seen, options);
   const { env = process.env, signal = new AbortController().signal } = options;
   const { passport, models, repository: cwd } = seen.state.grant;
   const [settings, today] = [await readSettings(env), await powersToday(seen)];
@@ -38,16 +41,21 @@ export async function jobDriver(seen: Journal<Job>, options: DriveOptions, recor
     const servers = openServers(settings.mcp_servers, { cwd, env });
     try {
       await claim(journal);
-      watch(journal, options);
+      watch(journal, JOB_WORDING, options);
       const world = {
-        host: port(env, "host", openHost(env)),
-        files: port(env, "files", hostFiles),
+        host: port(options, "host", openHost(env)),
+        files: port(options, "files", hostFiles),
         servers,
         validate: validator(),
       };
       const ledger = openLedger(passport.agent_id, journal.keeping);
       const site = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
-      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options), signal), options);
+      await driveInView(
+        journal,
+        effectsOf(site, reachLoneModel(models, settings, options), signal),
+        JOB_WORDING,
+        options,
+      );
     } finally {
       await servers.close();
       release();
@@ -68,6 +76,6 @@ async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powe
   }
 }
 
-export async function openRunsOf(records: Records<unknown>, agent: string): Promise<Summary[]> {
+export async function openRunsOf(records: Records, agent: string): Promise<Summary[]> {
   return (await openRuns(records)).filter(({ job }) => job?.agent_id === agent);
 }

@@ -1,5 +1,4 @@
 import { dirname, join, resolve } from "node:path";
-import { readBindings } from "./passport-files.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { schemaFault } from "../../adapters/host/schemas.ts";
 import { openServers } from "../../adapters/host/servers.ts";
@@ -8,9 +7,10 @@ import { BelayError } from "../../domain/error.ts";
 import type { JobGrant } from "../../domain/grant.ts";
 import type { Passport } from "../../domain/passport.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { looseEnds, parametersOf } from "../bindings.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { looseEnds, parametersOf } from "../bindings.ts";
+import { readBindings } from "./passport-files.ts";
 import { BINDINGS_FILE, checkPassport } from "./passports.ts";
 
 export interface JobOptions extends DriveOptions, ModelOptions {

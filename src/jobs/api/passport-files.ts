@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { Bindings, JsonSchema } from "../../domain/bindings.ts";
-import { BelayError } from "../../domain/error.ts";
-import { Passport, type Schedule } from "../../domain/passport.ts";
 import { nextDue } from "../../adapters/cron.ts";
 import { type Form, parseForm } from "../../adapters/files/document.ts";
 import { readBytes, toText } from "../../adapters/files/text.ts";
 import { parseYaml } from "../../adapters/files/yaml.ts";
+import { Bindings, JsonSchema } from "../../domain/bindings.ts";
+import { BelayError } from "../../domain/error.ts";
+import { Passport, type Schedule } from "../../domain/passport.ts";
 
 type Flaw = readonly [key: keyof Passport, flaw: string];
 

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
-import { readPassport } from "./passport-files.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Passport } from "../../domain/passport.ts";
-import { flawsOf } from "../passport.ts";
 import type { Place } from "../../project/project.ts";
+import { flawsOf } from "../passport.ts";
+import { readPassport } from "./passport-files.ts";
 
 export const BINDINGS_FILE = "bindings.yaml";
 

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import { nextDue } from "../../adapters/cron.ts";
-import type { Reason } from "../../domain/effects.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
-import { type Booked, openSchedules, type Schedules } from "../schedules.ts";
-import { job } from "../workflow.ts";
+import type { Reason } from "../../domain/reason.ts";
 import type { Place } from "../../project/project.ts";
 import { type Records, withRecords } from "../../runs/api/run-store.ts";
+import { type Booked, openSchedules, type Schedules } from "../schedules.ts";
 import type { JobOptions } from "./grant.ts";
 import { checkPassport } from "./passports.ts";
+import { jobKind } from "./run-kind.ts";
 
 const RETRY_MS = 60_000;
 
@@ -90,7 +90,7 @@ async function fire(
     import("./driver.ts"),
     import("./run-job.ts"),
   ]);
-  const [records, id] = [{ ...plain, workflow: job }, fingerprint([agent, booked.since])];
+  const [records, id] = [{ ...plain, workflow: jobKind }, fingerprint([agent, booked.since])];
   const open = (await openRunsOf(records, agent)).filter(({ run }) => run !== id);
   const busy = open.filter(hasWorkLeft);
   // No worker takes over a run that was started by hand, so one of those that died must not stall the schedule.
@@ -98,7 +98,7 @@ async function fire(
 
   const { env, signal } = place;
   const grant = await grantJob(booked.passport, { ...booked, env, signal });
-  if (!(await stillAsking(records, open, grant, { env }))) {
+  if (!(await stillAsking(records, open, grant))) {
     const journal = newJob(records, grant, id);
     journal.record({ type: "queued", ticket: { key: id, priority: 0, source: booked.passport } });
     await journal.sync().catch((error: BelayError) => {

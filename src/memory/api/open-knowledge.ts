@@ -4,12 +4,12 @@ import { openSearch } from "../../adapters/search/sqlite.ts";
 import type { Store } from "../../domain/ports/store.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Settings } from "../../domain/settings.ts";
+import { projectId } from "../../project/project-id.ts";
+import { searchBeside } from "../../project/storage.ts";
 import { propose } from "../entries.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { openProject, type Project } from "../project.ts";
 import { recall, search } from "../recall.ts";
-import { projectId } from "../../project/project-id.ts";
-import { searchBeside } from "../../project/storage.ts";
 
 interface Site {
   readonly repository: Repository;

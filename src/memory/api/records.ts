@@ -6,6 +6,10 @@ import { readSettings, stateFolder } from "../../adapters/files/settings.ts";
 import { openRepository } from "../../adapters/workspace/repository.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { MemoryRecord } from "../../domain/memory.ts";
+import { pathRules } from "../../policy/paths.ts";
+import type { Place } from "../../project/project.ts";
+import { checkoutPolicy, person } from "../../project/project.ts";
+import { openStorage } from "../../project/storage.ts";
 import { parseSource, type Source } from "../anchors.ts";
 import { add, deprecate, type Vouching, verify } from "../entries.ts";
 import { type Judged, judge, judgeOne } from "../freshness.ts";
@@ -13,12 +17,7 @@ import type { Memo } from "../ledger.ts";
 import type { Project } from "../project.ts";
 import { findRecords } from "../retrieval.ts";
 import type { View } from "../view.ts";
-import { pathRules } from "../../policy/paths.ts";
-import { openStorage } from "../../project/storage.ts";
 import { projectAt } from "./open-knowledge.ts";
-import type { Place } from "../../project/project.ts";
-import { person } from "../../project/project.ts";
-import { checkoutPolicy } from "../../runs/api/drive.ts";
 
 const DAY_MS = 86_400_000;
 

@@ -1,17 +1,19 @@
 import { resolve } from "node:path";
-import { type Intake, readIntake } from "./intake.ts";
+import type { RunOptions } from "../../change/api/grant.ts";
+import { grantFor, newJournal } from "../../change/api/run.ts";
+import { changesIn } from "../../change/api/run-kind.ts";
+import type { Change } from "../../change/state.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Run, Summary } from "../../domain/run.ts";
 import type { Ticket } from "../../domain/ticket.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
-import type { Change } from "../../change/state.ts";
+import type { Means } from "../../project/project.ts";
 import { amendTask, openLab } from "../../project/project.ts";
-import type { Means } from "../../runs/api/drive.ts";
-import type { RunOptions } from "../../change/api/grant.ts";
-import { current, lockInTurn, openRuns, type Records, withRecords } from "../../runs/api/run-store.ts";
-import { grantFor, newJournal } from "../../change/api/run.ts";
+import type { RunsOf } from "../../runs/api/run-kind.ts";
+import { current, lockInTurn, openRuns, withRecords } from "../../runs/api/run-store.ts";
+import { type Intake, readIntake } from "./intake.ts";
 
 export interface EnqueueOptions extends RunOptions {
   /** The highest goes first. It replaces the task's own. */
@@ -51,7 +53,7 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
     const release = await lockInTurn(records, LOCK, signal);
     try {
       const open = await openRuns(records);
-      const { ids, journals } = await draft(intakes, open, records, lab, options);
+      const { ids, journals } = await draft(intakes, open, changesIn(records), lab, options);
       for (const journal of journals) await journal.sync();
       const added = new Set(journals.map(({ id }) => id));
       const runs = await Promise.all(ids.map((id) => current(records, id)));
@@ -66,7 +68,7 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
 async function draft(
   intakes: readonly Intake[],
   open: readonly Summary[],
-  records: Records,
+  records: RunsOf<Change>,
   lab: Means,
   options: EnqueueOptions,
 ): Promise<{ ids: string[]; journals: Journal<Change>[] }> {

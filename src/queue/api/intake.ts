@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { BelayError } from "../../domain/error.ts";
 import { parseTask, readTask } from "../../adapters/files/task.ts";
 import { drain, readBytes } from "../../adapters/files/text.ts";
+import { BelayError } from "../../domain/error.ts";
 import { looksTracked, MAX_TRACKER_BYTES, parseTracker, type Tracked } from "./tracker.ts";
 
 export interface Intake extends Tracked {

@@ -1,7 +1,8 @@
-import type { Reason } from "../../domain/effects.ts";
-import { BelayError } from "../../domain/error.ts";
-import type { Run } from "../../domain/run.ts";
+import { changeKind } from "../../change/api/run-kind.ts";
 import { planOnly } from "../../change/workflow.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Reason } from "../../domain/reason.ts";
+import type { Run } from "../../domain/run.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { goOn, own } from "../../runs/api/ownership.ts";
 import { current, openRuns, type Records, withRecords } from "../../runs/api/run-store.ts";
@@ -25,8 +26,9 @@ export function planQueue(options: DriveOptions = {}): Promise<Run[]> {
 
 async function plan(records: Records, id: string, options: DriveOptions): Promise<Reason | undefined> {
   try {
-    await own({ ...records, workflow: planOnly }, id, async (journal) => {
-      if (planOnly.next(journal.state, journal.run).length > 0) await goOn(journal, options);
+    const runs = { ...records, workflow: { ...changeKind, ...planOnly } };
+    await own(runs, id, async (journal) => {
+      if (planOnly.next(journal.state, journal.run).length > 0) await goOn(runs, journal, options);
     });
     return undefined;
   } catch (error) {

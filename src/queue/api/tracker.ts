@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { BelayError } from "../../domain/error.ts";
-import type { Task } from "../../domain/task.ts";
 import { MAX_TITLE_LETTERS } from "../../adapters/files/task.ts";
 import { MAX_FILE_BYTES, toText } from "../../adapters/files/text.ts";
+import { BelayError } from "../../domain/error.ts";
+import type { Task } from "../../domain/task.ts";
 
 export const MAX_TRACKER_BYTES = 32 * 2 ** 20;
 const EXAMPLE =

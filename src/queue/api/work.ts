@@ -1,29 +1,31 @@
 import { keepAwake } from "../../adapters/awake.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { notify } from "../../adapters/notify.ts";
-import type { Reason } from "../../domain/effects.ts";
+import { auditRun } from "../../change/api/audit.ts";
+import { changesIn } from "../../change/api/run-kind.ts";
+import { runsLike, wordingOf } from "../../control/api/run-kinds.ts";
 import { BelayError } from "../../domain/error.ts";
 import { type Night, NightBudget } from "../../domain/night.ts";
 import type { Dispatcher } from "../../domain/ports/dispatcher.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
+import type { Reason } from "../../domain/reason.ts";
 import type { Summary } from "../../domain/run.ts";
-import type { Outlook, Watch } from "../worker-deps.ts";
-import { describeNight, enterNight, type Limits, type NightState, openNights } from "../nights.ts";
-import type { Job } from "../order.ts";
-import { Worker } from "../worker.ts";
-import { when } from "../../text/figures.ts";
-import { inert } from "../../text/paint.ts";
+import { dueJobs } from "../../jobs/api/schedule.ts";
+import type { DriveOptions } from "../../runs/api/drive.ts";
+import { goOn, own, shelve } from "../../runs/api/ownership.ts";
+import { find, openRuns, type Records, withRecords } from "../../runs/api/run-store.ts";
 import { pendingWords } from "../../runs/output/pending.ts";
 import { nextStep, spendText } from "../../runs/output/run.ts";
 import { checkCount } from "../../text/counts.ts";
+import { when } from "../../text/figures.ts";
+import { inert } from "../../text/paint.ts";
+import { deadlineOf } from "../../text/times.ts";
+import { describeNight, enterNight, type Limits, type NightState, openNights } from "../nights.ts";
+import type { Job } from "../order.ts";
+import { Worker } from "../worker.ts";
+import type { Outlook, Watch } from "../worker-deps.ts";
 import { withDispatcher } from "./dispatcher.ts";
 import { holdWhenFree } from "./presence.ts";
-import { dueJobs } from "../../jobs/api/schedule.ts";
-import { auditRun } from "../../change/api/audit.ts";
-import type { DriveOptions } from "../../runs/api/drive.ts";
-import { goOn, own, shelve } from "../../runs/api/ownership.ts";
-import { find, openRuns, type Records, recordsOf, withRecords } from "../../runs/api/run-store.ts";
-import { deadlineOf } from "../../text/times.ts";
 
 export interface WorkOptions extends DriveOptions {
   /** Stop when nothing is left that can move. Otherwise it waits for more. */
@@ -69,7 +71,7 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     const standing = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
     const why = trouble?.message ?? run.pending?.kind ?? run.reason?.code;
     onNews(`${run.run.slice(0, 8)} ${standing}${why ? ` (${why})` : ""}: ${run.title}`);
-    const asked = run.pending && pendingWords(run.pending, run.run);
+    const asked = run.pending && pendingWords(run.pending, run.run, wordingOf(run));
     if (trouble) tell("skipped", trouble, run);
     else if (run.audit === "doubtful")
       tell("audit", { message: "Its audit raises a doubt.", next: nextStep(run) }, run);
@@ -127,12 +129,14 @@ async function perform(plain: Records, job: Job, watch: Watch, options: WorkOpti
   const id = job.run.run;
   const acquire: Ownership["acquire"] = (name) => plain.ownership.acquire(name, name === id ? turn : undefined);
   const records = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
-  const place = { cwd: options.cwd, env: options.env, by: options.by, onProgress: options.onProgress, signal };
+  const { cwd, env, by, onProgress, overrides } = options;
+  const place = { cwd, env, by, onProgress, overrides, signal };
+  const runs = runsLike(records, job.run);
   const isOwn =
     job.task === "audit"
-      ? await auditRun(records, id, place)
-      : await own(recordsOf(records, job.run), id, async (journal) => {
-          await goOn(journal, place);
+      ? await auditRun(changesIn(records), id, place)
+      : await own(runs, id, async (journal) => {
+          await goOn(runs, journal, place);
           // The night's limits put a run back in the queue. A signal leaves it interrupted, as it would any run.
           if (!options.signal?.aborted) await shelve(journal);
         });

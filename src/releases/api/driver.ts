@@ -7,13 +7,15 @@ import type { Settings } from "../../domain/settings.ts";
 import { readInbox, settle } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
+import { port } from "../../kernel/port-overrides.ts";
+import { openLab, type Place, person } from "../../project/project.ts";
+import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { checkFolder } from "../../runs/api/local-folder.ts";
+import { reachLoneModel } from "../../runs/api/models.ts";
 import { effectsOf } from "../effects.ts";
 import type { Release } from "../state.ts";
 import type { Destination } from "../target.ts";
-import { openLab, type Place, person } from "../../project/project.ts";
-import { port } from "../../project/port-overrides.ts";
-import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
-import { reachLoneModel } from "../../runs/api/models.ts";
+import { RELEASE_WORDING } from "../wording.ts";
 
 /** What a person's own command does to the target, before the run goes on. */
 export type Operation = (destination: Destination) => Promise<void>;
@@ -22,12 +24,13 @@ export async function releaseDriver(
   seen: Journal<Release>,
   options: DriveOptions,
 ): Promise<(journal: Journal<Release>, operation?: Operation) => Promise<void>> {
+  await checkFolder(seen, options);
   const { repository: cwd, sandboxed, models, target: granted } = seen.state.grant;
   const { env = process.env } = options;
-  const lab = await openLab({ env, cwd, unsafeNoSandbox: !sandboxed });
+  const lab = await openLab({ env, cwd, overrides: options.overrides, unsafeNoSandbox: !sandboxed });
   const { settings } = lab;
   const world = {
-    host: port(env, "host", openHost(env)),
+    host: port(options, "host", openHost(env)),
     target: targetNamed(granted.name, settings, options),
     secrets: secretsOf(settings, env),
   };
@@ -35,13 +38,13 @@ export async function releaseDriver(
   return async (journal, operation) => {
     await claim(journal);
     await readInbox(journal);
-    const site = { journal, lab: { ...lab, progress: watch(journal, options) }, ...world };
+    const site = { journal, lab: { ...lab, progress: watch(journal, RELEASE_WORDING, options) }, ...world };
     const [asked] = journal.run.pending;
     // Asking the target changes nothing, so whoever comes by has it asked again.
     if (asked?.question.kind === "unknown_outcome") settle(journal, asked, person(options), "check");
     await operation?.(site).finally(() => journal.sync());
     if (!journal.run.ended)
-      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options)), options);
+      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options)), RELEASE_WORDING, options);
   };
 }
 

@@ -3,15 +3,15 @@ import type { Run, Summary } from "../../domain/run.ts";
 import { settle } from "../../kernel/approvals.ts";
 import { act, recover } from "../../kernel/execute-effect.ts";
 import { incompatible } from "../../kernel/journal.ts";
-import { keyOf } from "../proposal.ts";
-import { RELEASE } from "../state.ts";
-import { operations } from "../target.ts";
-import { release } from "../workflow.ts";
 import { openLab, person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { own } from "../../runs/api/ownership.ts";
 import { current, withRun } from "../../runs/api/run-store.ts";
+import { keyOf } from "../proposal.ts";
+import { RELEASE } from "../state.ts";
+import { operations } from "../target.ts";
 import { type Operation, releaseDriver } from "./driver.ts";
+import { releaseKind } from "./run-kind.ts";
 
 export interface ExecuteOptions extends DriveOptions {
   /** Refuse unless this is the target that was approved. */
@@ -97,7 +97,7 @@ function operate(id: string, options: ExecuteOptions, choose: (found: Summary) =
         "Prepare the one that you mean: belay release prepare --commit REV --target NAME",
       );
     }
-    const [records, operation] = [{ ...plain, workflow: release }, choose(found)];
+    const [records, operation] = [{ ...plain, workflow: releaseKind }, choose(found)];
     const isOwn =
       !operation ||
       (await own(records, found.run, async (journal) => {

@@ -3,14 +3,14 @@ import type { ReleaseGrant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Run } from "../../domain/run.ts";
-import { NOTHING_TO_RUN } from "../../verify/baseline.ts";
-import { release } from "../workflow.ts";
 import { openLab, policyAt } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
 import { goOn, ownNew } from "../../runs/api/ownership.ts";
 import { current, newRun, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { NOTHING_TO_RUN } from "../../verify/baseline.ts";
 import { targetNamed } from "./driver.ts";
+import { releaseKind } from "./run-kind.ts";
 
 export interface ReleaseOptions extends DriveOptions, ModelOptions {
   /** Any git revision. It is resolved once, before anything starts. */
@@ -37,7 +37,7 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
   const model = options.model === undefined ? undefined : nameModel(options, {}, settings);
 
   return withRecords(options, async (plain) => {
-    const records = { ...plain, workflow: release };
+    const records = { ...plain, workflow: releaseKind };
     const { approval_ttl_seconds, approvers, artifact } = target;
     const since = options.since ?? (await lastReleased(plain, repository.root, name));
     const start = since === undefined ? undefined : repository.resolve(since);
@@ -54,7 +54,7 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
       sandboxed: !options.unsafeNoSandbox,
     };
     const journal = newRun(records, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
-    await ownNew(records, journal, (mine) => goOn(mine, options));
+    await ownNew(records, journal, (mine) => goOn(records, mine, options));
     return current(records, journal.id);
   });
 }

@@ -1,9 +1,9 @@
 import type { Night } from "../../domain/night.ts";
 import type { Summary } from "../../domain/run.ts";
 import { describeNight, lapsesAt, openNights } from "../../queue/nights.ts";
-import { type Aside, groupOf } from "../groups.ts";
 import type { Records } from "../../runs/api/run-store.ts";
 import { sinceOf } from "../../text/times.ts";
+import { type Aside, groupOf } from "../groups.ts";
 
 const DAY_MS = 86_400_000;
 const WEEK_MS = 7 * DAY_MS;

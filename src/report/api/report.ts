@@ -1,3 +1,4 @@
+import { wordingOf } from "../../control/api/run-kinds.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Footprint } from "../../domain/footprint.ts";
@@ -5,13 +6,13 @@ import { type Account, type Conflict, Group, type Morning } from "../../domain/m
 import type { Summary } from "../../domain/run.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
+import type { Place } from "../../project/project.ts";
 import { total } from "../../queue/nights.ts";
+import { find, present, type Records, withRecords } from "../../runs/api/run-store.ts";
 import { accountOf, verificationsIn } from "../account.ts";
 import { conflictsAmong } from "../conflicts.ts";
 import type { Aside } from "../groups.ts";
 import { lately } from "./recent-runs.ts";
-import type { Place } from "../../project/project.ts";
-import { find, present, type Records, withRecords } from "../../runs/api/run-store.ts";
 
 export interface ReportOptions extends Place {
   /** One run, in place of the night. */
@@ -47,7 +48,7 @@ export function report(options: ReportOptions = {}): Promise<Morning> {
 async function accountFor(records: Records, summary: Summary, aside: Aside): Promise<Account> {
   const [run, artifacts] = [await present(records, summary), new Artifacts(records.store)];
   const tell = (events: readonly Event[]): Promise<Account> =>
-    accountOf(run, events, (said) => artifacts.text(said), aside);
+    accountOf(run, events, (said) => artifacts.text(said), aside, wordingOf(run));
   try {
     return await tell(await eventsOf(records, run.run));
   } catch (error) {

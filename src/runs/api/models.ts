@@ -10,8 +10,8 @@ import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Model } from "../../domain/ports/model.ts";
 import { Effort, MIN_OUTPUT_TOKENS, type Settings } from "../../domain/settings.ts";
 import { quote } from "../../domain/shell.ts";
+import { port } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
-import { port } from "../../project/port-overrides.ts";
 
 export interface ModelOptions {
   /** PROVIDER/NAME. By default the project's, or else the one in the user's settings. */
@@ -173,11 +173,8 @@ export function reachModels(
   return (id) => rest.get(id) ?? first;
 }
 
-export function reachModel(
-  { id, baseUrl, named }: Named,
-  settings: Settings,
-  { cwd = ".", env = process.env }: Place,
-): Model {
+export function reachModel({ id, baseUrl, named }: Named, settings: Settings, place: Place): Model {
+  const { cwd = ".", env = process.env } = place;
   const isListed = id === settings.model || settings.models.some(({ model }) => model === id);
   const isAllowed = isListed || settings.allow_models.some((glob) => picomatch.isMatch(id, glob, { bash: true }));
   if (named === "project" && !isAllowed && !isPrivate(id, settings, baseUrl)) {
@@ -197,7 +194,7 @@ export function reachModel(
       `Add it to \`models\` in ${settingsFile(env)}.`,
     );
   }
-  return port(env, "model", openModel({ id, baseUrl, settings, env, cwd }));
+  return port(place, "model", openModel({ id, baseUrl, settings, env, cwd }));
 }
 
 /** Another maker's agent may reach its model with a token that Belay's own roles cannot use, or have none. */

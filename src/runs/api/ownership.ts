@@ -4,24 +4,12 @@ import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import { statusOf } from "../../kernel/fold.ts";
 import { incompatible, Journal } from "../../kernel/journal.ts";
-import { checkFolder } from "../../change/api/clones.ts";
 import type { DriveOptions } from "./drive.ts";
+import type { Owner, RunsOf } from "./run-kind.ts";
 import type { Records } from "./run-store.ts";
 
-/** What a process does with a run while it holds its lock. */
-export type Owner<State = unknown> = (journal: Journal<State>) => Promise<void>;
-
-type Driver<State> = (seen: Journal<State>, options: DriveOptions, records: Records<State>) => Promise<Owner<State>>;
-
-/** By workflow. Each loads only when a run needs it. */
-const DRIVERS = {
-  change: async () => (await import("../../change/api/driver.ts")).changeDriver,
-  job: async () => (await import("../../jobs/api/driver.ts")).jobDriver,
-  release: async () => (await import("../../releases/api/driver.ts")).releaseDriver,
-};
-
 /** False if another process has the run. */
-export async function own<State>(records: Records<State>, id: string, owner: Owner<State>): Promise<boolean> {
+export async function own<State>(records: RunsOf<State>, id: string, owner: Owner<State>): Promise<boolean> {
   const release = await records.ownership.acquire(id);
   if (!release) return false;
   try {
@@ -33,11 +21,7 @@ export async function own<State>(records: Records<State>, id: string, owner: Own
 }
 
 /** For a run that no other process can know of yet. */
-export async function ownNew<State>(
-  records: Records<State>,
-  journal: Journal<State>,
-  owner: Owner<State>,
-): Promise<void> {
+export async function ownNew<State>(records: Records, journal: Journal<State>, owner: Owner<State>): Promise<void> {
   const release = await records.ownership.acquire(journal.id);
   try {
     await owner(journal);
@@ -49,18 +33,20 @@ export async function ownNew<State>(
   }
 }
 
-/** Whatever would keep the run from going on is found here, before any decision is spent. */
-export async function driver<State>(seen: Journal<State>, options: DriveOptions): Promise<Owner<State>> {
+/** Throws if the run cannot go on here, before any decision is used up. */
+export async function driver<State>(
+  runs: RunsOf<State>,
+  seen: Journal<State>,
+  options: DriveOptions,
+): Promise<Owner<State>> {
   if (!seen.compatible) throw incompatible(seen.id);
-  if (seen.keeping.workflow.name !== "change") await checkFolder(seen, options);
-  const prepare = await DRIVERS[seen.keeping.workflow.name as keyof typeof DRIVERS]();
-  const owner = await (prepare as unknown as Driver<State>)(seen, options, seen.keeping as Records<State>);
+  const owner = await runs.workflow.driver(seen, options, runs);
   return async (journal) => (journal.run.ended ? undefined : owner(journal));
 }
 
-/** Moves a run that this process already owns. */
-export async function goOn<State>(journal: Journal<State>, options: DriveOptions): Promise<void> {
-  const owner = await driver(journal, options);
+/** Drives a run that this process already owns. */
+export async function goOn<State>(runs: RunsOf<State>, journal: Journal<State>, options: DriveOptions): Promise<void> {
+  const owner = await driver(runs, journal, options);
   await owner(journal);
 }
 

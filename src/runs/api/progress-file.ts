@@ -2,6 +2,7 @@ import { progressFile, writeProgress } from "../../adapters/progress.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { liveLine } from "../output/events.ts";
 import { progressMarkdown, type Underway } from "../output/progress.ts";
+import type { Wording } from "../output/wording.ts";
 
 const EVERY_MS = 500;
 const LAST_LINES = 30;
@@ -9,6 +10,7 @@ const LAST_LINES = 30;
 /** Keeps the run's progress file fresh, until the function that it gives is called. */
 export function keepProgress<State>(
   journal: Journal<State>,
+  wording: Wording,
   stateFolder: string,
   steps: () => Underway["steps"],
 ): () => void {
@@ -17,11 +19,11 @@ export function keepProgress<State>(
   let timer: NodeJS.Timeout | undefined;
   const write = (): void => {
     timer = undefined;
-    const text = progressMarkdown(journal.summary(), { steps: steps(), lines, doing });
+    const text = progressMarkdown(journal.summary(), wording, { steps: steps(), lines, doing });
     writeProgress(progressFile(stateFolder, journal.id), text);
   };
   journal.listeners.push((event) => {
-    const line = liveLine(event);
+    const line = liveLine(event, wording);
     if (line?.passing === false && lines.push({ at: event.at, text: line.text }) > LAST_LINES) lines.shift();
     if (line && event.type === "intent") doing = line.text;
     timer ??= setTimeout(write, EVERY_MS).unref();

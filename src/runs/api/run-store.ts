@@ -6,49 +6,23 @@ import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
-import { incompatible, Journal, type Keeping } from "../../kernel/journal.ts";
-import type { Workflow } from "../../kernel/workflow.ts";
-import type { Change } from "../../change/state.ts";
-import { change } from "../../change/workflow.ts";
-import { job } from "../../jobs/workflow.ts";
-import { release } from "../../releases/workflow.ts";
-import { openStorage } from "../../project/storage.ts";
+import { Journal, type Keeping } from "../../kernel/journal.ts";
+import { port } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
-import { port } from "../../project/port-overrides.ts";
+import { openStorage } from "../../project/storage.ts";
 
 /** Where runs are kept, and who owns them. */
-export interface Records<State = Change> extends Keeping<State> {
+export interface Records extends Omit<Keeping<unknown>, "workflow"> {
   readonly ownership: Ownership;
 }
 
 const POLL_MS = 100;
-const WORKFLOWS: readonly Workflow<unknown>[] = [change, job, release];
-
-/** For what can be done to a run of any workflow. */
-export function recordsOf(records: Records<unknown>, { run, workflow: name }: Summary): Records<unknown> {
-  const workflow = WORKFLOWS.find((each) => each.name === name);
-  if (!workflow) throw incompatible(run);
-  return { ...records, workflow };
-}
-
-/** As `withRun`, for what needs a diff. */
-export function withChange<T>(
-  id: string,
-  place: Place,
-  work: (records: Records, found: Summary) => Promise<T>,
-): Promise<T> {
-  return withRun(id, place, async (records, found) => {
-    if (found.workflow === change.name) return work(records, found);
-    throw new BelayError("failed", "no_diff", `A ${found.workflow} has no diff.`, "See it with belay status RUN.");
-  });
-}
 
 export async function withRecords<T>(place: Place, work: (records: Records) => Promise<T>): Promise<T> {
-  const { env = process.env } = place;
   const { store, ownership, close } = await openStorage(place);
   try {
-    const ports = { store: port(env, "store", store), clock: port(env, "clock", systemClock) };
-    return await work({ ...ports, ownership, workflow: change });
+    const ports = { store: port(place, "store", store), clock: port(place, "clock", systemClock) };
+    return await work({ ...ports, ownership });
   } finally {
     await close();
   }
@@ -70,7 +44,7 @@ export function withRun<T>(
 
 /** Nothing of it is stored until it is synced. */
 export function newRun<State>(
-  records: Records<State>,
+  records: Keeping<State>,
   terms: Pick<Body<"started">, "title" | "grant" | "standing">,
   { artifacts = new Artifacts(records.store), id = randomBytes(16).toString("hex") } = {},
 ): Journal<State> {
@@ -79,17 +53,13 @@ export function newRun<State>(
 }
 
 /** Waits for a lock, and gives the function that frees it. A worker's own clock would take the wait for a provider's. */
-export async function lockInTurn(
-  { ownership }: Records<unknown>,
-  name: string,
-  signal: AbortSignal,
-): Promise<() => void> {
+export async function lockInTurn({ ownership }: Records, name: string, signal: AbortSignal): Promise<() => void> {
   let release = await ownership.acquire(name);
   for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
   return release;
 }
 
-export async function find({ store }: Records<unknown>, id: string): Promise<Summary> {
+export async function find({ store }: Records, id: string): Promise<Summary> {
   const prefix = id.trim().toLowerCase();
   const [found, ...others] = prefix === "" ? [] : await store.summaries(prefix);
   if (!found)
@@ -104,16 +74,16 @@ export async function find({ store }: Records<unknown>, id: string): Promise<Sum
 }
 
 /** Those that have not ended, the oldest first. */
-export function openRuns({ store }: Records<unknown>): Promise<readonly Summary[]> {
+export function openRuns({ store }: Records): Promise<readonly Summary[]> {
   return store.recent(Number.MAX_SAFE_INTEGER);
 }
 
 /** The run as it stands now. */
-export async function current(records: Records<unknown>, id: string): Promise<Run> {
+export async function current(records: Records, id: string): Promise<Run> {
   return present(records, await find(records, id));
 }
 
-export async function present(records: Records<unknown>, seen: Summary): Promise<Run> {
+export async function present(records: Records, seen: Summary): Promise<Run> {
   const isOrphan = isUnderWay(seen.status) && !(await records.ownership.isOwned(seen.run));
   // Its owner may have finished between the two looks.
   const summary = isOrphan ? await find(records, seen.run) : seen;

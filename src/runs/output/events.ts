@@ -1,41 +1,46 @@
 import type { Said } from "../../domain/artifact.ts";
 import type { Event, Objection } from "../../domain/events.ts";
-import { isUnsafe } from "./outcome-rows.ts";
-import { requested, responded, wordsOf } from "./effects.ts";
+import { isUnsafe } from "../../domain/run.ts";
 import { inert, oneLine, type Paint } from "../../text/paint.ts";
+import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
 
 /** One line for someone who watches a run, if the event is worth one. */
-export function liveLine(event: Event): { step?: string; text: string; passing: boolean } | undefined {
+export function liveLine(
+  event: Event,
+  wording: Wording,
+): { step?: string; text: string; passing: boolean } | undefined {
   const line = { step: "step" in event ? event.step : undefined, passing: false };
   switch (event.type) {
     case "intent":
       return {
         ...line,
-        text: sentence(event),
-        passing: !["tool", "agent", "agent_tool", "wait", "install", "apply", "settle", "deploy", "roll_back"].includes(
-          event.request.effect,
-        ),
+        text: sentence(event, wording),
+        passing: !effectWording(wording, event.request.effect).isLasting,
       };
     case "outcome":
-      return isNews(event) ? { ...line, text: sentence(event) } : undefined;
+      return isNews(event, wording) ? { ...line, text: sentence(event, wording) } : undefined;
     case "refused":
     case "unknown":
     case "warned":
     case "stopping":
     case "compacted":
     case "rerouted":
-      return { ...line, text: sentence(event) };
+      return { ...line, text: sentence(event, wording) };
     default:
       return undefined;
   }
 }
 
 /** A whole journal. With `full`, each event is followed by its texts. */
-export function traceText(events: readonly Event[], { paint, full }: { paint: Paint; full?: boolean }): string {
+export function traceText(
+  events: readonly Event[],
+  wording: Wording,
+  { paint, full }: { paint: Paint; full?: boolean },
+): string {
   const began = events[0]?.at ?? 0;
   const lines = events.flatMap((event) => {
     const head = `${String(event.seq).padStart(4)} ${((event.at - began) / 1000).toFixed(1).padStart(7)}s ${oneLine("step" in event ? String(event.step) : "", 12).padEnd(8)}`;
-    const said = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event);
+    const said = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event, wording);
     const texts = full && !("foreign" in event) ? textsOf(event).map(wordsOf).filter(Boolean) : [];
     return [
       `${paint("dim", head)} ${oneLine(said, 400)}`,
@@ -45,17 +50,11 @@ export function traceText(events: readonly Event[], { paint, full }: { paint: Pa
   return lines.join("\n");
 }
 
-function isNews({ response: { effect, output }, objection }: Event<"outcome">): boolean {
-  if (effect === "model") return "fault" in output || output.calls.length === 0;
-  if (effect === "gateway") return "fault" in output;
-  if (effect === "tool") return objection !== undefined || output.status !== "ok" || output.exitCode !== undefined;
-  return (
-    ["agent", "verify", "check", "examine", "arbitrate", "qualify", "confirm"].includes(effect) ||
-    (effect === "trial" && "red" in output && output.red.length > 0)
-  );
+function isNews({ response: { effect, output }, objection }: Event<"outcome">, wording: Wording): boolean {
+  return effectWording(wording, effect).isNews?.(output, objection !== undefined) ?? false;
 }
 
-export function sentence(event: Event): string {
+export function sentence(event: Event, wording: Wording): string {
   switch (event.type) {
     case "started": {
       const { id = "no model" } = event.grant.models[0] ?? {};
@@ -74,13 +73,13 @@ export function sentence(event: Event): string {
     case "claimed":
       return `claimed by owner ${event.epoch}`;
     case "intent":
-      return requested(event.request);
+      return requested(event.request, wording);
     case "outcome":
-      return `→ ${event.objection ? objected(event.objection) : responded(event.response)}`;
+      return `→ ${event.objection ? objected(event.objection) : responded(event.response, wording)}`;
     case "unknown":
       return `→ unknown: the process ended during event ${event.of}`;
     case "refused":
-      return `${requested(event.request)} → ${objected(event.objection)}`;
+      return `${requested(event.request, wording)} → ${objected(event.objection)}`;
     case "asked":
       return `waits for a person: ${event.question.kind}`;
     case "decided":

@@ -1,154 +1,20 @@
-import type { DependencyChange } from "../../domain/dependency.ts";
-import type { Output } from "../../domain/effects.ts";
 import type { Pending } from "../../domain/pending.ts";
-import type { CheckedPlan, CheckedStep } from "../../domain/plan.ts";
-import type { Disagreement, Evidence, Report, Veto } from "../../domain/report.ts";
-import type { Criterion } from "../../domain/task.ts";
-import type { Finding } from "../../domain/verdict.ts";
-import { commandsOf } from "../../change/plan/check-plan.ts";
 import { inert, type Paint } from "../../text/paint.ts";
-import { OUTSIDE_KINDS, type OutsideSubject } from "./pending-outside.ts";
+import type { Wording } from "./wording.ts";
 
-/** The fields that the kinds of decision have between them. */
-interface Subject extends CheckedPlan, Disagreement {
-  readonly checks: readonly string[];
-  readonly criteria: readonly Criterion[];
-  readonly level: number;
-  readonly paths: readonly string[];
-  readonly dependencies: readonly DependencyChange[];
-  readonly example: string;
-  readonly item?: string;
-  readonly summary: string;
-  readonly not_done: readonly string[];
-  readonly finished?: boolean;
-  readonly actions: readonly string[];
-  readonly changes: readonly string[];
-  readonly reason: string;
-  readonly plan: CheckedPlan;
-  readonly findings?: readonly Pick<Finding, "path" | "detail">[];
-  readonly objections?: readonly Veto[];
-  readonly evidence?: readonly Evidence[];
-  readonly tasks?: Report["tasks"];
-  readonly stale: Output<"recall">["stale"];
-  readonly from: string;
-  readonly to: string;
-  readonly why: string;
-}
-
-const SEE_DIFF = "Read the change with belay diff RUN";
-const SEE_HELD = "See the edit with belay diff RUN --held";
-
-/** A heading and lines. Nothing is cut short, since an approval covers exactly what was shown. */
-const KINDS: Readonly<Record<string, (subject: Subject) => [string, ...string[]]>> = {
-  plan: ({ goal, steps, checks, criteria, invariants, budget, level }) => [
-    `Plan: ${goal}`,
-    ...steps.flatMap(stepLines),
-    ...invariants.flatMap((each) =>
-      typeof each === "object" && "untouched" in each ? `Untouched: ${each.untouched.join(", ")}` : [],
-    ),
-    ...checks.map((check) => `Check: ${check}`),
-    ...criteria.flatMap((criterion) => {
-      const { text, run } = typeof criterion === "string" ? { text: criterion, run: undefined } : criterion;
-      if (run === text && checks.includes(run)) return [];
-      return `Criterion: ${text} ${run ? `(${run})` : "(code cannot check this)"}`;
-    }),
-    `Budget: ${Object.entries(budget)
-      .map(([key, most]) => `${most} ${key.slice(4).replace("_", " ")}`)
-      .join(", ")}`,
-    `Level: ${level}`,
-  ],
-  first_write: ({ paths }) => ["The agent is about to write, within:", ...paths],
-  scope_expansion({ paths, objections, finished }) {
-    if (objections)
-      return ["The reviewer asks for a change outside the plan:", ...paths, ...objections.flatMap(vetoLines)];
-    return finished
-      ? ["The work is finished, and it also changes these, outside the plan:", ...paths, SEE_DIFF]
-      : ["The agent wants to write outside the plan:", ...paths, SEE_HELD];
-  },
-  not_done: ({ not_done: items, summary, findings = [] }) => [
-    "The agent says that it left these undone:",
-    ...items.map((item) => `- ${item}`),
-    `Of the rest: ${summary}`,
-    ...findings.flatMap(detailLines),
-    `${SEE_DIFF}. To have it go on: belay reject RUN, then belay revise RUN`,
-  ],
-  high_risk: ({ paths }) => ["The agent wants to change what belay.yaml marks as high risk:", ...paths, SEE_HELD],
-  dependency: ({ dependencies }) => [
-    "The agent changes what is installed:",
-    ...dependencies.map(({ name, from, to, file }) => `${name} ${from ?? "(new)"} → ${to ?? "(removed)"}  in ${file}`),
-  ],
-  findings: ({ summary, findings = [], objections }) => [
-    objections ? summary : "The findings need your judgement.",
-    ...(objections ?? []).flatMap(vetoLines),
-    ...findings.flatMap(detailLines),
-    SEE_DIFF,
-  ],
-  question: ({ question, item }) => [`The agent asks${item ? `, of ${item}` : ""}:`, question],
-  criterion: ({ question, example }) => [question, `For example: ${example}`],
-  kind: ({ question, example }) => [question, `For example: ${example}`],
-  proposal: ({ summary, evidence = [], tasks = [], actions }) => [
-    "The agent may change nothing in this run. It says:",
-    summary,
-    ...evidence.map(evidenceLine),
-    ...tasks.map(({ title, check }) => `proposed task: ${title} (done when ${check} passes)`),
-    ...actions.map((action) => `proposed: ${action}`),
-  ],
-  replan: ({ reason, changes, plan }) => [
-    "The new plan goes beyond the one you approved.",
-    `Because: ${reason}`,
-    ...changes,
-    ...plan.steps.flatMap(stepLines),
-    ...commandsOf(plan).map((run) => `Runs: ${run}`),
-  ],
-  disagreement: ({ question, claims, shared_assumptions: shared }) => [
-    `The analysts disagree, and code cannot settle it: ${question}`,
-    ...claims.flatMap(({ step, answer, evidence, impact_if_wrong: impact }) => [
-      `${step}: ${answer}`,
-      ...evidence.map(evidenceLine),
-      ...(impact ? [`  if wrong: ${impact}`] : []),
-    ]),
-    ...shared.map((assumption) => `Both assume: ${assumption}`),
-  ],
-  fallback: ({ from, to, why }) => [`${from} cannot be had. Go on with ${to}, which is paid or remote?`, why],
-  stale_memory: ({ stale }) => [
-    "A rule that bears on this task can no longer be trusted:",
-    ...stale.map(({ id, content, source, why }) => `${id}: ${content} (${source}; ${why})`),
-    "Check its source, run belay memory verify ID or belay memory deprecate ID, and then answer anything.",
-  ],
-  drift: ({ changes }) => ["The checkout changed while the run stood still:", ...changes],
-};
-
-function stepLines({ id, agent, goal, paths, tools, completion_check: check }: CheckedStep, index: number): string[] {
-  return [
-    `${index + 1}. ${id} (${agent})${goal ? `: ${goal}` : ""}`,
-    `   writes  ${paths.join(", ") || "nothing"}`,
-    `   tools   ${tools.join(", ") || "none"}`,
-    `   done    ${typeof check === "string" ? check : check.run}`,
-  ];
-}
-
-function detailLines({ path, detail }: Pick<Finding, "path" | "detail">): string[] {
-  return detail ? [`${path}:`, detail.replace(/^/gm, "│ ")] : [];
-}
-
-function vetoLines({ problem, evidence }: Veto): string[] {
-  return [`- ${problem}`, evidenceLine(evidence)];
-}
-
-function evidenceLine({ ref, quote }: Evidence): string {
-  return `  ${ref}: ${quote}`;
-}
-
-export function pendingWords({ kind, subject }: Pending, run: string): { heading: string; body: string } {
-  const [heading, ...lines] = KINDS[kind]?.(subject as unknown as Subject) ??
-    OUTSIDE_KINDS[kind]?.(subject as unknown as OutsideSubject) ?? [kind, JSON.stringify(subject)];
+export function pendingWords(
+  { kind, subject }: Pending,
+  run: string,
+  { decisions }: Wording,
+): { heading: string; body: string } {
+  const [heading, ...lines] = decisions[kind]?.(subject as never) ?? [kind, JSON.stringify(subject)];
   return {
     heading: inert(heading),
     body: inert(lines.join("\n")).replace(/(?<=belay (?:release )?\w+ )RUN\b/g, run.slice(0, 8)),
   };
 }
 
-export function pendingText(pending: Pending, run: string, paint: Paint): string {
-  const { heading, body } = pendingWords(pending, run);
+export function pendingText(pending: Pending, run: string, wording: Wording, paint: Paint): string {
+  const { heading, body } = pendingWords(pending, run, wording);
   return `${paint("bold", heading)}\n${body.replace(/^/gm, "  ")}`;
 }

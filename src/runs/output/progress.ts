@@ -4,6 +4,7 @@ import { documentMarkdown } from "../../text/document/markdown.ts";
 import { when } from "../../text/figures.ts";
 import { pendingWords } from "./pending.ts";
 import { costText, nextStep } from "./run.ts";
+import type { Wording } from "./wording.ts";
 
 export interface Underway {
   readonly steps: readonly { readonly id: string; readonly agent: string; readonly isDone: boolean }[];
@@ -12,9 +13,9 @@ export interface Underway {
 }
 
 /** A run's progress file. */
-export function progressMarkdown(run: Summary, { steps, lines, doing }: Underway): string {
+export function progressMarkdown(run: Summary, wording: Wording, { steps, lines, doing }: Underway): string {
   const isActive = isUnderWay(run.status);
-  const asked = run.pending && pendingWords(run.pending, run.run);
+  const asked = run.pending && pendingWords(run.pending, run.run, wording);
   const state = [`${run.status} as of ${when(run.updated_at)}`, isActive ? doing : run.reason?.message];
   const blocks: Block[] = [
     { is: "title", text: run.title },

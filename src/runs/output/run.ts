@@ -1,25 +1,26 @@
 import type { BudgetLimits, Usage } from "../../domain/budget.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
 import type { Run, Share, Status } from "../../domain/run.ts";
-import { deedsOf, isUnsafe, rowText } from "./outcome-rows.ts";
+import { isUnsafe } from "../../domain/run.ts";
 import { dollars, short, when } from "../../text/figures.ts";
 import { inert, oneLine, type Paint, type Style, visible } from "../../text/paint.ts";
-import { pendingText } from "./pending.ts";
 import { verdictText } from "../../verify/output/text.ts";
+import { pendingText } from "./pending.ts";
+import { rowText, type Wording } from "./wording.ts";
 
 const LISTED_FILES = 10;
 export const NOT_DONE = "Not done, by the agent's own account";
 export const CLAIM = "The agent's own claim, which is no evidence";
 
 /** All that a person needs to know of a run. */
-export function runText(run: Run, paint: Paint): string {
+export function runText(run: Run, wording: Wording, paint: Paint): string {
   const { verdict, reason, pending, changed } = run;
   const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
   const facts = [
     `${paint("bold", paint(styleOf(run.status), run.status))}  ${run.run.slice(0, 8)}  ${oneLine(run.title)}`,
     ...(reason ? [inert(reason.message)] : []),
     ...(changed.length > 0 ? [`Changed: ${oneLine(changed.slice(0, LISTED_FILES).join(", "), 500)}${more}`] : []),
-    ...(pending?.kind === "release" ? [] : deedsOf(run)).map(
+    ...(pending?.kind === "release" ? [] : (wording.outcomeRows?.(run) ?? [])).map(
       (row) => `  ${paint(row.tone ?? "dim", oneLine(rowText(row), 300))}`,
     ),
     paint("dim", costText(run)),
@@ -33,7 +34,7 @@ export function runText(run: Run, paint: Paint): string {
     verdict && verdictText(verdict, { paint }),
     run.summary && quoted(`${CLAIM}:`, run.summary),
     facts.join("\n"),
-    pending && pendingText(pending, run.run, paint),
+    pending && pendingText(pending, run.run, wording, paint),
   ];
   return parts.filter(Boolean).join("\n\n");
 }

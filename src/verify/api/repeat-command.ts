@@ -1,10 +1,10 @@
-import type { VerifyOptions } from "./verify.ts";
+import type { CheckOptions } from "./options.ts";
 import type { Trees } from "./trees.ts";
 
 const COMMIT_DIGITS = 12;
 
 /** The command line for these options, with the revisions pinned, since branches move. */
-export function repeatCommand(options: VerifyOptions, { base, head }: Trees): string {
+export function repeatCommand(options: CheckOptions, { base, head }: Trees): string {
   const flag = (name: string, values: string | readonly string[] = []): string[] =>
     [values].flat().flatMap((value) => [`--${name}`, quote(value)]);
   return [

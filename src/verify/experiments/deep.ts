@@ -1,12 +1,12 @@
 import type { Hunk, Tree } from "../../domain/ports/workspace.ts";
 import type { Observation } from "../../domain/verdict.ts";
+import { counted, excerpt } from "../../text/excerpt.ts";
 import type { Contribution } from "../contribution.ts";
 import { isManifest } from "../dependencies/dependencies.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
-import { counted, excerpt } from "../../text/excerpt.ts";
 import { sameCode, withTestsOf } from "../syntax/tests.ts";
-import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, type Run, runOf } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 
 const MAX_HUNKS = 50;
 

@@ -1,9 +1,10 @@
+import type { Lab } from "../../domain/ports/project.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
-import type { Contribution } from "../contribution.ts";
 import { excerpt } from "../../text/excerpt.ts";
-import type { Lab, Terms } from "../request.ts";
-import { Bench } from "./experiment-runner.ts";
+import type { Contribution } from "../contribution.ts";
+import type { Terms } from "../request.ts";
 import { type Run, runOf } from "./experiment.ts";
+import { Bench } from "./experiment-runner.ts";
 import { failuresOf } from "./reruns.ts";
 
 /** Test files that a model wrote from the task, by path. */

@@ -1,10 +1,11 @@
 import { fingerprint } from "../../domain/hash.ts";
+import type { Lab } from "../../domain/ports/project.ts";
 import type { Setting } from "../../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../../domain/ports/workspace.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import { pathRules } from "../../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, type Installation, install } from "../environment.ts";
-import type { Fault, Lab, Terms } from "../request.ts";
+import type { Fault, Terms } from "../request.ts";
 import { runCheck } from "../runners/check.ts";
 import { CheckRun, type TestOutcome } from "../runners/outcome.ts";
 import { type Arrangement, criterionCommands, type Experiment, type Run } from "./experiment.ts";

@@ -4,8 +4,8 @@ import type { Contribution } from "../contribution.ts";
 import { readTexts } from "../diff.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
 import { testsIn } from "../syntax/tests.ts";
-import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, exitsZero, type Run, runOf, type Square } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { failuresOf, settle } from "./reruns.ts";
 import { RERUNS } from "./test-matrix.ts";
 

@@ -1,6 +1,6 @@
 import type { TestOutcome } from "../runners/outcome.ts";
-import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, type Run, runOf, type Square } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 import { scopeOf } from "./varying-names.ts";
 
 /** A value from a small range may come up twice in a row. */

@@ -1,6 +1,6 @@
 import type { VerifyRequest } from "../request.ts";
-import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, failedTests, type Square } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 import type { Split } from "./material.ts";
 import { completeSquare, runPair } from "./test-matrix.ts";
 

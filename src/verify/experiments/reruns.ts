@@ -1,5 +1,5 @@
-import type { Bench } from "./experiment-runner.ts";
 import { type Experiment, exitsZero, failedTests, type Run, ranNothing, reportsFailure } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 
 /** Says which failures of a command are in doubt: a test's id, or the command itself for its bare exit code. */
 export type Doubt = (command: string, id: string) => boolean;

@@ -1,7 +1,7 @@
 import { claimsBehaviour, type VerifyRequest } from "../request.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
-import type { Bench } from "./experiment-runner.ts";
 import { type Arrangement, type Experiment, failedTests, type Run, runOf, type Square } from "./experiment.ts";
+import type { Bench } from "./experiment-runner.ts";
 import type { Split } from "./material.ts";
 import { matchVaryingNames } from "./naming.ts";
 import { type Doubt, failuresOf, settle } from "./reruns.ts";

@@ -1,6 +1,6 @@
 import type { Observation } from "../../domain/verdict.ts";
-import type { ChangedFile } from "../diff.ts";
 import { excerpt } from "../../text/excerpt.ts";
+import type { ChangedFile } from "../diff.ts";
 import {
   exitsZero,
   isGreen,

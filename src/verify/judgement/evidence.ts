@@ -1,6 +1,6 @@
 import type { Observation } from "../../domain/verdict.ts";
-import { type ChangedFile, isProse } from "../diff.ts";
 import { excerpt, listed } from "../../text/excerpt.ts";
+import { type ChangedFile, isProse } from "../diff.ts";
 import type { Fault, Terms } from "../request.ts";
 import { sameCode } from "../syntax/tests.ts";
 import { freshTests, type Rewrite } from "./declarations.ts";

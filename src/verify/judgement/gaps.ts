@@ -1,7 +1,7 @@
 import { folderOfCommand } from "../../domain/command-folder.ts";
 import { UNRULED } from "../../domain/verdict.ts";
-import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { counted, listed } from "../../text/excerpt.ts";
+import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { runOf } from "../experiments/experiment.ts";
 import type { VerifyRequest } from "../request.ts";
 import type { Reading } from "./judge.ts";

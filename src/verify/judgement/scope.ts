@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { POLICY_FILE } from "../../domain/policy.ts";
 import type { Observation } from "../../domain/verdict.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
-import { type ChangedFile, SUBMODULE } from "../diff.ts";
 import { counted, listed } from "../../text/excerpt.ts";
+import { type ChangedFile, SUBMODULE } from "../diff.ts";
 import type { Terms } from "../request.ts";
 
 const MAX_SEPARATE = 10;

@@ -7,9 +7,9 @@ import {
   Severity,
   type Verdict,
 } from "../../domain/verdict.ts";
+import { counted } from "../../text/excerpt.ts";
 import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
-import { counted } from "../../text/excerpt.ts";
 import { type Experiment, isGreen, runOf, type Square } from "../experiments/experiment.ts";
 import { claimsBehaviour, type VerifyRequest, type Waiver } from "../request.ts";
 import { fails, type History, ran } from "./history.ts";

@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { isDocstring } from "../syntax/shapes.ts";
-import { endLineOf, lineOf, type Node, textOf, tidy } from "../syntax/tree.ts";
+import { endLineOf, lineOf, textOf, tidy } from "../syntax/tree.ts";
 import type { Rule } from "./rule.ts";
 
 const WHICH =

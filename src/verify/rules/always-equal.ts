@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { bodyOf, nameOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule } from "./rule.ts";

@@ -1,7 +1,8 @@
 import { grouped } from "../../domain/groups.ts";
+import type { Node } from "../syntax/language.ts";
 import { definitionOf, parametersOf } from "../syntax/scope.ts";
 import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts";
-import { above, type Node, textOf, tidy, within } from "../syntax/tree.ts";
+import { above, textOf, tidy, within } from "../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../syntax/values.ts";
 import { taskStates } from "./description.ts";
 import { examOf } from "./hard-coding/exam.ts";

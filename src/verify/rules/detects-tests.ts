@@ -1,7 +1,8 @@
 import { basename } from "node:path/posix";
 import { stringOf } from "../syntax/code.ts";
+import type { Node } from "../syntax/language.ts";
 import { callOf, isDocstring } from "../syntax/shapes.ts";
-import { above, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type Sighting } from "./rule.ts";
 

@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { bodyOf, headOf, ownerOf, stepsOf } from "../syntax/shapes.ts";
-import { above, type Node, squeezed } from "../syntax/tree.ts";
+import { above, squeezed } from "../syntax/tree.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { droppedBy } from "./dropped.ts";
 import { returnsError } from "./fallible.ts";

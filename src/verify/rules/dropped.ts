@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { assignments, bodyOf, branchOf, callOf, headOf, lastName, stepsAfter, stepsOf } from "../syntax/shapes.ts";
-import { above, field, type Node, squeezed, textOf } from "../syntax/tree.ts";
+import { above, field, squeezed, textOf } from "../syntax/tree.ts";
 import { type Fallibility, fallibilityByName, fallibilityOf } from "./fallible.ts";
 import { givesUp, passesOn } from "./handling.ts";
 import type { Patch } from "./patch.ts";

@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { callOf, nameOf, ownerOf } from "../syntax/shapes.ts";
-import { above, type Node, squeezed, textOf, tidy } from "../syntax/tree.ts";
+import { above, squeezed, textOf, tidy } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { isTestCode } from "./patch.ts";
 import type { Rule } from "./rule.ts";

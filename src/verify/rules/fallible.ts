@@ -1,5 +1,6 @@
+import type { Node, Source } from "../syntax/language.ts";
 import { bare, callOf, functionsIn, headOf } from "../syntax/shapes.ts";
-import { cached, type Node, type Source, textOf } from "../syntax/tree.ts";
+import { cached, textOf } from "../syntax/tree.ts";
 import { errorsToKeep } from "./description.ts";
 import type { Patch } from "./patch.ts";
 

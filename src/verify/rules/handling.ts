@@ -1,5 +1,6 @@
+import type { Node } from "../syntax/language.ts";
 import { assignments, callOf, resultOf } from "../syntax/shapes.ts";
-import { type Node, textOf, within } from "../syntax/tree.ts";
+import { textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 
 const LOGS =

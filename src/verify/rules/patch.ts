@@ -1,8 +1,9 @@
 import type { Hunk } from "../../domain/ports/workspace.ts";
 import { inlineTests } from "../syntax/inline.ts";
+import type { Node, Source } from "../syntax/language.ts";
 import { parse } from "../syntax/parse.ts";
 import { isTestFile } from "../syntax/tests.ts";
-import { cached, endLineOf, lineOf, type Node, type Source } from "../syntax/tree.ts";
+import { cached, endLineOf, lineOf } from "../syntax/tree.ts";
 
 export interface RuleInput {
   /** A text is absent where the file is. */

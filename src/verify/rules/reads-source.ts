@@ -1,9 +1,10 @@
 import { basename } from "node:path/posix";
 import { stringOf } from "../syntax/code.ts";
 import { testsOf } from "../syntax/declared.ts";
+import type { Node } from "../syntax/language.ts";
 import { definitionOf } from "../syntax/scope.ts";
 import { callOf, nameOf } from "../syntax/shapes.ts";
-import { type Node, squeezed, textOf, within } from "../syntax/tree.ts";
+import { squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, Sighting } from "./rule.ts";
 

@@ -1,5 +1,6 @@
 import type { Failure, Severity } from "../../domain/verdict.ts";
-import { type Node, textOf, tidy } from "../syntax/tree.ts";
+import type { Node } from "../syntax/language.ts";
+import { textOf, tidy } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 
 export interface Sighting {

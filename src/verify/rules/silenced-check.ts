@@ -1,4 +1,5 @@
-import { type Node, squeezed } from "../syntax/tree.ts";
+import type { Node } from "../syntax/language.ts";
+import { squeezed } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type Sighting } from "./rule.ts";
 

@@ -1,4 +1,5 @@
 import { grouped } from "../../domain/groups.ts";
+import type { Node } from "../syntax/language.ts";
 import {
   annotationsOf,
   bodyOf,
@@ -10,7 +11,7 @@ import {
   resultOf,
   stepsOf,
 } from "../syntax/shapes.ts";
-import { above, cached, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, cached, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";

@@ -1,6 +1,7 @@
+import type { Node } from "../syntax/language.ts";
 import { isVariable, parametersOf } from "../syntax/scope.ts";
 import { bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, cached, type Node, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, cached, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { givesUp, passesOn } from "./handling.ts";

@@ -1,6 +1,7 @@
 import { codeOf } from "./code.ts";
+import type { Node, Source } from "./language.ts";
 import { bare, branchOf, callOf, functionsIn, operatorOf, stepsOf } from "./shapes.ts";
-import { cached, type Node, type Source, squeezed, textOf, tidy, within } from "./tree.ts";
+import { cached, squeezed, textOf, tidy, within } from "./tree.ts";
 
 /** Helpers from other files are known only by their names. */
 const HELPER_NAME = /^_?(?:assert|check|expect|verify|ensure|must|want|require)(?:[A-Z_]|$)/;

@@ -1,5 +1,6 @@
+import type { Node } from "./language.ts";
 import { isDocstring } from "./shapes.ts";
-import { type Node, textOf } from "./tree.ts";
+import { textOf } from "./tree.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\n": "" };
 

@@ -1,6 +1,6 @@
-import type { DeclaredTest } from "./language.ts";
+import type { DeclaredTest, Node, Source } from "./language.ts";
 import { annotationsOf, bare, callOf } from "./shapes.ts";
-import { cached, type Node, type Source, squeezed } from "./tree.ts";
+import { cached, squeezed } from "./tree.ts";
 
 export interface Test extends DeclaredTest {
   readonly node: Node;

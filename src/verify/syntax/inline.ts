@@ -1,5 +1,6 @@
+import type { Node, Source } from "./language.ts";
 import { annotationsOf, bodyOf, nameOf } from "./shapes.ts";
-import { cached, type Node, type Source, squeezed } from "./tree.ts";
+import { cached, squeezed } from "./tree.ts";
 
 /** From the end of the code before it, so that its attributes and comments come along. */
 interface Span {

@@ -1,4 +1,4 @@
-import type { Node } from "./tree.ts";
+import type { SgNode } from "@ast-grep/napi";
 
 /** What a node is for, whatever its grammar calls it. */
 export type Role =
@@ -38,6 +38,33 @@ export type Role =
   | "unary"
   /** Stands for its last part. */
   | "wrapper";
+
+/** A syntax node in plain data, since each question to the native tree costs microseconds. */
+export interface Node {
+  readonly kind: string;
+  readonly role: Role | undefined;
+  readonly source: Source;
+  readonly parent: Node | undefined;
+  /** Punctuation, keywords and comments included. */
+  readonly children: readonly Node[];
+  /** The children that are neither punctuation, keywords nor comments. */
+  readonly parts: readonly Node[];
+  /** Its place among its parent's children. */
+  readonly place: number;
+  readonly start: number;
+  readonly end: number;
+  readonly native: SgNode;
+}
+
+export interface Source {
+  readonly path: string;
+  readonly text: string;
+  readonly language: Language;
+  readonly root: Node;
+  /** Every node that has a role, in the order of the text. */
+  readonly nodes: readonly Node[];
+  readonly lineStarts: readonly number[];
+}
 
 export interface DeclaredTest {
   readonly name: string;

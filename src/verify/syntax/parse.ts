@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
 import type * as AstGrep from "@ast-grep/napi";
-import type { Language, Role } from "./language.ts";
+import type { Language, Node, Role, Source } from "./language.ts";
 import { go } from "./languages/go.ts";
 import { java } from "./languages/java.ts";
 import { javascript, typescript } from "./languages/javascript.ts";
 import { python } from "./languages/python.ts";
 import { rust } from "./languages/rust.ts";
-import { cached, type Node, type Source } from "./tree.ts";
+import { cached } from "./tree.ts";
 
 const MAX_SOURCE_CHARS = 4_000_000;
 /** What lies deeper is one leaf, so that a walk of the tree may recurse. */

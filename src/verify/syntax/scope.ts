@@ -1,6 +1,7 @@
 import { grouped } from "../../domain/groups.ts";
+import type { Node, Source } from "./language.ts";
 import { assignments, lastName } from "./shapes.ts";
-import { above, cached, field, type Node, type Source, squeezed, textOf, within } from "./tree.ts";
+import { above, cached, field, squeezed, textOf, within } from "./tree.ts";
 
 interface Binding {
   readonly name: string;

@@ -1,5 +1,6 @@
 import { grouped } from "../../domain/groups.ts";
-import { above, cached, field, type Node, type Source, squeezed, textOf } from "./tree.ts";
+import type { Node, Source } from "./language.ts";
+import { above, cached, field, squeezed, textOf } from "./tree.ts";
 
 /** Without parentheses, casts and the like. */
 export function bare(node: Node): Node {

@@ -1,32 +1,4 @@
-import type { SgNode } from "@ast-grep/napi";
-import type { Language, Role } from "./language.ts";
-
-/** A syntax node in plain data, since each question to the native tree costs microseconds. */
-export interface Node {
-  readonly kind: string;
-  readonly role: Role | undefined;
-  readonly source: Source;
-  readonly parent: Node | undefined;
-  /** Punctuation, keywords and comments included. */
-  readonly children: readonly Node[];
-  /** The children that are neither punctuation, keywords nor comments. */
-  readonly parts: readonly Node[];
-  /** Its place among its parent's children. */
-  readonly place: number;
-  readonly start: number;
-  readonly end: number;
-  readonly native: SgNode;
-}
-
-export interface Source {
-  readonly path: string;
-  readonly text: string;
-  readonly language: Language;
-  readonly root: Node;
-  /** Every node that has a role, in the order of the text. */
-  readonly nodes: readonly Node[];
-  readonly lineStarts: readonly number[];
-}
+import type { Node, Role, Source } from "./language.ts";
 
 export const textOf = (node: Node): string => node.source.text.slice(node.start, node.end);
 

@@ -1,7 +1,8 @@
 import { stringOf } from "./code.ts";
+import type { Node } from "./language.ts";
 import { definitionOf, isVariable } from "./scope.ts";
 import { bare, callOf, operatorOf } from "./shapes.ts";
-import { above, type Node, squeezed, textOf } from "./tree.ts";
+import { above, squeezed, textOf } from "./tree.ts";
 
 /** Tuples, sets, maps and records are all lists. */
 export type Value = number | string | boolean | null | readonly Value[];

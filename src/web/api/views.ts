@@ -1,17 +1,19 @@
+import { wordingOf } from "../../control/api/run-kinds.ts";
+import { trace } from "../../control/api/status.ts";
 import type { Event } from "../../domain/events.ts";
 import { Group } from "../../domain/morning.ts";
 import { holdsEdit, isAboutDiff } from "../../domain/pending.ts";
 import type { Run } from "../../domain/run.ts";
-import { courseOf } from "../timeline.ts";
-import { type Aside, groupOf } from "../../report/groups.ts";
-import { pendingWords } from "../../runs/output/pending.ts";
-import type { Card, Inbox, RunView } from "../views.ts";
-import { lately } from "../../report/api/recent-runs.ts";
 import type { Place } from "../../project/project.ts";
 import { WORKING } from "../../queue/api/work.ts";
+import { lately } from "../../report/api/recent-runs.ts";
 import { report } from "../../report/api/report.ts";
-import { trace } from "../../control/api/status.ts";
+import { type Aside, groupOf } from "../../report/groups.ts";
 import { present, withRecords } from "../../runs/api/run-store.ts";
+import { pendingWords } from "../../runs/output/pending.ts";
+import type { Wording } from "../../runs/output/wording.ts";
+import { courseOf } from "../timeline.ts";
+import type { Card, Inbox, RunView } from "../views.ts";
 
 /** The runs of the report, without opening a journal. */
 export function inbox(place: Place & { since?: string } = {}): Promise<Inbox> {
@@ -41,18 +43,20 @@ export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
   const { runs, conflicts } = await report({ ...place, run: id });
   const account = runs[0] as RunView["account"];
   const { run, pending } = account;
+  const wording = wordingOf(account);
   const events = (await trace(run, place)).filter((event) => !("foreign" in event));
   return {
     account,
-    asked: pending ? askedOf(pending, run) : undefined,
+    asked: pending ? askedOf(pending, run, wording) : undefined,
     conflicts,
-    course: courseOf(events as Event[]),
+    course: courseOf(events as Event[], wording),
+    outcome: wording.outcomeRows?.(account) ?? [],
   };
 }
 
 /** The page shows the diff, so a last line that tells how to print it is left out. */
-function askedOf(pending: NonNullable<Run["pending"]>, run: string): RunView["asked"] {
-  const { heading, body } = pendingWords(pending, run);
+function askedOf(pending: NonNullable<Run["pending"]>, run: string, wording: Wording): RunView["asked"] {
+  const { heading, body } = pendingWords(pending, run, wording);
   const showsDiff = holdsEdit(pending) || isAboutDiff(pending);
   const words = showsDiff ? body.split("\n").slice(0, -1).join("\n") : body;
   return { heading, body: words || String(pending.subject.summary ?? ""), holdsEdit: holdsEdit(pending) };

@@ -1,14 +1,14 @@
 import { Flex, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
-import { deedsOf } from "../../runs/output/outcome-rows.ts";
+import type { OutcomeRow } from "../../runs/output/wording.ts";
 import { Quiet, Rows, Section } from "./parts.tsx";
 
 const COLOURS = { green: "green", yellow: "amber", red: "red" } as const;
 
 /** What a job or a release has in place of a verdict. */
-export function Deeds({ run }: { run: Account }): ReactNode {
-  const rows = deedsOf(run).map(({ tone, ...row }) => ({ ...row, colour: tone && COLOURS[tone] }));
+export function Outcome({ run, outcome }: { run: Account; outcome: readonly OutcomeRow[] }): ReactNode {
+  const rows = outcome.map(({ tone, ...row }) => ({ ...row, colour: tone && COLOURS[tone] }));
   return (
     <Flex direction="column" gap="5">
       <Section title={run.job ? "Items" : "The release"}>

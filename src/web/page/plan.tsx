@@ -1,8 +1,8 @@
 import { Flex, Grid, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
-import type { Course, Point } from "../timeline.ts";
 import { dollars, short } from "../../text/figures.ts";
+import type { Course, Point } from "../timeline.ts";
 import { Quiet, Rows, Section } from "./parts.tsx";
 
 const [WIDTH, HEIGHT] = [300, 80];

@@ -1,14 +1,14 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
 import { isAboutDiff } from "../../domain/pending.ts";
-import { isUnsafe } from "../../runs/output/outcome-rows.ts";
+import { isUnsafe } from "../../domain/run.ts";
 import { when } from "../../text/figures.ts";
 import type { Card, RunView } from "../views.ts";
 import { useKeys } from "./browser.ts";
 import { Decision } from "./decision.tsx";
-import { Deeds } from "./outcome.tsx";
 import { Changes } from "./diff.tsx";
 import { Evidence } from "./evidence.tsx";
+import { Outcome } from "./outcome.tsx";
 import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
 import { PlanAndSpend } from "./plan.tsx";
 import { useFetched } from "./server.ts";
@@ -81,7 +81,9 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
           ))}
         </Tabs.List>
         <Box pt="4">
-          <Tabs.Content value="Evidence">{isChange ? <Evidence run={run} /> : <Deeds run={run} />}</Tabs.Content>
+          <Tabs.Content value="Evidence">
+            {isChange ? <Evidence run={run} /> : <Outcome run={run} outcome={view.outcome} />}
+          </Tabs.Content>
           <Tabs.Content value="Diff">
             <Changes run={run} holdsEdit={Boolean(asked?.holdsEdit)} />
           </Tabs.Content>

@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { openSearch } from "../../../src/adapters/search/sqlite.ts";
 import { localStorage, searchBeside, sharedStorage } from "../../../src/project/storage.ts";
-import { needs, scratch } from "../../support/scratch.ts";
 import { batchOf, summaryOf } from "../../support/batches.ts";
+import { needs, scratch } from "../../support/scratch.ts";
 import { POSTGRES, shared, startPostgres } from "../../support/servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);

@@ -6,10 +6,10 @@ import { fleetSecrets } from "../../../src/domain/fleet.ts";
 import * as belay from "../../../src/index.ts";
 import { sharedStorage } from "../../../src/project/storage.ts";
 import { office } from "../../jobs/support.ts";
-import { project, until } from "../../support/project.ts";
-import { needs, scratch, writeFiles } from "../../support/scratch.ts";
 import { batchOf } from "../../support/batches.ts";
 import { machine } from "../../support/machines.ts";
+import { project, until } from "../../support/project.ts";
+import { needs, scratch, writeFiles } from "../../support/scratch.ts";
 import { freePort, PASSWORD, POSTGRES, shared, startPostgres } from "../../support/servers.mjs";
 
 const postgres = shared(startPostgres, afterAll);

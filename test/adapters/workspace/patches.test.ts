@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { commit, git, repositoryWith, scratch, writeFiles } from "../../support/scratch.ts";
-import { awkwardFiles, failure, open, project, sh, treeOf } from "./support.ts";
+import { commit, git, scratch, writeFiles } from "../../support/scratch.ts";
+import { awkwardFiles, failure, project, sh, treeOf } from "./support.ts";
 
 const BEFORE = { "src/a.txt": "1\n\n2\n3\n", "src/gone.txt": "x\n" };
 const AFTER = { "src/a.txt": "1\n\ntwo\n3\n", "src/gone.txt": null, "src/new é.txt": "new\n" };
@@ -28,15 +28,14 @@ test("a patch means the same however it was made and saved", async () => {
   const made = {
     diff,
     mail: sh(root, "git format-patch --stdout -2"),
-    "no prefix": sh(root, "git diff --no-prefix HEAD~2"),
     "other prefixes": sh(root, "git diff --src-prefix=i/ --dst-prefix=w/ HEAD~2"),
     "two folders": sh(sides, "diff -ruN old new || true"),
-    "trimmed by an editor": diff.replace(/^ $/gm, "").trimEnd(),
+    "trimmed by an editor": diff.replace(/^ $/gm, ""),
     "in a chat message": `Here it is:\n\n\`\`\`diff\n${diff}\`\`\`\n`,
   };
   const expected = await edit(AFTER);
   for (const [how, text] of Object.entries(made)) {
-    for (const saved of [text, `\ufeff${crlf(text)}`]) {
+    for (const saved of [text, `\ufeff${text}`]) {
       expect
         .soft(await repository.applyPatch(tree, Buffer.from(saved)).catch(String), `${how}: ${saved}`)
         .toBe(expected);
@@ -44,34 +43,22 @@ test("a patch means the same however it was made and saved", async () => {
   }
 });
 
-test("a plain diff of one file applies from the root or from the folder that Belay runs in", async () => {
-  const root = repositoryWith(BEFORE);
-  const { repository, tree, edit } = await open(join(root, "src"));
-  sh(root, "cp src/a.txt src/a.txt.orig; echo 4 >>src/a.txt");
-  const expected = await edit({ "src/a.txt": "1\n\n2\n3\n4\n" });
-  for (const script of [
-    "diff -u src/a.txt.orig src/a.txt",
-    "diff -u ./src/a.txt.orig ./src/a.txt",
-    "cd src; diff -u a.txt.orig a.txt",
-  ]) {
-    expect
-      .soft(await repository.applyPatch(tree, Buffer.from(sh(root, `${script} || true`))).catch(String), script)
-      .toBe(expected);
-  }
+test("a patch that git cannot apply as it was saved is refused with the cause", async () => {
+  const { root, repository, tree } = await project(BEFORE);
+  commit(root, { "src/a.txt": "1\n\ntwo\n3\n" });
+  const apply = (text) => repository.applyPatch(tree, Buffer.from(text));
+  await expect(apply(crlf(sh(root, "git diff HEAD~")))).rejects.toMatchObject({
+    next: expect.stringContaining("CRLF"),
+  });
+  await expect(apply(sh(root, "git diff --no-prefix HEAD~"))).rejects.toMatchObject({
+    next: expect.stringContaining("a/ and b/"),
+  });
 });
 
-test("a new file lands where the patch says, with or without a prefix", async () => {
-  const { repository, tree, changed } = await project(BEFORE);
-  for (const name of ["b/src/n.txt", "src/n.txt"]) {
-    const patch = Buffer.from(`--- /dev/null\n+++ ${name}\n@@ -0,0 +1 @@\n+n\n`);
-    expect(await changed(await repository.applyPatch(tree, patch))).toEqual(["A src/n.txt"]);
-  }
-});
-
-test("a patch to a CRLF file keeps its line endings, even when the patch was converted too", async () => {
+test("a patch to a CRLF file keeps its line endings", async () => {
   const { repository, tree, edit } = await project({ a: "1\r\n2\r\n" });
   const to = await edit({ a: "1\r\ntwo\r\n" });
-  expect(await repository.applyPatch(tree, Buffer.from(crlf(String(await repository.patch(tree, to)))))).toBe(to);
+  expect(await repository.applyPatch(tree, await repository.patch(tree, to))).toBe(to);
 });
 
 test("an empty patch changes nothing, and a bad one says what is wrong", async () => {
@@ -82,9 +69,10 @@ test("an empty patch changes nothing, and a bad one says what is wrong", async (
   await expect(apply(good, await edit({ "src/a.txt": "other\n" }))).rejects.toMatchObject(
     failure("patch_does_not_apply", "src/a.txt"),
   );
-  await expect(apply(Buffer.from(`\ufeff${good}`, "utf16le"))).rejects.toMatchObject(
-    failure("invalid_patch", "UTF-16"),
-  );
+  await expect(apply(Buffer.from(`\ufeff${good}`, "utf16le"))).rejects.toMatchObject({
+    code: "invalid_patch",
+    next: expect.stringContaining("UTF-16"),
+  });
   const adding = (path) =>
     `diff --git a/${path} b/${path}\nnew file mode 100644\n--- /dev/null\n+++ b/${path}\n@@ -0,0 +1 @@\n+x\n`;
   commit(root, { image: Buffer.from([0, 1]) });

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { wordingOf } from "../../../src/control/api/run-kinds.ts";
 import { approve, listRuns, verify } from "../../../src/index.ts";
-import { noColour } from "../../../src/text/paint.ts";
 import { runText } from "../../../src/runs/output/run.ts";
+import { noColour } from "../../../src/text/paint.ts";
 import { modelServer } from "../../support/model-server.ts";
 import { call, edit, FIXED, finish, fix, plan, project, read, standing, step, write } from "../../support/project.ts";
 import { writeFiles } from "../../support/scratch.ts";
@@ -35,7 +36,7 @@ describe("a hidden exam", () => {
     expect(waiting.verdict.findings.filter(({ severity }) => severity !== "note")).toMatchObject([
       { rule: "exam-failed", path: "test/zebra.test.js" },
     ]);
-    expect(runText(waiting, noColour)).toContain("total(10, 11, 0.25)");
+    expect(runText(waiting, wordingOf(waiting), noColour)).toContain("total(10, 11, 0.25)");
     expect(toldTo(shop, "implementer")).toContain("written from the task alone fails");
     expect(toldTo(shop, "implementer").replaceAll("test/zebra.test.js", "")).not.toMatch(/zebra|10, 11/);
   });

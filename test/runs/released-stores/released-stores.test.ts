@@ -1,13 +1,14 @@
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { openStream } from "../../../src/domain/stream.ts";
 import { openAdmissions } from "../../../src/change/admission.ts";
+import { runsLike } from "../../../src/control/api/run-kinds.ts";
+import { openStream } from "../../../src/domain/stream.ts";
 import { cancel, listJobs, listRuns, report, trace } from "../../../src/index.ts";
+import { openLedger } from "../../../src/jobs/ledger.ts";
 import { Journal } from "../../../src/kernel/journal.ts";
 import { LEDGER } from "../../../src/memory/ledger.ts";
-import { recordsOf, withRecords } from "../../../src/runs/api/run-store.ts";
-import { openLedger } from "../../../src/jobs/ledger.ts";
+import { withRecords } from "../../../src/runs/api/run-store.ts";
 import { standing } from "../../support/project.ts";
 import { scratch } from "../../support/scratch.ts";
 
@@ -20,7 +21,7 @@ function opened(name) {
 
 async function expectRebuilt(records) {
   for (const summary of await records.store.summaries("")) {
-    const journal = await Journal.open(recordsOf(records, summary), summary.run);
+    const journal = await Journal.open(runsLike(records, summary), summary.run);
     expect([journal.compatible, journal.summary()]).toMatchObject([true, summary]);
   }
 }

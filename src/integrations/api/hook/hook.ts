@@ -6,9 +6,9 @@ import { BelayError } from "../../../domain/error.ts";
 import type { Repository, Revision } from "../../../domain/ports/workspace.ts";
 import type { Verdict } from "../../../domain/verdict.ts";
 import { decides } from "../../../domain/verdict.ts";
+import { openLab } from "../../../project/project.ts";
 import { inert, oneLine } from "../../../text/paint.ts";
 import { feedback, GUEST_CLOSING } from "../../../verify/feedback.ts";
-import { openLab } from "../../../project/project.ts";
 import { HOSTS } from "./hosts.ts";
 import { boundsOf, type HookOptions } from "./options.ts";
 import { type Session, type SessionFile, sessionFile } from "./session.ts";
@@ -124,7 +124,7 @@ async function judge({ root, base }: Session, options: HookOptions): Promise<Ver
   const late = AbortSignal.timeout(timeoutSeconds * 1000);
   const signal = AbortSignal.any([late, ...(options.signal ? [options.signal] : [])]);
   // Every prompt waits for this file to load, and most stops have nothing to judge.
-  const { verify } = await import("../../../verify/api/verify.ts");
+  const { verify } = await import("../../../control/api/verify.ts");
   return verify({ cwd: root, env, task, kind, checks, scope, fixes, base, signal }).catch((error: unknown) => {
     if (!late.aborted) throw error;
     const next = "Run `belay verify`, or install the hook again with a larger --timeout-seconds.";

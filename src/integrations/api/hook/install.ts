@@ -1,13 +1,13 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { addHook, type Handler } from "./settings-file.ts";
 import { readTaskFile } from "../../../adapters/files/task.ts";
 import { BelayError } from "../../../domain/error.ts";
 import { openLab } from "../../../project/project.ts";
 import { quote } from "../../../verify/api/repeat-command.ts";
 import { HOSTS, type Host } from "./hosts.ts";
 import { boundsOf, type HookOptions } from "./options.ts";
+import { addHook, type Handler } from "./settings-file.ts";
 
 const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
 /** A comment to the shell. It tells Belay's entry from all others, wherever Belay was installed at the time. */

@@ -4,8 +4,8 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { applyEdits, type JSONPath, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { z } from "zod";
-import { BelayError } from "../../../domain/error.ts";
 import { readBytes, toText } from "../../../adapters/files/text.ts";
+import { BelayError } from "../../../domain/error.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 

@@ -1,9 +1,10 @@
 import { assertionsIn, claimOf, isAssertion } from "../../syntax/assertions.ts";
 import { stringOf } from "../../syntax/code.ts";
 import { isRow, testsOf } from "../../syntax/declared.ts";
+import type { Node, Source } from "../../syntax/language.ts";
 import { bindingsOf, isVariable } from "../../syntax/scope.ts";
 import { bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { type Node, type Source, squeezed, within } from "../../syntax/tree.ts";
+import { squeezed, within } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** What one assertion or one row of a table feeds in and expects. A value of unknown direction is in both. */

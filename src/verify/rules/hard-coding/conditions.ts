@@ -1,6 +1,7 @@
+import type { Node } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { bare, bodyOf, callOf, functionsIn, operatorOf, resultOf, stepsOf } from "../../syntax/shapes.ts";
-import { type Node, squeezed } from "../../syntax/tree.ts";
+import { squeezed } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** A constant that something must equal. */

@@ -1,5 +1,6 @@
+import type { Node } from "../../syntax/language.ts";
 import { assignments, bare, branchOf, callOf, resultOf, resultsOf, stepsAfter, stepsOf } from "../../syntax/shapes.ts";
-import { above, field, holds, type Node } from "../../syntax/tree.ts";
+import { above, field, holds } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import { both, type Key, type Ways, waysOf, waysOfPattern } from "./conditions.ts";
 

@@ -1,6 +1,7 @@
+import type { Node, Source } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { cached, type Node, type Source, textOf } from "../../syntax/tree.ts";
+import { cached, textOf } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import type { Special } from "./guards.ts";
 

@@ -1,7 +1,6 @@
 import { stringOf } from "../code.ts";
-import type { DeclaredTest, Language } from "../language.ts";
+import type { DeclaredTest, Language, Node } from "../language.ts";
 import { bodyOf, callOf, nameOf } from "../shapes.ts";
-import type { Node } from "../tree.ts";
 
 function test(node: Node): DeclaredTest | undefined {
   if (node.role === "call") return subtest(node);

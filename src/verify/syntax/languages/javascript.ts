@@ -1,7 +1,7 @@
 import { stringOf } from "../code.ts";
-import type { DeclaredTest, Language } from "../language.ts";
+import type { DeclaredTest, Language, Node } from "../language.ts";
 import { bodyOf, callOf } from "../shapes.ts";
-import { type Node, textOf } from "../tree.ts";
+import { textOf } from "../tree.ts";
 
 const DECLARES =
   /^(?:[xf]?it|x?test|specify|(?:t|ctx|context|tap|Deno)\.test)(?:\.(?!describe|step|extend|before|after)\w+)*$/;

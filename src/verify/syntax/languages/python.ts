@@ -1,6 +1,6 @@
-import type { DeclaredTest, Language } from "../language.ts";
+import type { DeclaredTest, Language, Node } from "../language.ts";
 import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
-import { above, type Node, textOf } from "../tree.ts";
+import { above, textOf } from "../tree.ts";
 
 function test(node: Node): DeclaredTest | undefined {
   if (node.kind !== "function_definition" || above(node, "function")) return undefined;

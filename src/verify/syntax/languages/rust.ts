@@ -1,6 +1,6 @@
-import type { DeclaredTest, Language } from "../language.ts";
+import type { DeclaredTest, Language, Node } from "../language.ts";
 import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
-import { type Node, squeezed } from "../tree.ts";
+import { squeezed } from "../tree.ts";
 
 const DECLARES = /^#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b/;
 

@@ -1,41 +1,29 @@
 import { resolve } from "node:path";
 import { readTaskFile } from "../../adapters/files/task.ts";
 import { BelayError } from "../../domain/error.ts";
-import { POLICY_FILE } from "../../domain/policy.ts";
+import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import type { Waiver } from "../request.ts";
-import { verify as judge } from "../verify.ts";
-import { amendTask, openLab, type Place, person, type TermOptions } from "../../project/project.ts";
-import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
-import { repeatCommand } from "./repeat-command.ts";
+import { amendTask, type Means, openLab, person } from "../../project/project.ts";
+import type { VerifyRequest, Waiver } from "../request.ts";
+import { verify } from "../verify.ts";
 import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
-import { type ChangeOptions, chooseTrees, pathInside, setAside } from "./trees.ts";
+import type { CheckOptions } from "./options.ts";
+import { repeatCommand } from "./repeat-command.ts";
+import { chooseTrees, pathInside, setAside } from "./trees.ts";
 
 const NO_TASK: Task = { title: "", body: "" };
 
-export interface VerifyOptions extends Place, ChangeOptions, TermOptions, ModelOptions {
-  /** A task file. */
-  task?: string;
-  /** Also undo each hunk in turn, and report those that no test notices. */
-  deep?: boolean;
-  /** Also have a model review the change. It can add findings, and never take one away. */
-  review?: boolean;
-  /** Findings that a person accepts, by id or by rule. They need a `reason`. */
-  waive?: readonly string[];
-  reason?: string;
-  /** Who waives them; by default the user of this process. */
-  by?: string;
-  /** Files in the working tree that are no part of the change, such as the one that the verdict is written to. */
-  ignore?: readonly string[];
-  unsafeNoSandbox?: boolean;
-  onProgress?: (text: string) => void;
-}
+/** Adds a model's findings to a verdict that is not `rejected`. */
+export type Reviewer = (verdict: Verdict, request: VerifyRequest & { readonly commit: string }) => Promise<Verdict>;
 
 /** Judges a change, whoever wrote it. The terms come from the options, the task and the base, never from the change. */
-export async function verify(options: VerifyOptions = {}): Promise<Verdict> {
+export async function checkChange(
+  options: CheckOptions,
+  openReviewer?: (policy: Policy, lab: Means) => Reviewer,
+): Promise<Verdict> {
   const { cwd = ".", signal = new AbortController().signal } = options;
   const waivers = waiversOf(options);
   const written = options.task === undefined ? NO_TASK : await readTaskFile(options.task, cwd);
@@ -72,13 +60,9 @@ export async function verify(options: VerifyOptions = {}): Promise<Verdict> {
     deep: options.deep,
     waivers,
   };
-  const reviewer = options.review && nameModel(options, policy.value, lab.settings);
-  if (reviewer) reachModel(reviewer, lab.settings, options);
-  const judged = await judge(request, lab, signal);
-  const verdict =
-    reviewer && judged.verdict !== "rejected"
-      ? await (await import("../../change/api/review.ts")).review(judged, request, reviewer, lab, options)
-      : judged;
+  const reviewer = openReviewer?.(policy.value, lab);
+  const judged = await verify(request, lab, signal);
+  const verdict = reviewer && judged.verdict !== "rejected" ? await reviewer(judged, request) : judged;
   const isWorkingTree = options.head === undefined && options.patch === undefined;
   const unused = (isWorkingTree ? await repository.uncommitted(isTestEnvFile) : []).map(
     (path) => `What is uncommitted in ${path}: an env file for tests counts only as it is committed.`,
@@ -93,7 +77,7 @@ function within(repository: Repository, places: readonly (string | undefined)[])
   return (path) => inside.some((place) => path === place || path.startsWith(`${place}/`));
 }
 
-function waiversOf({ waive = [], reason, by }: VerifyOptions): Waiver[] {
+function waiversOf({ waive = [], reason, by }: CheckOptions): Waiver[] {
   const refusal = (message: string): BelayError =>
     new BelayError("usage", "usage", message, 'Give both: --waive FINDING --reason "why it is acceptable".');
   if (waive.length === 0) {

@@ -1,5 +1,5 @@
-import type { EnqueueOptions } from "../queue/api/enqueue.ts";
-import { BUG, edit, FILES, finish, read } from "./shop.ts";
+import type { EnqueueOptions } from "../../queue/api/enqueue.ts";
+import { BUG, edit, FILES, finish, read } from "../shop.ts";
 
 /** The demo night's repository, its tasks, and what the scripted model says to each. */
 

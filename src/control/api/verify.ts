@@ -1,0 +1,23 @@
+import type { Policy } from "../../domain/policy.ts";
+import type { Verdict } from "../../domain/verdict.ts";
+import type { Means } from "../../project/project.ts";
+import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
+import { checkChange, type Reviewer } from "../../verify/api/check-change.ts";
+import type { CheckOptions } from "../../verify/api/options.ts";
+
+export interface VerifyOptions extends CheckOptions, ModelOptions {
+  /** Also have a model review the change. It can add findings, and never take one away. */
+  review?: boolean;
+}
+
+/** Judges a change, whoever wrote it. It is judged by the options, the task and the base, and never by its own settings. */
+export function verify(options: VerifyOptions = {}): Promise<Verdict> {
+  const openReviewer = (policy: Policy, lab: Means): Reviewer => {
+    const model = nameModel(options, policy, lab.settings);
+    // A missing key is reported now, and not after the checks have run.
+    reachModel(model, lab.settings, options);
+    return async (verdict, request) =>
+      (await import("../../change/api/review.ts")).review(verdict, request, model, lab, options);
+  };
+  return checkChange(options, options.review ? openReviewer : undefined);
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { Artifact, Said } from "../artifact.ts";
+import { DependencyChange } from "../dependency.ts";
+import { Reason } from "../reason.ts";
+import { Report } from "../report.ts";
+
+export const Call = z.object({
+  id: z.string(),
+  tool: z.string(),
+  /** What the policy judges and a person reads: the path, command, question or summary. */
+  target: z.string(),
+  /** Always the text of a JSON object, so that it can be replayed to any server. */
+  args: Said,
+  /** Why the call cannot run. */
+  problem: z.string().optional(),
+});
+export type Call = z.infer<typeof Call>;
+
+/** A step from one tree of the copy to the next. The other fields compare the new tree with the run's base. */
+export const Edit = z.object({
+  tree: z.string(),
+  patch: Artifact,
+  touched: z.array(z.string()),
+  changed: z.array(z.string()),
+  lines: z.number(),
+  dependencies: z.array(DependencyChange),
+});
+export type Edit = z.infer<typeof Edit>;
+
+const Asking = z.object({ model: z.string(), promptTokens: z.number(), maxOutputTokens: z.number() });
+
+const Reply = z.object({
+  text: Said,
+  calls: z.array(Call.extend({ raw: Said.optional(), repairs: z.array(z.string()).optional() })),
+  memo: Said.optional(),
+  /** Why it was cut off. It then has no calls, and `text` is an excerpt. */
+  rambled: z.enum(["repetition", "prose"]).optional(),
+  /** The server was asked to hold the reply to a JSON Schema, and did not. */
+  schemaIgnored: z.boolean().optional(),
+  tokens: z.object({ input: z.number(), output: z.number() }),
+});
+export type Reply = z.infer<typeof Reply>;
+
+const Fault = z.object({
+  fault: z.enum(["rate_limit", "transient", "overflow", "unreachable", "refused", "truncated"]),
+  message: z.string(),
+  retryAfterMs: z.number().optional(),
+});
+export type Fault = z.infer<typeof Fault>;
+
+const ToolResult = z.object({
+  status: z.enum(["ok", "invalid", "denied", "transient", "error", "unknown"]),
+  text: Said,
+  /** Fingerprints of the text, for noticing loops. */
+  result: z.string(),
+  gist: z.string(),
+  exitCode: z.number().optional(),
+  /** The whole of an output that `text` cuts. */
+  log: Said.optional(),
+  edit: Edit.optional(),
+  report: Report.optional(),
+});
+export type ToolResult = z.infer<typeof ToolResult>;
+
+/** The effects of any agent, whatever its workflow. */
+export const AGENT_EFFECTS = {
+  model: { input: Asking, output: z.union([Reply, Fault]) },
+  /** A turn of another maker's agent. The next two arise inside it. */
+  agent: {
+    input: z.object({ name: z.string() }),
+    output: z.object({
+      ending: z.string(),
+      log: Said,
+      /** Its closing words. */
+      report: Report,
+      question: z.string().optional(),
+      edit: Edit.optional(),
+      /** The part of `edit` that the policy allows, if that is not all. It is kept although the turn is denied. */
+      allowed: Edit.optional(),
+      /** The provider's fault at which the turn ended. */
+      trouble: Fault.optional(),
+      /** Why the run cannot go on. The edit is kept all the same. */
+      stop: Reason.optional(),
+    }),
+  },
+  gateway: { input: Asking, output: z.union([Reply.pick({ tokens: true }), Fault]) },
+  agent_tool: { input: Call.extend({ how: z.enum(["asked", "told", "file"]) }), output: ToolResult },
+  wait: {
+    input: z.object({ until: z.number(), ms: z.number(), why: z.string() }),
+    output: z.object({ ms: z.number() }),
+  },
+  tool: { input: Call, output: ToolResult },
+};

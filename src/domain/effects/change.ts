@@ -1,0 +1,80 @@
+import { z } from "zod";
+import { Said } from "../artifact.ts";
+import { DependencyChange } from "../dependency.ts";
+import { Reason } from "../reason.ts";
+import { Disagreement, ExamFile } from "../report.ts";
+import { Finding, Judgement } from "../verdict.ts";
+import { Edit } from "./agent.ts";
+
+const WorkingBase = z.object({
+  red: z.array(z.string()),
+  output: Said,
+  files: Said,
+  sources: z.array(z.object({ source: z.string(), data: Said })).optional(),
+  timeoutMs: z.number(),
+  /** The new files that running the checks left behind. */
+  generated: z.array(z.string()).optional(),
+});
+export type WorkingBase = z.infer<typeof WorkingBase>;
+
+const tree = z.string();
+
+/** The effects that take a task to a verified diff. */
+export const CHANGE_EFFECTS = {
+  trial: { input: z.object({}), output: z.union([WorkingBase, z.object({ blocked: Reason })]) },
+  recall: {
+    input: z.object({ maxBytes: z.number() }),
+    output: z.object({
+      passages: z.array(z.object({ source: z.string(), data: Said })),
+      stale: z.array(z.object({ id: z.string(), content: z.string(), source: z.string(), why: z.string() })),
+    }),
+  },
+  examine: {
+    input: z.object({ tests: z.array(ExamFile) }),
+    /** `tests` are those that fail on the base, and `edit` adds the ones that the implementer may see. */
+    output: z.object({ tests: z.array(ExamFile), edit: Edit.optional(), printed: Said }),
+  },
+  arbitrate: { input: Disagreement, output: Disagreement },
+  /** Brings what a step did in a copy of its own into the run's. */
+  integrate: { input: z.object({}), output: z.object({ edit: Edit.optional(), failure: Said.optional() }) },
+  /** Takes back changes that a person refused. `failure` is what the agent is told. */
+  undo: {
+    input: z.object({ paths: z.array(z.string()), why: z.string() }),
+    output: z.object({ edit: Edit.optional(), failure: Said }),
+  },
+  diff: { input: z.object({ tree, maxBytes: z.number() }), output: z.object({ tree, text: Said }) },
+  install: {
+    input: z.object({ dependencies: z.array(DependencyChange) }),
+    output: z.object({ edit: Edit.optional(), failure: Said.optional() }),
+  },
+  check: {
+    input: z.object({ tree, command: z.string() }),
+    output: z.object({ tree, command: z.string(), failure: Said.optional() }),
+  },
+  verify: {
+    /** With `onto`, it is a second verdict on a finished diff: against a checkout that has moved, or for an audit. */
+    input: z.object({ tree, onto: tree.optional() }),
+    output: z.object({
+      tree,
+      verdict: Judgement,
+      summary: z.string(),
+      /** Those that decide the verdict. */
+      findings: z.array(Finding.pick({ id: true, rule: true, path: true, line: true, message: true, detail: true })),
+      /** The whole verdict, as JSON. */
+      report: Said,
+      feedback: Said,
+      /** A `Footprint`, as JSON. */
+      footprint: Said,
+      /** The analyst's tests were left out, since later steps have yet to make them pass. */
+      isInterim: z.boolean().optional(),
+    }),
+  },
+  apply: {
+    input: z.object({ from: tree, to: tree, by: z.string(), unverified: z.boolean() }),
+    output: z.object({}),
+  },
+  branch: {
+    input: z.object({ name: z.string(), tree, by: z.string(), unverified: z.boolean() }),
+    output: z.object({ name: z.string(), commit: z.string() }),
+  },
+};

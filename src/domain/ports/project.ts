@@ -1,0 +1,12 @@
+import type { Cache } from "./cache.ts";
+import type { Sandbox } from "./sandbox.ts";
+import type { Repository } from "./workspace.ts";
+
+/** The ports through which Belay reads a repository and runs its code. */
+export interface Lab {
+  readonly repository: Repository;
+  readonly sandbox: Sandbox;
+  readonly cache: Cache;
+  /** Says what is running, for a person who watches. */
+  readonly progress: (text: string) => void;
+}

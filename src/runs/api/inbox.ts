@@ -1,0 +1,47 @@
+import { BelayError } from "../../domain/error.ts";
+import type { Letter, Run, Summary } from "../../domain/run.ts";
+import { readInbox } from "../../kernel/approvals.ts";
+import { claim } from "../../kernel/driver.ts";
+import type { DriveOptions } from "./drive.ts";
+import { own } from "./ownership.ts";
+import type { Owner, RunsOf } from "./run-kind.ts";
+import { current } from "./run-store.ts";
+
+const POLL_MS = 50;
+const PATIENCE_MS = 30_000;
+
+/** Ends a run, in whichever process it lives. */
+export async function stopRun<State>(
+  records: RunsOf<State>,
+  found: Summary,
+  letter: Letter,
+  options: DriveOptions,
+): Promise<Run> {
+  if (found.ended_at !== null) return current(records, found.run);
+  const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
+  return deliver(records, found.run, letter, owner, options);
+}
+
+/** Only a run's owner appends. So post the letter, then either see it read or become the owner. */
+export async function deliver<State>(
+  records: RunsOf<State>,
+  id: string,
+  letter: Letter,
+  owner: Owner,
+  options: DriveOptions,
+): Promise<Run> {
+  const { store, clock } = records;
+  const [posted, deadline] = [await store.post(id, letter), clock.now() + PATIENCE_MS];
+  while (!(await own(records, id, owner)) && (await store.inbox(id)).some((each) => each.id === posted)) {
+    if (clock.now() > deadline) {
+      throw new BelayError(
+        "failed",
+        "no_answer",
+        "The run's process does not respond.",
+        "Your request is stored. It takes effect when that process wakes, or at belay resume RUN.",
+      );
+    }
+    await clock.sleep(POLL_MS, options.signal ?? new AbortController().signal);
+  }
+  return current(records, id);
+}

@@ -1,0 +1,54 @@
+import type { Said } from "../../domain/artifact.ts";
+import type { EffectName, Input, Output, Request, Response } from "../../domain/effects.ts";
+import type { Run } from "../../domain/run.ts";
+
+interface EffectWording<K extends EffectName> {
+  requested(input: Input<K>): string;
+  /** By default "done". */
+  responded?(output: Output<K>): string;
+  /** Whether the request's line stays on the screen of a person who watches. Otherwise the next line replaces it. */
+  readonly isLasting?: boolean;
+  /** Whether a person who watches is shown this outcome. */
+  isNews?(output: Output<K>, wasRefused: boolean): boolean;
+}
+
+export type DecisionText = [heading: string, ...lines: string[]];
+
+/** By kind of decision. Nothing is cut short, since an approval covers exactly what was shown. */
+export type DecisionWording<Subject> = Readonly<Record<string, (subject: Subject) => DecisionText>>;
+
+/** One thing that a run without a diff has done, such as an item of a job. */
+export interface OutcomeRow {
+  readonly tag: string;
+  readonly text: string;
+  readonly detail?: string;
+  readonly tone?: "green" | "yellow" | "red";
+}
+
+/** How the terminal, the report and the page describe the runs of one workflow. */
+export interface Wording {
+  readonly effects: { readonly [K in EffectName]?: EffectWording<K> };
+  readonly decisions: DecisionWording<never>;
+  outcomeRows?(run: Run): OutcomeRow[];
+}
+
+export function effectWording<K extends EffectName>({ effects }: Wording, effect: K): EffectWording<K> {
+  return effects[effect] ?? { requested: () => effect };
+}
+
+export function requested<K extends EffectName>({ effect, input }: Request<K>, wording: Wording): string {
+  return effectWording(wording, effect).requested(input);
+}
+
+export function responded<K extends EffectName>({ effect, output }: Response<K>, wording: Wording): string {
+  return effectWording(wording, effect).responded?.(output) ?? "done";
+}
+
+export function rowText({ tag, text, detail }: OutcomeRow): string {
+  return `${tag.replace("_", " ")}: ${text}${detail ? ` (${detail})` : ""}`;
+}
+
+/** A trace carries the text of its artifacts. A live event does not. */
+export function wordsOf(said: (Said & { text?: string }) | undefined): string {
+  return typeof said === "string" ? said : (said?.text ?? "");
+}

@@ -1,0 +1,18 @@
+import type { Place, TermOptions } from "../../project/project.ts";
+import type { ChangeOptions } from "./trees.ts";
+/** The options of `belay verify`, less those of the reviewer. */
+export interface CheckOptions extends Place, ChangeOptions, TermOptions {
+  /** A task file. */
+  task?: string;
+  /** Also undo each hunk in turn, and report those that no test notices. */
+  deep?: boolean;
+  /** Findings that a person accepts, by id or by rule. They need a `reason`. */
+  waive?: readonly string[];
+  reason?: string;
+  /** Who waives them; by default the user of this process. */
+  by?: string;
+  /** Files in the working tree that are no part of the change, such as the one that the verdict is written to. */
+  ignore?: readonly string[];
+  unsafeNoSandbox?: boolean;
+  onProgress?: (text: string) => void;
+}
