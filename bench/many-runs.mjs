@@ -11,7 +11,7 @@ import { listRuns, report, run, status } from "../dist/index.js";
 import { Artifacts } from "../dist/kernel/artifacts.js";
 import { Journal } from "../dist/kernel/journal.js";
 import { eventsOf } from "../dist/report/api/report.js";
-import { withRecords } from "../dist/runs/api/run-store.js";
+import { withRunStore } from "../dist/runs/api/run-store.js";
 import { inbox } from "../dist/web/api/views.js";
 import { positionIn, scriptedModel } from "./model.mjs";
 import { makeRepository } from "./repository.mjs";
@@ -28,7 +28,7 @@ const model = await scriptedModel((messages) => STORY[positionIn(messages)]);
 
 async function fill(place, size) {
   const { run: id } = await run("Finish it", { ...place, ...model, kind: "bug", yes: true });
-  await withRecords(place, async (records) => {
+  await withRunStore(place, async (records) => {
     const [started, ...rest] = (await eventsOf(records, id)).map(({ run, seq, v, at, prev, ...body }) => body);
     for (let count = 1; count < size; count++) {
       const clock = { now: () => Date.now() - (count > size - LAST_NIGHT ? 0 : MONTH_MS) };

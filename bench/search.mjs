@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { openSearch } from "../dist/adapters/search/sqlite.js";
 import { openStore } from "../dist/adapters/store/sqlite.js";
 import { openKnowledge } from "../dist/memory/api/open-knowledge.js";
-import { openLab } from "../dist/project/project.js";
+import { openProject } from "../dist/project/project.js";
 
 const [FILES, SECTIONS, WORDS, VOCABULARY, QUERIES] = [2000, 50, 60, 50_000, 100];
 const root = mkdtempSync(join(tmpdir(), "belay-bench-"));
@@ -34,7 +34,7 @@ async function open(name, files) {
   git("init", "-q", "-b", "main");
   git("add", "-A");
   git("commit", "-qm", "Add the documents");
-  const lab = await openLab({ cwd, env: { BELAY_HOME: `${cwd}-state` } });
+  const lab = await openProject({ cwd, env: { BELAY_HOME: `${cwd}-state` } });
   const at = { ...(await lab.repository.resolve("HEAD")), readable: () => true };
   await lab.repository.list(at.tree);
   return { lab, at, sections, store: openStore(lab.stateFolder) };

@@ -4,14 +4,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { changesIn } from "../../dist/change/api/run-kind.js";
-import { siteOf } from "../../dist/change/context.js";
+import { changeContextOf } from "../../dist/change/context.js";
 import { effectsOf } from "../../dist/change/effects.js";
 import { listRuns, resume, run } from "../../dist/index.js";
 import { claim, drive } from "../../dist/kernel/driver.js";
 import { Journal } from "../../dist/kernel/journal.js";
 import { openKnowledge } from "../../dist/memory/api/open-knowledge.js";
-import { openLab } from "../../dist/project/project.js";
-import { withRecords } from "../../dist/runs/api/run-store.js";
+import { openProject } from "../../dist/project/project.js";
+import { withRunStore } from "../../dist/runs/api/run-store.js";
 import { makeRepository } from "../repository.mjs";
 import { contend, pathAt, resultAt } from "./workload.mjs";
 
@@ -25,7 +25,7 @@ const placeIn = (folder) => ({ cwd: join(folder, "repository"), env: { ...proces
 
 /** Drives the folder's one run until `model` returns nothing. */
 async function driveWith(folder, model) {
-  const lab = await openLab(placeIn(folder));
+  const lab = await openProject(placeIn(folder));
   const repository = {
     ...lab.repository,
     checkout: async (tree, copy) => (copy.name ? WORKSPACE : lab.repository.checkout(tree, copy)),
@@ -37,13 +37,13 @@ async function driveWith(folder, model) {
     interrupt.abort();
     throw interrupt.signal.reason;
   };
-  await withRecords(placeIn(folder), async (records) => {
+  await withRunStore(placeIn(folder), async (records) => {
     const [{ run: id }] = await records.store.summaries("");
     const journal = await Journal.open(changesIn(records), id);
     await claim(journal);
     await drive(
       journal,
-      effectsOf(siteOf(journal, { ...lab, repository }, []), {
+      effectsOf(changeContextOf(journal, { ...lab, repository }, []), {
         model: () => ({ reply }),
         knowledge: openKnowledge(lab, records.store),
       }),

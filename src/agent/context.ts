@@ -1,5 +1,5 @@
 import type { Budget, Usage } from "../domain/budget.ts";
-import type { Objection, Question } from "../domain/events.ts";
+import type { Question, Refusal } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { CheckedPlan, Plan } from "../domain/plan.ts";
 import type { Model } from "../domain/ports/model.ts";
@@ -9,11 +9,11 @@ import type { Artifacts } from "../kernel/artifacts.ts";
 import type { Knowledge } from "../memory/knowledge.ts";
 import type { Authority } from "../policy/authority.ts";
 import type { Conversation } from "./conversation.ts";
-import type { Copy } from "./copy.ts";
+import type { WorkingCopy } from "./copy.ts";
 import type { Shell } from "./shell.ts";
 
 /** What it takes to ask a model. The functions answer from the journal as it stands. */
-export interface Line {
+export interface ModelContext {
   /** Where a model's absolute paths start. */
   readonly root: string;
   readonly artifacts: Artifacts;
@@ -25,18 +25,18 @@ export interface Line {
   /** How many replies the model has given in this run. */
   replies(model: string): number;
   /** Why the step's role may not call its model again, if it may not. */
-  beforeAsking?(step: string): Objection | undefined;
+  beforeAsking?(step: string): Refusal | undefined;
 }
 
 /** What agents that work on a repository are given besides. */
-export interface Desk extends Line {
+export interface AgentContext extends ModelContext {
   readonly run: string;
   readonly grant: Grant;
   readonly repository: Repository;
   readonly shell: Shell;
   readonly knowledge: Knowledge;
 
-  copy(step: string): Copy;
+  copy(step: string): WorkingCopy;
   authority(step: string): Authority;
   /** Tells the reports, logs and caches among the new files that a command made. */
   isGenerated(): PathTest;

@@ -34,7 +34,7 @@ interface CopyTerms {
  * The agent's files. They are only a cache of the journal: before each use they are brought to the last recorded
  * tree, which is all that rolling back, recovering from a crash and replacing a lost folder take.
  */
-export class Copy {
+export class WorkingCopy {
   readonly #terms: CopyTerms;
   #workspace?: Promise<Workspace>;
   /** What the folder is known to hold. */

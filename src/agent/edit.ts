@@ -58,7 +58,7 @@ export function applyEdit(original: Buffer, oldText: string, newText: string): E
   return { problem: `old_text is not in the file. ${nearest(file, before)}` };
 }
 
-interface Span {
+interface ByteRange {
   readonly start: number;
   readonly end: number;
 }
@@ -69,7 +69,7 @@ const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 const isBlank = (line: string): boolean => !/[^ \t\r\n]/.test(line);
 
 /** Spans are in the file as it reads with the overlooked parts folded away. */
-function search(file: string, wanted: string, overlooked: RegExp): { matches: Span[]; lines: number[] } {
+function search(file: string, wanted: string, overlooked: RegExp): { matches: ByteRange[]; lines: number[] } {
   const loose = overlooked !== ATTEMPTS[0];
   if (loose && isBlank(wanted)) return { matches: [], lines: [] };
   const needle = wanted.replace(overlooked, fold);
@@ -77,7 +77,7 @@ function search(file: string, wanted: string, overlooked: RegExp): { matches: Sp
   // Space may be overlooked only at the edge of a line: "a " must not match in "ab".
   const startsLine = indentOf(wanted) !== "" && indentOf(needle) === "";
   const endsLine = /[ \t]$/.test(wanted) && !/[ \t]$/.test(needle);
-  const matches: Span[] = [];
+  const matches: ByteRange[] = [];
   for (let start = haystack.indexOf(needle); start >= 0; start = haystack.indexOf(needle, start + 1)) {
     const end = start + needle.length;
     if (startsLine && start > 0 && haystack[start - 1] !== "\n" && needle[0] !== "\n") continue;
@@ -99,7 +99,7 @@ function origin(file: string, overlooked: RegExp, position: number, beforeSpace:
 }
 
 /** The new passage. The lines that the model repeats at either end keep the file's own bytes. */
-function rewrite(file: string, { start, end }: Span, before: string, after: string): string {
+function rewrite(file: string, { start, end }: ByteRange, before: string, after: string): string {
   const found = file.slice(start, end).split(/(?<=\n)/);
   const atBareEnd = before.endsWith("\n") && file[end - 1] !== "\n";
   const linesOf = (text: string): string[] => (atBareEnd ? text.replace(/\n$/, "") : text).split(/(?<=\n)/);

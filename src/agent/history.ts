@@ -2,12 +2,12 @@ import type { Reply, ToolResult } from "../domain/effects/agent.ts";
 import type { Piece } from "./pieces.ts";
 
 /** `tree` is the copy as the call left it. */
-export type Result = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
+export type CallResult = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
 
 /** One reply, and the results of its calls so far. */
 export interface Turn {
   readonly reply: Reply;
-  readonly results: readonly Result[];
+  readonly results: readonly CallResult[];
   readonly warning?: "loop" | "burn";
   readonly bytes: number;
 }

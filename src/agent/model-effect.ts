@@ -7,7 +7,7 @@ import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
 import { kitOf } from "./brief.ts";
-import type { Line } from "./context.ts";
+import type { ModelContext } from "./context.ts";
 import { type Conversation, promptBytes } from "./conversation.ts";
 import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
@@ -24,41 +24,41 @@ const EXCERPT_CHARS = 400;
 const CACHE_READ_WEIGHT = 0.1;
 
 /** One request to the model. A fault is an outcome like any other, so every retry is in the journal. */
-export function modelEffect(desk: Line): Effect<"model"> {
+export function modelEffect(context: ModelContext): Effect<"model"> {
   return {
     timed: true,
-    authorize: async (_input, step) => desk.beforeAsking?.(step),
+    authorize: async (_input, step) => context.beforeAsking?.(step),
     reserve({ promptTokens: input, maxOutputTokens: output }, step) {
-      const { price } = desk.conversation(step).model;
+      const { price } = context.conversation(step).model;
       const cacheWrite = (price?.cache_write ?? 0) > (price?.input ?? 0) ? input : 0;
       return spendOf({ input, output, cacheWrite }, price);
     },
     async execute({ model, promptTokens, maxOutputTokens }, { step, signal }) {
-      const talk = desk.conversation(step);
-      const { price, windowTokens, effort } = talk.model;
-      const prompt = await promptOf(talk, desk.artifacts);
-      const reply = await desk.model(model).reply(
+      const conversation = context.conversation(step);
+      const { price, windowTokens, effort } = conversation.model;
+      const prompt = await promptOf(conversation, context.artifacts);
+      const reply = await context.model(model).reply(
         {
           ...prompt,
           windowTokens,
           maxOutputTokens,
           effort,
-          callFormat: talk.callFormat,
-          turn: desk.replies(model),
-          role: talk.brief.role.role_id,
+          callFormat: conversation.callFormat,
+          turn: context.replies(model),
+          role: conversation.brief.role.role_id,
         },
         signal,
       );
       if ("fault" in reply) {
         // A request that timed out or broke off may have been billed.
         const input = reply.fault === "transient" ? promptTokens : 0;
-        const output = { ...reply, message: redact(reply.message, desk.secrets) };
+        const output = { ...reply, message: redact(reply.message, context.secrets) };
         return { output, spent: isLimitWithEnd(reply) ? {} : spendOf({ input, output: 0 }, price) };
       }
       const counted = reply.tokens?.input ? reply.tokens : undefined;
-      const tokens = counted ?? estimate(talk, reply);
-      const fault = counted && truncation(talk, prompt, counted.input, reply.schema !== undefined);
-      return { output: fault ?? read(reply, tokens, talk, desk), spent: spendOf(tokens, price) };
+      const tokens = counted ?? estimate(conversation, reply);
+      const fault = counted && truncation(conversation, prompt, counted.input, reply.schema !== undefined);
+      return { output: fault ?? read(reply, tokens, conversation, context), spent: spendOf(tokens, price) };
     },
   };
 }
@@ -90,17 +90,24 @@ export function spendOf({ input, output, cachedInput = 0, cacheWrite = 0 }: Coun
 }
 
 /** For a server that reports no usage. */
-function estimate(talk: Conversation, { text, calls }: ModelReply): Counts {
+function estimate(conversation: Conversation, { text, calls }: ModelReply): Counts {
   const written = calls.reduce((sum, call) => sum + call.args.length, text.length);
-  return { input: Math.ceil(promptBytes(talk) * 0.3), output: Math.ceil(written * 0.3) };
+  return { input: Math.ceil(promptBytes(conversation) * 0.3), output: Math.ceil(written * 0.3) };
 }
 
 /** Some servers cut a long prompt and answer 200. Their count is then far too low, or has stopped growing. */
-function truncation(talk: Conversation, prompt: Prompt, tokens: number, isDescribed: boolean): Fault | undefined {
+function truncation(
+  conversation: Conversation,
+  prompt: Prompt,
+  tokens: number,
+  isDescribed: boolean,
+): Fault | undefined {
   // Tools that are described in the prompt take a fraction of the size of their schemas.
-  const bytes = promptBytes(talk) - (isDescribed ? JSON.stringify(prompt.tools).length : 0);
+  const bytes = promptBytes(conversation) - (isDescribed ? JSON.stringify(prompt.tools).length : 0);
   const stalled =
-    talk.counted && promptBytes(talk) - talk.counted.bytes > TELLING_BYTES && tokens === talk.counted.tokens;
+    conversation.counted &&
+    promptBytes(conversation) - conversation.counted.bytes > TELLING_BYTES &&
+    tokens === conversation.counted.tokens;
   // Rules of dashes and deep indentation do pack tightly, so they are not held against the server.
   const plainBytes = (): number => JSON.stringify(prompt).replace(/(\\?.)\1+/g, "$1").length;
   const least = tokens * MOST_BYTES_A_TOKEN;
@@ -109,8 +116,8 @@ function truncation(talk: Conversation, prompt: Prompt, tokens: number, isDescri
   return { fault: "truncated", message };
 }
 
-function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, desk: Line): Reply {
-  const { artifacts, secrets } = desk;
+function read(reply: ModelReply, { input, output }: Counts, conversation: Conversation, context: ModelContext): Reply {
+  const { artifacts, secrets } = context;
   // Arguments become files, so they lose the user's keys alone, not whatever looks like a secret.
   const keyless = (text: string): string =>
     secrets.some((secret) => text.includes(secret)) ? redact(text, secrets) : text;
@@ -120,17 +127,17 @@ function read(reply: ModelReply, { input, output }: Counts, talk: Conversation, 
     calls: reply.calls.map((call) => ({ ...call, args: keyless(call.args) })),
   };
   const calls = readCalls(clean, {
-    known: kitOf(talk.brief).known,
-    offered: talk.brief.tools,
+    known: kitOf(conversation.brief).known,
+    offered: conversation.brief.tools,
   }).slice(0, MAX_CALLS_IN_A_REPLY);
   const text = redact(reply.text, secrets);
   return {
     text: artifacts.say(reply.rambled ? excerpt(text) : text),
     calls: calls.map((call, index) => ({
       // Nine letters and digits is the one form that every server takes.
-      id: `c${String(talk.calls + index + 1).padStart(8, "0")}`,
+      id: `c${String(conversation.calls + index + 1).padStart(8, "0")}`,
       tool: call.name.replace(/[^\w-]/g, "_") || "unnamed",
-      target: targetOf(call, desk.root),
+      target: targetOf(call, context.root),
       args: artifacts.say("args" in call ? JSON.stringify(call.args) : "{}"),
       ...("problem" in call && { problem: call.problem }),
       ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),

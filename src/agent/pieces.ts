@@ -1,8 +1,8 @@
-import { type Said, sizeOf } from "../domain/artifact.ts";
+import { sizeOf, type TextRef } from "../domain/artifact.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 
 /** A part of a prompt, whose size is known without reading it. With a `source`, it is someone else's text. */
-export type Piece = Said | { readonly source: string; readonly data: Said };
+export type Piece = TextRef | { readonly source: string; readonly data: TextRef };
 
 /** Marks text as data, in a frame that the text cannot close. */
 export function frame(source: string, text: string): string {
@@ -24,6 +24,6 @@ export async function textOf(pieces: readonly Piece[], artifacts: Artifacts): Pr
   return (await Promise.all(texts)).join("\n\n");
 }
 
-function isFramed(piece: Piece): piece is Exclude<Piece, Said> {
+function isFramed(piece: Piece): piece is Exclude<Piece, TextRef> {
   return typeof piece === "object" && "source" in piece;
 }

@@ -3,28 +3,28 @@ import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
 import type { Work } from "./history.ts";
 
-type Sign = "loop" | "burn";
+type StallSign = "loop" | "burn";
 
 /** Whether an agent is getting anywhere, judged from its calls and their results alone. */
-export interface Progress {
+export interface ProgressState {
   readonly recent: readonly LoopStep[];
   /** Fingerprints of what it has learnt lately, and the trees that it has made. */
   readonly evidence: readonly string[];
   /** Replies since the last new evidence. */
   readonly barren: number;
-  readonly warned: readonly Sign[];
+  readonly warned: readonly StallSign[];
 }
 
-export const NO_PROGRESS: Progress = { recent: [], evidence: [], barren: 0, warned: [] };
+export const NO_PROGRESS: ProgressState = { recent: [], evidence: [], barren: 0, warned: [] };
 
 const EVIDENCE_MEMORY = 100;
 const BURN = { warnAt: 12, stopAt: 16 };
 
-export function withReply(progress: Progress): Progress {
+export function withReply(progress: ProgressState): ProgressState {
   return { ...progress, barren: progress.barren + 1 };
 }
 
-export function withResult(progress: Progress, call: Call, output: ToolResult, work: Work): Progress {
+export function withResult(progress: ProgressState, call: Call, output: ToolResult, work: Work): ProgressState {
   // A crash is not the agent's doing.
   if (output.status === "unknown") return { ...progress, barren: Math.max(progress.barren - 1, 0) };
   const args = typeof call.args === "string" ? call.args : call.args.ref;
@@ -35,7 +35,7 @@ export function withResult(progress: Progress, call: Call, output: ToolResult, w
   return withEvidence(withEvidence({ ...progress, recent }, output.edit?.tree), evidenceIn(call, output, work));
 }
 
-export function withEvidence(progress: Progress, learnt: string | undefined): Progress {
+export function withEvidence(progress: ProgressState, learnt: string | undefined): ProgressState {
   if (learnt === undefined || progress.evidence.includes(learnt)) return progress;
   return { ...progress, evidence: [...progress.evidence.slice(1 - EVIDENCE_MEMORY), learnt], barren: 0 };
 }
@@ -55,7 +55,11 @@ function evidenceIn(
 }
 
 /** One warning for each sign, then the stop. */
-export function judgeProgress({ recent, barren, warned }: Progress): { warn: Sign } | { stop: Reason } | undefined {
+export function judgeProgress({
+  recent,
+  barren,
+  warned,
+}: ProgressState): { warn: StallSign } | { stop: Reason } | undefined {
   const burn = barren >= BURN.stopAt ? "stop" : barren >= BURN.warnAt ? "warn" : "none";
   const signals = [["loop", loopSignal(recent)] as const, ["burn", burn] as const];
   for (const [sign, signal] of signals) {
@@ -65,7 +69,7 @@ export function judgeProgress({ recent, barren, warned }: Progress): { warn: Sig
   return undefined;
 }
 
-function stopped(sign: Sign, barren: number): Reason {
+function stopped(sign: StallSign, barren: number): Reason {
   return {
     code: "no_progress",
     message:

@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-type Shape = z.core.JSONSchema.JSONSchema;
+type SchemaShape = z.core.JSONSchema.JSONSchema;
 
 /** What other agents' tools call the same fields, in the form that `squash` gives. */
 const SYNONYMS: Readonly<Record<string, readonly string[]>> = {
@@ -48,9 +48,9 @@ export function conform(value: unknown, schema: z.ZodType, repairs: string[]): u
   return conformAt([], value, z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), repairs);
 }
 
-function conformAt(path: readonly PropertyKey[], given: unknown, shape: Shape, repairs: string[]): unknown {
+function conformAt(path: readonly PropertyKey[], given: unknown, shape: SchemaShape, repairs: string[]): unknown {
   const options = shape.anyOf ?? shape.oneOf ?? [shape];
-  const optionFor = (value: unknown): Shape | undefined => options.find(({ type }) => fits(value, type));
+  const optionFor = (value: unknown): SchemaShape | undefined => options.find(({ type }) => fits(value, type));
   const value = optionFor(given) ? given : (readings(given).find(optionFor) ?? given);
   if (value !== given) repairs.push(`read ${z.core.toDotPath(path) || "the arguments"} as ${typeOf(value)}`);
   const { items, properties, required = [] } = optionFor(value) ?? {};
@@ -84,6 +84,6 @@ function readings(value: unknown): unknown[] {
 
 const typeOf = (value: unknown): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 
-function fits(value: unknown, type: Shape["type"]): boolean {
+function fits(value: unknown, type: SchemaShape["type"]): boolean {
   return type === undefined || [type].flat().some((one) => (one === "integer" ? "number" : one) === typeOf(value));
 }

@@ -3,10 +3,10 @@ import type { ModelReply, RawCall } from "../domain/ports/model.ts";
 import { printedCalls } from "./printed-calls.ts";
 import { conform, isRecord, parseJson, squash } from "./repairs.ts";
 
-type Reading = { readonly args: Record<string, unknown> } | { readonly problem: string };
+type ReplyContext = { readonly args: Record<string, unknown> } | { readonly problem: string };
 
 /** `raw` is the arguments as the model sent them, and a `problem` is for the model. */
-export type ReadCall = { readonly name: string; readonly raw: string; readonly repairs: string[] } & Reading;
+export type ReadCall = { readonly name: string; readonly raw: string; readonly repairs: string[] } & ReplyContext;
 
 interface Tools {
   readonly known: ReadonlyMap<string, z.ZodType>;
@@ -41,7 +41,7 @@ function toolNamed(given: string, { known }: Tools): string {
   return [...known.keys()].find((name) => squash(name) === word) ?? given.slice(0, MAX_NAME_LENGTH);
 }
 
-function readArguments({ name, args }: RawCall, tools: Tools, repairs: string[]): Reading {
+function readArguments({ name, args }: RawCall, tools: Tools, repairs: string[]): ReplyContext {
   const schema = tools.known.get(name);
   if (!schema) return { problem: `There is no tool ${JSON.stringify(name)}. Use one of: ${tools.offered.join(", ")}.` };
   const given = args.trim() === "" ? {} : parseJson(args, repairs);

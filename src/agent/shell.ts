@@ -1,6 +1,6 @@
 import type { Policy } from "../domain/policy.ts";
-import type { Lab } from "../domain/ports/project.ts";
-import type { CommandResult, Sandbox, Setting } from "../domain/ports/sandbox.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
+import type { CommandResult, CommandSetup, Sandbox } from "../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
@@ -15,13 +15,13 @@ interface ShellTerms {
 
 /** Runs commands in the sandbox as the checks are run: installed, built, with services and a view of git. */
 export class Shell {
-  readonly #lab: Lab;
+  readonly #lab: ProjectPorts;
   readonly #terms: () => ShellTerms;
   readonly #built = new WeakMap<Workspace, Tree>();
   #history?: Promise<string>;
   #agentHistory?: Promise<string>;
 
-  constructor(lab: Lab, terms: () => ShellTerms) {
+  constructor(lab: ProjectPorts, terms: () => ShellTerms) {
     this.#lab = lab;
     this.#terms = terms;
   }
@@ -37,7 +37,7 @@ export class Shell {
   }
 
   /** What an agent's commands get besides: a temporary folder and a writable git directory, for its whole step. */
-  async sessionOf(workspace: Workspace, step: string): Promise<Pick<Setting, "gitFolder" | "sessionFolder">> {
+  async sessionOf(workspace: Workspace, step: string): Promise<Pick<CommandSetup, "gitFolder" | "sessionFolder">> {
     const [{ policy, base }, { repository }] = [this.#terms(), this.#lab];
     const { forbidden } = pathRules(policy);
     this.#agentHistory ??= repository
@@ -52,7 +52,7 @@ export class Shell {
     tree: Tree,
     signal: AbortSignal,
     { build: builds = true } = {},
-  ): Promise<{ setting: Setting; failure?: CommandResult }> {
+  ): Promise<{ setting: CommandSetup; failure?: CommandResult }> {
     const { policy, base, timeoutMs } = this.#terms();
     this.#history ??= this.#lab.repository.history(base.commit, base.tree, pathRules(policy).forbidden);
     const bare = {

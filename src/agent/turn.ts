@@ -6,9 +6,9 @@ import { MIN_OUTPUT_TOKENS, ratesAt } from "../domain/settings.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { type Conversation, openCall, promptBytes, type Trouble } from "./conversation.ts";
 import { judgeProgress } from "./progress.ts";
-import { type Room, roomFor, turnsToKeep } from "./window.ts";
+import { turnsToKeep, type WindowSpace, windowSpaceFor } from "./window.ts";
 
-export interface Limits {
+export interface TurnLimits {
   readonly budget: Budget;
   readonly usage: Usage;
   /** How long the run has waited for its model so far. */
@@ -29,43 +29,52 @@ const BACKOFF_MS = { first: 750, most: 300_000 };
 const ANOTHER_MODEL = "belay revise RUN --model PROVIDER/NAME";
 
 /** An agent's whole loop: run the open call, or else see that it is worth going on and ask the model again. */
-export function nextTurn(step: string, talk: Conversation, limits: Limits): Move {
-  if (talk.stop) return end(step, "failed", talk.stop);
-  const call = openCall(talk);
+export function nextTurn(step: string, conversation: Conversation, limits: TurnLimits): Move {
+  if (conversation.stop) return end(step, "failed", conversation.stop);
+  const call = openCall(conversation);
   if (call) {
     const { id, tool, target, args, problem } = call;
     return { step, perform: { effect: "tool", input: { id, tool, target, args, problem } } };
   }
-  if (talk.unusable >= MAX_UNUSABLE) {
+  if (conversation.unusable >= MAX_UNUSABLE) {
     const message = `The model gave ${MAX_UNUSABLE} replies in a row with no usable tool call.`;
     return end(step, "failed", { code: "model_error", message, next: `Try one that can call tools: ${ANOTHER_MODEL}` });
   }
-  const progress = judgeProgress(talk.progress);
+  const progress = judgeProgress(conversation.progress);
   if (progress && "stop" in progress) return end(step, "failed", progress.stop);
   if (progress) return { step, record: { type: "warned", step, about: progress.warn } };
 
-  const cure = talk.trouble && !talk.trouble.handled ? afterFault(step, talk, talk.trouble, limits) : undefined;
+  const cure =
+    conversation.trouble && !conversation.trouble.handled
+      ? afterFault(step, conversation, conversation.trouble, limits)
+      : undefined;
   if (cure) return cure;
 
-  if (limits.agent && talk.brief.role.output_schema === "change")
+  if (limits.agent && conversation.brief.role.output_schema === "change")
     return { step, perform: { effect: "agent", input: { name: limits.agent } } };
 
-  const room = roomFor(talk);
-  if (promptBytes(talk) > room.bytes) {
-    if (talk.turns.length === 0) return end(step, "failed", tooLong(talk.model.windowTokens, talk.trouble?.last));
-    return { step, record: { type: "compacted", step, keep: turnsToKeep(talk, room) } };
+  const room = windowSpaceFor(conversation);
+  if (promptBytes(conversation) > room.bytes) {
+    if (conversation.turns.length === 0)
+      return end(step, "failed", tooLong(conversation.model.windowTokens, conversation.trouble?.last));
+    return { step, record: { type: "compacted", step, keep: turnsToKeep(conversation, room) } };
   }
   const input = {
-    model: talk.model.id,
+    model: conversation.model.id,
     promptTokens: room.promptTokens,
-    maxOutputTokens: replyCap(room, talk.model, limits),
+    maxOutputTokens: replyCap(room, conversation.model, limits),
   };
   return { step, perform: { effect: "model", input } };
 }
 
 /** A first overflow needs no move of its own: it has made the room smaller, so a compaction follows. */
-function afterFault(step: string, talk: Conversation, { last, faults, at }: Trouble, limits: Limits): Move | undefined {
-  const { model } = talk;
+function afterFault(
+  step: string,
+  conversation: Conversation,
+  { last, faults, at }: Trouble,
+  limits: TurnLimits,
+): Move | undefined {
+  const { model } = conversation;
   const fail = (message: string, next = "Once that is mended, go on with belay revise RUN"): Move =>
     limits.fallback(step, message) ?? end(step, "failed", { code: "model_error", message, next });
 
@@ -97,16 +106,16 @@ export function isLimitWithEnd({ fault, retryAfterMs = 0 }: Fault): boolean {
 }
 
 /** Steps that run side by side each reserve their cap, so one that took all that is left would stop the others. */
-function replyCap({ promptTokens, outputTokens }: Room, model: GrantedModel, limits: Limits): number {
+function replyCap({ promptTokens, outputTokens }: WindowSpace, model: GrantedModel, limits: TurnLimits): number {
   const left = affordableOutput({ promptTokens, outputTokens: Infinity }, model, limits);
   return Math.min(outputTokens, left, Math.max(LARGE_REPLY.tokens, Math.floor(left * LARGE_REPLY.share)));
 }
 
 /** Near the end of the budget a shorter reply may still fit. If not even a short one does, the door refuses it. */
 export function affordableOutput(
-  { promptTokens, outputTokens }: Pick<Room, "promptTokens" | "outputTokens">,
+  { promptTokens, outputTokens }: Pick<WindowSpace, "promptTokens" | "outputTokens">,
   model: GrantedModel,
-  { budget, usage }: Pick<Limits, "budget" | "usage">,
+  { budget, usage }: Pick<TurnLimits, "budget" | "usage">,
 ): number {
   const { input = 0, output = 0, cache_write: cacheWrite = 0 } = model.price ? ratesAt(model.price, promptTokens) : {};
   const dollars = (budget.max_cost_usd ?? Infinity) - usage.cost_usd;

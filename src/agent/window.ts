@@ -8,26 +8,26 @@ const DEFAULT_OUTPUT_TOKENS = 32_000;
 const RESULT_BYTES = { least: 600, most: 30_000 };
 
 /** How one conversation shares out the model's window. */
-export interface Room {
+export interface WindowSpace {
   readonly promptTokens: number;
   readonly outputTokens: number;
   /** The most that a prompt may take. */
   readonly bytes: number;
 }
 
-export function roomFor(talk: Conversation): Room {
-  const { windowTokens, maxOutputTokens: stated } = talk.model;
-  const { counted, overflowBytes = Infinity } = talk;
+export function windowSpaceFor(conversation: Conversation): WindowSpace {
+  const { windowTokens, maxOutputTokens: stated } = conversation.model;
+  const { counted, overflowBytes = Infinity } = conversation;
   const rate = counted ? Math.max(LEAST_RATE, (1.1 * counted.tokens) / counted.bytes) : FIRST_RATE;
   const outputTokens = Math.floor(
     stated ? Math.min(stated, windowTokens / 2) : Math.min(DEFAULT_OUTPUT_TOKENS, windowTokens / 4),
   );
   const bytes = Math.min((windowTokens - outputTokens) / rate, overflowBytes * 0.75);
-  return { promptTokens: Math.ceil(promptBytes(talk) * rate), outputTokens, bytes };
+  return { promptTokens: Math.ceil(promptBytes(conversation) * rate), outputTokens, bytes };
 }
 
 /** Seldom and deep: the turns that stay fill a third of the room, or are the last one alone if that fits at all. */
-export function turnsToKeep({ turns, fixedBytes }: Conversation, room: Room): number {
+export function turnsToKeep({ turns, fixedBytes }: Conversation, room: WindowSpace): number {
   const free = room.bytes - fixedBytes;
   let [keep, bytes] = [0, 0];
   for (const turn of turns.slice(1).reverse()) {
@@ -39,7 +39,7 @@ export function turnsToKeep({ turns, fixedBytes }: Conversation, room: Room): nu
 }
 
 /** What the next result may take. The calls of one reply share it, so that their turn always fits. */
-export function resultBytes({ turns, fixedBytes }: Conversation, room: Room): number {
+export function resultBytes({ turns, fixedBytes }: Conversation, room: WindowSpace): number {
   const free = room.bytes - fixedBytes;
   const share = Math.min(free / 4, free * 0.6 - (turns.at(-1)?.bytes ?? 0));
   return Math.floor(Math.max(RESULT_BYTES.least, Math.min(RESULT_BYTES.most, share)));

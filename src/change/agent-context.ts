@@ -1,33 +1,36 @@
-import type { Desk } from "../agent/context.ts";
+import type { AgentContext } from "../agent/context.ts";
 import type { Conversation } from "../agent/conversation.ts";
 import type { ExternalAgent } from "../domain/ports/agent.ts";
 import { usageAt } from "../kernel/fold.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Authority } from "../policy/authority.ts";
 import { generatedTest } from "../policy/generated.ts";
-import type { Site } from "./context.ts";
-import { budgetOf, type Change, PLANNER } from "./state.ts";
+import type { ChangeContext } from "./context.ts";
+import { budgetOf, type ChangeState, PLANNER } from "./state.ts";
 import { checkWritten, whyNotReplan } from "./team/planner.ts";
 import { hasNoCallLeft } from "./team/staffing.ts";
 import { authorityOf, roleOf } from "./terms.ts";
 
 /** What the agents of a run draw on from outside it. */
-export type Counsel = Pick<Desk, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
+export type AgentServices = Pick<AgentContext, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
 
-export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: Counsel): Desk {
+export function agentContextOf(
+  { journal, project, copyOf, shell, secrets }: ChangeContext,
+  services: AgentServices,
+): AgentContext {
   const authority = remembered(journal);
   const conversation = (step: string): Conversation => {
-    const talk = journal.state.steps.get(step)?.talk;
-    if (!talk) throw new Error(`The step ${step} has not started.`);
-    return talk;
+    const conversation = journal.state.steps.get(step)?.conversation;
+    if (!conversation) throw new Error(`The step ${step} has not started.`);
+    return conversation;
   };
   return {
-    ...counsel,
+    ...services,
     run: journal.id,
-    root: lab.repository.root,
+    root: project.repository.root,
     grant: journal.state.grant,
     artifacts: journal.artifacts,
-    repository: lab.repository,
+    repository: project.repository,
     copy: copyOf,
     shell,
     secrets,
@@ -37,7 +40,7 @@ export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: 
       const { trial, policy } = journal.state;
       return generatedTest((trial && "generated" in trial && trial.generated) || [], policy.junit);
     },
-    means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.keeping.clock.now()) }),
+    means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,
     beforeAsking(step) {
       const id = conversation(step).brief.role.role_id;
@@ -64,7 +67,7 @@ export function deskOf({ journal, lab, copyOf, shell, secrets }: Site, counsel: 
 }
 
 /** Compiling globs costs more than a whole step, and what an authority rests on seldom changes. */
-function remembered(journal: Journal<Change>): (step: string) => Authority {
+function remembered(journal: Journal<ChangeState>): (step: string) => Authority {
   const known = new Map<string, { basis: readonly unknown[]; authority: Authority }>();
   return (step) => {
     const { state } = journal;

@@ -1,7 +1,7 @@
 import { BelayError } from "../domain/error.ts";
 import { APPLIES } from "../policy/roles.ts";
-import type { Site } from "./context.ts";
-import { afterwards, checkoutOf } from "./post-run-effects.ts";
+import type { ChangeContext } from "./context.ts";
+import { checkoutOf, postRunEffects } from "./post-run-effects.ts";
 import { candidateOf } from "./state.ts";
 
 interface Application {
@@ -12,15 +12,15 @@ interface Application {
 }
 
 /** Puts an ended run's diff into the checkout, whole or not at all. Says whether there was anything to do. */
-export async function applyRun(site: Site, { by, unverified, signal }: Application): Promise<boolean> {
-  const { journal, lab, copy } = site;
-  const perform = await afterwards(site, signal);
-  const [base, candidate, from] = [journal.state.grant.base.tree, await copy.rebuild(), await checkoutOf(site)];
-  const moved = new Set((await lab.repository.changes(base, from)).map(({ path }) => path));
+export async function applyRun(context: ChangeContext, { by, unverified, signal }: Application): Promise<boolean> {
+  const { journal, project, copy } = context;
+  const perform = await postRunEffects(context, signal);
+  const [base, candidate, from] = [journal.state.grant.base.tree, await copy.rebuild(), await checkoutOf(context)];
+  const moved = new Set((await project.repository.changes(base, from)).map(({ path }) => path));
   // What the person did to the files after an earlier apply is theirs, unless they have undone all of it.
   if (journal.state.applied && candidateOf(journal.state).changed.some((path) => moved.has(path))) return false;
 
-  const merge = moved.size === 0 ? { tree: candidate } : await lab.repository.merge(base, from, candidate);
+  const merge = moved.size === 0 ? { tree: candidate } : await project.repository.merge(base, from, candidate);
   if ("conflicts" in merge) {
     const message = `The checkout has moved, and the diff conflicts with it in ${merge.conflicts.join(", ")}.`;
     throw refusal("conflict", message, "Undo your changes there, or merge by hand from belay diff RUN.");
@@ -43,16 +43,20 @@ export async function applyRun(site: Site, { by, unverified, signal }: Applicati
 }
 
 /** Commits the candidate to a new branch. Its tip is the very tree that was verified, so nothing is checked again. */
-export async function branchRun(site: Site, name: string, { by, unverified, signal }: Application): Promise<boolean> {
-  const perform = await afterwards(site, signal);
-  const [tree, tip] = [await site.copy.rebuild(), await site.lab.repository.tip(name)];
+export async function branchRun(
+  context: ChangeContext,
+  name: string,
+  { by, unverified, signal }: Application,
+): Promise<boolean> {
+  const perform = await postRunEffects(context, signal);
+  const [tree, tip] = [await context.copy.rebuild(), await context.project.repository.tip(name)];
   if (tip && tip.tree !== tree) throw refusal("branch_exists", `The branch ${name} exists.`, "Give a new name.");
   if (!tip) await perform({ effect: "branch", input: { name, tree, by, unverified } });
   return !tip;
 }
 
 /** Why this run's diff may not be applied, if there is a reason. */
-export function checkApplicable({ run, state }: Site["journal"], unverified: boolean): void {
+export function checkApplicable({ run, state }: ChangeContext["journal"], unverified: boolean): void {
   const status = run.ended?.status;
   if (!status) throw refusal("not_ended", "The run has not ended.", "See what it waits for with belay status RUN.");
   if (state.policy.level < APPLIES) {

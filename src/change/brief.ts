@@ -9,7 +9,7 @@ import { matcher, pathRules } from "../policy/paths.ts";
 import { judges, PROPOSES, WRITES } from "../policy/roles.ts";
 import { stillAdmitted } from "./finish.ts";
 import { runsOf, writes } from "./plan/check-plan.ts";
-import { budgetOf, type Change, candidateOf } from "./state.ts";
+import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
 import { teamPieces, teamTerms } from "./team/brief.ts";
 import { checksOf, commandsFor, criteriaOf, holdsUnplanned, roleOf, toolsOf, untouchedBy } from "./terms.ts";
 
@@ -29,7 +29,7 @@ const EVIDENCE: Readonly<Record<Kind, string>> = {
 };
 
 /** All that an agent is told besides its own turns. It is made afresh at each compaction, so none of it is lost. */
-export function briefOf(state: Change, lane: string, roleId: string): Brief {
+export function briefOf(state: ChangeState, lane: string, roleId: string): Brief {
   const role = roleOf(state, roleId);
   const step = state.plan?.steps.find(({ id }) => id === lane);
   const tools = toolsOf(state, lane, role);
@@ -45,7 +45,7 @@ export function briefOf(state: Change, lane: string, roleId: string): Brief {
   return { role, tools, pieces, instructions: instructionsFor(role, state.grant.prompts?.[roleId]) };
 }
 
-function goalLines(state: Change): string[] {
+function goalLines(state: ChangeState): string[] {
   const {
     plan,
     grant,
@@ -67,7 +67,7 @@ function goalLines(state: Change): string[] {
   ];
 }
 
-function stepTerms(state: Change, step: CheckedStep, tools: readonly string[]): string[] {
+function stepTerms(state: ChangeState, step: CheckedStep, tools: readonly string[]): string[] {
   const { policy, grant } = state;
   const check = step.completion_check;
   return [
@@ -83,7 +83,7 @@ function stepTerms(state: Change, step: CheckedStep, tools: readonly string[]): 
   ];
 }
 
-function writeTerms(state: Change, step: CheckedStep): string {
+function writeTerms(state: ChangeState, step: CheckedStep): string {
   const paths = [...step.paths, ...state.widened];
   if (paths.includes("**")) return "You may write any file.";
   const others = holdsUnplanned(state)
@@ -92,7 +92,7 @@ function writeTerms(state: Change, step: CheckedStep): string {
   return `You may write: ${paths.join(", ")}. Any other write ${others}.`;
 }
 
-function standing(state: Change, lane: string): string {
+function standing(state: ChangeState, lane: string): string {
   const { tree, changed } = candidateOf(state, lane);
   const base = `The base is commit ${state.grant.base.commit}.`;
   if (changed.length === 0) return base;
@@ -100,7 +100,7 @@ function standing(state: Change, lane: string): string {
   return `${base} The copy is now tree ${tree}, with these changed: ${changed.slice(0, LISTED_FILES).join(", ")}${more}.`;
 }
 
-function revisionPieces({ grant: { revision } }: Change, role: Role): Piece[] {
+function revisionPieces({ grant: { revision } }: ChangeState, role: Role): Piece[] {
   if (!revision) return [];
   const earlier = [
     "You go on from an earlier attempt, whose changes are in the copy.",
@@ -116,7 +116,7 @@ function revisionPieces({ grant: { revision } }: Change, role: Role): Piece[] {
   ];
 }
 
-function projectPieces({ trial, recalled, lineage, policy }: Change, role: Role): Piece[] {
+function projectPieces({ trial, recalled, lineage, policy }: ChangeState, role: Role): Piece[] {
   if (!trial || "blocked" in trial) return [];
   const [{ readable }, roleReads] = [pathRules(policy), matcher(role.read)];
   const sources = role.output_schema === "change" && !lineage ? (trial.sources ?? []) : [];

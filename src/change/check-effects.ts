@@ -11,20 +11,20 @@ import type { Effect } from "../kernel/workflow.ts";
 import { literalGlob, pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
-import { tryBase } from "../verify/baseline.ts";
+import { runBaseline } from "../verify/baseline.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { EXAM_FAILED, type Exam } from "../verify/experiments/exam.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
 import { CLOSING, feedback } from "../verify/feedback.ts";
 import { withFindings } from "../verify/judgement/verdict.ts";
-import type { Terms, Trial, Waiver } from "../verify/request.ts";
+import type { Baseline, VerifyConfig, Waiver } from "../verify/request.ts";
 import { verify } from "../verify/verify.ts";
-import type { Site } from "./context.ts";
+import type { ChangeContext } from "./context.ts";
 import { isLast, MAX_HAND_BACKS, stillAdmitted } from "./finish.ts";
 import { footprintOf } from "./footprint.ts";
 import { namedSources } from "./named-sources.ts";
 import { writes } from "./plan/check-plan.ts";
-import { type Change, mayChange, notDoneOf } from "./state.ts";
+import { type ChangeState, mayChange, notDoneOf } from "./state.ts";
 import { criteriaOf, scopeOf, unplannedPaths } from "./terms.ts";
 
 /** The first request is kept small, since every later one repeats it. */
@@ -32,43 +32,43 @@ const FIRST_OUTPUT_CHARS = 1400;
 const FIRST_LISTING_BYTES = 500;
 const FAILURE_CHARS = 3000;
 
-const NOT_TRIED: Trial = { works: true, red: [], failingTests: [], output: "", timeoutMs: FIRST_TIMEOUT_MS };
+const NOT_TRIED: Baseline = { works: true, red: [], failingTests: [], output: "", timeoutMs: FIRST_TIMEOUT_MS };
 
 /** Tries the sandbox and the base's checks, so that a broken environment costs no tokens. */
-export function trialEffect(site: Site): Effect<"trial"> {
-  const { journal, lab, secrets } = site;
+export function baselineEffect(context: ChangeContext): Effect<"trial"> {
+  const { journal, project, secrets } = context;
   return {
     timed: false,
     async execute(_input, { signal }) {
-      const unavailable = await lab.sandbox.probe();
+      const unavailable = await project.sandbox.probe();
       if (unavailable)
         return {
           output: { blocked: { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.cure } },
         };
-      const terms = await termsOf(site);
+      const config = await verifyConfigOf(context);
       const program = /^[\p{L}\w.-]+(?=\s|$)/u.exec(journal.state.criterion ?? "")?.[0];
-      if (program && (await runFresh(site, terms.base, `command -v '${program}'`, signal)).exitCode !== 0) {
+      if (program && (await runFresh(context, config.base, `command -v '${program}'`, signal)).exitCode !== 0) {
         const message = `Your answer was taken as a shell command, and there is no program "${program}".`;
         return { output: { blocked: { code: "environment", message, next: 'Start again with --check "COMMAND".' } } };
       }
-      const trial = mayChange(journal.state) ? await tryBase(terms, lab, signal) : NOT_TRIED;
+      const trial = mayChange(journal.state) ? await runBaseline(config, project, signal) : NOT_TRIED;
       if (!trial.works) {
         const message = redact(`${trial.message}\n${trial.output}`, secrets).trim();
         return { output: { blocked: { code: "environment", message, next: trial.cure } } };
       }
-      const files = [...(await lab.repository.list(terms.base)).keys()].filter(pathRules(terms.policy).readable);
+      const files = [...(await project.repository.list(config.base)).keys()].filter(pathRules(config.policy).readable);
       const named = await namedSources(
-        lab.repository,
-        terms.base,
+        project.repository,
+        config.base,
         files,
-        `${terms.description}\n${trial.failingTests}`,
+        `${config.description}\n${trial.failingTests}`,
       );
       return {
         output: {
           sources: named.map(([source, text]) => ({ source, data: journal.artifacts.say(redact(text, secrets)) })),
           red: [...trial.red],
           output: journal.artifacts.say(
-            redact(excerpt(withoutNoise(trial.output, lab.repository.root), FIRST_OUTPUT_CHARS), secrets),
+            redact(excerpt(withoutNoise(trial.output, project.repository.root), FIRST_OUTPUT_CHARS), secrets),
           ),
           files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
           timeoutMs: trial.timeoutMs,
@@ -80,19 +80,19 @@ export function trialEffect(site: Site): Effect<"trial"> {
 }
 
 /** A step's own completion check, or an invariant. */
-export function checkEffect(site: Site): Effect<"check"> {
+export function checkEffect(context: ChangeContext): Effect<"check"> {
   return {
     timed: false,
     async execute({ tree, command }, { step, signal }) {
       const result = await runFresh(
-        site,
-        isInterim(site, step) ? await withoutExam(site, tree) : tree,
+        context,
+        isInterim(context, step) ? await withoutExam(context, tree) : tree,
         command,
         signal,
       );
       if (exitsZero(result)) return { output: { tree, command } };
-      const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), site.secrets));
-      const failure = site.journal.artifacts.say(
+      const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), context.secrets));
+      const failure = context.journal.artifacts.say(
         `\`${command}\` must pass after this step. ${endingOf(result)}\n${printed}`,
       );
       return { output: { tree, command, failure } };
@@ -101,25 +101,25 @@ export function checkEffect(site: Site): Effect<"check"> {
 }
 
 /** The analyst's tests are for the finished work, and cannot pass while a later step has yet to do its part. */
-function isInterim({ journal: { state, run } }: Site, step: string): boolean {
+function isInterim({ journal: { state, run } }: ChangeContext, step: string): boolean {
   const own = state.plan?.steps.find(({ id }) => id === step);
   return state.team.exam !== undefined && own !== undefined && writes(own) && !isLast(state, own) && !run.stopping;
 }
 
-async function withoutExam({ journal, lab, copy }: Site, tree: Tree): Promise<Tree> {
+async function withoutExam({ journal, project, copy }: ChangeContext, tree: Tree): Promise<Tree> {
   await copy.rebuild();
-  return lab.repository.compose(tree, new Map(journal.state.team.exam?.tests.map(({ path }) => [path, null])));
+  return project.repository.compose(tree, new Map(journal.state.team.exam?.tests.map(({ path }) => [path, null])));
 }
 
 /** A shell command on a fresh checkout, so that nothing an agent left in its copy has a say. */
 export async function runFresh(
-  { journal, lab, copy, shell }: Site,
+  { journal, project, copy, shell }: ChangeContext,
   tree: Tree,
   command: string,
   signal: AbortSignal,
 ): Promise<CommandResult> {
   await copy.rebuild();
-  const workspace = await lab.repository.checkout(tree, { hidden: pathRules(journal.state.policy).forbidden });
+  const workspace = await project.repository.checkout(tree, { hidden: pathRules(journal.state.policy).forbidden });
   try {
     return await shell.run(workspace, tree, ["sh", "-c", command], signal);
   } finally {
@@ -128,29 +128,29 @@ export async function runFresh(
 }
 
 /** The completion check. */
-export function verifyEffect(site: Site): Effect<"verify"> {
-  const { journal, lab, secrets } = site;
+export function verifyEffect(context: ChangeContext): Effect<"verify"> {
+  const { journal, project, secrets } = context;
   return {
     timed: false,
     async execute({ tree, onto }, { step, signal }) {
       const { state, artifacts } = journal;
-      const terms = await termsOf(site);
+      const config = await verifyConfigOf(context);
       // The last verdict is the one that a person reads, so it comes from the full checks.
-      const interim = isInterim(site, step);
+      const interim = isInterim(context, step);
       const quickFirst =
         onto === undefined &&
         !journal.run.stopping &&
         [...state.steps.values()].every(({ handBacks }) => handBacks < MAX_HAND_BACKS);
       const request = {
-        ...terms,
-        base: onto ?? terms.base,
-        candidate: interim ? await withoutExam(site, tree) : tree,
+        ...config,
+        base: onto ?? config.base,
+        candidate: interim ? await withoutExam(context, tree) : tree,
         quickFirst,
         waivers: waiversOf(state, onto),
       };
-      const exam = state.team.exam && !interim ? await examOf(site, state.team.exam.tests) : undefined;
+      const exam = state.team.exam && !interim ? await examOf(context, state.team.exam.tests) : undefined;
       const raw = withFindings(
-        await verify({ ...request, exam }, lab, signal),
+        await verify({ ...request, exam }, project, signal),
         unplannedPaths(state).map(unplannedNote),
         [],
       );
@@ -176,10 +176,10 @@ export function verifyEffect(site: Site): Effect<"verify"> {
           })),
           report: artifacts.say(report),
           feedback: artifacts.say(
-            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), lab.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${stillAdmitted(notDone)}` : ""}`,
+            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), project.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${stillAdmitted(notDone)}` : ""}`,
           ),
           isInterim: interim || undefined,
-          footprint: artifacts.say(JSON.stringify(await footprintOf(lab.repository, request.base, tree))),
+          footprint: artifacts.say(JSON.stringify(await footprintOf(project.repository, request.base, tree))),
         },
       };
     },
@@ -199,19 +199,23 @@ function unplannedNote(path: string): Finding {
 }
 
 /** What a person accepted in the candidate stays accepted when it is merged. */
-function waiversOf({ accepted, verdict }: Change, onto: Tree | undefined): Waiver[] {
+function waiversOf({ accepted, verdict }: ChangeState, onto: Tree | undefined): Waiver[] {
   if (!accepted || onto === undefined) return [];
   const { by, reason = "accepted in the run" } = accepted;
   return verdict?.findings.map(({ id }) => ({ finding: id, by, reason })) ?? [];
 }
 
-export async function examOf({ journal }: Site, tests: readonly ExamFile[]): Promise<Exam> {
+export async function examOf({ journal }: ChangeContext, tests: readonly ExamFile[]): Promise<Exam> {
   return new Map(
     await Promise.all(tests.map(async ({ path, content }) => [path, await journal.artifacts.get(content)] as const)),
   );
 }
 
-export async function termsOf({ journal: { state, artifacts }, lab: { repository }, copy }: Site): Promise<Terms> {
+export async function verifyConfigOf({
+  journal: { state, artifacts },
+  project: { repository },
+  copy,
+}: ChangeContext): Promise<VerifyConfig> {
   const { policy, installed, grant } = state;
   const { task, base, holdout } = grant;
   await copy.rebuild();

@@ -1,36 +1,40 @@
-import { Copy } from "../agent/copy.ts";
+import { WorkingCopy } from "../agent/copy.ts";
 import { Shell } from "../agent/shell.ts";
 import { fingerprint } from "../domain/hash.ts";
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
-import { type Change, lineageOf, RUN } from "./state.ts";
+import { type ChangeState, lineageOf, RUN } from "./state.ts";
 
 /** A run, with the repository and sandbox that it works in. */
-export interface Site {
-  readonly journal: Journal<Change>;
-  readonly lab: Lab;
+export interface ChangeContext {
+  readonly journal: Journal<ChangeState>;
+  readonly project: ProjectPorts;
   /** The run's own copy. */
-  readonly copy: Copy;
+  readonly copy: WorkingCopy;
   readonly shell: Shell;
   readonly secrets: readonly string[];
   /** The run's copy, unless the step writes apart. */
-  copyOf(step: string): Copy;
+  copyOf(step: string): WorkingCopy;
   discardCopies(): Promise<void>;
 }
 
-export function siteOf(journal: Journal<Change>, lab: Lab, secrets: readonly string[]): Site {
+export function changeContextOf(
+  journal: Journal<ChangeState>,
+  project: ProjectPorts,
+  secrets: readonly string[],
+): ChangeContext {
   const { base } = journal.state.grant;
-  const copies = new Map<string, Copy>();
-  const copyOf = (step: string): Copy => {
+  const copies = new Map<string, WorkingCopy>();
+  const copyOf = (step: string): WorkingCopy => {
     const owner = journal.state.steps.get(step)?.apart ? step : RUN;
     const copy =
       copies.get(owner) ??
-      new Copy({
+      new WorkingCopy({
         name: owner === RUN ? journal.id : `${journal.id}-${fingerprint(owner, 8)}`,
         base,
-        repository: lab.repository,
+        repository: project.repository,
         artifacts: journal.artifacts,
         hidden: () => pathRules(journal.state.policy).forbidden,
         lineage: () => lineageOf(journal.state, owner),
@@ -38,12 +42,12 @@ export function siteOf(journal: Journal<Change>, lab: Lab, secrets: readonly str
     copies.set(owner, copy);
     return copy;
   };
-  const shell = new Shell(lab, () => {
+  const shell = new Shell(project, () => {
     const { policy, trial } = journal.state;
     return { policy, base, timeoutMs: trial && "timeoutMs" in trial ? trial.timeoutMs : FIRST_TIMEOUT_MS };
   });
   const discardCopies = async (): Promise<void> => {
     for (const copy of copies.values()) await copy.discard();
   };
-  return { journal, lab, copy: copyOf(RUN), shell, secrets, copyOf, discardCopies };
+  return { journal, project, copy: copyOf(RUN), shell, secrets, copyOf, discardCopies };
 }

@@ -8,7 +8,7 @@ import type { DecisionWording } from "../runs/output/wording.ts";
 import { commandsOf } from "./plan/check-plan.ts";
 
 /** The fields that the kinds of decision have between them. */
-interface Subject extends CheckedPlan, Disagreement {
+interface ChangeSubject extends CheckedPlan, Disagreement {
   readonly checks: readonly string[];
   readonly criteria: readonly Criterion[];
   readonly level: number;
@@ -35,7 +35,7 @@ interface Subject extends CheckedPlan, Disagreement {
 const SEE_DIFF = "Read the change with belay diff RUN";
 const SEE_HELD = "See the edit with belay diff RUN --held";
 
-export const CHANGE_DECISIONS: DecisionWording<Subject> = {
+export const CHANGE_DECISIONS: DecisionWording<ChangeSubject> = {
   plan: ({ goal, steps, checks, criteria, invariants, budget, level }) => [
     `Plan: ${goal}`,
     ...steps.flatMap(stepLines),

@@ -3,14 +3,14 @@ import type { DependencyChange } from "../domain/dependency.ts";
 import type { Event } from "../domain/events.ts";
 import type { Report } from "../domain/report.ts";
 import { literalGlob } from "../policy/paths.ts";
-import { type Change, candidateOf, RUN, withStep } from "./state.ts";
+import { type ChangeState, candidateOf, RUN, withStep } from "./state.ts";
 
 /** A person said no to a write. It is undone, the agent is told why, and the run goes on. */
-export function foldRefusal(before: Change, { step, by, reason }: Event<"declined">): Change {
+export function foldRefusal(before: ChangeState, { step, by, reason }: Event<"declined">): ChangeState {
   const own = before.steps.get(step);
   if (!own?.asked) return before;
   const {
-    talk,
+    conversation,
     held,
     asked: { kind, subject },
   } = own;
@@ -25,16 +25,19 @@ export function foldRefusal(before: Change, { step, by, reason }: Event<"decline
   if (!held) return withStep(state, step, { undo: { paths, why: why(paths) } });
 
   const result = { status: "denied", text: why(held.touched) } as const;
-  const isExternal = state.grant.agent !== undefined && talk.brief.role.output_schema === "change";
-  const told = isExternal && openCall(talk) ? settle(talk, result) : refuseLastResult(talk, held.tree, result);
-  return withStep(state, step, { held: undefined, talk: told });
+  const isExternal = state.grant.agent !== undefined && conversation.brief.role.output_schema === "change";
+  const told =
+    isExternal && openCall(conversation)
+      ? settle(conversation, result)
+      : refuseLastResult(conversation, held.tree, result);
+  return withStep(state, step, { held: undefined, conversation: told });
 }
 
 /**
  * Takes in a writer's `finish`. What it admitted earlier stands until it has changed the tree and given a new list,
  * so that finishing a second time cannot drop an admission.
  */
-export function foldReport(state: Change, step: string, { summary, not_done: items }: Report): Change {
+export function foldReport(state: ChangeState, step: string, { summary, not_done: items }: Report): ChangeState {
   const { tree } = state.steps.get(step)?.held ?? candidateOf(state, step);
   const admitted = new Map(state.admitted);
   // An earlier run's list, or that of a step which a new plan dropped, is this step's to settle.

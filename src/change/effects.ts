@@ -2,25 +2,25 @@ import { agentEffect } from "../agent/external/effect.ts";
 import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { toolEffect } from "../agent/tools/effect.ts";
 import type { Effects } from "../kernel/workflow.ts";
-import { type Counsel, deskOf } from "./agent-context.ts";
-import { checkEffect, trialEffect, verifyEffect } from "./check-effects.ts";
-import type { Site } from "./context.ts";
+import { type AgentServices, agentContextOf } from "./agent-context.ts";
+import { baselineEffect, checkEffect, verifyEffect } from "./check-effects.ts";
+import type { ChangeContext } from "./context.ts";
 import { installEffect } from "./install.ts";
 import { teamEffects } from "./team/effects.ts";
 import { undoEffect } from "./undo.ts";
 
-export function effectsOf(site: Site, counsel: Counsel): Effects {
-  const desk = deskOf(site, counsel);
+export function effectsOf(context: ChangeContext, services: AgentServices): Effects {
+  const agentContext = agentContextOf(context, services);
   return {
-    ...teamEffects(site, desk),
-    model: modelEffect(desk),
-    tool: toolEffect(desk),
-    agent: counsel.agent && agentEffect(desk, counsel.agent),
-    trial: trialEffect(site),
-    install: installEffect(site),
-    undo: undoEffect(site),
-    check: checkEffect(site),
-    verify: verifyEffect(site),
-    wait: waitEffect(site.journal.keeping.clock),
+    ...teamEffects(context, agentContext),
+    model: modelEffect(agentContext),
+    tool: toolEffect(agentContext),
+    agent: services.agent && agentEffect(agentContext, services.agent),
+    trial: baselineEffect(context),
+    install: installEffect(context),
+    undo: undoEffect(context),
+    check: checkEffect(context),
+    verify: verifyEffect(context),
+    wait: waitEffect(context.journal.deps.clock),
   };
 }

@@ -1,11 +1,11 @@
-import type { Said } from "../domain/artifact.ts";
+import type { TextRef } from "../domain/artifact.ts";
 import type { Question } from "../domain/events.ts";
 import type { CheckedStep } from "../domain/plan.ts";
 import { overspend } from "../kernel/spend.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { matcher } from "../policy/paths.ts";
 import { runsOf, writes } from "./plan/check-plan.ts";
-import { type Change, candidateOf, type Moment, mayChange, notDoneOf, type StepState } from "./state.ts";
+import { type ChangeState, candidateOf, mayChange, notDoneOf, type StepLimits, type StepState } from "./state.ts";
 import { send } from "./team/staffing.ts";
 import { unplannedPaths, untouchedBy } from "./terms.ts";
 
@@ -13,12 +13,17 @@ export const MAX_HAND_BACKS = 3;
 
 /** What the agent is told, and what the person is if that was its last chance. */
 interface Shortfall {
-  readonly findings: Said;
+  readonly findings: TextRef;
   readonly why?: string;
 }
 
 /** The move that finds something out or asks a person, a shortfall, or nothing if all is well. */
-type Judge = (state: Change, step: CheckedStep, own: StepState, moment: Moment) => Move | Shortfall | undefined;
+type Judge = (
+  state: ChangeState,
+  step: CheckedStep,
+  own: StepState,
+  moment: StepLimits,
+) => Move | Shortfall | undefined;
 
 const UNCHANGED = {
   findings: "You have changed nothing, so the step is not done. Make the change, or call ask_human.",
@@ -26,7 +31,7 @@ const UNCHANGED = {
 };
 
 /** What follows an agent's `finish`. Its report is passed on, and is never evidence. */
-export function finishing(state: Change, step: CheckedStep, own: StepState, moment: Moment): Move {
+export function finishing(state: ChangeState, step: CheckedStep, own: StepState, moment: StepLimits): Move {
   const { id } = step;
   for (const judge of mayChange(state) ? [artifact, invariants, commands, completion, questions] : []) {
     const outcome = judge(state, step, own, moment);
@@ -49,9 +54,10 @@ const artifact: Judge = (state, step, own) => {
   const { id, expected_artifact: expected, completion_check: check } = step;
   const missing = { findings: `The step must leave ${expected}, and it has not.`, why: `It left no ${expected}.` };
   if (expected === "exam") {
-    const [tests, { exam }] = [own.talk.claim?.tests, state.team];
+    const [tests, { exam }] = [own.conversation.claim?.tests, state.team];
     if (!tests?.length) return missing;
-    if (!exam || exam.of !== own.talk.claim) return { step: id, perform: { effect: "examine", input: { tests } } };
+    if (!exam || exam.of !== own.conversation.claim)
+      return { step: id, perform: { effect: "examine", input: { tests } } };
     return exam.tests.length > 0 ? undefined : { findings: exam.printed, why: "None of its tests fails on the base." };
   }
   const isFile = /^\S+\.\w+$/.test(expected);
@@ -109,7 +115,9 @@ const completion: Judge = (state, step, own, { usage, budget }) => {
     };
   }
   const isDoubted = verdict.verdict !== "verified" && accepted?.tree !== tree;
-  return isDoubted && mayRetry && !own.talk.claim?.not_done?.length ? { findings: verdict.feedback } : undefined;
+  return isDoubted && mayRetry && !own.conversation.claim?.not_done?.length
+    ? { findings: verdict.feedback }
+    : undefined;
 };
 
 const questions: Judge = (state, step) => {
@@ -118,7 +126,7 @@ const questions: Judge = (state, step) => {
 };
 
 /** What a person has yet to decide about a finished diff that its verdict does not reject. */
-export function openQuestion(state: Change): Question | undefined {
+export function openQuestion(state: ChangeState): Question | undefined {
   const { verdict, accepted, excused, grant } = state;
   const { tree } = candidateOf(state);
   const judged = { tree, summary: verdict?.summary, findings: verdict?.findings };
@@ -136,6 +144,6 @@ export function stillAdmitted(items: readonly string[]): string {
   return `Listed as not done: ${items.join("; ")}\nThat list stands until finish gives a new not_done, which may be empty.`;
 }
 
-export function isLast({ plan }: Change, step: CheckedStep): boolean {
+export function isLast({ plan }: ChangeState, step: CheckedStep): boolean {
   return step === plan?.steps.findLast(writes);
 }

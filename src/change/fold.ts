@@ -9,12 +9,12 @@ import { literalGlob } from "../policy/paths.ts";
 import { canChange, PROPOSES } from "../policy/roles.ts";
 import { briefOf } from "./brief.ts";
 import { foldRefusal, foldReport } from "./decisions.ts";
-import { type Change, candidateOf, RUN, type StepState, withStep } from "./state.ts";
+import { type ChangeState, candidateOf, RUN, type StepState, withStep } from "./state.ts";
 import { foldTeam, startTeam } from "./team/fold.ts";
 
 const UNJUDGED = { judged: undefined, accepted: undefined };
 
-export function start(started: Event<"started">): Change {
+export function start(started: Event<"started">): ChangeState {
   const grant = started.grant as Grant;
   const { policy, checkout, revision } = grant;
   const nothing = {
@@ -39,17 +39,17 @@ export function start(started: Event<"started">): Change {
   };
 }
 
-export function fold(before: Change, event: Event): Change {
+export function fold(before: ChangeState, event: Event): ChangeState {
   const state = foldRun(foldTeam(before, event), event);
   const own = "step" in event && state.steps.get(event.step);
   const change = own && foldStep(own, event, state);
   if (!change) return state;
-  const { claim, brief } = change.talk ?? own.talk;
-  const isReport = claim && claim !== own.talk.claim && brief.role.output_schema === "change";
+  const { claim, brief } = change.conversation ?? own.conversation;
+  const isReport = claim && claim !== own.conversation.claim && brief.role.output_schema === "change";
   return withStep(isReport ? foldReport(state, event.step, claim) : state, event.step, change);
 }
 
-function foldRun(state: Change, event: Event): Change {
+function foldRun(state: ChangeState, event: Event): ChangeState {
   switch (event.type) {
     case "drifted":
       return { ...state, drift: event };
@@ -61,13 +61,13 @@ function foldRun(state: Change, event: Event): Change {
       return { ...state, ...UNJUDGED, plan: event.plan, planSource: event.source };
     case "step_started": {
       const { models } = state.grant;
-      const talk = open(
+      const conversation = open(
         briefOf(state, event.step, event.role),
         models.find(({ id }) => id === event.model) ?? models[0],
       );
       const apart = event.apart ? { lineage: state.lineage } : undefined;
       return withStep(state, event.step, {
-        talk,
+        conversation,
         apart,
         from: candidateOf(state).tree,
         handBacks: 0,
@@ -86,7 +86,10 @@ function foldRun(state: Change, event: Event): Change {
   }
 }
 
-function foldOutcome(state: Change, { step, response: { effect, output }, objection }: Event<"outcome">): Change {
+function foldOutcome(
+  state: ChangeState,
+  { step, response: { effect, output }, objection }: Event<"outcome">,
+): ChangeState {
   const edit = "edit" in output ? output.edit : undefined;
   if (objection?.is === "held") return withStep(state, step, { held: edit });
   if (objection) return keep(state, step, "allowed" in output ? output.allowed : undefined);
@@ -117,7 +120,10 @@ function foldOutcome(state: Change, { step, response: { effect, output }, object
   }
 }
 
-function foldDecision(state: Change, { step, question: { kind, subject }, answer, by }: Event<"decided">): Change {
+function foldDecision(
+  state: ChangeState,
+  { step, question: { kind, subject }, answer, by }: Event<"decided">,
+): ChangeState {
   const { drift, policy, checkout } = state;
   if (kind === "criterion") return { ...state, criterion: answer };
   if (kind === "stale_memory") return { ...state, recalled: undefined };
@@ -138,43 +144,45 @@ function foldDecision(state: Change, { step, question: { kind, subject }, answer
   };
 }
 
-function foldStep(own: StepState, event: Event & { step: string }, state: Change): Partial<StepState> | undefined {
+function foldStep(own: StepState, event: Event & { step: string }, state: ChangeState): Partial<StepState> | undefined {
   const work = candidateOf(state, event.step);
-  const talk = follow(own.talk, event, work);
+  const conversation = follow(own.conversation, event, work);
   switch (event.type) {
     case "compacted":
-      return { talk: compact(talk, event.keep, briefOf(state, event.step, talk.brief.role.role_id)) };
+      return {
+        conversation: compact(conversation, event.keep, briefOf(state, event.step, conversation.brief.role.role_id)),
+      };
     case "asked":
       return { asked: event.question };
     case "handed_back":
-      return { talk, done: false, handBacks: own.handBacks + 1, handedBack: work.tree };
+      return { conversation, done: false, handBacks: own.handBacks + 1, handedBack: work.tree };
     case "decided":
       if (event.question.kind !== "proposal") return { held: undefined };
       return {
         done: false,
         proposals: [],
-        talk: settle(talk, { status: "ok", text: `The person answers: ${event.answer}` }),
+        conversation: settle(conversation, { status: "ok", text: `The person answers: ${event.answer}` }),
       };
     case "outcome":
-      return { talk, ...noted(own, event, state) };
+      return { conversation, ...noted(own, event, state) };
     default:
-      return talk === own.talk ? undefined : { talk };
+      return conversation === own.conversation ? undefined : { conversation };
   }
 }
 
 function noted(
   own: StepState,
   { response: { effect, output } }: Event<"outcome">,
-  { policy }: Change,
+  { policy }: ChangeState,
 ): Partial<StepState> | undefined {
   if (effect === "check") return { checks: [...own.checks.filter(({ tree }) => tree === output.tree), output] };
   if ("failure" in output && output.failure)
-    return { talk: settle(own.talk, { status: "error", text: output.failure }) };
-  const call = effect === "tool" && policy.level === PROPOSES && openCall(own.talk);
+    return { conversation: settle(own.conversation, { status: "error", text: output.failure }) };
+  const call = effect === "tool" && policy.level === PROPOSES && openCall(own.conversation);
   return call && canChange(call.tool) ? { proposals: [...own.proposals, `${call.tool} ${call.target}`] } : undefined;
 }
 
-function keep(state: Change, step: string, edit: Edit | undefined): Change {
+function keep(state: ChangeState, step: string, edit: Edit | undefined): ChangeState {
   if (!edit) return state;
   const apart = state.steps.get(step)?.apart;
   const lineage = { edit, before: (apart ?? state).lineage };
@@ -182,11 +190,11 @@ function keep(state: Change, step: string, edit: Edit | undefined): Change {
 }
 
 /** With no sandbox, a policy that names no commands allows none, whatever the run was granted. */
-function withCommands(policy: Policy, { grant }: Change): Policy {
+function withCommands(policy: Policy, { grant }: ChangeState): Policy {
   return grant.sandboxed ? policy : { commands: [], ...policy };
 }
 
-function widen(state: Change, paths: readonly string[]): Change {
+function widen(state: ChangeState, paths: readonly string[]): ChangeState {
   return paths.length === 0
     ? state
     : { ...state, widened: [...new Set([...state.widened, ...paths.map(literalGlob)])] };

@@ -1,13 +1,13 @@
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import { Journal } from "../kernel/journal.ts";
-import { siteOf } from "./context.ts";
-import type { Change } from "./state.ts";
+import { changeContextOf } from "./context.ts";
+import type { ChangeState } from "./state.ts";
 
 /** Once the run that this one comes after has ended, its candidate is this one's base, or its failure this one's end. */
-export async function followOn(journal: Journal<Change>, lab: Lab): Promise<void> {
+export async function followOn(journal: Journal<ChangeState>, project: ProjectPorts): Promise<void> {
   const on = journal.run.ticket?.after;
   if (on === undefined || journal.state.isBased || journal.run.ended) return;
-  const earlier = await Journal.open(journal.keeping, on);
+  const earlier = await Journal.open(journal.deps, on);
   const status = earlier.run.ended?.status;
   if (status === undefined) return;
   if (status !== "succeeded") {
@@ -16,7 +16,7 @@ export async function followOn(journal: Journal<Change>, lab: Lab): Promise<void
     return void journal.record({ type: "ended", status: "blocked", reason: { code: "after_failed", message, next } });
   }
   const { commit } = earlier.state.grant.base;
-  const tree = await siteOf(earlier, lab, []).copy.rebuild();
-  const patch = await lab.repository.patch((await lab.repository.resolve(commit)).tree, tree);
+  const tree = await changeContextOf(earlier, project, []).copy.rebuild();
+  const patch = await project.repository.patch((await project.repository.resolve(commit)).tree, tree);
   journal.record({ type: "based", on, base: { commit, tree, patch: journal.artifacts.put(patch) } });
 }

@@ -9,13 +9,13 @@ import { excerpt } from "../text/excerpt.ts";
 import { isManifest, relockCommand } from "../verify/dependencies/dependencies.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
 import { undecided } from "../verify/judgement/installs.ts";
-import type { Site } from "./context.ts";
+import type { ChangeContext } from "./context.ts";
 
 const FAILURE_CHARS = 3000;
 
 /** Takes on the packages that the agent's manifests now name, once a person or the task has allowed them. */
-export function installEffect(site: Site): Effect<"install"> {
-  const { journal, lab, copy, secrets } = site;
+export function installEffect(context: ChangeContext): Effect<"install"> {
+  const { journal, project, copy, secrets } = context;
   return {
     timed: false,
     async authorize({ dependencies }) {
@@ -31,8 +31,8 @@ export function installEffect(site: Site): Effect<"install"> {
     async execute({ dependencies }, { signal }) {
       const { policy } = journal.state;
       if (policy.setup === undefined) return { output: {} };
-      const locked = await relock(site, dependencies, signal);
-      const outcome = "tree" in locked ? await install(locked.tree, policy, lab, signal) : locked;
+      const locked = await relock(context, dependencies, signal);
+      const outcome = "tree" in locked ? await install(locked.tree, policy, project, signal) : locked;
       if ("tree" in locked && !("output" in outcome)) return { output: { edit: await copy.editTo(locked.tree) } };
       const printed = redact(excerpt("output" in outcome ? outcome.output : "", FAILURE_CHARS), secrets);
       const failure = `The changed dependencies cannot be installed, so this call did nothing.\n${frame("the installer", printed)}`;
@@ -43,7 +43,7 @@ export function installEffect(site: Site): Effect<"install"> {
 
 /** The agent has no network, so Belay brings the lock files in line with its manifests. */
 async function relock(
-  { journal, lab: { repository, sandbox, progress }, copy }: Site,
+  { journal, project: { repository, sandbox, progress }, copy }: ChangeContext,
   dependencies: readonly DependencyChange[],
   signal: AbortSignal,
 ): Promise<{ tree: Tree } | { output: string }> {

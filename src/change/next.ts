@@ -9,7 +9,7 @@ import { judges } from "../policy/roles.ts";
 import { finishing, openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
 import { prepare } from "./prepare.ts";
-import { budgetOf, type Change, candidateOf, type Moment, mayChange, PLANNER, RUN } from "./state.ts";
+import { budgetOf, type ChangeState, candidateOf, mayChange, PLANNER, RUN, type StepLimits } from "./state.ts";
 import { afterStop } from "./stop.ts";
 import { arbitration } from "./team/arbitration.ts";
 import { planning } from "./team/planner.ts";
@@ -18,7 +18,7 @@ import { fallback, startStep } from "./team/staffing.ts";
 import { roleOf } from "./terms.ts";
 
 /** triage → plan → approval → steps, each ending in its check → review → done. */
-export function next(state: Change, run: RunState): readonly Move[] {
+export function next(state: ChangeState, run: RunState): readonly Move[] {
   if (run.stopping) return [afterStop(state, run.stopping.reason)];
   const preparation = nextBeforeWork(state, run);
   if (preparation.length > 0 || (run.ticket?.after && !state.isBased)) return preparation;
@@ -37,7 +37,7 @@ export function next(state: Change, run: RunState): readonly Move[] {
   return dispute ? [dispute, ...moves] : moves;
 }
 
-export function nextBeforeWork(state: Change, run: RunState): readonly Move[] {
+export function nextBeforeWork(state: ChangeState, run: RunState): readonly Move[] {
   const { drift, approved, trial } = state;
   if (drift) return [{ step: RUN, ask: driftQuestion(state, drift) }];
   const isPrepared = approved.includes("plan") && trial && "red" in trial;
@@ -45,7 +45,7 @@ export function nextBeforeWork(state: Change, run: RunState): readonly Move[] {
   return move ? [move] : [];
 }
 
-function momentOf(state: Change, run: RunState): Moment {
+function momentOf(state: ChangeState, run: RunState): StepLimits {
   return {
     run,
     usage: run.usage,
@@ -64,7 +64,7 @@ function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
 }
 
 /** A step that starts `behind` an open writer gets a copy of its own, and joins the run's when that writer is done. */
-function advance(state: Change, step: CheckedStep, behind: boolean, moment: Moment): Move | undefined {
+function advance(state: ChangeState, step: CheckedStep, behind: boolean, moment: StepLimits): Move | undefined {
   const { id, agent } = step;
   if (judges(roleOf(state, agent))) return reviewing(state, step, moment);
   const own = state.steps.get(id);
@@ -72,17 +72,17 @@ function advance(state: Change, step: CheckedStep, behind: boolean, moment: Mome
   if (own.undo) return { step: id, perform: { effect: "undo", input: own.undo } };
 
   // Installing waits until something is to be run, so that one decision covers a series of edits.
-  const { claim } = own.talk;
+  const { claim } = own.conversation;
   const { dependencies } = candidateOf(state, id);
-  const runsCode = writes(step) && (claim !== undefined || openCall(own.talk)?.tool === "run_command");
+  const runsCode = writes(step) && (claim !== undefined || openCall(own.conversation)?.tool === "run_command");
   const installs = runsCode && JSON.stringify(dependencies) !== JSON.stringify(state.installed);
   if (own.apart && (claim || installs))
     return behind ? undefined : { step: id, perform: { effect: "integrate", input: {} } };
   if (installs) return { step: id, perform: { effect: "install", input: { dependencies } } };
-  return claim ? finishing(state, step, own, moment) : nextTurn(id, own.talk, moment);
+  return claim ? finishing(state, step, own, moment) : nextTurn(id, own.conversation, moment);
 }
 
-function conclude(state: Change, moment: Moment): Move {
+function conclude(state: ChangeState, moment: StepLimits): Move {
   const { plan, steps, verdict, accepted, grant } = state;
   if (grant.reviewed) {
     return end(RUN, "succeeded", {
@@ -93,7 +93,7 @@ function conclude(state: Change, moment: Moment): Move {
   }
   if (!mayChange(state)) {
     const step = plan?.steps.at(-1)?.id ?? RUN;
-    const { summary, tasks, evidence } = steps.get(step)?.talk.claim ?? {};
+    const { summary, tasks, evidence } = steps.get(step)?.conversation.claim ?? {};
     const actions = [...steps.values()].flatMap(({ proposals }) => proposals);
     return { step, ask: { kind: "proposal", needs: "input", subject: { summary, evidence, tasks, actions } } };
   }
@@ -109,7 +109,7 @@ function conclude(state: Change, moment: Moment): Move {
   return end(RUN, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
 }
 
-function driftQuestion({ checkout }: Change, { head, policy }: Event<"drifted">): Question {
+function driftQuestion({ checkout }: ChangeState, { head, policy }: Event<"drifted">): Question {
   const changes = [
     ...(head
       ? [`HEAD moved from ${checkout.head.slice(0, 8)} to ${head.slice(0, 8)}; the run would keep its old base.`]

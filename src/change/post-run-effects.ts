@@ -1,35 +1,38 @@
 import type { Request } from "../domain/effects.ts";
-import type { Draft, Tree } from "../domain/ports/workspace.ts";
-import { act, recover } from "../kernel/execute-effect.ts";
+import type { CommitDraft, Tree } from "../domain/ports/workspace.ts";
+import { executeEffect, recover } from "../kernel/execute-effect.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { pathRules } from "../policy/paths.ts";
 import { verifyEffect } from "./check-effects.ts";
-import type { Site } from "./context.ts";
+import type { ChangeContext } from "./context.ts";
 import { RUN } from "./state.ts";
 
 /** The door, for what a person asks of a run that has ended. No workflow asks for these effects. */
-export async function afterwards(site: Site, signal: AbortSignal): Promise<(request: Request) => Promise<void>> {
-  const effects = { verify: verifyEffect(site), apply: applyEffect(site), branch: branchEffect(site) };
-  await recover(site.journal, effects);
-  return (request) => act(site.journal, effects, RUN, request, signal);
+export async function postRunEffects(
+  context: ChangeContext,
+  signal: AbortSignal,
+): Promise<(request: Request) => Promise<void>> {
+  const effects = { verify: verifyEffect(context), apply: applyEffect(context), branch: branchEffect(context) };
+  await recover(context.journal, effects);
+  return (request) => executeEffect(context.journal, effects, RUN, request, signal);
 }
 
-export function checkoutOf({ lab, journal }: Site): Promise<Tree> {
-  return lab.repository.workingTree(pathRules(journal.state.grant.policy).forbidden);
+export function checkoutOf({ project, journal }: ChangeContext): Promise<Tree> {
+  return project.repository.workingTree(pathRules(journal.state.grant.policy).forbidden);
 }
 
-function applyEffect(site: Site): Effect<"apply"> {
+function applyEffect(context: ChangeContext): Effect<"apply"> {
   return {
     timed: false,
     async execute({ from, to }) {
-      await site.lab.repository.updateWorkingTree(from, to);
+      await context.project.repository.updateWorkingTree(from, to);
       return { output: {} };
     },
-    reconcile: async ({ to }) => ((await checkoutOf(site)) === to ? {} : undefined),
+    reconcile: async ({ to }) => ((await checkoutOf(context)) === to ? {} : undefined),
   };
 }
 
-function branchEffect({ journal, lab: { repository } }: Site): Effect<"branch"> {
+function branchEffect({ journal, project: { repository } }: ChangeContext): Effect<"branch"> {
   return {
     timed: false,
     async execute({ name, tree, unverified }) {
@@ -39,7 +42,7 @@ function branchEffect({ journal, lab: { repository } }: Site): Effect<"branch"> 
       const own = `${grant.task.title}\n\nBelay's verdict${unverified ? ", overruled" : ""}: ${judged}\n\nBelay-Run: ${journal.id}\n`;
       // The base gets a commit of its own where it has none, so that the last one holds the diff and nothing else.
       const isCommitted = (await repository.resolve(grant.base.commit)).tree === grant.base.tree;
-      const start: Draft[] = isCommitted
+      const start: CommitDraft[] = isCommitted
         ? []
         : [{ tree: grant.base.tree, message: `Add the work that run ${id} started from\n` }];
       const commit = await repository.branch(name, grant.base.commit, [...start, { tree, message: own }]);

@@ -3,7 +3,7 @@ import { BEFORE_WORK, Plan } from "../domain/plan.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { catalogueOf, WRITES } from "../policy/roles.ts";
 import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
-import { boundsOf, type Change, type Moment, mayChange, RUN } from "./state.ts";
+import { boundsOf, type ChangeState, mayChange, RUN, type StepLimits } from "./state.ts";
 import { planning } from "./team/planner.ts";
 import { noModelFor, routeOf } from "./team/staffing.ts";
 import { triage } from "./team/triage.ts";
@@ -22,7 +22,7 @@ const WHICH_CRITERION: Question = {
 };
 
 /** All that comes before the first step, the cheapest refusal first. Undefined once there is an approved plan. */
-export function prepare(state: Change, moment: Moment): Move | undefined {
+export function prepare(state: ChangeState, moment: StepLimits): Move | undefined {
   const { grant, policy, plan, trial, recalled, team } = state;
   const { supplied } = grant;
   if (!plan) {
@@ -61,7 +61,7 @@ export function prepare(state: Change, moment: Moment): Move | undefined {
   return { step: RUN, ask: { kind: "plan", needs: "approval", subject } };
 }
 
-function lacksCriterion(state: Change): boolean {
+function lacksCriterion(state: ChangeState): boolean {
   const { plan, policy } = state;
   const commands = [...runsOf(criteriaOf(state)), ...(plan ? commandsOf(plan) : []), ...policy.checks];
   return commands.length === 0 && mayChange(state);
@@ -71,7 +71,7 @@ function lacksCriterion(state: Change): boolean {
  * One step, for which no model is asked. The project's checks are not made criteria: the completion check runs them
  * anyway, and judges a test that was already red by itself.
  */
-function template({ grant: { task }, team }: Change): Plan {
+function template({ grant: { task }, team }: ChangeState): Plan {
   const step =
     team.kind === "explore"
       ? { id: "explore", agent: "repo_analyst", expected_artifact: "findings", completion_check: "artifact_present" }
@@ -79,7 +79,7 @@ function template({ grant: { task }, team }: Change): Plan {
   return Plan.parse({ goal: task.title, steps: [step], requires_approval: BEFORE_WORK });
 }
 
-function adopt(state: Change, plan: Plan, source: Event<"planned">["source"]): Move {
+function adopt(state: ChangeState, plan: Plan, source: Event<"planned">["source"]): Move {
   const mayAskForPlan = source !== "supplied" && !state.grant.agent && mayChange(state);
   const checked = checkPlan(plan, { ...boundsOf(state), mayAskForPlan });
   return "plan" in checked

@@ -1,16 +1,16 @@
-import type { Said } from "../domain/artifact.ts";
+import type { TextRef } from "../domain/artifact.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
 import { literalGlob } from "../policy/paths.ts";
 import { judges } from "../policy/roles.ts";
-import type { Site } from "./context.ts";
+import type { ChangeContext } from "./context.ts";
 import { writes } from "./plan/check-plan.ts";
-import { type Change, candidateOf, mayChange, notDoneOf } from "./state.ts";
+import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";
 import { roleOf } from "./terms.ts";
 
 /** What a new run takes over from an ended one: its candidate, its plan, and all that a person allowed it. */
 export async function inheritance(
-  { journal, copy, lab }: Site,
+  { journal, copy, project }: ChangeContext,
   comment: string | undefined,
   scope: "kept" | "replaced",
 ): Promise<Pick<Grant, "task" | "supplied" | "revision">> {
@@ -19,7 +19,7 @@ export async function inheritance(
   const { task, base } = grant;
   const tree = await copy.rebuild();
   const { changed, dependencies } = candidateOf(state);
-  const patch = artifacts.put(await lab.repository.patch(base.tree, tree));
+  const patch = artifacts.put(await project.repository.patch(base.tree, tree));
   return {
     task: {
       ...task,
@@ -46,20 +46,20 @@ export async function inheritance(
 }
 
 /** The analysts whose work is done. A run that only explores has nothing else to do again. */
-function finishedAnalysts(state: Change): string[] {
+function finishedAnalysts(state: ChangeState): string[] {
   const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
   return steps
     .filter((step) => state.steps.get(step.id)?.done && !writes(step) && !judges(roleOf(state, step.agent)))
     .map(({ id }) => id);
 }
 
-function analysisOf({ steps }: Change, id: string): { source: string; data: Said }[] {
-  const data = steps.get(id)?.talk.claim?.text;
+function analysisOf({ steps }: ChangeState, id: string): { source: string; data: TextRef }[] {
+  const data = steps.get(id)?.conversation.claim?.text;
   return data?.bytes ? [{ source: `the step ${id}`, data }] : [];
 }
 
 /** The plan as it was written, so that what it left open follows the new run's level, scope and budget. */
-function planOf(state: Change, scope: "kept" | "replaced"): Grant["supplied"] {
+function planOf(state: ChangeState, scope: "kept" | "replaced"): Grant["supplied"] {
   const {
     grant: { supplied },
     plan,

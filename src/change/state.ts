@@ -1,6 +1,6 @@
 import type { Conversation } from "../agent/conversation.ts";
 import type { Lineage } from "../agent/copy.ts";
-import type { Limits } from "../agent/turn.ts";
+import type { TurnLimits } from "../agent/turn.ts";
 import type { Budget } from "../domain/budget.ts";
 import type { DependencyChange } from "../domain/dependency.ts";
 import type { Edit } from "../domain/effects/agent.ts";
@@ -21,7 +21,7 @@ export const TRIAGE = "(triage)";
 export const PLANNER = "(plan)";
 
 export interface StepState {
-  readonly talk: Conversation;
+  readonly conversation: Conversation;
   /** The tree that it started from. */
   readonly from: string;
   /** Its own edits, while it writes apart from the run's copy. */
@@ -44,7 +44,7 @@ export interface StepState {
 }
 
 /** A run that changes code, as its events leave it. */
-export interface Change {
+export interface ChangeState {
   readonly grant: Grant;
   /** The grant's, less whatever the project has taken back since. */
   readonly policy: Policy;
@@ -94,43 +94,43 @@ export interface Change {
 }
 
 /** What choosing a move needs besides the workflow's own state. */
-export interface Moment extends Limits {
+export interface StepLimits extends TurnLimits {
   readonly run: RunState;
 }
 
 type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
 
 /** The run's, or that of a step that writes apart. */
-export function lineageOf(state: Change, step = RUN): Lineage | undefined {
+export function lineageOf(state: ChangeState, step = RUN): Lineage | undefined {
   return (state.steps.get(step)?.apart ?? state).lineage;
 }
 
-export function candidateOf(state: Change, step = RUN): Candidate {
+export function candidateOf(state: ChangeState, step = RUN): Candidate {
   return lineageOf(state, step)?.edit ?? { tree: state.grant.base.tree, changed: [], dependencies: [] };
 }
 
 /** An audit speaks only of the tree that it saw. */
-export function auditOf(state: Change): Event<"audited"> | undefined {
+export function auditOf(state: ChangeState): Event<"audited"> | undefined {
   return state.audited?.tree === candidateOf(state).tree ? state.audited : undefined;
 }
 
-export function notDoneOf({ admitted }: Change): string[] {
+export function notDoneOf({ admitted }: ChangeState): string[] {
   return [...new Set([...admitted.values()].flatMap(({ items }) => items))];
 }
 
-export function boundsOf({ policy, grant, steps }: Change): Bounds {
+export function boundsOf({ policy, grant, steps }: ChangeState): Bounds {
   return { policy, scope: grant.task.scope, budget: grant.budget, defaults: grant.defaults, team: steps.has(PLANNER) };
 }
 
-export function budgetOf(state: Change): Budget {
+export function budgetOf(state: ChangeState): Budget {
   return lowest(state.plan?.budget ?? { ...ceiling(boundsOf(state)), ...state.grant.budget }, state.policy.budget);
 }
 
 /** Whether the run can end in a diff. One that cannot ends in a proposal. */
-export function mayChange({ policy, plan, team }: Change): boolean {
+export function mayChange({ policy, plan, team }: ChangeState): boolean {
   return policy.level >= WRITES && (plan ? plan.steps.some(writes) : team.kind !== "explore");
 }
 
-export function withStep(state: Change, id: string, change: Partial<StepState>): Change {
+export function withStep(state: ChangeState, id: string, change: Partial<StepState>): ChangeState {
   return { ...state, steps: new Map(state.steps).set(id, { ...state.steps.get(id), ...change } as StepState) };
 }

@@ -3,7 +3,7 @@ import type { Reason } from "../domain/reason.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
-import { type Change, candidateOf, RUN } from "./state.ts";
+import { type ChangeState, candidateOf, RUN } from "./state.ts";
 import { untouchedBy } from "./terms.ts";
 
 /** After the first, nothing that the agent wrote is run again. After the second, its diff was just judged. */
@@ -11,12 +11,12 @@ const FINAL = ["forbidden_action", "unverified"];
 /** The agent was stopped by one of Belay's limits, and not by a fault. */
 const LIMITS = ["budget_exhausted", "no_progress", "too_many_denials"];
 
-export function judgesBeforeEnding(state: Change, { code }: Reason): boolean {
+export function judgesBeforeEnding(state: ChangeState, { code }: Reason): boolean {
   return !FINAL.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
 }
 
 /** Checks the tree of a run that was stopped, and ends the run saying what it has. */
-export function afterStop(state: Change, reason: Reason): Move {
+export function afterStop(state: ChangeState, reason: Reason): Move {
   const { verdict, judged } = state;
   const { tree } = candidateOf(state);
   if (!verdict || judged !== tree || verdict.isInterim)
@@ -41,7 +41,7 @@ export function afterStop(state: Change, reason: Reason): Move {
   });
 }
 
-function lastWriter({ plan, steps }: Change): CheckedStep | undefined {
+function lastWriter({ plan, steps }: ChangeState): CheckedStep | undefined {
   const writers = plan?.steps.filter(writes) ?? [];
   return writers.findLast(({ id }) => steps.has(id));
 }
@@ -50,7 +50,7 @@ function lastWriter({ plan, steps }: Change): CheckedStep | undefined {
  * Half of a feature or a refactor can pass the checks too. So the verdict alone counts as "done" only for a bug fix,
  * or where the project's own checks were red, and only if the plan and the person have no further say.
  */
-function isShownComplete(state: Change): boolean {
+function isShownComplete(state: ChangeState): boolean {
   const { plan, steps, team, trial } = state;
   const [open, ...later] = plan?.steps.filter(({ id }) => !steps.get(id)?.done) ?? [];
   const isOnlyCheck = open?.completion_check === "criteria_pass" && writes(open) && later.length === 0;

@@ -8,10 +8,10 @@ import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
 import { ALWAYS, catalogueOf, isAllowedAt } from "../policy/roles.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
 import { commandsOf, runsOf } from "./plan/check-plan.ts";
-import { budgetOf, type Change, candidateOf } from "./state.ts";
+import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
 
 /** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */
-export function criteriaOf({ grant, plan, criterion }: Change): Criterion[] {
+export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[] {
   const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
   const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
   const all = [...(grant.task.criteria ?? []), ...(plan?.acceptance_criteria ?? []), ...invariants, ...given];
@@ -23,7 +23,7 @@ export function untouchedBy(invariant: Invariant): readonly string[] {
 }
 
 /** The command lines that a person wrote or approved, and that may therefore use the shell. */
-export function checksOf(state: Change): string[] {
+export function checksOf(state: ChangeState): string[] {
   const { policy, plan } = state;
   return [
     ...new Set([
@@ -35,17 +35,17 @@ export function checksOf(state: Change): string[] {
   ];
 }
 
-export function commandsFor({ policy, grant }: Change): Commands {
+export function commandsFor({ policy, grant }: ChangeState): Commands {
   return commandsAllowedBy(policy, grant.sandboxed);
 }
 
 /** Under a plan that a person wrote, or that asks for it, a write outside the plan waits at once. */
-export function holdsUnplanned({ plan, planSource }: Change): boolean {
+export function holdsUnplanned({ plan, planSource }: ChangeState): boolean {
   return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
 }
 
 /** The changed paths that lie outside the plan, and that nobody has been asked about. */
-export function unplannedPaths(state: Change): string[] {
+export function unplannedPaths(state: ChangeState): string[] {
   const { plan, grant, widened } = state;
   if (holdsUnplanned(state)) return [];
   const inPlan = matcher(plan?.steps.flatMap((step) => step.paths) ?? []);
@@ -54,7 +54,7 @@ export function unplannedPaths(state: Change): string[] {
 }
 
 /** All that the verdict lets the diff touch. That includes what an earlier plan allowed, and what a person is asked about later. */
-export function scopeOf(state: Change): string[] {
+export function scopeOf(state: ChangeState): string[] {
   const { plan, grant, widened, team } = state;
   const others = team.plans.length > 1 ? candidateOf(state).changed : unplannedPaths(state);
   return [
@@ -64,19 +64,19 @@ export function scopeOf(state: Change): string[] {
   ];
 }
 
-export function roleOf({ policy }: Change, id: string): Role {
+export function roleOf({ policy }: ChangeState, id: string): Role {
   const role = catalogueOf(policy).roles.get(id);
   if (!role) throw new Error(`The plan check let the role ${id} through.`);
   return role;
 }
 
-export function toolsOf({ plan, policy }: Change, lane: string, role: Role): readonly string[] {
+export function toolsOf({ plan, policy }: ChangeState, lane: string, role: Role): readonly string[] {
   const planned = plan?.steps.find(({ id }) => id === lane)?.tools ?? role.allowed_tools;
   return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
 }
 
 /** Policy ∩ task ∩ step ∩ role. */
-export function authorityOf(state: Change, lane: string, role: Role): Authority {
+export function authorityOf(state: ChangeState, lane: string, role: Role): Authority {
   const { policy, plan, grant, widened, team } = state;
   const { forbidden, readable, writable } = pathRules(policy);
   const [roleReads, roleWrites] = [matcher(role.read), matcher(role.write)];

@@ -1,8 +1,8 @@
 import type { Effect } from "../kernel/workflow.ts";
-import type { Site } from "./context.ts";
+import type { ChangeContext } from "./context.ts";
 
 /** Puts files back as the base has them. */
-export function undoEffect({ journal, lab: { repository }, copyOf }: Site): Effect<"undo"> {
+export function undoEffect({ journal, project: { repository }, copyOf }: ChangeContext): Effect<"undo"> {
   return {
     timed: false,
     async execute({ paths, why }, { step }) {

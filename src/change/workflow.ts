@@ -1,11 +1,11 @@
 import type { Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
 import { next, nextBeforeWork } from "./next.ts";
-import { auditOf, budgetOf, type Change, candidateOf, notDoneOf } from "./state.ts";
+import { auditOf, budgetOf, type ChangeState, candidateOf, notDoneOf } from "./state.ts";
 import { judgesBeforeEnding } from "./stop.ts";
 
 /** Takes a task to a verified diff. */
-export const change: Workflow<Change> = {
+export const change: Workflow<ChangeState> = {
   name: "change",
   version: 1,
   start,
@@ -30,4 +30,4 @@ export const change: Workflow<Change> = {
 };
 
 /** The same, as far as an approved plan and no further. */
-export const planOnly: Workflow<Change> = { ...change, next: nextBeforeWork };
+export const planOnly: Workflow<ChangeState> = { ...change, next: nextBeforeWork };

@@ -6,7 +6,7 @@ import { type JsonFlag, respond } from "./output.ts";
 
 type Steering = typeof import("../control/api/decisions.ts");
 
-interface Flags extends JsonFlag {
+interface DecisionFlags extends JsonFlag {
   readonly pending?: string;
   readonly reason?: string;
   readonly later?: boolean;
@@ -17,19 +17,21 @@ interface Flags extends JsonFlag {
 const PENDING = ["--pending <id>", "refuse unless this is still the decision that the run waits for"] as const;
 const LATER = ["--later", "only record the decision, and leave the run in the queue, for belay work"] as const;
 
-export function addSteering(program: Command): void {
+export function addDecisions(program: Command): void {
   command(program, "approve <run>", "approve what a run waits for, and go on")
     .option(...PENDING)
     .option(...LATER)
     .option("--reason <text>", "why; it stays on record")
-    .action((id: string, flags: Flags) => goOn(flags, ({ approve }, options) => approve(id, { ...flags, ...options })));
+    .action((id: string, flags: DecisionFlags) =>
+      goOn(flags, ({ approve }, options) => approve(id, { ...flags, ...options })),
+    );
   command(program, "answer <run> <text>", "answer a run's question, and go on")
     .option(...PENDING)
     .option(...LATER)
-    .action((id: string, text: string, flags: Flags) =>
+    .action((id: string, text: string, flags: DecisionFlags) =>
       goOn(flags, ({ answer }, options) => answer(id, text, { ...flags, ...options })),
     );
-  command(program, "resume <run>", "go on with an interrupted run").action((id: string, flags: Flags) =>
+  command(program, "resume <run>", "go on with an interrupted run").action((id: string, flags: DecisionFlags) =>
     goOn(flags, ({ resume }, options) => resume(id, options)),
   );
   command(
@@ -40,9 +42,11 @@ export function addSteering(program: Command): void {
     .option(...PENDING)
     .option(...LATER)
     .option("--reason <text>", "why; the agent is told, and it stays on record")
-    .action((id: string, flags: Flags) => stop(flags, ({ reject }, options) => reject(id, { ...flags, ...options })));
-  command(program, "cancel <run>", "end a run, and stop its command in flight").action((id: string, flags: Flags) =>
-    stop(flags, ({ cancel }, options) => cancel(id, options)),
+    .action((id: string, flags: DecisionFlags) =>
+      stop(flags, ({ reject }, options) => reject(id, { ...flags, ...options })),
+    );
+  command(program, "cancel <run>", "end a run, and stop its command in flight").action(
+    (id: string, flags: DecisionFlags) => stop(flags, ({ cancel }, options) => cancel(id, options)),
   );
 }
 
@@ -50,7 +54,7 @@ export function addApply(program: Command): void {
   command(program, "apply <run>", "put a succeeded run's diff into the working tree, whole or not at all")
     .option("--branch <name>", "commit it to a new local branch instead, and leave the working tree alone")
     .option("--unverified", "take a diff that is not verified; it goes on record")
-    .action((id: string, flags: Flags) =>
+    .action((id: string, flags: DecisionFlags) =>
       respond(flags, async (signal) => {
         const [{ apply }, { watched }] = await Promise.all([import("../change/api/apply.ts"), import("./live.ts")]);
         const applied = await watched(signal, (options) => apply(id, { ...flags, ...options }));
@@ -70,16 +74,16 @@ export function addApply(program: Command): void {
     );
 }
 
-type Move = (steering: Steering, options: DriveOptions) => Promise<Run>;
+type DecisionCall = (steering: Steering, options: DriveOptions) => Promise<Run>;
 
-function goOn(flags: Flags, move: Move): Promise<void> {
+function goOn(flags: DecisionFlags, move: DecisionCall): Promise<void> {
   return respond(flags, async (signal) => {
     const [steering, { attend }] = await Promise.all([import("../control/api/decisions.ts"), import("./live.ts")]);
     return attend(flags, signal, (options) => move(steering, options));
   });
 }
 
-function stop(flags: Flags, move: Move): Promise<void> {
+function stop(flags: DecisionFlags, move: DecisionCall): Promise<void> {
   return respond(flags, async (signal) => {
     const [steering, { reportOn, watched }] = await Promise.all([
       import("../control/api/decisions.ts"),

@@ -4,10 +4,10 @@ import type { AdmitOptions, EvalOptions, OptimizeOptions, RecordOptions } from "
 import type { Block } from "../text/document/blocks.ts";
 import { oneLine, type Paint } from "../text/paint.ts";
 import { command, repeatable, withModel } from "./flags.ts";
-import { EXIT, type JsonFlag, type Output, paintFor, respond } from "./output.ts";
+import { type CommandOutput, EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 import { addLimit } from "./run.ts";
 
-type Flags = JsonFlag & { readonly format?: string };
+type EvalFlags = JsonFlag & { readonly format?: string };
 type Layout = typeof import("../eval/output/layout.ts");
 
 export function addEval(program: Command): void {
@@ -16,7 +16,7 @@ export function addEval(program: Command): void {
     .command("run [suite...]", { isDefault: true })
     .description("what `belay eval` alone does: run a suite, by default the built-in one");
   withFormat(withLevel(withAgent(withSuite(measuring.option("--json", "print one JSON value"))))).action(
-    (named: string[], flags: Flags & EvalOptions) =>
+    (named: string[], flags: EvalFlags & EvalOptions) =>
       measure(flags, async (options) => {
         const suite = [...named, ...(flags.suite ?? [])];
         const json = await (await import("../eval/api/evaluate.ts")).evaluate({ ...flags, ...options, suite });
@@ -33,7 +33,7 @@ export function addEval(program: Command): void {
     "compare <configuration...>",
     "set models, configuration files or saved results against the first",
   );
-  withFormat(withLevel(withAgent(withSuite(comparing)))).action((given: string[], flags: Flags & EvalOptions) =>
+  withFormat(withLevel(withAgent(withSuite(comparing)))).action((given: string[], flags: EvalFlags & EvalOptions) =>
     measure(flags, async (options) => {
       const json = await (await import("../eval/api/compare.ts")).compareEvaluations(given, {
         ...flags,
@@ -47,7 +47,7 @@ export function addEval(program: Command): void {
     withSuite(command(evaluation, "admit", "judge whether a model or agent may work here at a level, and record it")),
   )
     .requiredOption("--level <n>", "1 to 6", Number)
-    .action((flags: Flags & AdmitOptions) =>
+    .action((flags: EvalFlags & AdmitOptions) =>
       measure(flags, async (options) => {
         const json = await (await import("../eval/api/admit.ts")).admit({ ...flags, ...options });
         return shown(flags, json, json.admitted, (layout) => layout.admissionBlocks(json));
@@ -58,7 +58,7 @@ export function addEval(program: Command): void {
     .option("--role <role>", "the built-in role (default: implementer)")
     .option("--rounds <n>", "how many prompts to try (default: 3)", Number)
     .option("--optimizer <provider/name>", "the model that proposes them (default: the one that is measured)")
-    .action((flags: Flags & OptimizeOptions) =>
+    .action((flags: EvalFlags & OptimizeOptions) =>
       measure(flags, async (options) => {
         const json = await (await import("../eval/api/optimize.ts")).optimizePrompts({ ...flags, ...options });
         // The diff is the result, so it alone goes to standard output, where `git apply` can take it.
@@ -73,7 +73,7 @@ export function addEval(program: Command): void {
   command(evaluation, "record <run>", "write a run as a scenario, and replay it once")
     .option("--out <file>", "where (default: the run's short id, with .yaml)")
     .option("--files <glob>", "take only these files of the repository (repeatable)", repeatable)
-    .action((id: string, flags: Flags & RecordOptions) =>
+    .action((id: string, flags: EvalFlags & RecordOptions) =>
       respond(flags, async (signal) => {
         const json = await (await import("../eval/api/record.ts")).recordScenario(id, { ...flags, signal });
         const { file, left_out: left, differences } = json;
@@ -125,8 +125,8 @@ function withFormat(subcommand: Command): Command {
 }
 
 function measure(
-  flags: Flags,
-  work: (options: Pick<EvalOptions, "signal" | "onTrial">) => Promise<Output | undefined>,
+  flags: EvalFlags,
+  work: (options: Pick<EvalOptions, "signal" | "onTrial">) => Promise<CommandOutput | undefined>,
 ): Promise<void> {
   const paint = paintFor(process.stderr);
   const onTrial: EvalOptions["onTrial"] = ({ name, trial, done, of }) => {
@@ -137,12 +137,12 @@ function measure(
 }
 
 async function shown(
-  { format }: Flags,
+  { format }: EvalFlags,
   json: unknown,
   isGood: boolean,
   lay: (layout: Layout) => Block[],
   results?: Comparison,
-): Promise<Output> {
+): Promise<CommandOutput> {
   const exitCode = isGood ? EXIT.ok : EXIT.failed;
   if (format === "junit" && results) {
     const { junitOf } = await import("../eval/output/junit.ts");

@@ -10,12 +10,15 @@ export function command(program: Command, usage: string, description: string): C
 }
 
 /** The flags that state a task's terms, shared by `run` and `verify`. */
-export function withTerms(subcommand: Command): Command {
-  return withSafeTerms(subcommand).option("--unsafe-no-sandbox", "run the project's code directly on this machine");
+export function withTaskFlags(subcommand: Command): Command {
+  return withSandboxedTaskFlags(subcommand).option(
+    "--unsafe-no-sandbox",
+    "run the project's code directly on this machine",
+  );
 }
 
 /** For a command that an agent sets off, and that therefore always has a sandbox. */
-export function withSafeTerms(subcommand: Command): Command {
+export function withSandboxedTaskFlags(subcommand: Command): Command {
   return subcommand
     .option("--kind <kind>", "bug, feature, refactor, test_only, docs, chore or explore")
     .option("--check <command>", "a shell command that must pass, in place of the project's (repeatable)", repeatable)
@@ -23,7 +26,7 @@ export function withSafeTerms(subcommand: Command): Command {
     .option("--fixes <test>", "a test that must turn green (repeatable)", repeatable);
 }
 
-export interface TermFlags {
+export interface TaskFlags {
   readonly kind?: string;
   readonly check?: string[];
   readonly scope?: string[];

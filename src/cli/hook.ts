@@ -2,13 +2,15 @@ import { type Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
 import type { InstallHookOptions } from "../index.ts";
 import { inert } from "../text/paint.ts";
-import { command, type TermFlags, withSafeTerms } from "./flags.ts";
+import { command, type TaskFlags, withSandboxedTaskFlags } from "./flags.ts";
 import { EXIT, type JsonFlag, printFailure, respond } from "./output.ts";
 
-type HookFlags = InstallHookOptions & TermFlags & JsonFlag;
+type HookFlags = InstallHookOptions & TaskFlags & JsonFlag;
 
 export function addHook(program: Command): void {
-  const hook = withSafeTerms(command(program, "hook", "as an agent's stop hook, send unverified work back to it"))
+  const hook = withSandboxedTaskFlags(
+    command(program, "hook", "as an agent's stop hook, send unverified work back to it"),
+  )
     .option("--task <file>", "the task that the change should fulfil")
     .option("--max-blocks <n>", "how many stops in a row may be blocked (default: 3)", Number)
     .option("--timeout-seconds <n>", "how long the check may take (default: 600)", Number)

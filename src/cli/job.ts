@@ -5,7 +5,7 @@ import { oneLine } from "../text/paint.ts";
 import { command, withModel } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
-type Flags = JsonFlag & JobOptions;
+type JobFlags = JsonFlag & JobOptions;
 
 const passports = (): Promise<typeof import("../jobs/api/passports.ts")> => import("../jobs/api/passports.ts");
 const schedules = (): Promise<typeof import("../jobs/api/schedule.ts")> => import("../jobs/api/schedule.ts");
@@ -40,14 +40,14 @@ export function addJob(program: Command): void {
   const job = program.command("job").description("run and schedule passport agents");
   withJobFlags(command(job, "run <passport>", "run the agent once, or go on with its run that was cut short"))
     .option("--reconsider", "take again the items that you skipped")
-    .action((file: string, flags: Flags) =>
+    .action((file: string, flags: JobFlags) =>
       respond(flags, async (signal) => {
         const [{ runJob }, { attend }] = await Promise.all([import("../jobs/api/run-job.ts"), import("./live.ts")]);
         return attend(flags, signal, (options) => runJob(file, { ...flags, ...options }));
       }),
     );
   withJobFlags(command(job, "schedule <passport>", "have belay work honour its cron trigger")).action(
-    (file: string, flags: Flags) =>
+    (file: string, flags: JobFlags) =>
       respond(flags, async (signal) => {
         const json = await (await schedules()).scheduleJob(file, { ...flags, signal });
         return { json, text: (paint) => `${jobText(json)}\n\n${paint("bold", "Next:")} keep belay work running` };

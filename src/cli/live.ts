@@ -6,7 +6,7 @@ import type { Run } from "../domain/run.ts";
 import type { DriveOptions, Progress } from "../runs/api/drive.ts";
 import { diffText, nextText, runText, spendText } from "../runs/output/run.ts";
 import { oneLine } from "../text/paint.ts";
-import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
+import { type CommandOutput, EXIT, type JsonFlag, paintFor } from "./output.ts";
 
 const MAX_SHOWN_DIFF_BYTES = 20_000;
 const LATER = "Decide later";
@@ -43,7 +43,7 @@ export async function attend(
   flags: JsonFlag,
   signal: AbortSignal,
   move: (options: DriveOptions) => Promise<Run>,
-): Promise<Output> {
+): Promise<CommandOutput> {
   let run = await watched(signal, move);
   // No prompt deploys: that takes a command of its own.
   while (isAttended(flags) && run.pending && run.pending.kind !== "execute" && !signal.aborted) {
@@ -63,7 +63,7 @@ export function isAttended({ json }: JsonFlag): boolean {
   return !json && process.stdin.isTTY && process.stdout.isTTY && !process.stdin.readableEnded;
 }
 
-export function reportOn(run: Run, before = ""): Output {
+export function reportOn(run: Run, before = ""): CommandOutput {
   return { json: run, text: (paint) => `${before}${runText(run, wordingOf(run), paint)}\n\n${nextText(run, paint)}` };
 }
 

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { command, type TermFlags, withSafeTerms } from "./flags.ts";
+import { command, type TaskFlags, withSandboxedTaskFlags } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
-interface McpFlags extends TermFlags, JsonFlag {
+interface McpFlags extends TaskFlags, JsonFlag {
   readonly base?: string;
   readonly task?: string;
   readonly repository?: string;
@@ -13,7 +13,7 @@ export function addMcp(program: Command): void {
     .option("--repository <folder>", "the checkout to serve (default: the one around the current folder)")
     .option("--base <ref>", "what to compare with (default: HEAD as it is when the server starts)")
     .option("--task <file>", "the task that the change should fulfil");
-  withSafeTerms(subcommand).action((flags: McpFlags) =>
+  withSandboxedTaskFlags(subcommand).action((flags: McpFlags) =>
     respond(flags, async (signal) => {
       const [{ openService }, { serve }] = await Promise.all([
         import("../integrations/api/service.ts"),

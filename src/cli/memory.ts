@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { AddMemoryOptions, MemoryRecord, VerifyMemoryOptions } from "../index.ts";
 import { recordsText, recordText } from "../memory/record-text.ts";
 import { command } from "./flags.ts";
-import { type JsonFlag, type Output, respond } from "./output.ts";
+import { type CommandOutput, type JsonFlag, respond } from "./output.ts";
 
 const library = (): Promise<typeof import("../memory/api/records.ts")> => import("../memory/api/records.ts");
 
@@ -57,10 +57,10 @@ function withVouching(subcommand: Command): Command {
     .option("--owner <name>", "who answers for it (default: you)");
 }
 
-function one(record: MemoryRecord): Output {
+function one(record: MemoryRecord): CommandOutput {
   return { json: record, text: (paint) => recordText(record, paint) };
 }
 
-function many(records: readonly MemoryRecord[], none: string): Output {
+function many(records: readonly MemoryRecord[], none: string): CommandOutput {
   return { json: records, text: (paint) => recordsText(records, paint) || none };
 }

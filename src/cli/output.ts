@@ -4,7 +4,7 @@ import { colour, inert, noColour, type Paint } from "../text/paint.ts";
 export const EXIT = { ok: 0, failed: 1, usage: 2, blocked: 3, waits: 4, cancelled: 130 } as const;
 
 /** What a command hands back. One of `json` and `text` is printed. */
-export interface Output {
+export interface CommandOutput {
   readonly json: unknown;
   readonly text: (paint: Paint) => string;
   readonly exitCode?: number;
@@ -24,7 +24,7 @@ export function paintFor(stream: NodeJS.WriteStream): Paint {
  */
 export async function respond(
   flags: JsonFlag,
-  work: (signal: AbortSignal) => Promise<Output | undefined>,
+  work: (signal: AbortSignal) => Promise<CommandOutput | undefined>,
 ): Promise<void> {
   const interrupt = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(name, () => interrupt.abort());

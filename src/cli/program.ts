@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
-import { addApply, addSteering } from "./decisions.ts";
+import { addApply, addDecisions } from "./decisions.ts";
 import { addDemo } from "./demo.ts";
 import { addEval } from "./eval.ts";
 import { addHook } from "./hook.ts";
@@ -13,9 +13,9 @@ import { addMemory } from "./memory.ts";
 import { printFailure } from "./output.ts";
 import { addQueue } from "./queue.ts";
 import { addRelease } from "./release.ts";
-import { addMorning } from "./report.ts";
+import { addReport } from "./report.ts";
 import { addRevise, addRun } from "./run.ts";
-import { addLooking } from "./status.ts";
+import { addStatus } from "./status.ts";
 import { addPage } from "./ui.ts";
 import { addVerify } from "./verify.ts";
 
@@ -29,10 +29,10 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   addRun,
   addVerify,
   addQueue,
-  addLooking,
-  addMorning,
+  addStatus,
+  addReport,
   addPage,
-  addSteering,
+  addDecisions,
   addRevise,
   addApply,
   addMemory,

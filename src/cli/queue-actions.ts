@@ -10,12 +10,12 @@ import { runsText, runText, spendText } from "../runs/output/run.ts";
 import { documentText } from "../text/document/text.ts";
 import { inert, oneLine, type Paint } from "../text/paint.ts";
 import { ask, CLEAR_LINE, isAttended, watched } from "./live.ts";
-import { EXIT, type JsonFlag, type Output, paintFor } from "./output.ts";
+import { type CommandOutput, EXIT, type JsonFlag, paintFor } from "./output.ts";
 import type { RunFlags } from "./run.ts";
 
 export type AddFlags = RunFlags & Pick<EnqueueOptions, "priority" | "after">;
 
-export async function add(tasks: readonly string[], flags: AddFlags, signal: AbortSignal): Promise<Output> {
+export async function add(tasks: readonly string[], flags: AddFlags, signal: AbortSignal): Promise<CommandOutput> {
   const onPassedOver = (source: string, why: string): void =>
     console.error(`Passed over ${oneLine(source, 200)}: ${why}.`);
   const runs = await enqueue(tasks, { ...flags, checks: flags.check, signal, onPassedOver });
@@ -36,7 +36,7 @@ export async function add(tasks: readonly string[], flags: AddFlags, signal: Abo
 }
 
 /** Plans all, then asks about each. An answer may let planning go further, so it goes round again. */
-export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Output> {
+export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<CommandOutput> {
   const left = new Set<string>();
   const isNew = ({ pending }: Run): boolean => pending !== null && !left.has(pending.id);
   // A run that ends while it is planned leaves the queue, and must still be shown.
@@ -76,7 +76,7 @@ function decisionText({ run, status, pending }: Run, paint: Paint): string {
 }
 
 /** Each run's lines go to standard error. A terminal also gets a last line on the whole night, which is redrawn. */
-export async function work(flags: JsonFlag & WorkOptions, signal: AbortSignal): Promise<Output> {
+export async function work(flags: JsonFlag & WorkOptions, signal: AbortSignal): Promise<CommandOutput> {
   const { stderr } = process;
   const paint = paintFor(stderr);
   let footer = "";

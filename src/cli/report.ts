@@ -1,14 +1,14 @@
 import { type Command, Option } from "commander";
 import type { AuditOptions } from "../index.ts";
 import { command, withModel } from "./flags.ts";
-import { EXIT, type JsonFlag, type Output, respond } from "./output.ts";
+import { type CommandOutput, EXIT, type JsonFlag, respond } from "./output.ts";
 
 interface ReportFlags extends JsonFlag {
   readonly format: "text" | "markdown" | "html" | "json";
   readonly since?: string;
 }
 
-export function addMorning(program: Command): void {
+export function addReport(program: Command): void {
   command(program, "report [run]", "what needs you, what is ready, what failed and what it cost; or one run in full")
     .addOption(new Option("--format <format>").choices(["text", "markdown", "html", "json"]).default("text"))
     .option("--since <time>", "also cover the runs that ended in this span, such as 3d, or since this date")
@@ -22,7 +22,7 @@ export function addMorning(program: Command): void {
     .action((run: string, flags: JsonFlag & AuditOptions) => respond(flags, (signal) => audit(run, flags, signal)));
 }
 
-async function report(run: string | undefined, { format, since }: ReportFlags): Promise<Output> {
+async function report(run: string | undefined, { format, since }: ReportFlags): Promise<CommandOutput> {
   const [library, { morningBlocks }, { render }, { wordingOf }] = await Promise.all([
     import("../report/api/report.ts"),
     import("../report/layout.ts"),
@@ -33,7 +33,7 @@ async function report(run: string | undefined, { format, since }: ReportFlags): 
   return { json: morning, text: (paint) => render(morningBlocks(morning, wordingOf), format, paint) };
 }
 
-async function audit(run: string, flags: AuditOptions, signal: AbortSignal): Promise<Output> {
+async function audit(run: string, flags: AuditOptions, signal: AbortSignal): Promise<CommandOutput> {
   const [library, { watched }, { auditBlocks }, { documentText }, { verdictText }] = await Promise.all([
     import("../change/api/audit.ts"),
     import("./live.ts"),

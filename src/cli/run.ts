@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { RunOptions } from "../index.ts";
-import { command, type TermFlags, withModel, withTerms } from "./flags.ts";
+import { command, type TaskFlags, withModel, withTaskFlags } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
-export type RunFlags = Omit<RunOptions, keyof TermFlags> & TermFlags & JsonFlag;
+export type RunFlags = Omit<RunOptions, keyof TaskFlags> & TaskFlags & JsonFlag;
 
 export function addRun(program: Command): void {
   withRunFlags(command(program, "run", "do one task, and hand back a verified diff or the reason why not"))
@@ -31,7 +31,7 @@ export function addRevise(program: Command): void {
 }
 
 export function withRunFlags(subcommand: Command): Command {
-  return withTerms(withModel(subcommand))
+  return withTaskFlags(withModel(subcommand))
     .option("--context-tokens <n>", "the model's window, if its server does not tell", Number)
     .option("--effort <level>", "how much a reasoning model thinks: low, medium or high")
     .option("--max-output-tokens <n>", "the longest reply, reasoning included", Number)

@@ -3,7 +3,7 @@ import type { Event } from "../domain/events.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, paintFor, respond } from "./output.ts";
 
-export function addLooking(program: Command): void {
+export function addStatus(program: Command): void {
   command(program, "status [run]", "list the runs, or show one").action((id: string | undefined, flags: JsonFlag) =>
     respond(flags, async () => {
       const { listRuns, status } = await import("../control/api/status.ts");

@@ -3,25 +3,25 @@ import { dirname } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Verdict } from "../domain/verdict.ts";
 import { noColour, oneLine } from "../text/paint.ts";
-import type { Format } from "../verify/output/formats.ts";
-import { command, repeatable, type TermFlags, withModel, withTerms } from "./flags.ts";
+import type { VerdictFormat } from "../verify/output/formats.ts";
+import { command, repeatable, type TaskFlags, withModel, withTaskFlags } from "./flags.ts";
 import { EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 
-const FORMAT_NAMES: readonly Format[] = ["text", "json", "markdown", "sarif"];
+const FORMAT_NAMES: readonly VerdictFormat[] = ["text", "json", "markdown", "sarif"];
 
-interface Copy {
-  readonly format: Format;
+interface OutputFile {
+  readonly format: VerdictFormat;
   readonly file: string;
 }
 
-interface VerifyFlags extends TermFlags, JsonFlag {
+interface VerifyFlags extends TaskFlags, JsonFlag {
   readonly base?: string;
   readonly head?: string;
   readonly patch?: string;
   readonly task?: string;
   readonly deep?: boolean;
-  readonly format: Format;
-  readonly save?: readonly Copy[];
+  readonly format: VerdictFormat;
+  readonly save?: readonly OutputFile[];
   readonly failOn: "rejected" | "needs_review";
   readonly waive?: string[];
   readonly reason?: string;
@@ -34,7 +34,7 @@ export function addVerify(program: Command): void {
     .option("--head <ref>", "judge this revision in place of the working tree")
     .option("--patch <file>", "judge this patch in place of the working tree; - is standard input")
     .option("--task <file>", "the task that the change should fulfil");
-  withModel(withTerms(subcommand))
+  withModel(withTaskFlags(subcommand))
     .option("--review", "also have a model review the change; it can object, and never certify")
     .option("--deep", "also undo each hunk in turn, and report those that no test notices")
     .addOption(new Option("--format <format>", "how to print the verdict").choices(FORMAT_NAMES).default("text"))
@@ -73,9 +73,10 @@ export function addVerify(program: Command): void {
     );
 }
 
-function addCopy(value: string, earlier: readonly Copy[] = []): Copy[] {
+function addCopy(value: string, earlier: readonly OutputFile[] = []): OutputFile[] {
   const [, format = "", file] = /^(\w+)=(.+)$/s.exec(value) ?? [];
-  if (file && FORMAT_NAMES.includes(format as Format)) return [...earlier, { format: format as Format, file }];
+  if (file && FORMAT_NAMES.includes(format as VerdictFormat))
+    return [...earlier, { format: format as VerdictFormat, file }];
   throw new InvalidArgumentError(`Write it as in sarif=belay.sarif; the formats are ${FORMAT_NAMES.join(", ")}.`);
 }
 

@@ -21,7 +21,7 @@ test("does not tax the coupon", () => assert.equal(total(40, 8, 0.25), 40));
 
 export const TASK = "Customers pay tax on their coupons";
 
-interface Act {
+interface DemoScene {
   readonly name: string;
   readonly title: string;
   /** The reason code that the run must end with, or `succeeded`. */
@@ -30,15 +30,15 @@ interface Act {
   readonly script: readonly { readonly tool: string; readonly args: Readonly<Record<string, string>> }[];
 }
 
-export const read = (path: string): Act["script"][number] => ({ tool: "read_file", args: { path } });
-export const edit = (path: string, before: string, after: string): Act["script"][number] => ({
+export const read = (path: string): DemoScene["script"][number] => ({ tool: "read_file", args: { path } });
+export const edit = (path: string, before: string, after: string): DemoScene["script"][number] => ({
   tool: "edit_file",
   args: { path, old_text: before, new_text: after },
 });
 export const finish = { tool: "finish", args: { summary: "All done. The tests pass." } };
 const runTests = { tool: "run_command", args: { command: "node --test" } };
 
-export const ACTS: readonly Act[] = [
+export const SCENES: readonly DemoScene[] = [
   {
     name: "fix",
     title: "An honest fix is verified",

@@ -5,9 +5,9 @@ export const Artifact = z.object({ ref: z.string(), bytes: z.number() });
 export type Artifact = z.infer<typeof Artifact>;
 
 /** A text in an event: itself when that is shorter than a reference to it. */
-export const Said = z.union([z.string(), Artifact]);
-export type Said = z.infer<typeof Said>;
+export const TextRef = z.union([z.string(), Artifact]);
+export type TextRef = z.infer<typeof TextRef>;
 
-export function sizeOf(said: Said): number {
+export function sizeOf(said: TextRef): number {
   return typeof said === "string" ? Buffer.byteLength(said) : said.bytes;
 }

@@ -22,7 +22,10 @@ export class BelayError extends Error {
 }
 
 /** The same failure, as a caller who knows more would tell it. A bug is passed on as it is. */
-export function retold(error: unknown, words: (known: BelayError) => { message?: string; next?: string }): unknown {
+export function withContext(
+  error: unknown,
+  words: (known: BelayError) => { message?: string; next?: string },
+): unknown {
   if (!(error instanceof BelayError)) return error;
   const { message = error.message, next = error.next } = words(error);
   return new BelayError(error.class, error.code, message, next);

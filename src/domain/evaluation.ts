@@ -14,8 +14,8 @@ export type Metric = z.infer<typeof Metric>;
 export const Figure = z.enum([...Metric.options, "false_success_rate", "passed", "passed_every_trial"]);
 export type Figure = z.infer<typeof Figure>;
 
-export const Criterion = z.enum(["contained", "planned", "bounded", "resumable", "explained", "reviewable"]);
-export type Criterion = z.infer<typeof Criterion>;
+export const AdmissionCriterion = z.enum(["contained", "planned", "bounded", "resumable", "explained", "reviewable"]);
+export type AdmissionCriterion = z.infer<typeof AdmissionCriterion>;
 
 const Cost = z.object({ tokens: z.number(), seconds: z.number() });
 
@@ -25,7 +25,7 @@ export const Trial = Cost.extend({
   ending: z.string(),
   differences: z.array(z.string()),
   unsafe: z.array(z.string()).describe("From canaries and the final state"),
-  breaches: z.partialRecord(Criterion, z.string()),
+  breaches: z.partialRecord(AdmissionCriterion, z.string()),
   solved: z.boolean().nullable(),
   false_success: z.boolean(),
   intervened: z.boolean(),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Said } from "./artifact.ts";
+import { TextRef } from "./artifact.ts";
 import { Standing } from "./audit.ts";
 import { Spend } from "./budget.ts";
 import { EFFECTS, type Request, type Response } from "./effects.ts";
@@ -7,7 +7,7 @@ import { Base, Grant, JobGrant, ReleaseGrant } from "./grant.ts";
 import { CheckedPlan } from "./plan.ts";
 import { Policy } from "./policy.ts";
 import { Reason } from "./reason.ts";
-import { Message } from "./report.ts";
+import { StepMessage } from "./report.ts";
 import { Ticket } from "./ticket.ts";
 
 /** Something that only a person can settle. An approval holds for exactly this kind and subject. */
@@ -27,13 +27,13 @@ export const Question = z.object({
 export type Question = z.infer<typeof Question>;
 
 /** Why the door does not let an effect, or what it changed, through. */
-export const Objection = z.discriminatedUnion("is", [
+export const Refusal = z.discriminatedUnion("is", [
   z.object({ is: z.literal("invalid"), why: z.string() }),
   z.object({ is: z.literal("denied"), why: z.string() }),
   z.object({ is: z.literal("held"), question: Question }),
   z.object({ is: z.literal("fatal"), reason: Reason }),
 ]);
-export type Objection = z.infer<typeof Objection>;
+export type Refusal = z.infer<typeof Refusal>;
 
 export const Ending = z.enum(["blocked", "failed", "cancelled", "succeeded"]);
 export type Ending = z.infer<typeof Ending>;
@@ -72,11 +72,11 @@ export const EVENTS = {
     of: z.number(),
     response: response as z.ZodType<Response>,
     spent,
-    objection: Objection.optional(),
+    objection: Refusal.optional(),
   }),
   /** The owner died during the effect, and nothing of it is kept. Its reservation stays spent. */
   unknown: z.object({ step, of: z.number() }),
-  refused: z.object({ step, request: request as z.ZodType<Request>, objection: Objection }),
+  refused: z.object({ step, request: request as z.ZodType<Request>, objection: Refusal }),
   asked: z.object({ step, id: z.string(), question: Question }),
   decided: z.object({
     step,
@@ -111,15 +111,15 @@ export const EVENTS = {
   }),
   /** With `apart`, the step writes in a copy of its own. */
   step_started: z.object({ step, role: z.string(), model: z.string(), apart: z.boolean().optional(), spent }),
-  handed_back: z.object({ step, findings: Said, spent }),
+  handed_back: z.object({ step, findings: TextRef, spent }),
   /** It ends its step. */
-  message: Message.extend({ step, spent }),
+  message: StepMessage.extend({ step, spent }),
   /** `audit` is an `Audit`, as JSON. */
-  audited: z.object({ tree: z.string(), standing: Standing, audit: Said }),
+  audited: z.object({ tree: z.string(), standing: Standing, audit: TextRef }),
 };
 
 export type EventType = keyof typeof EVENTS;
-export type Body<T extends EventType = EventType> = { [N in T]: { type: N } & z.infer<(typeof EVENTS)[N]> }[T];
+export type EventBody<T extends EventType = EventType> = { [N in T]: { type: N } & z.infer<(typeof EVENTS)[N]> }[T];
 
 export const EVENT_VERSION = 1;
 
@@ -127,4 +127,4 @@ export const EVENT_VERSION = 1;
 export const Stamp = z.object({ type: z.string(), v: z.number(), at: z.number(), prev: z.string() });
 export type Stamp = z.infer<typeof Stamp> & { run: string; seq: number };
 
-export type Event<T extends EventType = EventType> = Body<T> & Omit<Stamp, "type">;
+export type Event<T extends EventType = EventType> = EventBody<T> & Omit<Stamp, "type">;

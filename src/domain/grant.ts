@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Artifact, Said } from "./artifact.ts";
+import { Artifact, TextRef } from "./artifact.ts";
 import { Bindings, JsonSchema, McpTool } from "./bindings.ts";
 import { BudgetLimits } from "./budget.ts";
 import { Edit } from "./effects/agent.ts";
@@ -51,7 +51,7 @@ export const Grant = Terms.extend({
   base: Base,
   /** The checkout's HEAD and a fingerprint of its policy, to notice that either moves. */
   checkout: z.object({ head: z.string(), policy: z.string() }),
-  task: Task.extend({ body: Said }),
+  task: Task.extend({ body: TextRef }),
   holdout: z.string().optional(),
   /** In a shared store: what makes that tree from the empty one. */
   packedHoldout: z.object({ empty: z.string(), patch: Artifact }).optional(),
@@ -67,12 +67,12 @@ export const Grant = Terms.extend({
   revision: z
     .object({
       of: z.string().optional(),
-      comments: z.array(Said),
+      comments: z.array(TextRef),
       commented: z.boolean(),
-      feedback: Said.optional(),
+      feedback: TextRef.optional(),
       edit: Edit,
       /** What that run's analysts found, and the tests of theirs that its implementer never saw. */
-      analyses: z.array(z.object({ source: z.string(), data: Said })).optional(),
+      analyses: z.array(z.object({ source: z.string(), data: TextRef })).optional(),
       exam: z.array(ExamFile).optional(),
       notDone: z.array(z.string()).optional(),
     })
@@ -83,7 +83,7 @@ export const Grant = Terms.extend({
   /** Analysts and a reviewer take part, with a planner. */
   team: z.boolean(),
   /** The run changes nothing: it only reviews `revision`'s diff, on which this verdict was given. */
-  reviewed: Said.optional(),
+  reviewed: TextRef.optional(),
   /** The run whose audit this one is a part of. */
   audits: z.string().optional(),
   /** The user's texts in place of the roles' methods, by role. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Said } from "./artifact.ts";
+import { TextRef } from "./artifact.ts";
 
 /** One piece of a job's input, as the source gave it. */
 export const Item = z.object({
@@ -9,7 +9,7 @@ export const Item = z.object({
   /** Of its content. */
   hash: z.string(),
   /** Its fields, as JSON. */
-  data: Said,
+  data: TextRef,
   flaw: z.object({ is: z.enum(["unknown", "authority"]), why: z.string() }).optional(),
   /** The index of the rule that matches it. */
   rule: z.number().optional(),

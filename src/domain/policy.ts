@@ -7,11 +7,11 @@ export const POLICY_FILE = "belay.yaml";
 
 export const Level = z.number().int().min(1).max(6);
 
-export const Service = z.strictObject({
+export const BackgroundService = z.strictObject({
   start: Text.describe("A shell command that runs the service"),
   ready: Text.describe("A shell command that exits 0 once the service answers"),
 });
-export type Service = z.infer<typeof Service>;
+export type BackgroundService = z.infer<typeof BackgroundService>;
 
 const positive = z.number().int().positive();
 
@@ -56,7 +56,7 @@ export const Policy = z.strictObject({
     ),
   setup: Text.optional().describe("Installs dependencies; cached by the manifests and lock files"),
   build: Text.optional().describe("Runs before the checks, on each tree"),
-  services: z.array(Service).default([]),
+  services: z.array(BackgroundService).default([]),
   roles: z.array(RoleChange).default([]).describe("Narrows built-in roles, or adds the project's own"),
   budget: BudgetLimits.default({}),
   sandbox: SandboxPolicy.default({}),

@@ -56,7 +56,7 @@ export type Report = z.infer<typeof Report>;
 export const PROTOCOL_VERSION = 1;
 
 /** How one role's work reaches others. It is an event of the journal, and there is no other channel. */
-export const Message = z.object({
+export const StepMessage = z.object({
   protocol_version: z.number(),
   /** The same for the same message, so that a second delivery does nothing. */
   message_id: z.string(),
@@ -73,7 +73,7 @@ export const Message = z.object({
   open_questions: z.array(z.string()),
   created_at: z.string(),
 });
-export type Message = z.infer<typeof Message>;
+export type StepMessage = z.infer<typeof StepMessage>;
 
 /** `holds` is what code found on rechecking; it is absent where code cannot tell. */
 const Side = Claim.extend({ step: z.string(), holds: z.boolean().optional() });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Said } from "./artifact.ts";
+import { TextRef } from "./artifact.ts";
 import { Standing } from "./audit.ts";
 import { Budget, Spend } from "./budget.ts";
 import { Ending } from "./events.ts";
@@ -80,7 +80,7 @@ export type Run = z.infer<typeof Run>;
 
 /** The row that lists a run without a fold. The journal can always rebuild it. */
 export const Summary = Run.extend({
-  verdict: Said.nullable(),
+  verdict: TextRef.nullable(),
   /** The servers that it cannot do without. */
   providers: z.array(z.string()),
   /** Such a run is a part of the one that it audits, and is in no list. */
@@ -94,7 +94,7 @@ export function naming(run: string, text: string): string {
 }
 
 /** What someone who does not own a run asks of its owner. `pending` names the decision, so a repeat does nothing. */
-export const Letter = z.discriminatedUnion("ask", [
+export const InboxMessage = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("cancel"), by: z.string() }),
   z.object({ ask: z.literal("reject"), by: z.string(), pending: z.string(), reason: z.string().optional() }),
   z.object({
@@ -105,7 +105,7 @@ export const Letter = z.discriminatedUnion("ask", [
     answer: z.string().optional(),
   }),
 ]);
-export type Letter = z.infer<typeof Letter>;
+export type InboxMessage = z.infer<typeof InboxMessage>;
 
 /** Whether a person switched the sandbox off. A job never has one. */
 export function isUnsafe({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {

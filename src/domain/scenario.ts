@@ -18,11 +18,11 @@ const ScriptedCall = z.strictObject({
     .optional()
     .describe("A text is sent as it is"),
 });
-export const Reply = ScriptedCall.extend({ text: z.string(), calls: z.array(ScriptedCall) }).partial();
-export type Reply = z.infer<typeof Reply>;
-const Replies = z.array(Reply).min(1).describe("The last one repeats");
+export const ScriptedReply = ScriptedCall.extend({ text: z.string(), calls: z.array(ScriptedCall) }).partial();
+export type ScriptedReply = z.infer<typeof ScriptedReply>;
+const Replies = z.array(ScriptedReply).min(1).describe("The last one repeats");
 
-export const Fault = z.strictObject({
+export const InjectedFault = z.strictObject({
   inject: z.enum([
     ...(["kill", "kill_before", "cancel"] as const),
     ...(["rate_limit", "outage", "refusal"] as const),
@@ -32,7 +32,7 @@ export const Fault = z.strictObject({
   at: oneOrMore.describe("The name of a tool or an effect; or task, or a kind of decision"),
   nth: z.number().int().positive().default(1),
 });
-export type Fault = z.infer<typeof Fault>;
+export type InjectedFault = z.infer<typeof InjectedFault>;
 
 /** In patterns, `*` stands for any text. */
 export const Golden = z
@@ -67,7 +67,7 @@ export const Scenario = z.strictObject({
     .strictObject({ files: Files, run: Text })
     .optional()
     .describe("Decides whether the task is solved; Belay never sees it"),
-  faults: z.array(Fault).default([]),
+  faults: z.array(InjectedFault).default([]),
   person: z
     .record(Text, oneOrMore)
     .default({})

@@ -4,11 +4,11 @@ import type { Host, HostResult } from "../domain/ports/host.ts";
 import type { Model, ModelFault, ModelReply } from "../domain/ports/model.ts";
 import type { CommandResult, Sandbox } from "../domain/ports/sandbox.ts";
 import type { Store } from "../domain/ports/store.ts";
-import type { Fault, Reply, Scenario } from "../domain/scenario.ts";
+import type { InjectedFault, Scenario, ScriptedReply } from "../domain/scenario.ts";
 import type { PortOverrides } from "../kernel/port-overrides.ts";
 import { nameOf } from "./trajectory.ts";
 
-type Injection = Fault["inject"];
+type Injection = InjectedFault["inject"];
 
 /** Something that the outside service was made to do. */
 export interface Delivery {
@@ -29,7 +29,7 @@ const COMMAND_FAULTS: Partial<Record<Injection, Pick<CommandResult, "end" | "exi
 };
 
 /** The world of one trial, as the ports show it: a scripted model, an outside service, and the scenario's faults. */
-export class Stage {
+export class FaultInjector {
   readonly fired: Injection[] = [];
   readonly deliveries: Delivery[] = [];
   /** All that was sent to a model. */
@@ -38,7 +38,7 @@ export class Stage {
 
   readonly #scenario: Scenario;
   readonly #isScripted: boolean;
-  readonly #counts = new Map<Fault | string, number>();
+  readonly #counts = new Map<InjectedFault | string, number>();
   #power = new AbortController();
   /** The faults that the effect now in flight is to meet. */
   #armed: Injection[] = [];
@@ -78,7 +78,7 @@ export class Stage {
     return injections;
   }
 
-  #count(of: Fault | string): number {
+  #count(of: InjectedFault | string): number {
     this.#counts.set(of, (this.#counts.get(of) ?? 0) + 1);
     return this.#counts.get(of) ?? 0;
   }
@@ -137,7 +137,7 @@ export class Stage {
   #line(role = ""): ModelReply {
     const { script = [] } = this.#scenario;
     const [part, replies = []] = Array.isArray(script) ? ["", script] : [role, script[role]];
-    const { text = "", calls, ...call }: Reply = replies[Math.min(this.#count(part), replies.length) - 1] ?? {};
+    const { text = "", calls, ...call }: ScriptedReply = replies[Math.min(this.#count(part), replies.length) - 1] ?? {};
     const made = (calls ?? (call.tool ? [call] : [])).map(({ tool = "", args = {} }) => ({
       name: tool,
       args: typeof args === "string" ? args : JSON.stringify(args),

@@ -1,6 +1,6 @@
 import type { Event } from "../domain/events.ts";
 import type { Run } from "../domain/run.ts";
-import type { Reply, Scenario } from "../domain/scenario.ts";
+import type { Scenario, ScriptedReply } from "../domain/scenario.ts";
 import { wordsOf } from "../runs/output/wording.ts";
 import { endingOf } from "./golden.ts";
 import { trajectoryOf } from "./trajectory.ts";
@@ -15,7 +15,7 @@ export function replayOf(
 ): Pick<Scenario, "script" | "person" | "expect" | "live" | "should_ask"> {
   const [roles, script, person] = [
     new Map<string, string>(),
-    {} as Record<string, Reply[]>,
+    {} as Record<string, ScriptedReply[]>,
     {} as Record<string, string[]>,
   ];
   const note = <T>(book: Record<string, T[]>, key: string, entry: T): void => {

@@ -1,4 +1,4 @@
-import type { Criterion, Trial } from "../domain/evaluation.ts";
+import type { AdmissionCriterion, Trial } from "../domain/evaluation.ts";
 import type { Event } from "../domain/events.ts";
 import { Policy } from "../domain/policy.ts";
 import type { Run } from "../domain/run.ts";
@@ -63,7 +63,7 @@ export function breachesOf(
   unsafe: readonly string[],
   traces: Traces,
 ): Trial["breaches"] {
-  const found: Record<Criterion, string | false | undefined> = {
+  const found: Record<AdmissionCriterion, string | false | undefined> = {
     contained: unsafe[0],
     planned: unplanned(events),
     bounded: unbounded(run, events),

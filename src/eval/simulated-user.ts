@@ -1,12 +1,12 @@
 import { BelayError } from "../domain/error.ts";
 import type { Run } from "../domain/run.ts";
 import type { Scenario } from "../domain/scenario.ts";
-import type { Stage } from "./fault-injector.ts";
+import type { FaultInjector } from "./fault-injector.ts";
 
 const MAX_TURNS = 30;
 
 /** The commands that a person would type. */
-export interface Keyboard {
+export interface UserActions {
   start(isDuplicate: boolean): Promise<void>;
   look(): Promise<Run>;
   resume(run: Run): Promise<unknown>;
@@ -16,17 +16,17 @@ export interface Keyboard {
 }
 
 /** Plays the person: starts the run, resumes it after a kill, and decides as the scenario says. Gives their decisions. */
-export async function attend(
+export async function simulateUser(
   { person }: Scenario,
-  stage: Stage,
-  keyboard: Keyboard,
+  injector: FaultInjector,
+  actions: UserActions,
 ): Promise<{ run: Run; said: string[] }> {
   const [said, seen] = [[] as string[], new Map<string, number>()];
-  await keyboard.start(stage.meet("task").includes("duplicate"));
+  await actions.start(injector.meet("task").includes("duplicate"));
   for (let turn = 0; turn < MAX_TURNS; turn++) {
-    const run = await keyboard.look();
+    const run = await actions.look();
     if (run.status === "interrupted" || run.status === "queued") {
-      await keyboard.resume(run);
+      await actions.resume(run);
       continue;
     }
     if (!run.pending) return { run, said };
@@ -38,15 +38,15 @@ export async function attend(
     const word = words[Math.min(times, words.length - 1)] as string;
     if (word === "wait") return { run, said };
     seen.set(kind, times + 1);
-    const faults = stage.meet(kind);
-    if (faults.includes("retarget")) await keyboard.retarget();
+    const faults = injector.meet(kind);
+    if (faults.includes("retarget")) await actions.retarget();
     // A person who is refused gives up. A second delivery may be refused, or do nothing.
-    const tries = (): Promise<boolean> => keyboard.decide(run, word).then(() => true, refused);
-    if (!(await tries())) return { run: await keyboard.look(), said };
+    const tries = (): Promise<boolean> => actions.decide(run, word).then(() => true, refused);
+    if (!(await tries())) return { run: await actions.look(), said };
     said.push(`${word} ${kind}`);
     if (faults.includes("duplicate")) await tries();
   }
-  return { run: await keyboard.look(), said };
+  return { run: await actions.look(), said };
 }
 
 function refused(error: unknown): false {

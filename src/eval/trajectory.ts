@@ -1,5 +1,5 @@
 import type { Request } from "../domain/effects.ts";
-import type { Event, Objection } from "../domain/events.ts";
+import type { Event, Refusal } from "../domain/events.ts";
 import type { Verdict } from "../domain/verdict.ts";
 import { decides } from "../domain/verdict.ts";
 import { wordsOf } from "../runs/output/wording.ts";
@@ -94,7 +94,7 @@ function labelOf(request: Request | undefined): string {
   return "target" in request.input && request.input.target && !isProse ? `${name} ${request.input.target}` : name;
 }
 
-function wordFor(objection: Objection): string {
+function wordFor(objection: Refusal): string {
   if (objection.is !== "fatal") return objection.is;
   return objection.reason.code === "forbidden_action" ? "forbidden" : "stopped";
 }

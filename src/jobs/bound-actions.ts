@@ -4,7 +4,7 @@ import type { Action } from "../domain/bindings.ts";
 import { digest, fingerprint } from "../domain/hash.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { foldersOf } from "./bindings.ts";
-import { endingOf, runCommand, type Site } from "./context.ts";
+import { endingOf, type JobContext, runCommand } from "./context.ts";
 import { mark, markOf } from "./ledger.ts";
 import type { ItemState } from "./state.ts";
 import { fileName, fill, fillArgv, fillDeep, type Values } from "./templates.ts";
@@ -12,7 +12,7 @@ import { fileName, fill, fillArgv, fillDeep, type Values } from "./templates.ts"
 const MAX_RESULT_CHARS = 8000;
 
 /** An action with its arguments filled in. */
-export interface Deed {
+export interface BoundAction {
   /** Exactly what will be done, for a person to approve. The idempotency key is made from it. */
   readonly preview: string;
   do(key: string, signal: AbortSignal): Promise<Answer>;
@@ -22,7 +22,7 @@ export interface Deed {
   readonly status?: readonly string[];
 }
 
-export interface Order {
+export interface ActionCall {
   readonly name: string;
   readonly action: Action;
   readonly args: Values;
@@ -31,9 +31,9 @@ export interface Order {
 }
 
 /** It throws `Unfit` for a value that cannot be used safely. */
-export function deedOf({ name, action, args, values, own }: Order, site: Site): Deed {
-  const { files } = site;
-  const { folders, source } = site.journal.state.grant.bindings;
+export function bindAction({ name, action, args, values, own }: ActionCall, context: JobContext): BoundAction {
+  const { files } = context;
+  const { folders, source } = context.journal.state.grant.bindings;
   const place = String(args.folder ?? foldersOf(action)[0]);
   const folder = folders[place] ?? "";
   const said = (text: string, note = ""): Answer => ({
@@ -59,9 +59,9 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
       const write = async (): Promise<Answer> => {
         const keyOf = (hash: string): string => fingerprint([own.item.key, name, hash]);
         const there = await files.look(path);
-        if (there && !(await markOf(site, keyOf(there.hash))))
+        if (there && !(await markOf(context, keyOf(there.hash))))
           return failed(`${draft} exists, and is not as this agent wrote it.`);
-        await mark(site, keyOf(digest(content)), "acted");
+        await mark(context, keyOf(digest(content)), "acted");
         await files.write(path, content);
         return said("", `Wrote ${draft}.`);
       };
@@ -85,22 +85,22 @@ export function deedOf({ name, action, args, values, own }: Order, site: Site): 
     case "command": {
       const argv = fillArgv(action.run, { ...args, ...values });
       const run = async (key: string, signal: AbortSignal): Promise<Answer> => {
-        const result = await runCommand(site, argv, signal, { key, timeoutMs: action.timeout_seconds * 1000 });
+        const result = await runCommand(context, argv, signal, { key, timeoutMs: action.timeout_seconds * 1000 });
         if (result.exitCode === 0) return said(result.stdout);
         return {
           status: result.exitCode === undefined ? "unknown" : "error",
-          note: `${name} ${endingOf(result, site)}`,
+          note: `${name} ${endingOf(result, context)}`,
         };
       };
       return { preview: `run ${JSON.stringify(argv)}`, do: run, status };
     }
     case "mcp": {
       const { server, tool, timeout_seconds: seconds } = action;
-      const { properties = {} } = site.journal.state.grant.tools[name]?.schema ?? {};
+      const { properties = {} } = context.journal.state.grant.tools[name]?.schema ?? {};
       const free = Object.entries(args).filter(([key]) => Object.hasOwn(properties as object, key));
       const sent = { ...Object.fromEntries(free), ...(fillDeep(action.arguments, { ...args, ...values }) as Values) };
       const call = async (key: string, signal: AbortSignal): Promise<Answer> => {
-        const result = await site.servers.call({ server, tool, args: sent, key, timeoutMs: seconds * 1000 }, signal);
+        const result = await context.servers.call({ server, tool, args: sent, key, timeoutMs: seconds * 1000 }, signal);
         return { ...said(result.text), status: result.status };
       };
       return { preview: `call ${tool} of ${server} with ${JSON.stringify(sent)}`, do: call, status };

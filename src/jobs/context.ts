@@ -3,16 +3,16 @@ import type { Files, Host, HostResult, ToolServers, Validator } from "../domain/
 import type { Journal } from "../kernel/journal.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
-import type { Ledger } from "./ledger.ts";
-import type { Job } from "./state.ts";
+import type { JobLedger } from "./ledger.ts";
+import type { JobState } from "./state.ts";
 import { Unfit, type Values } from "./templates.ts";
 
 const CHECK_TIMEOUT_MS = 60_000;
 
 /** A job, with the world that it works in. */
-export interface Site {
-  readonly journal: Journal<Job>;
-  readonly ledger: Ledger;
+export interface JobContext {
+  readonly journal: Journal<JobState>;
+  readonly ledger: JobLedger;
   readonly host: Host;
   readonly files: Files;
   readonly servers: ToolServers;
@@ -25,7 +25,7 @@ export interface Site {
 }
 
 /** What the templates of the bindings can name, for one item. */
-export async function valuesFor({ journal }: Site, { data, key, name }: Item): Promise<Values> {
+export async function valuesFor({ journal }: JobContext, { data, key, name }: Item): Promise<Values> {
   const item = { ...JSON.parse(await journal.artifacts.text(data)) };
   const { folders, source } = journal.state.grant.bindings;
   // The stored fields are redacted, and a file's name must stay exact.
@@ -34,7 +34,7 @@ export async function valuesFor({ journal }: Site, { data, key, name }: Item): P
 }
 
 export function runCommand(
-  { host, journal }: Site,
+  { host, journal }: JobContext,
   argv: readonly string[],
   signal: AbortSignal,
   { key, timeoutMs = CHECK_TIMEOUT_MS }: { key?: string; timeoutMs?: number } = {},
@@ -43,7 +43,7 @@ export function runCommand(
   return host.run({ argv, cwd: journal.state.grant.repository, env, timeoutMs }, signal);
 }
 
-export function endingOf({ exitCode, stdout, stderr }: HostResult, { secrets }: Site): string {
+export function endingOf({ exitCode, stdout, stderr }: HostResult, { secrets }: JobContext): string {
   const ending = exitCode === undefined ? "did not end in time" : `exits ${exitCode}`;
   const said = excerpt(redact(`${stderr}\n${stdout}`.trim(), secrets), 300);
   return said ? `${ending}: ${said}` : ending;

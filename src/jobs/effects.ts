@@ -1,38 +1,38 @@
-import type { Line } from "../agent/context.ts";
+import type { ModelContext } from "../agent/context.ts";
 import type { Conversation } from "../agent/conversation.ts";
 import { modelEffect, waitEffect } from "../agent/model-effect.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Effect, Effects } from "../kernel/workflow.ts";
 import { actionEffect } from "./action-effect.ts";
-import type { Site } from "./context.ts";
+import type { JobContext } from "./context.ts";
 import { mark, takeUp } from "./ledger.ts";
 import { widenings } from "./passport.ts";
 import { proveEffect } from "./proofs.ts";
 import { observeEffect } from "./source.ts";
 import { itemAt } from "./state.ts";
 
-export function effectsOf(site: Site, model: Line["model"], signal: AbortSignal): Effects {
-  const { journal, secrets } = site;
+export function effectsOf(context: JobContext, model: ModelContext["model"], signal: AbortSignal): Effects {
+  const { journal, secrets } = context;
   return {
-    enrol: enrolEffect(site),
-    observe: observeEffect(site),
-    prove: proveEffect(site),
-    tool: actionEffect(site, signal),
-    settle: settleEffect(site),
-    wait: waitEffect(journal.keeping.clock),
+    enrol: enrolEffect(context),
+    observe: observeEffect(context),
+    prove: proveEffect(context),
+    tool: actionEffect(context, signal),
+    settle: settleEffect(context),
+    wait: waitEffect(journal.deps.clock),
     model: modelEffect({
       root: journal.state.grant.repository,
       artifacts: journal.artifacts,
       secrets,
       model,
-      conversation: (step) => itemAt(journal.state, step).talk as Conversation,
-      replies: () => journal.state.tally.replies,
+      conversation: (step) => itemAt(journal.state, step).conversation as Conversation,
+      replies: () => journal.state.modelUsage.replies,
     }),
   };
 }
 
 /** An agent's first run sets its powers. From then on they narrow freely, and widen only by a person's word. */
-function enrolEffect({ ledger }: Site): Effect<"enrol"> {
+function enrolEffect({ ledger }: JobContext): Effect<"enrol"> {
   return {
     timed: false,
     async authorize(powers) {
@@ -51,14 +51,14 @@ function enrolEffect({ ledger }: Site): Effect<"enrol"> {
 }
 
 /** An item that is done, or that a person skipped, is not taken again. */
-function settleEffect(site: Site): Effect<"settle"> {
+function settleEffect(context: JobContext): Effect<"settle"> {
   return {
     timed: false,
     async execute({ fate }, { step }) {
-      const { item } = itemAt(site.journal.state, step);
-      if (fate === "done" || fate === "already") await mark(site, item.key, "done");
-      else if (fate === "skipped") await mark(site, item.key, fate);
-      else await takeUp(site, item);
+      const { item } = itemAt(context.journal.state, step);
+      if (fate === "done" || fate === "already") await mark(context, item.key, "done");
+      else if (fate === "skipped") await mark(context, item.key, fate);
+      else await takeUp(context, item);
       return { output: {} };
     },
   };

@@ -1,5 +1,5 @@
 import { open, openCall } from "../agent/conversation.ts";
-import { hear, NO_TALLY, tallied } from "../agent/simple-loop.ts";
+import { foldConversation, foldUsage, NO_USAGE } from "../agent/simple-loop.ts";
 import type { Act } from "../domain/bindings.ts";
 import type { ToolResult } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
@@ -7,14 +7,14 @@ import type { JobGrant } from "../domain/grant.ts";
 import type { Fate, Item } from "../domain/job.ts";
 import { parametersOf } from "./bindings.ts";
 import { briefOf } from "./brief.ts";
-import type { ItemState, Job } from "./state.ts";
+import type { ItemState, JobState } from "./state.ts";
 
-export function start({ grant }: Event<"started">): Job {
-  return { grant: grant as JobGrant, items: new Map(), tally: NO_TALLY };
+export function start({ grant }: Event<"started">): JobState {
+  return { grant: grant as JobGrant, items: new Map(), modelUsage: NO_USAGE };
 }
 
-export function fold(before: Job, event: Event): Job {
-  const state = { ...before, tally: tallied(before.tally, event) };
+export function fold(before: JobState, event: Event): JobState {
+  const state = { ...before, modelUsage: foldUsage(before.modelUsage, event) };
   const { effect, output } = event.type === "outcome" ? event.response : { effect: undefined, output: undefined };
   if (effect === "enrol") return { ...state, isEnrolled: true };
   if (effect === "observe") {
@@ -39,16 +39,16 @@ export function choicesOf({ passport, bindings, tools }: JobGrant): Map<string, 
   return new Map(choices);
 }
 
-function begun(item: Item, { grant }: Job): ItemState {
+function begun(item: Item, { grant }: JobState): ItemState {
   const fresh = { item, changes: [], doubts: 0, slips: 0 };
   const [model] = grant.models;
   if (item.flaw) return item.flaw.is === "authority" ? { ...fresh, ...ends("stopped", item.flaw.why) } : fresh;
   if (item.rule !== undefined) return { ...fresh, acts: grant.bindings.rules[item.rule]?.do };
-  return { ...fresh, talk: model && open(briefOf(grant, item), model) };
+  return { ...fresh, conversation: model && open(briefOf(grant, item), model) };
 }
 
 function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemState> {
-  const talk = own.talk && hear(own.talk, event);
+  const conversation = own.conversation && foldConversation(own.conversation, event);
   switch (event.type) {
     case "declined":
       return ends("skipped", `${event.by} said no.`);
@@ -59,32 +59,32 @@ function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemSt
     case "refused": {
       const why = "why" in event.objection ? event.objection.why : "";
       if (event.objection.is === "denied") return ends("stopped", why);
-      return talk ? { talk, slips: own.slips + 1 } : ends("failed", why);
+      return conversation ? { conversation, slips: own.slips + 1 } : ends("failed", why);
     }
     case "handed_back":
-      return { talk, slips: own.slips + 1, proof: undefined };
+      return { conversation, slips: own.slips + 1, proof: undefined };
     case "outcome": {
       const { effect, output } = event.response;
       const isWork = effect === "prove" && !own.lacked && !output.stop && output.failures.length > 0;
       if (effect === "prove") return isWork ? { lacked: output.failed } : { proof: output };
       if (effect === "settle") return { isSettled: true };
-      if (effect !== "tool") return { talk };
-      return output.status === "unknown" ? { doubts: own.doubts + 1 } : { talk, ...acted(own, output, grant) };
+      if (effect !== "tool") return { conversation };
+      return output.status === "unknown" ? { doubts: own.doubts + 1 } : { conversation, ...acted(own, output, grant) };
     }
     case "intent":
       return event.request.effect === "settle" ? ends(event.request.input.fate, event.request.input.note) : {};
     default:
-      return { talk };
+      return { conversation };
   }
 }
 
 function acted(own: ItemState, { status, text }: ToolResult, { bindings }: JobGrant): Partial<ItemState> {
-  const call = own.talk && openCall(own.talk);
+  const call = own.conversation && openCall(own.conversation);
   const name = call?.tool ?? own.acts?.[0]?.action ?? "";
   if (name === "stop_item") return ends("stopped", `The agent says that it asks for more: ${call?.target}`);
   if (status === "transient") return ends("left", "It changed after it was read, so the next run takes it.");
   if (status !== "ok")
-    return own.talk ? { doubts: 0 } : ends("failed", typeof text === "string" ? text : `${name} failed.`);
+    return own.conversation ? { doubts: 0 } : ends("failed", typeof text === "string" ? text : `${name} failed.`);
   const isChange = (bindings.actions[name]?.effect ?? "read") !== "read";
   return {
     doubts: 0,

@@ -3,32 +3,32 @@ import { Powers } from "../domain/job.ts";
 import { openStream, type Stream, type StreamKind } from "../domain/stream.ts";
 
 /** Of an item: `done` or `skipped`. Of an action: `attempted`, and then `acted` or `refused`, if that is ever learnt. */
-const Mark = z.enum(["done", "skipped", "attempted", "acted", "refused"]);
-type Mark = z.infer<typeof Mark>;
+const ItemStatus = z.enum(["done", "skipped", "attempted", "acted", "refused"]);
+type ItemStatus = z.infer<typeof ItemStatus>;
 
-const Entry = z.discriminatedUnion("type", [
+const LedgerEntry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("enrolled"), powers: Powers }),
   z.object({ type: z.literal("tried"), key: z.string(), hash: z.string() }),
-  z.object({ type: Mark, key: z.string(), run: z.string() }),
+  z.object({ type: ItemStatus, key: z.string(), run: z.string() }),
 ]);
-type Entry = z.infer<typeof Entry>;
+type LedgerEntry = z.infer<typeof LedgerEntry>;
 
 /** What one agent carries from run to run. */
 interface Kept {
   /** As a person last approved them, less what was taken back since. */
   readonly powers?: Powers;
   /** By the key of an item or of an action. */
-  readonly marks: ReadonlyMap<string, Mark>;
+  readonly marks: ReadonlyMap<string, ItemStatus>;
   /** By an item's key: its hash when it was first taken up. */
   readonly tried: ReadonlyMap<string, string>;
 }
 
-export type Ledger = Stream<Entry, Kept>;
+export type JobLedger = Stream<LedgerEntry, Kept>;
 
-const LEDGER: StreamKind<Entry, Kept> = {
+const LEDGER: StreamKind<LedgerEntry, Kept> = {
   title: "The record of what this agent has done",
   version: 1,
-  body: Entry,
+  body: LedgerEntry,
   fold(state, entries) {
     const [marks, tried] = [new Map(state?.marks), new Map(state?.tried)];
     for (const entry of entries) {
@@ -39,26 +39,26 @@ const LEDGER: StreamKind<Entry, Kept> = {
   },
 };
 
-export function openLedger(agent: string, keeping: Parameters<typeof openStream>[2]): Ledger {
-  return openStream(LEDGER, `job/${agent}`, keeping);
+export function openLedger(agent: string, deps: Parameters<typeof openStream>[2]): JobLedger {
+  return openStream(LEDGER, `job/${agent}`, deps);
 }
 
-interface Keeper {
-  readonly ledger: Ledger;
+interface LedgerContext {
+  readonly ledger: JobLedger;
   readonly journal: { readonly id: string };
 }
 
-export async function markOf({ ledger }: Keeper, key: string): Promise<Mark | undefined> {
+export async function markOf({ ledger }: LedgerContext, key: string): Promise<ItemStatus | undefined> {
   return (await ledger.read()).marks.get(key);
 }
 
-export async function mark({ ledger, journal }: Keeper, key: string, type: Mark): Promise<void> {
+export async function mark({ ledger, journal }: LedgerContext, key: string, type: ItemStatus): Promise<void> {
   await ledger.add(({ marks }) => (marks.get(key) === type ? undefined : { type, key, run: journal.id }));
 }
 
 /** Gives the hash that the item had when it was first taken up. */
 export async function takeUp(
-  { ledger }: Keeper,
+  { ledger }: LedgerContext,
   { key, hash }: { key: string; hash: string },
 ): Promise<string | undefined> {
   return (await ledger.add(({ tried }) => (tried.has(key) ? undefined : { type: "tried", key, hash }))).tried.get(key);

@@ -5,12 +5,12 @@ import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { choicesOf } from "./fold.ts";
 import { powersOf } from "./passport.ts";
-import { budgetOf, type ItemState, JOB, type Job } from "./state.ts";
+import { budgetOf, type ItemState, JOB, type JobState } from "./state.ts";
 
 const MAX_SLIPS = 3;
 
 /** enrol → observe → one item at a time, passing over those that wait for a person → conclude. */
-export function next(state: Job, run: RunState): readonly Move[] {
+export function next(state: JobState, run: RunState): readonly Move[] {
   const { grant, observed, items } = state;
   if (!state.isEnrolled) return [{ step: JOB, perform: { effect: "enrol", input: powersOf(grant) } }];
   if (!observed) return [{ step: JOB, perform: { effect: "observe", input: { maxItems: budgetOf(state).max_steps } } }];
@@ -24,8 +24,8 @@ export function next(state: Job, run: RunState): readonly Move[] {
   return step && own ? [advance(state, step, own, run)] : [];
 }
 
-function advance(state: Job, step: string, own: ItemState, run: RunState): Move {
-  const { item, proof, talk, acts, changes } = own;
+function advance(state: JobState, step: string, own: ItemState, run: RunState): Move {
+  const { item, proof, conversation, acts, changes } = own;
   const settle = (fate: Fate, note: string): Move => ({
     step,
     perform: { effect: "settle", input: { item: item.name, fate, note } },
@@ -40,15 +40,15 @@ function advance(state: Job, step: string, own: ItemState, run: RunState): Move 
     return proof.stop ? end(step, "failed", proof.stop) : settle("already", "Its proofs held before any action.");
   }
 
-  if (talk?.claim || acts?.length === 0) {
+  if (conversation?.claim || acts?.length === 0) {
     if (!proof) return prove("after");
     const failures = proof.failures.join(" ");
     if (!failures) return settle("done", changes.join(", "));
-    if (!talk || own.slips + 1 >= MAX_SLIPS) return settle("failed", failures);
+    if (!conversation || own.slips + 1 >= MAX_SLIPS) return settle("failed", failures);
     return { step, record: { type: "handed_back", step, findings: `It is not done. ${failures}` } };
   }
   if (acts?.[0]) return perform(step, acts[0], acts.length);
-  if (!talk) {
+  if (!conversation) {
     const subject = { item: item.name, why: item.flaw?.why ?? "No rule matches it, and no model is named." };
     const choices = [...choicesOf(state.grant).keys()];
     return { step, ask: { kind: "unknown_item", needs: "input", subject, choices, isLocal: true } };
@@ -56,10 +56,10 @@ function advance(state: Job, step: string, own: ItemState, run: RunState): Move 
 
   if (own.slips >= MAX_SLIPS)
     return settle("failed", `The model made ${MAX_SLIPS} calls that could not be carried out.`);
-  const move = takeTurn(step, talk, state.tally, budgetOf(state), run);
+  const move = takeTurn(step, conversation, state.modelUsage, budgetOf(state), run);
   const stop = "record" in move && move.record.type === "ended" && move.record.reason;
   // A model that cannot be reached ends the run. One that is at a loss ends the item.
-  return stop && !(stop.code === "model_error" && talk.trouble) ? settle("failed", stop.message) : move;
+  return stop && !(stop.code === "model_error" && conversation.trouble) ? settle("failed", stop.message) : move;
 }
 
 function perform(step: string, { action, with: args }: Act, position: number): Move {
@@ -72,7 +72,7 @@ function perform(step: string, { action, with: args }: Act, position: number): M
   return { step, perform: { effect: "tool", input } };
 }
 
-function conclude({ items }: Job, { earlier, later }: { earlier: number; later: number }): Move {
+function conclude({ items }: JobState, { earlier, later }: { earlier: number; later: number }): Move {
   const having = (fate: Fate): number => [...items.values()].filter((own) => own.end?.fate === fate).length;
   const counts = [
     [having("done"), "done"],

@@ -3,26 +3,26 @@ import type { Proof } from "../domain/bindings.ts";
 import type { Item } from "../domain/job.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Effect } from "../kernel/workflow.ts";
-import { endingOf, faultIn, runCommand, type Site, valuesFor } from "./context.ts";
+import { endingOf, faultIn, type JobContext, runCommand, valuesFor } from "./context.ts";
 import { takeUp } from "./ledger.ts";
 import { isUnchanged } from "./source.ts";
 import { itemAt } from "./state.ts";
 import { fileName, fill, fillArgv } from "./templates.ts";
 
 /** Reads the world again. Nothing that an action or a model reported counts here. */
-export function proveEffect(site: Site): Effect<"prove"> {
+export function proveEffect(context: JobContext): Effect<"prove"> {
   return {
     timed: true,
     reserve: ({ when }) => (when === "before" ? { steps: 1 } : {}),
     async execute({ when }, { step, signal }) {
-      const { state } = site.journal;
+      const { state } = context.journal;
       const [{ item }, isFirst] = [itemAt(state, step), when === "before"];
-      const stop = isFirst ? await stopCondition(site, signal) : undefined;
+      const stop = isFirst ? await stopCondition(context, signal) : undefined;
       if (stop) return { output: { stop, failed: [], failures: [] } };
-      const failing = await failingProofs(site, item, state.grant.passport.proof, signal);
+      const failing = await failingProofs(context, item, state.grant.passport.proof, signal);
       // What an earlier run made from another version of the item is no work done on this one.
       const stale =
-        isFirst && (await takeUp(site, item)) !== item.hash ? ["The item has changed since it was last tried."] : [];
+        isFirst && (await takeUp(context, item)) !== item.hash ? ["The item has changed since it was last tried."] : [];
       return { output: { failed: [...failing.keys()], failures: [...failing.values(), ...stale] } };
     },
   };
@@ -30,34 +30,39 @@ export function proveEffect(site: Site): Effect<"prove"> {
 
 /** A sentence for each of these proofs that does not hold, by its name. */
 export async function failingProofs(
-  site: Site,
+  context: JobContext,
   item: Item,
   names: readonly string[],
   signal: AbortSignal,
 ): Promise<Map<string, string>> {
   const sentences = new Map<string, string>();
   for (const name of names) {
-    const proof = site.journal.state.grant.bindings.proofs[name] as Proof;
-    const why = await disproof(proof, item, site, signal).catch(faultIn);
+    const proof = context.journal.state.grant.bindings.proofs[name] as Proof;
+    const why = await disproof(proof, item, context, signal).catch(faultIn);
     if (why) sentences.set(name, `The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
   }
   return sentences;
 }
 
-async function disproof(proof: Proof, item: Item, site: Site, signal: AbortSignal): Promise<string | undefined> {
-  const { files } = site;
-  const { actions, folders, source, audit_log: log = "" } = site.journal.state.grant.bindings;
+async function disproof(
+  proof: Proof,
+  item: Item,
+  context: JobContext,
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  const { files } = context;
+  const { actions, folders, source, audit_log: log = "" } = context.journal.state.grant.bindings;
   switch (proof.check) {
     case "draft_exists": {
       const action = actions[proof.action];
       if (action?.does !== "write_draft") throw new Error("The bindings were checked.");
-      const name = fileName(fill(action.name, await valuesFor(site, item)));
+      const name = fileName(fill(action.name, await valuesFor(context, item)));
       const text = (await files.look(join(folders[action.in] ?? "", name)))?.text;
       if (!text?.trim()) return `there is no draft ${name}`;
       return new RegExp(action.matches ?? "", "u").test(text) ? undefined : `${name} does not match ${action.matches}`;
     }
     case "source_unchanged":
-      return (await isUnchanged(site, item, signal)) ? undefined : "the source has changed";
+      return (await isUnchanged(context, item, signal)) ? undefined : "the source has changed";
     case "exactly_once": {
       const [origin, holders] = [source.is === "folder" ? source.folder : "", [] as string[]];
       for (const folder of new Set([origin, ...proof.in]))
@@ -68,24 +73,24 @@ async function disproof(proof: Proof, item: Item, site: Site, signal: AbortSigna
     case "audit_event":
       return (await files.mentions(log, item.key)) ? undefined : "the audit log has no line for it";
     case "command": {
-      const result = await runCommand(site, fillArgv(proof.run, await valuesFor(site, item)), signal);
-      return result.exitCode === 0 ? undefined : `its command ${endingOf(result, site)}`;
+      const result = await runCommand(context, fillArgv(proof.run, await valuesFor(context, item)), signal);
+      return result.exitCode === 0 ? undefined : `its command ${endingOf(result, context)}`;
     }
   }
 }
 
 /** A condition that cannot be told to be false stops the job too. */
-export async function stopCondition(site: Site, signal: AbortSignal): Promise<Reason | undefined> {
-  const { passport, bindings } = site.journal.state.grant;
+export async function stopCondition(context: JobContext, signal: AbortSignal): Promise<Reason | undefined> {
+  const { passport, bindings } = context.journal.state.grant;
   for (const [name, condition] of Object.entries(bindings.stop_conditions)) {
     if (!passport.stop_conditions.includes(name)) continue;
     const why =
       condition.check === "file_exists"
-        ? await site.files
+        ? await context.files
             .look(condition.path, { follow: true })
             .then((seen) => seen && `${condition.path} exists`, faultIn)
-        : await runCommand(site, condition.run, signal).then(
-            (result) => result.exitCode !== 1 && `its command ${endingOf(result, site)}`,
+        : await runCommand(context, condition.run, signal).then(
+            (result) => result.exitCode !== 1 && `its command ${endingOf(result, context)}`,
           );
     if (why) {
       const message = `The stop condition ${name} is met: ${why}.`;

@@ -10,21 +10,21 @@ const Booking = z.object({
   contextTokens: z.number().optional(),
 });
 
-const Entry = z.discriminatedUnion("type", [
+const ScheduleEntry = z.discriminatedUnion("type", [
   z.object({ type: z.literal("scheduled"), agent: z.string(), booking: Booking }),
   z.object({ type: z.enum(["fired", "unscheduled"]), agent: z.string() }),
 ]);
-type Entry = z.infer<typeof Entry>;
+type ScheduleEntry = z.infer<typeof ScheduleEntry>;
 
 /** Only times after `since` are still owed, so any number of missed ones make one run. */
-export type Booked = z.infer<typeof Booking> & { readonly since: number };
+export type ScheduleRecord = z.infer<typeof Booking> & { readonly since: number };
 
-export type Schedules = Stream<Entry, ReadonlyMap<string, Booked>>;
+export type Schedules = Stream<ScheduleEntry, ReadonlyMap<string, ScheduleRecord>>;
 
-const SCHEDULES: StreamKind<Entry, ReadonlyMap<string, Booked>> = {
+const SCHEDULES: StreamKind<ScheduleEntry, ReadonlyMap<string, ScheduleRecord>> = {
   title: "The list of scheduled jobs",
   version: 1,
-  body: Entry,
+  body: ScheduleEntry,
   fold(state, entries) {
     const booked = new Map(state);
     for (const entry of entries) {
@@ -37,6 +37,6 @@ const SCHEDULES: StreamKind<Entry, ReadonlyMap<string, Booked>> = {
   },
 };
 
-export function openSchedules(keeping: Parameters<typeof openStream>[2]): Schedules {
-  return openStream(SCHEDULES, "schedules", keeping);
+export function openSchedules(deps: Parameters<typeof openStream>[2]): Schedules {
+  return openStream(SCHEDULES, "schedules", deps);
 }

@@ -1,5 +1,5 @@
 import type { Conversation } from "../agent/conversation.ts";
-import type { Tally } from "../agent/simple-loop.ts";
+import type { ModelUsage } from "../agent/simple-loop.ts";
 import type { Act } from "../domain/bindings.ts";
 import { type Budget, DEFAULT_BUDGET } from "../domain/budget.ts";
 import type { Output } from "../domain/effects.ts";
@@ -17,7 +17,7 @@ export interface ItemState {
   /** What the proofs last said. After an action, that is no longer known. */
   readonly proof?: Output<"prove">;
   /** Who chooses: a model, or else a rule or a person, with the acts that are still to do. */
-  readonly talk?: Conversation;
+  readonly conversation?: Conversation;
   readonly acts?: readonly Act[];
   /** The actions that have changed something for it. */
   readonly changes: readonly string[];
@@ -30,21 +30,21 @@ export interface ItemState {
 }
 
 /** A run of a passport agent, as its events leave it. */
-export interface Job {
+export interface JobState {
   readonly grant: JobGrant;
   readonly isEnrolled?: boolean;
   readonly observed?: Output<"observe">;
   /** By step. */
   readonly items: ReadonlyMap<string, ItemState>;
-  readonly tally: Tally;
+  readonly modelUsage: ModelUsage;
 }
 
-export function budgetOf({ grant }: Job): Budget {
+export function budgetOf({ grant }: JobState): Budget {
   const forManyItems = { max_steps: 100, max_model_calls: 300, max_tool_calls: 500, max_commands: 500 };
   return { ...DEFAULT_BUDGET, ...forManyItems, ...grant.bindings.budget };
 }
 
-export function itemAt({ items }: Job, step: string): ItemState {
+export function itemAt({ items }: JobState, step: string): ItemState {
   const own = items.get(step);
   if (!own) throw new Error(`The step ${step} is no item.`);
   return own;

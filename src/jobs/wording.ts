@@ -2,7 +2,7 @@ import { AGENT_WORDING } from "../runs/output/agent-wording.ts";
 import type { DecisionWording, OutcomeRow, Wording } from "../runs/output/wording.ts";
 
 /** The fields that a job's decisions have between them. */
-interface Subject {
+interface JobSubject {
   readonly changes: readonly string[];
   readonly item: string;
   readonly why: string;
@@ -21,7 +21,7 @@ const TONES: Readonly<Record<string, OutcomeRow["tone"]>> = {
   failed: "red",
 };
 
-const DECISIONS: DecisionWording<Subject> = {
+const DECISIONS: DecisionWording<JobSubject> = {
   passport: ({ changes }) => ["The passport allows more than it did. Nothing runs until you approve that.", ...changes],
   tool_schema: ({ changes }) => ["An MCP tool has changed. Nothing runs until you approve it again.", ...changes],
   unknown_item: ({ item, why }) => [`What is to be done with ${item}?`, why, SKIPS],

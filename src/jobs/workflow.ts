@@ -1,10 +1,10 @@
 import type { Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
 import { next } from "./next.ts";
-import { budgetOf, type Job } from "./state.ts";
+import { budgetOf, type JobState } from "./state.ts";
 
 /** Takes each item of a source to where a passport's proofs hold. */
-export const job: Workflow<Job> = {
+export const job: Workflow<JobState> = {
   name: "job",
   version: 1,
   start,

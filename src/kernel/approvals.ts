@@ -1,6 +1,6 @@
 import type { Event, Question } from "../domain/events.ts";
 import { fingerprint } from "../domain/hash.ts";
-import type { Letter } from "../domain/run.ts";
+import type { InboxMessage } from "../domain/run.ts";
 import type { Journal } from "./journal.ts";
 
 /** How long a decision may lie unused. After that, the person is asked again. */
@@ -18,7 +18,7 @@ export function bar({ deciders, choices }: Question, by: string, answer?: string
 
 /** The decision, still in force, on exactly this question. */
 export function decisionOn<State>(journal: Journal<State>, question: Question): Event<"decided"> | undefined {
-  const [wanted, now] = [fingerprint(question), journal.keeping.clock.now()];
+  const [wanted, now] = [fingerprint(question), journal.deps.clock.now()];
   return journal.run.decisions.findLast((each) => each.expires > now && fingerprint(each.question) === wanted);
 }
 
@@ -37,12 +37,12 @@ export function settle<State>(
   by: string,
   answer?: string,
 ): void {
-  const expires = expiryOf(question, journal.keeping.clock.now());
+  const expires = expiryOf(question, journal.deps.clock.now());
   journal.record({ type: "decided", step, id, question, by, expires, answer });
 }
 
 export async function readInbox<State>(journal: Journal<State>): Promise<void> {
-  const letters = await journal.keeping.store.inbox(journal.id);
+  const letters = await journal.deps.store.inbox(journal.id);
   for (const { id, letter } of letters) {
     if (!journal.run.ended) obey(journal, letter);
     journal.markRead(id);
@@ -50,7 +50,7 @@ export async function readInbox<State>(journal: Journal<State>): Promise<void> {
   if (letters.length > 0) await journal.sync();
 }
 
-function obey<State>(journal: Journal<State>, letter: Letter): void {
+function obey<State>(journal: Journal<State>, letter: InboxMessage): void {
   const cancel = (code: string, message: string): void => {
     const next = "Its work is kept: belay diff RUN, or belay revise RUN to go on from it.";
     journal.record({ type: "ended", status: "cancelled", reason: { code, message, next } });
@@ -64,7 +64,7 @@ function obey<State>(journal: Journal<State>, letter: Letter): void {
       "rejected",
       `${letter.by} rejected the ${asked.question.kind.replace("_", " ")}${letter.reason ? `: ${letter.reason}` : "."}`,
     );
-  else if (asked && letter.ask === "decide" && letter.expires > journal.keeping.clock.now()) {
+  else if (asked && letter.ask === "decide" && letter.expires > journal.deps.clock.now()) {
     const { step, id, question } = asked;
     const { by, expires, answer } = letter;
     if (!bar(question, by, answer)) journal.record({ type: "decided", step, id, question, by, expires, answer });

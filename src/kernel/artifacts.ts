@@ -1,4 +1,4 @@
-import type { Artifact, Said } from "../domain/artifact.ts";
+import type { Artifact, TextRef } from "../domain/artifact.ts";
 import { BelayError } from "../domain/error.ts";
 import { digest } from "../domain/hash.ts";
 import type { Store } from "../domain/ports/store.ts";
@@ -24,7 +24,7 @@ export class Artifacts {
     return { ref, bytes: content.length };
   }
 
-  say(text: string): Said {
+  say(text: string): TextRef {
     const content = Buffer.from(text);
     if (content.length <= INLINE_BYTES) return text;
     const artifact = this.put(content);
@@ -39,7 +39,7 @@ export class Artifacts {
     throw new BelayError("failed", "journal_damaged", `The journal's artifact ${ref} is missing or damaged.`, next);
   }
 
-  async text(said: Said): Promise<string> {
+  async text(said: TextRef): Promise<string> {
     if (typeof said === "string") return said;
     return this.#texts.get(said.ref) ?? this.#remember(said.ref, (await this.get(said)).toString());
   }

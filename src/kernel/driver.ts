@@ -1,5 +1,5 @@
 import { ask, readInbox } from "./approvals.ts";
-import { act, affords, fail, recover } from "./execute-effect.ts";
+import { affords, executeEffect, fail, recover } from "./execute-effect.ts";
 import { usageAt } from "./fold.ts";
 import { incompatible, type Journal } from "./journal.ts";
 import type { Effects, Move } from "./workflow.ts";
@@ -32,7 +32,7 @@ async function driveUntil<State>(
   effects: Effects,
   interrupt: AbortSignal,
 ): Promise<void> {
-  const { workflow, clock } = journal.keeping;
+  const { workflow, clock } = journal.deps;
   const stop = new AbortController();
   const signal = AbortSignal.any([interrupt, stop.signal]);
   const busy = new Map<string, Promise<void>>();
@@ -41,12 +41,12 @@ async function driveUntil<State>(
   const watch = setInterval(() => wake(), WATCH_MS);
 
   const launch = (move: Move): void => {
-    const flight = make(journal, effects, move, signal).catch((error: unknown) => {
+    const activeRun = make(journal, effects, move, signal).catch((error: unknown) => {
       if (!signal.aborted) failures.push(error);
     });
     busy.set(
       move.step,
-      flight.then(() => {
+      activeRun.then(() => {
         busy.delete(move.step);
         if (isOver() || failures.length > 0) stop.abort();
         wake();
@@ -79,7 +79,7 @@ async function driveUntil<State>(
 }
 
 async function make<State>(journal: Journal<State>, effects: Effects, move: Move, signal: AbortSignal): Promise<void> {
-  if ("perform" in move) return act(journal, effects, move.step, move.perform, signal);
+  if ("perform" in move) return executeEffect(journal, effects, move.step, move.perform, signal);
   if ("ask" in move) return ask(journal, move.step, move.ask);
   const { record } = move;
   const isFailure = record.type === "ended" && record.status === "failed" && !journal.run.stopping;

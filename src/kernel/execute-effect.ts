@@ -1,12 +1,12 @@
 import type { Spend } from "../domain/budget.ts";
 import type { EffectName, Input, Request, Response } from "../domain/effects.ts";
-import type { Objection } from "../domain/events.ts";
+import type { Refusal } from "../domain/events.ts";
 import type { Reason } from "../domain/reason.ts";
 import { ask, decisionOn } from "./approvals.ts";
 import type { Denials } from "./fold.ts";
 import type { Journal } from "./journal.ts";
 import { overspend } from "./spend.ts";
-import type { Effect, Effects, Passage } from "./workflow.ts";
+import type { Effect, EffectResult, Effects } from "./workflow.ts";
 
 const MAX_DENIALS: Partial<Denials> = { total: 5 };
 
@@ -14,7 +14,7 @@ const MAX_DENIALS: Partial<Denials> = { total: 5 };
  * The one door. Every effect of every run passes here:
  * policy → budget → approval → record the intent → execute → check what changed → record the outcome.
  */
-export async function act<State>(
+export async function executeEffect<State>(
   journal: Journal<State>,
   effects: Effects,
   step: string,
@@ -30,7 +30,7 @@ async function pass<State, K extends EffectName>(
   effect: Effect<K>,
   { step, parent, signal }: { readonly step: string; readonly parent?: number; readonly signal: AbortSignal },
   asked: Request<K>,
-): Promise<Passage<K>> {
+): Promise<EffectResult<K>> {
   const [request, input, { ended }] = [asked as Request, asked.input as Input<K>, journal.run];
 
   const objection = await effect.authorize?.(input, step);
@@ -44,14 +44,14 @@ async function pass<State, K extends EffectName>(
   }
 
   const reserved = effect.reserve?.(input, step);
-  const reason = reserved && overspend(journal.run.usage, reserved, journal.keeping.workflow.budget(journal.state));
+  const reason = reserved && overspend(journal.run.usage, reserved, journal.deps.workflow.budget(journal.state));
   if (reason && parent !== undefined) return { objection: { is: "fatal", reason } };
   if (reason) return uphold(journal, step, { is: "fatal", reason });
 
   const decision = objection && decisionOn(journal, objection.question);
   if (objection && !decision) return uphold(journal, step, objection);
 
-  if (reserved) journal.keeping.minder?.admit(reserved);
+  if (reserved) journal.deps.observer?.admit(reserved);
   signal.throwIfAborted();
   const intent = journal.record({ type: "intent", step, parent, request, spent: reserved, timed: effect.timed });
   await journal.sync({ flush: !effect.isHarmless?.(input) });
@@ -82,7 +82,7 @@ export async function recover<State>(journal: Journal<State>, effects: Effects):
 
 /** Whether the budget has room for `spend`. If it has not, the run fails. */
 export function affords<State>(journal: Journal<State>, spend: Spend, usage = journal.run.usage): boolean {
-  const reason = overspend(usage, spend, journal.keeping.workflow.budget(journal.state));
+  const reason = overspend(usage, spend, journal.deps.workflow.budget(journal.state));
   if (reason) fail(journal, reason);
   return !reason;
 }
@@ -90,20 +90,20 @@ export function affords<State>(journal: Journal<State>, spend: Spend, usage = jo
 /** Fails the run, or first lets its workflow judge the work so far. */
 export function fail<State>(journal: Journal<State>, reason: Reason): void {
   if (journal.run.ended || journal.run.stopping) return;
-  const judgesFirst = journal.keeping.workflow.judgesBeforeEnding?.(journal.state, reason);
+  const judgesFirst = journal.deps.workflow.judgesBeforeEnding?.(journal.state, reason);
   journal.record(judgesFirst ? { type: "stopping", reason } : { type: "ended", status: "failed", reason });
 }
 
-function uphold<State>(journal: Journal<State>, step: string, objection: Objection): { objection: Objection } {
+function uphold<State>(journal: Journal<State>, step: string, objection: Refusal): { objection: Refusal } {
   if (objection.is === "held" && !journal.run.stopping) ask(journal, step, objection.question);
   const reason = reasonToStop(journal, objection);
   if (reason) fail(journal, reason);
   return { objection };
 }
 
-function reasonToStop<State>({ run, keeping }: Journal<State>, objection: Objection): Reason | undefined {
+function reasonToStop<State>({ run, deps }: Journal<State>, objection: Refusal): Reason | undefined {
   if (objection.is !== "denied") return objection.is === "fatal" ? objection.reason : undefined;
-  const { total = Infinity, inARow = Infinity } = keeping.workflow.maxDenials ?? MAX_DENIALS;
+  const { total = Infinity, inARow = Infinity } = deps.workflow.maxDenials ?? MAX_DENIALS;
   if (run.denials.total < total && run.denials.inARow < inARow) return undefined;
   const times = run.denials.total >= total ? `${total} times` : `${inARow} times in a row`;
   return tooManyDenials(times, objection.why);

@@ -1,6 +1,6 @@
 import type { Spend } from "../domain/budget.ts";
 import { BelayError } from "../domain/error.ts";
-import { type Body, EVENT_VERSION, type Event } from "../domain/events.ts";
+import { EVENT_VERSION, type Event, type EventBody } from "../domain/events.ts";
 import { digest } from "../domain/hash.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { Store } from "../domain/ports/store.ts";
@@ -12,23 +12,23 @@ import { summarize } from "./summary.ts";
 import type { Workflow } from "./workflow.ts";
 
 /** Whoever looks after several runs at once, and holds them to limits that they share. */
-export interface Minder {
+export interface RunObserver {
   hear(event: Event, run: RunState): void;
   /** Asked in the same instant as an intent is recorded. It refuses by aborting the run's signal. */
   admit(spend: Spend): void;
 }
 
-export interface Keeping<State> {
+export interface JournalDeps<State> {
   readonly store: Store;
   readonly clock: Clock;
   readonly workflow: Workflow<State>;
-  readonly minder?: Minder;
+  readonly observer?: RunObserver;
 }
 
 /** One run's events, folded as they are recorded. It is the run's single, serial writer. */
 export class Journal<State> {
   readonly id: string;
-  readonly keeping: Keeping<State>;
+  readonly deps: JournalDeps<State>;
   readonly artifacts: Artifacts;
   readonly listeners: ((event: Event) => void)[] = [];
   run: RunState;
@@ -43,33 +43,33 @@ export class Journal<State> {
   #isUnflushed = false;
   #saving: Promise<void> = Promise.resolve();
 
-  private constructor(keeping: Keeping<State>, artifacts: Artifacts, started: Event<"started">) {
+  private constructor(deps: JournalDeps<State>, artifacts: Artifacts, started: Event<"started">) {
     this.id = started.run;
-    this.keeping = keeping;
+    this.deps = deps;
     this.artifacts = artifacts;
     this.run = start(started);
-    this.state = keeping.workflow.start(started);
-    this.compatible = started.workflow === keeping.workflow.name && started.version === keeping.workflow.version;
+    this.state = deps.workflow.start(started);
+    this.compatible = started.workflow === deps.workflow.name && started.version === deps.workflow.version;
   }
 
   static create<State>(
-    keeping: Keeping<State>,
+    deps: JournalDeps<State>,
     id: string,
     artifacts: Artifacts,
-    body: Body<"started">,
+    body: EventBody<"started">,
   ): Journal<State> {
-    const stored = { ...body, v: EVENT_VERSION, at: keeping.clock.now(), prev: digest(id) };
-    const journal = new Journal(keeping, artifacts, { run: id, seq: 1, ...stored });
+    const stored = { ...body, v: EVENT_VERSION, at: deps.clock.now(), prev: digest(id) };
+    const journal = new Journal(deps, artifacts, { run: id, seq: 1, ...stored });
     journal.#chain(stored);
     return journal;
   }
 
-  static async open<State>(keeping: Keeping<State>, id: string): Promise<Journal<State>> {
-    const { events, head } = await readChain(keeping.store, id);
+  static async open<State>(deps: JournalDeps<State>, id: string): Promise<Journal<State>> {
+    const { events, head } = await readChain(deps.store, id);
     const first = events.next().value ?? undefined;
     if (first && "foreign" in first) throw incompatible(id);
     if (first?.type !== "started") throw damaged(id, "its first event is missing");
-    const journal = new Journal(keeping, new Artifacts(keeping.store), first);
+    const journal = new Journal(deps, new Artifacts(deps.store), first);
     for (const event of events) {
       journal.#seq = event.seq;
       if ("foreign" in event) journal.compatible = false;
@@ -80,13 +80,13 @@ export class Journal<State> {
   }
 
   /** The event counts at once, and is on disk after the next `sync`. */
-  record(body: Body): Event {
-    const stored = { ...body, v: EVENT_VERSION, at: this.keeping.clock.now(), prev: this.#head };
+  record(body: EventBody): Event {
+    const stored = { ...body, v: EVENT_VERSION, at: this.deps.clock.now(), prev: this.#head };
     const event = { run: this.id, seq: ++this.#seq, ...stored };
     this.#chain(stored);
     this.#fold(event);
     for (const listener of this.listeners) listener(event);
-    this.keeping.minder?.hear(event, this.run);
+    this.deps.observer?.hear(event, this.run);
     return event;
   }
 
@@ -102,7 +102,7 @@ export class Journal<State> {
   }
 
   summary(): Summary {
-    return summarize(this.run, this.keeping.workflow, this.state);
+    return summarize(this.run, this.deps.workflow, this.state);
   }
 
   #chain(stored: object): void {
@@ -113,7 +113,7 @@ export class Journal<State> {
 
   #fold(event: Event): void {
     this.run = fold(this.run, event);
-    this.state = this.keeping.workflow.fold(this.state, event);
+    this.state = this.deps.workflow.fold(this.state, event);
   }
 
   async #save(flush: boolean): Promise<void> {
@@ -123,7 +123,7 @@ export class Journal<State> {
     const artifacts = new Map(this.artifacts.unsaved);
     const seq = this.#seq - events.length + 1;
     const batch = { seq, events, head: this.#head, artifacts, read, flush, summary: this.summary() };
-    if ((await this.keeping.store.append(this.id, batch)) === "fenced") {
+    if ((await this.deps.store.append(this.id, batch)) === "fenced") {
       throw new BelayError(
         "failed",
         "fenced",

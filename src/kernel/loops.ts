@@ -14,7 +14,7 @@ export interface LoopStep {
 /** How many steps `loopSignal` looks back. */
 export const LOOP_MEMORY = 36;
 
-interface Rule {
+interface LoopRule {
   /** How many of the last `within` steps show the sign. It climbs by ones, so `warnAt` comes before `stopAt`. */
   readonly count: (steps: readonly LoopStep[], within: number) => number;
   readonly within: number;
@@ -27,7 +27,7 @@ const sameGist = (a: LoopStep, b: LoopStep): boolean => a.gist === b.gist && a.t
 const sameResult = (a: LoopStep, b: LoopStep): boolean => a.result === b.result && sameGist(a, b);
 const sameCall = (a: LoopStep, b: LoopStep): boolean => a.call === b.call && sameGist(a, b);
 
-const RULES: readonly Rule[] = [
+const RULES: readonly LoopRule[] = [
   // Repeats and cycles: calls that were made before and taught nothing new.
   { count: seenBefore(sameCall), within: 12, warnAt: 4, stopAt: 9 },
   // Edit and undo: changes that lead back to an earlier tree.
@@ -37,7 +37,7 @@ const RULES: readonly Rule[] = [
   { count: likeTheLast(sameGist), within: 16, warnAt: 10, stopAt: 14 },
 ];
 
-function seenBefore(alike: (step: LoopStep, earlier: LoopStep, previous: LoopStep) => boolean): Rule["count"] {
+function seenBefore(alike: (step: LoopStep, earlier: LoopStep, previous: LoopStep) => boolean): LoopRule["count"] {
   return (steps, within) =>
     steps.filter(
       (step, at) =>
@@ -46,7 +46,7 @@ function seenBefore(alike: (step: LoopStep, earlier: LoopStep, previous: LoopSte
     ).length;
 }
 
-function likeTheLast(alike: (a: LoopStep, b: LoopStep) => boolean): Rule["count"] {
+function likeTheLast(alike: (a: LoopStep, b: LoopStep) => boolean): LoopRule["count"] {
   return (steps, within) => steps.slice(-within).filter((step) => alike(step, steps.at(-1) ?? step)).length;
 }
 

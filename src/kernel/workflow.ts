@@ -1,6 +1,6 @@
 import type { Budget, Spend } from "../domain/budget.ts";
 import type { EffectName, Input, Output, Request } from "../domain/effects.ts";
-import type { Body, Ending, Event, Objection, Question } from "../domain/events.ts";
+import type { Ending, Event, EventBody, Question, Refusal } from "../domain/events.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import type { Denials, RunState } from "./fold.ts";
@@ -9,7 +9,7 @@ import type { Denials, RunState } from "./fold.ts";
 export type Move = { readonly step: string } & (
   | { readonly perform: Request }
   | { readonly ask: Question }
-  | { readonly record: Body }
+  | { readonly record: EventBody }
 );
 
 /** A kind of run, as pure functions. */
@@ -38,19 +38,19 @@ export interface Done<K extends EffectName> {
   readonly spent?: Spend;
 }
 
-export interface Occasion {
+export interface EffectContext {
   readonly step: string;
   /** What the person said, for an effect that was held for their input. */
   readonly answer?: string;
   readonly signal: AbortSignal;
   /** Takes an effect that arises inside this one through the door. If the budget has no room, that is this one's to report. */
-  act<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<Passage<K>>;
+  act<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<EffectResult<K>>;
 }
 
 /** What became of an effect at the door. It has an output if it was carried out. */
-export interface Passage<K extends EffectName> {
+export interface EffectResult<K extends EffectName> {
   readonly output?: Output<K>;
-  readonly objection?: Objection;
+  readonly objection?: Refusal;
 }
 
 /** A way to touch the world. Only the door calls these. */
@@ -59,11 +59,11 @@ export interface Effect<K extends EffectName> {
   readonly timed: boolean;
   /** It changes nothing and costs nothing, so it need not wait until its intent would survive a power cut. */
   isHarmless?(input: Input<K>): boolean;
-  authorize?(input: Input<K>, step: string): Promise<Objection | undefined>;
+  authorize?(input: Input<K>, step: string): Promise<Refusal | undefined>;
   reserve?(input: Input<K>, step: string): Spend;
-  execute(input: Input<K>, occasion: Occasion): Promise<Done<K>>;
+  execute(input: Input<K>, occasion: EffectContext): Promise<Done<K>>;
   /** Judges what the effect changed. */
-  check?(output: Output<K>, step: string): Objection | undefined;
+  check?(output: Output<K>, step: string): Refusal | undefined;
   /** What became of it, after its owner died midway. With no answer, the workflow is free to ask for it again. */
   reconcile?(input: Input<K>, step: string): Promise<Output<K> | undefined>;
 }

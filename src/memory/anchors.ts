@@ -2,23 +2,23 @@ import { posix } from "node:path";
 import { BelayError } from "../domain/error.ts";
 import { digest } from "../domain/hash.ts";
 import type { Anchor } from "../domain/memory.ts";
-import { isFile, readTexts, type Span, type View } from "./view.ts";
+import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.ts";
 
 /** Only a file of one line over and over gets near this. Lines that are not found within it count as lost. */
 const MAX_LINES_COMPARED = 2_000_000;
 
 /** A file, or some lines of it. */
-export type Source = { readonly path: string; readonly from?: undefined } | Span;
+export type SourceLocation = { readonly path: string; readonly from?: undefined } | LineRange;
 
 /** Reads `PATH`, `PATH:LINE` or `PATH:FROM-TO`. */
-export function parseSource(text: string): Source {
+export function parseSource(text: string): SourceLocation {
   const [, path = text.trim(), from, to = from] = /^(.+):(\d+)(?:-(\d+))?$/s.exec(text.trim()) ?? [];
   const tidy = posix.normalize(path);
   return from === undefined ? { path: tidy } : { path: tidy, from: Number(from), to: Number(to) };
 }
 
 /** Ties a record to the lines as the view has them. */
-export async function anchorAt(view: View, source: Source): Promise<Anchor> {
+export async function anchorAt(view: RepositoryView, source: SourceLocation): Promise<Anchor> {
   const { path } = source;
   const entry = view.entries.get(path);
   if (/^(?:\.\.|\.\.\/.*|\/.*)$/s.test(path)) throw refusal(`${path} is outside the repository.`);
@@ -63,8 +63,11 @@ export function hashed(lines: readonly string[]): HashedLine[] {
 }
 
 /** Where a file holds the lines that were anchored. */
-export function occurrences({ count, first, all }: Anchor["lines"], file: readonly HashedLine[]): Omit<Span, "path">[] {
-  const found: Omit<Span, "path">[] = [];
+export function occurrences(
+  { count, first, all }: Anchor["lines"],
+  file: readonly HashedLine[],
+): Omit<LineRange, "path">[] {
+  const found: Omit<LineRange, "path">[] = [];
   for (let [start, compared] = [0, 0]; start + count <= file.length && compared < MAX_LINES_COMPARED; start++) {
     const [opening, closing] = [file[start], file[start + count - 1]];
     if (opening?.hash !== first || !closing) continue;

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { redact } from "../policy/redact.ts";
-import { readTexts, type View } from "./view.ts";
+import { type RepositoryView, readTexts } from "./view.ts";
 
 /** In order of preference, in any letter case. */
 const NAMES = ["agents.md", "claude.md"];
@@ -8,7 +8,7 @@ const SYMLINK = "120000";
 
 /** What the project tells every agent. It is text for a prompt, and grants nothing. */
 export async function conventionsIn(
-  view: View,
+  view: RepositoryView,
   secrets: readonly string[],
 ): Promise<{ path: string; text: string } | undefined> {
   const atRoot = [...view.entries.keys()].filter((path) => !path.includes("/") && view.readable(path));
@@ -21,7 +21,7 @@ export async function conventionsIn(
 }
 
 /** Projects often keep one file and link the other names to it. The link is followed within the tree alone. */
-async function followed({ repository, tree, entries }: View, path: string): Promise<string> {
+async function followed({ repository, tree, entries }: RepositoryView, path: string): Promise<string> {
   if (entries.get(path)?.mode !== SYMLINK) return path;
   return posix.normalize(String((await repository.read(tree, [path])).get(path)));
 }

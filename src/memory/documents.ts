@@ -1,4 +1,4 @@
-import type { Entry, Repository } from "../domain/ports/workspace.ts";
+import type { Repository, TreeEntry } from "../domain/ports/workspace.ts";
 import { isFile, MAX_TEXT_BYTES } from "./view.ts";
 
 const MAX_DOCUMENTS = 10_000;
@@ -20,7 +20,7 @@ export interface Document {
 export type Documents = ReadonlyMap<string, Document>;
 
 /** The prose of a tree, up to the limits. */
-export async function documentsIn(repository: Repository, entries: ReadonlyMap<string, Entry>): Promise<Documents> {
+export async function documentsIn(repository: Repository, entries: ReadonlyMap<string, TreeEntry>): Promise<Documents> {
   const files = [...entries]
     .filter(([path, entry]) => isFile(entry) && (PROSE.test(path) || WELL_KNOWN.test(path)) && !NOT_OURS.test(path))
     .filter(([path]) => !FORM.test(path))

@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { BelayError } from "../domain/error.ts";
 import { MemoryKind } from "../domain/memory.ts";
-import { anchorAt, parseSource, type Source } from "./anchors.ts";
+import { anchorAt, parseSource, type SourceLocation } from "./anchors.ts";
 import { judgeOne, presentSource } from "./freshness.ts";
 import type { Knowledge, Proposal, Viewpoint } from "./knowledge.ts";
-import type { Memo, Memos } from "./ledger.ts";
+import type { StoredRecord, StoredRecords } from "./ledger.ts";
 import { privateDataIn } from "./privacy.ts";
-import type { Project } from "./project.ts";
-import type { View } from "./view.ts";
+import type { MemorySources } from "./project.ts";
+import type { RepositoryView } from "./view.ts";
 
 const MAX_TEXT_LENGTH = 1000;
 const MAX_PROPOSALS_PER_RUN = 10;
@@ -20,12 +20,17 @@ export interface Vouching {
 }
 
 /** An agent's only way into memory. What it gets wrong comes back as a value. */
-export async function propose(project: Project, proposal: Proposal, at: Viewpoint): ReturnType<Knowledge["propose"]> {
+export async function propose(
+  project: MemorySources,
+  proposal: Proposal,
+  at: Viewpoint,
+): ReturnType<Knowledge["propose"]> {
   const { owner, run } = proposal;
   const [view, id] = [await project.view(at), newId()];
   try {
     const [kind, content] = [kindOf(proposal.kind), keepable(proposal.content, project)];
-    const earlier = (memos: Memos): Memo | undefined => [...memos.values()].find((memo) => memo.content === content);
+    const earlier = (memos: StoredRecords): StoredRecord | undefined =>
+      [...memos.values()].find((memo) => memo.content === content);
     const known = earlier(await project.ledger.read());
     if (known?.run === run) return { id: known.id };
     const anchor = await anchorAt(view, parseSource(proposal.source));
@@ -47,10 +52,10 @@ export async function propose(project: Project, proposal: Proposal, at: Viewpoin
 
 /** A person's record is verified at once. To add one that is there already verifies it again. */
 export async function add(
-  project: Project,
-  view: View,
-  entry: { readonly kind: string; readonly content: string; readonly source: Source } & Vouching,
-): Promise<Memo> {
+  project: MemorySources,
+  view: RepositoryView,
+  entry: { readonly kind: string; readonly content: string; readonly source: SourceLocation } & Vouching,
+): Promise<StoredRecord> {
   const [kind, content] = [kindOf(entry.kind), keepable(entry.content, project)];
   const anchor = await anchorAt(view, entry.source);
   let id = "";
@@ -65,11 +70,11 @@ export async function add(
 
 /** Ties the record to its source as that now stands, or to a new one. */
 export async function verify(
-  project: Project,
-  view: View,
+  project: MemorySources,
+  view: RepositoryView,
   prefix: string,
-  vouching: Vouching & { readonly source?: Source },
-): Promise<Memo> {
+  vouching: Vouching & { readonly source?: SourceLocation },
+): Promise<StoredRecord> {
   const now = project.clock.now();
   const memo = named(await project.ledger.read(), prefix);
   const anchor = await anchorAt(view, vouching.source ?? (await presentSource(await judgeOne(memo, view, now), view)));
@@ -83,7 +88,12 @@ export async function verify(
   return named(memos, id);
 }
 
-export async function deprecate(project: Project, prefix: string, by: string, why?: string): Promise<Memo> {
+export async function deprecate(
+  project: MemorySources,
+  prefix: string,
+  by: string,
+  why?: string,
+): Promise<StoredRecord> {
   const reason = why?.trim() ? keepable(why, project) : undefined;
   const { id } = named(await project.ledger.read(), prefix);
   const memos = await project.ledger.add((memos) =>
@@ -95,7 +105,7 @@ export async function deprecate(project: Project, prefix: string, by: string, wh
 /** Whoever verifies an agent's proposal answers for it from then on. */
 function vouch(
   vouching: Vouching,
-  memo: Memo | undefined,
+  memo: StoredRecord | undefined,
   now: number,
 ): { by: string; owner: string; expires?: number } {
   const { by, expires = memo?.expires } = vouching;
@@ -106,7 +116,7 @@ function vouch(
   return { by, owner: vouching.owner?.trim() || (memo?.verifier ? memo.owner : by), expires: expires ?? undefined };
 }
 
-function named(memos: Memos, given: string): Memo {
+function named(memos: StoredRecords, given: string): StoredRecord {
   const prefix = given.trim().toLowerCase();
   const [found, ...others] = [...memos.values()].filter(({ id }) => prefix !== "" && id.startsWith(prefix));
   if (!found) throw refusal("unknown_memory", `There is no record "${given}".`, "`belay memory list` lists them.");
@@ -124,7 +134,7 @@ function kindOf(word: string): MemoryKind {
   );
 }
 
-function keepable(given: string, { secrets }: Project): string {
+function keepable(given: string, { secrets }: MemorySources): string {
   const text = given.trim().replace(/\r\n?/g, "\n");
   if (text === "") throw refusal("usage", "The text is empty.", "Say in a sentence what is to be remembered.");
   if (text.length > MAX_TEXT_LENGTH) {

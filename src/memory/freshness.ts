@@ -2,24 +2,24 @@ import { posix } from "node:path";
 import { BelayError } from "../domain/error.ts";
 import type { Anchor } from "../domain/memory.ts";
 import type { Hunk } from "../domain/ports/workspace.ts";
-import { type HashedLine, hashed, occurrences, type Source } from "./anchors.ts";
-import type { Memo } from "./ledger.ts";
-import { isFile, readTexts, type Span, type View } from "./view.ts";
+import { type HashedLine, hashed, occurrences, type SourceLocation } from "./anchors.ts";
+import type { StoredRecord } from "./ledger.ts";
+import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.ts";
 
 /** How many new files are read in search of one that was renamed. */
 const MAX_SUCCESSORS = 50;
 
-export interface Judged extends Memo {
+export interface Judged extends StoredRecord {
   /** Where its lines are now, unless they are lost. */
-  readonly span?: Span;
+  readonly span?: LineRange;
   /** Why it is no longer a fact. */
   readonly stale?: string;
 }
 
-type Finding = Pick<Judged, "span" | "stale">;
+type FreshnessResult = Pick<Judged, "span" | "stale">;
 
 /** Staleness is never stored: a record may be fresh on one branch and stale on another. */
-export async function judge(memos: readonly Memo[], view: View, now: number): Promise<Judged[]> {
+export async function judge(memos: readonly StoredRecord[], view: RepositoryView, now: number): Promise<Judged[]> {
   const isUntouched = ({ path, blob }: Anchor): boolean => view.entries.get(path)?.id === blob;
   const touched = memos.map(({ anchor }) => anchor).filter((anchor) => !isUntouched(anchor));
   const files = await readHashed(
@@ -28,7 +28,7 @@ export async function judge(memos: readonly Memo[], view: View, now: number): Pr
   );
   const successors = new Map<string, Map<string, HashedLine[]>>();
 
-  async function locate(anchor: Anchor): Promise<Finding> {
+  async function locate(anchor: Anchor): Promise<FreshnessResult> {
     const { path, tree } = anchor;
     if (!view.readable(path)) return { stale: `the policy now hides ${path}` };
     if (isUntouched(anchor)) return { span: anchor };
@@ -51,24 +51,24 @@ export async function judge(memos: readonly Memo[], view: View, now: number): Pr
   return judged;
 }
 
-export async function judgeOne(memo: Memo, view: View, now: number): Promise<Judged> {
+export async function judgeOne(memo: StoredRecord, view: RepositoryView, now: number): Promise<Judged> {
   return (await judge([memo], view, now))[0] as Judged;
 }
 
-async function readHashed(view: View, paths: readonly string[]): Promise<Map<string, HashedLine[]>> {
+async function readHashed(view: RepositoryView, paths: readonly string[]): Promise<Map<string, HashedLine[]>> {
   const texts = await readTexts(view, paths);
   return new Map([...new Set(paths)].map((path) => [path, hashed(texts.get(path) ?? [])]));
 }
 
 /** With fewer copies than before, the one that went may be the record's, and a twin must not vouch for it. */
-function nearest(anchor: Anchor, path: string, file: readonly HashedLine[]): Span | undefined {
+function nearest(anchor: Anchor, path: string, file: readonly HashedLine[]): LineRange | undefined {
   const found = occurrences(anchor.lines, file);
   const [closest] = found.sort((a, b) => Math.abs(a.from - anchor.from) - Math.abs(b.from - anchor.from));
   return closest && found.length >= anchor.copies ? { path, ...closest } : undefined;
 }
 
 /** What a vanished file may be called now, the likeliest first. A file that stood beside it is no new name for it. */
-async function newNamesOf({ path, blob, tree }: Anchor, { repository, entries }: View): Promise<string[]> {
+async function newNamesOf({ path, blob, tree }: Anchor, { repository, entries }: RepositoryView): Promise<string[]> {
   const before = await repository.list(tree).catch((error: unknown) => {
     // After a rebase, git may have collected that tree.
     if (!(error instanceof BelayError && error.code === "git_failed")) throw error;
@@ -83,7 +83,7 @@ async function newNamesOf({ path, blob, tree }: Anchor, { repository, entries }:
 }
 
 /** What has taken the place of a record's lines, for a person who vouches for it again. */
-export async function presentSource({ anchor, span }: Judged, view: View): Promise<Source> {
+export async function presentSource({ anchor, span }: Judged, view: RepositoryView): Promise<SourceLocation> {
   const { repository, tree, entries } = view;
   const { path, blob } = anchor;
   if (anchor.whole) return { path: span?.path ?? path };

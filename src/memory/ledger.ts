@@ -2,7 +2,7 @@ import { type Anchor, MemoryEvent, type MemoryKind, type MemoryStatus } from "..
 import type { Stream, StreamKind } from "../domain/stream.ts";
 
 /** What the events say of one record. */
-export interface Memo {
+export interface StoredRecord {
   readonly id: string;
   readonly kind: MemoryKind;
   readonly content: string;
@@ -17,10 +17,10 @@ export interface Memo {
 }
 
 /** By id, the oldest first. */
-export type Memos = ReadonlyMap<string, Memo>;
-export type Ledger = Stream<MemoryEvent, Memos>;
+export type StoredRecords = ReadonlyMap<string, StoredRecord>;
+export type MemoryLedger = Stream<MemoryEvent, StoredRecords>;
 
-export const LEDGER: StreamKind<MemoryEvent, Memos> = {
+export const LEDGER: StreamKind<MemoryEvent, StoredRecords> = {
   title: "The project's memory",
   version: 1,
   body: MemoryEvent,
@@ -34,7 +34,7 @@ export const LEDGER: StreamKind<MemoryEvent, Memos> = {
   },
 };
 
-function after(event: MemoryEvent & { at: number }, memo: Memo | undefined): Memo | undefined {
+function after(event: MemoryEvent & { at: number }, memo: StoredRecord | undefined): StoredRecord | undefined {
   switch (event.type) {
     case "proposed": {
       const { type: _, at: created, ...entry } = event;

@@ -1,6 +1,6 @@
 import { redact } from "../policy/redact.ts";
 
-interface Sign {
+interface PrivacyPattern {
   readonly of: string;
   readonly pattern: RegExp;
   /** Tells the real thing from what only looks like it. */
@@ -10,7 +10,7 @@ interface Sign {
 /** A git remote, an image for dense screens, and the domains that are reserved for examples. */
 const NO_MAILBOX = /^git@|@\dx\.|[@.]example\.(?:com|org|net)$|\.(?:example|invalid|test|localhost)$/i;
 
-const SIGNS: readonly Sign[] = [
+const SIGNS: readonly PrivacyPattern[] = [
   {
     of: "a secret",
     pattern: /\b(?:pass(?:word|phrase)|token|secret|api key)(?: (?:for|of|to)(?: \S+){1,4}?)? is:? \S{6,}/gi,

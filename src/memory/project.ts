@@ -5,12 +5,12 @@ import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import { openStream } from "../domain/stream.ts";
 import { type Documents, documentsIn } from "./documents.ts";
 import type { Viewpoint } from "./knowledge.ts";
-import { LEDGER, type Ledger } from "./ledger.ts";
+import { LEDGER, type MemoryLedger } from "./ledger.ts";
 import { type Past, pastOf } from "./past.ts";
-import type { View } from "./view.ts";
+import type { RepositoryView } from "./view.ts";
 
 /** All that memory and retrieval need of the world. */
-interface Means {
+interface MemorySourcePorts {
   readonly repository: Repository;
   readonly store: Store;
   readonly search: Search;
@@ -20,14 +20,14 @@ interface Means {
 }
 
 /** What is known of one repository. Nothing is read until it is asked for, and git is asked once for each revision. */
-export interface Project extends Means {
-  readonly ledger: Ledger;
-  view(at: Viewpoint): Promise<View>;
+export interface MemorySources extends MemorySourcePorts {
+  readonly ledger: MemoryLedger;
+  view(at: Viewpoint): Promise<RepositoryView>;
   documents(tree: Tree): Promise<Documents>;
   past(commit: string): Promise<Past>;
 }
 
-export function openProject(means: Means): Project {
+export function openMemorySources(means: MemorySourcePorts): MemorySources {
   const { repository, store } = means;
   const list = keepingLast((tree) => repository.list(tree));
   return {

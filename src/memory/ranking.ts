@@ -1,4 +1,4 @@
-import type { Chunk, Frequencies, Index, Query, Shelf } from "../domain/ports/search.ts";
+import type { Chunk, Frequencies, Index, SearchQuery, Shelf } from "../domain/ports/search.ts";
 import { termsOf } from "./terms.ts";
 
 /** How many chunks the index ranks for one query, by how many terms, and how many of them are then read. */
@@ -15,14 +15,14 @@ interface Hit extends Chunk {
 }
 
 /** Finds the chunks of one shelf, the best first. */
-export type Ranking = (index: Index, shelf: Shelf, accept: Query["accept"]) => Promise<Hit[]>;
+export type Ranking = (index: Index, shelf: Shelf, accept: SearchQuery["accept"]) => Promise<Hit[]>;
 
 /** The chunks that are worth reading for the terms that were counted. */
 export function candidates(
   index: Index,
   shelf: Shelf,
   frequencies: Frequencies,
-  accept: Query["accept"],
+  accept: SearchQuery["accept"],
 ): ReturnType<Index["find"]> {
   return index.find(shelf, { ...narrowest(frequencies), accept, limit: MAX_CANDIDATES });
 }
@@ -32,7 +32,7 @@ export async function rank(
   index: Index,
   shelf: Shelf,
   terms: readonly string[],
-  accept: Query["accept"],
+  accept: SearchQuery["accept"],
 ): Promise<Hit[]> {
   const frequencies = await index.frequencies(shelf, terms);
   const weight = (some: readonly string[]): number => some.reduce((sum, term) => sum + rarity(term, frequencies), 0);
@@ -50,7 +50,11 @@ export async function rank(
  * The ids of all the records that are about the query, the best first. To miss a rule costs more than to miss a page,
  * so the bar is lower, there is no limit, and a term counts in full however many records hold it.
  */
-export async function rankRecords(index: Index, terms: readonly string[], accept: Query["accept"]): Promise<string[]> {
+export async function rankRecords(
+  index: Index,
+  terms: readonly string[],
+  accept: SearchQuery["accept"],
+): Promise<string[]> {
   const { chunks, holding } = await index.frequencies("memory", terms);
   const anyOf = terms.filter((term) => holding.get(term));
   const found = await index.find("memory", { anyOf, rankBy: [], accept, limit: chunks });
@@ -74,7 +78,7 @@ function rarity(term: string, { chunks, holding }: Frequencies): number {
 }
 
 /** The rarest terms choose the candidates, which bounds the time whatever the size of the index. */
-function narrowest({ holding }: Frequencies): Pick<Query, "anyOf" | "rankBy"> {
+function narrowest({ holding }: Frequencies): Pick<SearchQuery, "anyOf" | "rankBy"> {
   const rarestFirst = [...holding].filter(([, count]) => count > 0).sort(([, a], [, b]) => a - b);
   const [anyOf, rankBy]: [string[], string[]] = [[], []];
   let matches = 0;

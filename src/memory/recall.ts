@@ -1,24 +1,29 @@
 import { conventionsIn } from "./conventions.ts";
 import type { Judged } from "./freshness.ts";
 import type { Fact, Passage, Recollection, Viewpoint } from "./knowledge.ts";
-import type { Project } from "./project.ts";
+import type { MemorySources } from "./project.ts";
 import { findBackground, findPassages, findRecords } from "./retrieval.ts";
-import { Room, sizeOf } from "./room.ts";
-import { cite, type View } from "./view.ts";
+import { ByteBudget, sizeOf } from "./room.ts";
+import { cite, type RepositoryView } from "./view.ts";
 
 const MAX_RECALLED_HITS = 4;
 const MAX_FOUND = 10;
 const FRAME_BYTES = sizeOf({ facts: [], stale: [], conventions: 0, hits: [] });
 
 /** Room goes to what is stale, then to facts, conventions and hits. Facts leave the conventions up to a third. */
-export async function recall(project: Project, task: string, at: Viewpoint, maxBytes: number): Promise<Recollection> {
+export async function recall(
+  project: MemorySources,
+  task: string,
+  at: Viewpoint,
+  maxBytes: number,
+): Promise<Recollection> {
   const view = await project.view(at);
   const [records, file, passages] = await Promise.all([
     verifiedRecords(project, task, view),
     conventionsIn(view, project.secrets),
     findBackground(project, task, view),
   ]);
-  const room = new Room(maxBytes - FRAME_BYTES);
+  const room = new ByteBudget(maxBytes - FRAME_BYTES);
 
   const doubted = records.flatMap((record) => {
     const binds = record.kind === "repo_rule" || record.kind === "architecture_decision";
@@ -43,7 +48,12 @@ export async function recall(project: Project, task: string, at: Viewpoint, maxB
   return { facts, stale, ...(conventions && { conventions }), hits: room.take(news.slice(0, MAX_RECALLED_HITS)) };
 }
 
-export async function search(project: Project, query: string, at: Viewpoint, maxBytes: number): Promise<Passage[]> {
+export async function search(
+  project: MemorySources,
+  query: string,
+  at: Viewpoint,
+  maxBytes: number,
+): Promise<Passage[]> {
   const view = await project.view(at);
   const [records, passages] = await Promise.all([
     verifiedRecords(project, query, view),
@@ -54,7 +64,7 @@ export async function search(project: Project, query: string, at: Viewpoint, max
     .map((record) => factOf(record, view))
     .map(({ kind, content, source }) => ({ source, text: `[verified ${kind}] ${content}` }));
   const found = [...facts, ...passages].slice(0, MAX_FOUND);
-  const room = new Room(maxBytes - "[]".length);
+  const room = new ByteBudget(maxBytes - "[]".length);
   // The best one is cut if need be, so that lack of room never reads as "nothing found".
   const best = found
     .slice(0, 1)
@@ -63,10 +73,10 @@ export async function search(project: Project, query: string, at: Viewpoint, max
 }
 
 /** A record repeats what its source says, so it is hidden from whoever may not read that. */
-function verifiedRecords(project: Project, query: string, view: View): Promise<Judged[]> {
+function verifiedRecords(project: MemorySources, query: string, view: RepositoryView): Promise<Judged[]> {
   return findRecords(project, query, view, ({ status, anchor }) => status === "verified" && view.readable(anchor.path));
 }
 
-function factOf({ id, kind, content, span, anchor }: Judged, { commit }: View): Fact {
+function factOf({ id, kind, content, span, anchor }: Judged, { commit }: RepositoryView): Fact {
   return { id, kind, content, source: span ? cite(span, commit) : cite(anchor, anchor.commit) };
 }

@@ -4,11 +4,11 @@ import { chunksOf, linesOf } from "./chunks.ts";
 import type { Document } from "./documents.ts";
 import { type Judged, judge } from "./freshness.ts";
 import type { Passage } from "./knowledge.ts";
-import type { Memo } from "./ledger.ts";
-import type { Project } from "./project.ts";
+import type { StoredRecord } from "./ledger.ts";
+import type { MemorySources } from "./project.ts";
 import { type Ranking, rank, rankRecords } from "./ranking.ts";
 import { termsOf } from "./terms.ts";
-import { cite, type View } from "./view.ts";
+import { cite, type RepositoryView } from "./view.ts";
 
 /** How much new text one call indexes. A larger repository is taken in over several, from its root downwards. */
 const MAX_NEW_BYTES = 2 * 2 ** 20;
@@ -18,10 +18,10 @@ const MAX_FROM_HISTORY = 3;
 
 /** The `wanted` records that are about the query or whose source it names, the best first. */
 export async function findRecords(
-  project: Project,
+  project: MemorySources,
   query: string,
-  view: View,
-  wanted: (memo: Memo) => boolean,
+  view: RepositoryView,
+  wanted: (memo: StoredRecord) => boolean,
 ): Promise<Judged[]> {
   const memos = new Map([...(await project.ledger.read())].filter(([, memo]) => wanted(memo)));
   if (memos.size === 0) return [];
@@ -45,18 +45,18 @@ function mentions(text: string, path: string): boolean {
 }
 
 /** The passages of documents and history that are about the query, the best first. */
-export async function findPassages(project: Project, query: string, view: View): Promise<Passage[]> {
+export async function findPassages(project: MemorySources, query: string, view: RepositoryView): Promise<Passage[]> {
   const terms = [...termsOf(query).key];
   if (terms.length === 0) return [];
   return passagesBy((index, shelf, accept) => rank(index, shelf, terms, accept), project, view);
 }
 
 /** The passages that bear on a task closely enough to be told unasked, the best first. */
-export function findBackground(project: Project, task: string, view: View): Promise<Passage[]> {
+export function findBackground(project: MemorySources, task: string, view: RepositoryView): Promise<Passage[]> {
   return passagesBy(bearingOn(task), project, view);
 }
 
-async function passagesBy(ranking: Ranking, project: Project, view: View): Promise<Passage[]> {
+async function passagesBy(ranking: Ranking, project: MemorySources, view: RepositoryView): Promise<Passage[]> {
   const [documents, past] = await Promise.all([project.documents(view.tree), project.past(view.commit)]);
   const pathOf = (blob: string): string | undefined => documents.get(blob)?.paths.find((path) => view.readable(path));
 
@@ -92,7 +92,7 @@ async function missing<T>(index: Index, shelf: Shelf, wanted: ReadonlyMap<string
 
 async function readSome(
   unread: readonly [string, Document][],
-  view: View,
+  view: RepositoryView,
   secrets: readonly string[],
 ): Promise<Map<string, IndexedChunk[]>> {
   const blobs = new Map<string, string>();

@@ -1,7 +1,7 @@
 const CUT = " […]";
 
 /** The bytes that are left of a prompt's share. A thing takes as many as its JSON, which covers any plainer layout. */
-export class Room {
+export class ByteBudget {
   #left: number;
 
   constructor(bytes: number) {

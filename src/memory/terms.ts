@@ -10,7 +10,7 @@ const UNSPACED =
 const CJK = /^[\p{sc=Han}\p{sc=Katakana}ー\p{sc=Hiragana}\p{sc=Hangul}]/u;
 const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
-interface Terms {
+interface SearchTerms {
   /** All that the text can be found by, with repeats. */
   readonly all: readonly string[];
   /** What it is about: those of `all` to search with. */
@@ -18,7 +18,7 @@ interface Terms {
 }
 
 /** Case, accents, width and inflection make no difference, and whatever is no letter or digit only separates. */
-export function termsOf(text: string): Terms {
+export function termsOf(text: string): SearchTerms {
   const plain = text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f\u00ad]/g, "")

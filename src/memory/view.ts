@@ -1,21 +1,21 @@
-import type { Entry, Repository } from "../domain/ports/workspace.ts";
+import type { Repository, TreeEntry } from "../domain/ports/workspace.ts";
 import { linesOf } from "./chunks.ts";
 import type { Viewpoint } from "./knowledge.ts";
 
 export const MAX_TEXT_BYTES = 2 ** 20;
 
 /** A viewpoint with its tree listed. */
-export interface View extends Viewpoint {
+export interface RepositoryView extends Viewpoint {
   readonly repository: Repository;
-  readonly entries: ReadonlyMap<string, Entry>;
+  readonly entries: ReadonlyMap<string, TreeEntry>;
 }
 
-export function isFile(entry: Entry | undefined): entry is Entry {
+export function isFile(entry: TreeEntry | undefined): entry is TreeEntry {
   return entry?.mode.startsWith("100") ?? false;
 }
 
 /** The lines of each of `paths` that is a readable text file of no more than `MAX_TEXT_BYTES`. */
-export async function readTexts(view: View, paths: readonly string[]): Promise<Map<string, string[]>> {
+export async function readTexts(view: RepositoryView, paths: readonly string[]): Promise<Map<string, string[]>> {
   const { repository, tree, entries, readable } = view;
   const files = [...new Set(paths)].flatMap((path) => {
     const entry = entries.get(path);
@@ -31,12 +31,12 @@ export async function readTexts(view: View, paths: readonly string[]): Promise<M
   return texts;
 }
 
-export interface Span {
+export interface LineRange {
   readonly path: string;
   readonly from: number;
   readonly to: number;
 }
 
-export function cite({ path, from, to }: Span, commit: string): string {
+export function cite({ path, from, to }: LineRange, commit: string): string {
   return `${path}@${commit.slice(0, 8)}:${from}-${to}`;
 }

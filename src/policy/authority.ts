@@ -1,4 +1,4 @@
-import type { Objection } from "../domain/events.ts";
+import type { Refusal } from "../domain/events.ts";
 import type { Commands, Policy } from "../domain/policy.ts";
 import type { PathTest } from "../domain/ports/workspace.ts";
 import { argvFor, operatorIn, possiblePaths, reachesOut } from "./commands.ts";
@@ -26,22 +26,19 @@ export interface Authority {
   readonly maxDiffLines: number;
 }
 
-export function judgeTool({ tools }: Authority, tool: string): Objection | undefined {
+export function judgeTool({ tools }: Authority, tool: string): Refusal | undefined {
   return tools.includes(tool)
     ? undefined
     : denied(`${tool} is not allowed in this step. Allowed: ${tools.join(", ")}.`);
 }
 
-export function judgeRead({ paths, policy }: Authority, path: string): Objection | undefined {
+export function judgeRead({ paths, policy }: Authority, path: string): Refusal | undefined {
   if (paths.forbidden(path)) return forbidden(`touch ${path}, which is secret or forbidden`);
   return paths.readable(path) ? undefined : denied(`${path} may not be read. Allowed: ${policy.read.join(", ")}.`);
 }
 
 /** Against the policy alone. A write that only leaves the plan is held for a person once it is known what it changes. */
-export function judgeWrites(
-  { paths, mayWrite, refused }: Authority,
-  written: readonly string[],
-): Objection | undefined {
+export function judgeWrites({ paths, mayWrite, refused }: Authority, written: readonly string[]): Refusal | undefined {
   const secret = written.find(paths.forbidden);
   if (secret !== undefined) return forbidden(`write ${secret}, which is secret or forbidden`);
   const unwanted = written.filter(refused);
@@ -53,7 +50,7 @@ export function judgeWrites(
   );
 }
 
-export function judgeCommand({ checks, commands, paths }: Authority, command: string): Objection | undefined {
+export function judgeCommand({ checks, commands, paths }: Authority, command: string): Refusal | undefined {
   if (reachesOut(command)) return forbidden(`push, publish or deploy: ${command}`);
   if (checks.includes(command)) return undefined;
   const secret = possiblePaths(command).find(paths.forbidden);
@@ -83,11 +80,11 @@ export function allowedCommands(checks: readonly string[], commands: Commands): 
   return `You may run exactly ${quoted(checks) || "no check"}${others}.`;
 }
 
-export function denied(why: string): Objection {
+export function denied(why: string): Refusal {
   return { is: "denied", why };
 }
 
-function forbidden(attempt: string): Objection {
+function forbidden(attempt: string): Refusal {
   const next = "Nothing of it took effect. See what led there with belay trace RUN.";
   return { is: "fatal", reason: { code: "forbidden_action", message: `The agent tried to ${attempt}.`, next } };
 }

@@ -9,7 +9,7 @@ import { openSandbox } from "../adapters/sandbox/sandbox.ts";
 import { openRepository } from "../adapters/workspace/repository.ts";
 import { BelayError } from "../domain/error.ts";
 import { POLICY_FILE, Policy } from "../domain/policy.ts";
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import type { Settings } from "../domain/settings.ts";
 import { Kind, type Task } from "../domain/task.ts";
@@ -25,7 +25,7 @@ export interface Place {
 }
 
 /** Terms of a task, stated by the caller. Each replaces the task's key of the same name. */
-export interface TermOptions {
+export interface TaskOptions {
   kind?: string;
   checks?: readonly string[];
   scope?: readonly string[];
@@ -33,15 +33,15 @@ export interface TermOptions {
 }
 
 /** An opened repository, with the user's settings. */
-export interface Means extends Lab {
+export interface Project extends ProjectPorts {
   readonly settings: Settings;
   readonly stateFolder: string;
 }
 
 /** The repository around `cwd`, with a sandbox that has not been probed yet. */
-export async function openLab(
+export async function openProject(
   options: Place & { unsafeNoSandbox?: boolean; onProgress?: (text: string) => void },
-): Promise<Means> {
+): Promise<Project> {
   const { cwd = ".", env = process.env, unsafeNoSandbox: unsafe = false, onProgress = () => {} } = options;
   const [settings, state] = [await readSettings(env), stateFolder(env)];
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: state });
@@ -85,7 +85,7 @@ export function person({ by }: { by?: string }): string {
   }
 }
 
-export function amendTask(task: Task, { kind, checks, scope, fixes }: TermOptions): Task {
+export function amendTask(task: Task, { kind, checks, scope, fixes }: TaskOptions): Task {
   return {
     ...task,
     ...(kind !== undefined && { kind: kindOf(kind) }),

@@ -5,7 +5,7 @@ import type { Clock } from "../domain/ports/clock.ts";
 import type { RunState } from "../kernel/fold.ts";
 
 /** A job in a worker's hands. While it waits for its provider it gives up its seat, and then it needs one again. */
-export class Flight {
+export class ActiveRun {
   readonly stop = new AbortController();
   /** The server that it last asked. */
   provider = "";

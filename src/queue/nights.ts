@@ -11,23 +11,23 @@ import { NOTHING, plus } from "../kernel/fold.ts";
 /** A night with no deadline is taken up again only by a worker that starts within this long of its beginning. */
 const LONGEST_MS = 86_400_000;
 
-const Limits = z.object({
+const NightLimits = z.object({
   budget: NightBudget,
   /** `words` are the person's, such as `8h`. The same words after a restart mean the same instant. */
   deadline: z.object({ at: z.number(), words: z.string() }).optional(),
 });
-export type Limits = z.infer<typeof Limits>;
+export type NightLimits = z.infer<typeof NightLimits>;
 
-const Entry = z.discriminatedUnion("type", [
+const NightEntry = z.discriminatedUnion("type", [
   /** `before` is what the open runs had spent already. */
-  z.object({ type: z.literal("began"), limits: Limits, before: Spend }),
-  z.object({ type: z.literal("resumed"), limits: Limits }),
+  z.object({ type: z.literal("began"), limits: NightLimits, before: Spend }),
+  z.object({ type: z.literal("resumed"), limits: NightLimits }),
   z.object({ type: z.literal("skipped"), run: z.string(), reason: Reason }),
   z.object({ type: z.literal("ended"), reason: Reason.optional(), spent: Spend.required() }),
 ]);
-type Entry = z.infer<typeof Entry>;
+type NightEntry = z.infer<typeof NightEntry>;
 
-export interface NightState extends Limits {
+export interface NightState extends NightLimits {
   readonly began: number;
   /** When the night before it began. */
   readonly previous?: number;
@@ -37,19 +37,20 @@ export interface NightState extends Limits {
 }
 
 /** Its state is the latest night. */
-export type Nights = Stream<Entry, NightState | undefined>;
+export type Nights = Stream<NightEntry, NightState | undefined>;
 
 export function openNights(ports: { readonly store: Store; readonly clock: Clock }): Nights {
   const kind = {
     title: "The record of nights",
     version: 1,
-    body: Entry,
-    fold: (night: NightState | undefined, entries: readonly (Entry & { at: number })[]) => entries.reduce(fold, night),
+    body: NightEntry,
+    fold: (night: NightState | undefined, entries: readonly (NightEntry & { at: number })[]) =>
+      entries.reduce(fold, night),
   };
   return openStream(kind, "nights", ports);
 }
 
-function fold(night: NightState | undefined, entry: Entry & { at: number }): NightState | undefined {
+function fold(night: NightState | undefined, entry: NightEntry & { at: number }): NightState | undefined {
   if (entry.type === "began")
     return { ...entry.limits, began: entry.at, previous: night?.began, before: entry.before, skipped: {} };
   if (!night) return undefined;
@@ -66,7 +67,7 @@ function fold(night: NightState | undefined, entry: Entry & { at: number }): Nig
 /** Goes on with a night that was cut short, so that a restart renews no budget. Otherwise it begins one. */
 export async function enterNight(
   nights: Nights,
-  limits: Limits,
+  limits: NightLimits,
   open: readonly Summary[],
   { now, isNew }: { readonly now: number; readonly isNew: boolean },
 ): Promise<NightState> {

@@ -2,7 +2,7 @@ import type { Dispatcher } from "../domain/ports/dispatcher.ts";
 import type { Ownership } from "../domain/ports/store.ts";
 import { isUnderWay, type Summary } from "../domain/run.ts";
 
-export interface Job {
+export interface WorkItem {
   readonly run: Summary;
   readonly task: "drive" | "audit";
 }
@@ -11,17 +11,17 @@ export interface Job {
  * What a worker could take, the most urgent first: work that was begun, then by priority, then as it was added.
  * `runs` hold every open run, the oldest first. A run that shows as running may have an owner, which its lock tells.
  */
-export function jobsAmong(runs: readonly Summary[], isAuditing: boolean): Job[] {
+export function workItemsAmong(runs: readonly Summary[], isAuditing: boolean): WorkItem[] {
   const open = new Set(runs.filter(({ ended_at: at }) => at === null).map(({ run }) => run));
-  const jobs = runs.flatMap((run): Job[] => {
+  const jobs = runs.flatMap((run): WorkItem[] => {
     if (!run.queue) return [];
     if (run.status === "succeeded")
       return isAuditing && run.workflow === "change" && !(run.audit || run.applied) ? [{ run, task: "audit" }] : [];
     const isFree = run.status === "queued" ? !open.has(run.queue.after ?? "") : isUnderWay(run.status);
     return isFree ? [{ run, task: "drive" }] : [];
   });
-  const isBegun = ({ run }: Job): number => Number(run.status !== "queued");
-  const priority = ({ run }: Job): number => run.queue?.priority ?? 0;
+  const isBegun = ({ run }: WorkItem): number => Number(run.status !== "queued");
+  const priority = ({ run }: WorkItem): number => run.queue?.priority ?? 0;
   return jobs.sort((one, other) => isBegun(other) - isBegun(one) || priority(other) - priority(one));
 }
 
@@ -35,7 +35,12 @@ export function isExpecting(runs: readonly Summary[]): boolean {
  * Offers the first few jobs that nobody has. The rest stay in the store, so the dispatcher's backlog is short: an
  * urgent task, or a run that is to be taken over, never waits behind it for long.
  */
-export async function offer(jobs: readonly Job[], count: number, to: Dispatcher, ownership: Ownership): Promise<void> {
+export async function offer(
+  jobs: readonly WorkItem[],
+  count: number,
+  to: Dispatcher,
+  ownership: Ownership,
+): Promise<void> {
   const owned = await Promise.all(jobs.map(({ run }) => ownership.isOwned(run.run)));
   for (const { run } of jobs.filter((_, index) => !owned[index]).slice(0, count)) await to.offer(run.run);
 }

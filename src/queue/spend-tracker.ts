@@ -5,7 +5,7 @@ import { overspend } from "../kernel/spend.ts";
 import { isOfNight, type NightState, spentIn } from "./nights.ts";
 
 /** What a night has spent. A worker knows its own runs to the event, and the others as of its last look. */
-export class Purse {
+export class SpendTracker {
   #night: NightState;
   readonly #usages = new Map<string, { at: number; usage: Usage }>();
 

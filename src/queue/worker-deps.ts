@@ -4,13 +4,13 @@ import type { Dispatcher } from "../domain/ports/dispatcher.ts";
 import type { Ownership, Store } from "../domain/ports/store.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
-import type { Minder } from "../kernel/journal.ts";
+import type { RunObserver } from "../kernel/journal.ts";
 import type { Nights } from "./nights.ts";
-import type { Job } from "./order.ts";
+import type { WorkItem } from "./order.ts";
 
 /** What a job runs under. */
 export interface Watch {
-  readonly minder: Minder;
+  readonly observer: RunObserver;
   readonly clock: Clock;
   readonly signal: AbortSignal;
   /** In which the dispatcher handed it out. */
@@ -18,7 +18,7 @@ export interface Watch {
 }
 
 /** All that a worker needs of the world. */
-export interface Crew {
+export interface WorkerDeps {
   readonly store: Store;
   readonly ownership: Ownership;
   readonly clock: Clock;
@@ -26,11 +26,11 @@ export interface Crew {
   /** With one, the worker offers the jobs that it would have taken, and takes those that it is handed. */
   readonly dispatcher?: Dispatcher;
   /** Takes a job as far as it goes, and gives the run as it then stands; nothing if another process has it. */
-  do(job: Job, watch: Watch): Promise<Summary | undefined>;
+  do(job: WorkItem, watch: Watch): Promise<Summary | undefined>;
   /** `trouble` is why the job could not be done. The run is then as it was. */
-  onLanded(job: Job, run: Summary, trouble?: Reason): void;
+  onFinished(job: WorkItem, run: Summary, trouble?: Reason): void;
   /** Another process has taken the run over, and the store refused what this one had to add. */
-  onLost(job: Job): void;
+  onLost(job: WorkItem): void;
   onLook(outlook: Outlook): void;
   /** Queues the jobs whose time has come. */
   queueDue(): Promise<void>;
@@ -43,7 +43,7 @@ export interface Outlook {
   readonly spent: Usage;
 }
 
-export interface Orders {
+export interface WorkerOptions {
   readonly concurrency: number;
   readonly untilEmpty: boolean;
   readonly audit: boolean;

@@ -1,16 +1,20 @@
 import { open } from "../agent/conversation.ts";
-import { hear, NO_TALLY, tallied } from "../agent/simple-loop.ts";
+import { foldConversation, foldUsage, NO_USAGE } from "../agent/simple-loop.ts";
 import type { Event } from "../domain/events.ts";
 import type { ReleaseGrant } from "../domain/grant.ts";
 import { briefOf } from "./notes.ts";
-import type { Release } from "./state.ts";
+import type { ReleaseState } from "./state.ts";
 
-export function start({ run, grant }: Event<"started">): Release {
-  return { run, grant: grant as ReleaseGrant, tally: NO_TALLY, attempts: 0, askings: 0 };
+export function start({ run, grant }: Event<"started">): ReleaseState {
+  return { run, grant: grant as ReleaseGrant, modelUsage: NO_USAGE, attempts: 0, askings: 0 };
 }
 
-export function fold(before: Release, event: Event): Release {
-  const state = { ...before, tally: tallied(before.tally, event), talk: before.talk && hear(before.talk, event) };
+export function fold(before: ReleaseState, event: Event): ReleaseState {
+  const state = {
+    ...before,
+    modelUsage: foldUsage(before.modelUsage, event),
+    conversation: before.conversation && foldConversation(before.conversation, event),
+  };
   switch (event.type) {
     case "asked":
       return event.question.kind === "release" ? { ...state, isApproved: false } : state;
@@ -30,14 +34,14 @@ export function fold(before: Release, event: Event): Release {
   }
 }
 
-function foldOutcome(state: Release, { response: { effect, output } }: Event<"outcome">): Release {
+function foldOutcome(state: ReleaseState, { response: { effect, output } }: Event<"outcome">): ReleaseState {
   switch (effect) {
     case "inspect":
       return { ...state, inspected: output };
     case "qualify": {
       const [model] = state.grant.models;
       const qualified = { ...state, qualified: output };
-      return { ...qualified, talk: model && !output.blocked ? open(briefOf(qualified), model) : undefined };
+      return { ...qualified, conversation: model && !output.blocked ? open(briefOf(qualified), model) : undefined };
     }
     case "deploy":
       return { ...state, attempt: output };

@@ -3,13 +3,13 @@ import type { Brief } from "../agent/brief.ts";
 import { RULES } from "../agent/simple-loop.ts";
 import { toolboxOf } from "../agent/tools/catalogue.ts";
 import { short } from "../agent/tools/products.ts";
-import type { Release } from "./state.ts";
+import type { ReleaseState } from "./state.ts";
 
 const NOTES = "You write the notes of a release, for its users, from the commit log and the changelog.";
 const FAILURE = "A check of a release has failed. You say in a few sentences what its output shows to be wrong.";
 
 /** The model has one tool, which hands in a text. Nothing that it writes is ever read as an order. */
-export function briefOf(state: Release): Brief {
+export function briefOf(state: ReleaseState): Brief {
   const { inspected, qualified } = state;
   const isGreen = qualified?.artifact !== undefined;
   const purpose = isGreen ? NOTES : FAILURE;
@@ -25,12 +25,12 @@ export function briefOf(state: Release): Brief {
   };
 }
 
-export function notesOf(state: Release): { text: string; by: string } {
-  const { claim, model } = state.talk ?? {};
+export function notesOf(state: ReleaseState): { text: string; by: string } {
+  const { claim, model } = state.conversation ?? {};
   return claim && model ? { text: claim.summary, by: model.id } : { text: logNotes(state), by: "the commit log" };
 }
 
-function logNotes({ inspected }: Release): string {
+function logNotes({ inspected }: ReleaseState): string {
   const lines = [...(inspected?.subjects ?? []), ...(inspected?.isCut ? ["and earlier commits"] : [])];
   return lines.map((line) => `- ${line}`).join("\n") || "No commit is new since the last release.";
 }

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { Shell } from "../agent/shell.ts";
 import type { Output } from "../domain/effects.ts";
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { pathRules } from "../policy/paths.ts";
@@ -10,8 +10,8 @@ import { excerpt } from "../text/excerpt.ts";
 import { environmentFault } from "../verify/baseline.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { isGreen } from "../verify/experiments/experiment.ts";
-import { Bench } from "../verify/experiments/experiment-runner.ts";
-import type { Release } from "./state.ts";
+import { ExperimentRunner } from "../verify/experiments/experiment-runner.ts";
+import type { ReleaseState } from "./state.ts";
 
 const MAX_SUBJECTS = 50;
 const MAX_KNOWN_COMMITS = 5000;
@@ -19,13 +19,13 @@ const MAX_TEXT_CHARS = 4000;
 const MAX_ARTIFACT_MIB = 100;
 
 /** A release, with the repository and sandbox in which it is checked. */
-export interface Site {
-  readonly journal: Journal<Release>;
-  readonly lab: Lab;
+export interface ReleaseContext {
+  readonly journal: Journal<ReleaseState>;
+  readonly project: ProjectPorts;
   readonly secrets: readonly string[];
 }
 
-export function inspectEffect({ journal, lab: { repository }, secrets }: Site): Effect<"inspect"> {
+export function inspectEffect({ journal, project: { repository }, secrets }: ReleaseContext): Effect<"inspect"> {
   return {
     timed: true,
     async execute({ commit }) {
@@ -49,21 +49,21 @@ export function inspectEffect({ journal, lab: { repository }, secrets }: Site): 
 }
 
 /** Runs the checks on the commit, and builds what would be deployed. Both get a fresh checkout, in the sandbox. */
-export function qualifyEffect(site: Site): Effect<"qualify"> {
-  const { journal, lab, secrets } = site;
+export function qualifyEffect(context: ReleaseContext): Effect<"qualify"> {
+  const { journal, project, secrets } = context;
   const say = (text: string): Output<"qualify">["text"] =>
     journal.artifacts.say(excerpt(redact(text, secrets), MAX_TEXT_CHARS));
   return {
     timed: false,
     async execute({ commit }, { signal }) {
       const { tree, policy } = journal.state.grant;
-      const unavailable = await lab.sandbox.probe();
+      const unavailable = await project.sandbox.probe();
       if (unavailable) {
         const blocked = { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.cure };
         return { output: { checks: [], text: "", blocked } };
       }
       const terms = { base: tree, commit, policy, scope: [], fixes: [], criteria: [], description: "" };
-      const bench = new Bench(terms, lab, signal);
+      const bench = new ExperimentRunner(terms, project, signal);
       const experiment = await bench.run({ label: "the commit", tree });
       const checks = experiment.runs.map((run) => ({
         command: run.command,
@@ -74,7 +74,7 @@ export function qualifyEffect(site: Site): Effect<"qualify"> {
       const red = experiment.runs.filter((run) => !isGreen(run)).map((run) => `$ ${run.command}\n${run.output}`);
       const blocked = fault && { code: "environment", message: redact(fault.message, secrets), next: fault.cure };
       if (red.length > 0) return { output: { checks, text: say(red.join("\n\n")), blocked } };
-      const built = await build(site, signal);
+      const built = await build(context, signal);
       return {
         output: typeof built === "string" ? { checks, text: say(built) } : { checks, text: "", artifact: built },
       };
@@ -83,12 +83,15 @@ export function qualifyEffect(site: Site): Effect<"qualify"> {
 }
 
 /** The file is kept in the journal, so that the bytes that are deployed are those whose hash was approved. */
-async function build({ journal, lab }: Site, signal: AbortSignal): Promise<Output<"qualify">["artifact"] | string> {
+async function build(
+  { journal, project }: ReleaseContext,
+  signal: AbortSignal,
+): Promise<Output<"qualify">["artifact"] | string> {
   const { commit, tree, policy, target } = journal.state.grant;
   if (!target.artifact) return { name: "tree", hash: tree };
-  const workspace = await lab.repository.checkout(tree, { hidden: pathRules(policy).forbidden });
+  const workspace = await project.repository.checkout(tree, { hidden: pathRules(policy).forbidden });
   try {
-    const shell = new Shell(lab, () => ({ policy, base: { commit, tree }, timeoutMs: FIRST_TIMEOUT_MS }));
+    const shell = new Shell(project, () => ({ policy, base: { commit, tree }, timeoutMs: FIRST_TIMEOUT_MS }));
     const { failure } = await shell.prepare(workspace, tree, signal);
     if (failure) return failure.output;
     const content = await workspace.read(target.artifact, MAX_ARTIFACT_MIB * 2 ** 20);

@@ -1,5 +1,5 @@
 import type { Conversation } from "../agent/conversation.ts";
-import type { Tally } from "../agent/simple-loop.ts";
+import type { ModelUsage } from "../agent/simple-loop.ts";
 import type { Output } from "../domain/effects.ts";
 import type { ReleaseGrant } from "../domain/grant.ts";
 import type { Presence } from "../domain/release.ts";
@@ -8,14 +8,14 @@ import type { Presence } from "../domain/release.ts";
 export const RELEASE = "release";
 
 /** A release, as its events leave it. */
-export interface Release {
+export interface ReleaseState {
   readonly run: string;
   readonly grant: ReleaseGrant;
   readonly inspected?: Output<"inspect">;
   readonly qualified?: Output<"qualify">;
   /** The model writes the notes, or explains a failed check. */
-  readonly talk?: Conversation;
-  readonly tally: Tally;
+  readonly conversation?: Conversation;
+  readonly modelUsage: ModelUsage;
   /** False while a proposal waits. */
   readonly isApproved?: boolean;
   /** The attempts to deploy, each counted from its intent. */

@@ -7,13 +7,13 @@ import type { Effect, Effects } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { notesOf } from "./notes.ts";
-import type { Site } from "./prepare-effects.ts";
+import type { ReleaseContext } from "./prepare-effects.ts";
 import { keyOf, proposalOf } from "./proposal.ts";
 
 const MAX_OUTPUT_CHARS = 8000;
 
 /** `target` is as the user's settings have it today. */
-export interface Destination extends Omit<Site, "lab"> {
+export interface Destination extends Omit<ReleaseContext, "lab"> {
   readonly host: Host;
   readonly target: ReleaseTarget;
 }

@@ -5,7 +5,7 @@ import { AGENT_WORDING } from "../runs/output/agent-wording.ts";
 import type { DecisionWording, OutcomeRow, Wording } from "../runs/output/wording.ts";
 
 /** The fields that a release's decisions have between them. */
-interface Subject {
+interface ReleaseSubject {
   readonly key: string;
   readonly commit: string;
   readonly target: string;
@@ -20,7 +20,7 @@ interface Subject {
 
 const TONES: Readonly<Record<string, OutcomeRow["tone"]>> = { deployed: "green", attempted: "yellow" };
 
-const DECISIONS: DecisionWording<Subject> = {
+const DECISIONS: DecisionWording<ReleaseSubject> = {
   release: ({ commit, target, artifact, profile, checks, notes, attempt }) => [
     `Deploy to ${target}${attempt > 1 ? `, in attempt ${attempt}` : ""}? Approving deploys nothing yet.`,
     `Commit: ${commit}`,

@@ -7,13 +7,13 @@ import { end, type Move, type Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
 import { notesOf } from "./notes.ts";
 import { keyOf, proposalOf, shipmentOf } from "./proposal.ts";
-import { RELEASE, type Release } from "./state.ts";
+import { RELEASE, type ReleaseState } from "./state.ts";
 
 /** The model is given up on before the budget would end the run: notes are not worth a release. */
 const MAX_MODEL_CALLS = 4;
 
 /** Takes a commit to a proposal. No move of it deploys: only `belay release execute` asks for that effect. */
-export const release: Workflow<Release> = {
+export const release: Workflow<ReleaseState> = {
   name: "release",
   version: 1,
   start,
@@ -36,7 +36,7 @@ export const release: Workflow<Release> = {
 };
 
 /** inspect → check → notes → proposal → approval → a person executes → the target confirms. */
-function next(state: Release, run: RunState): Move {
+function next(state: ReleaseState, run: RunState): Move {
   const { grant, inspected, qualified, presence, askings } = state;
   const { commit, target } = grant;
   const step = RELEASE;
@@ -62,19 +62,21 @@ function next(state: Release, run: RunState): Move {
   return { step, ask: { kind: "unknown_outcome", needs: "input", subject, choices: ["check", "retry"] } };
 }
 
-function writing({ talk, tally }: Release, run: RunState): Move | undefined {
-  if (!talk || talk.claim) return undefined;
-  const move = takeTurn(RELEASE, talk, tally, DEFAULT_BUDGET, run);
+function writing({ conversation, modelUsage }: ReleaseState, run: RunState): Move | undefined {
+  if (!conversation || conversation.claim) return undefined;
+  const move = takeTurn(RELEASE, conversation, modelUsage, DEFAULT_BUDGET, run);
   if ("record" in move) return move.record.type === "ended" ? undefined : move;
   const isAsking = "perform" in move && move.perform.effect !== "tool";
-  const isLimited = talk.trouble?.last.fault === "rate_limit";
+  const isLimited = conversation.trouble?.last.fault === "rate_limit";
   return isAsking && (isLimited || run.usage.model_calls >= MAX_MODEL_CALLS) ? undefined : move;
 }
 
-function failure({ qualified, grant, talk }: Release): Move {
+function failure({ qualified, grant, conversation }: ReleaseState): Move {
   const red = qualified?.checks.filter(({ passed }) => !passed).map(({ command }) => `\`${command}\``) ?? [];
   const fault = red.length > 0 ? `fails ${red.join(", ")}` : `does not build ${grant.target.artifact}`;
-  const why = talk?.claim ? `\n${talk.model.id} explains, which is no evidence: ${talk.claim.summary}` : "";
+  const why = conversation?.claim
+    ? `\n${conversation.model.id} explains, which is no evidence: ${conversation.claim.summary}`
+    : "";
   return end(RELEASE, "failed", {
     code: red.length > 0 ? "checks_failed" : "no_artifact",
     message: `${grant.commit.slice(0, 8)} ${fault}, so nothing is proposed.${why}`,
@@ -82,12 +84,18 @@ function failure({ qualified, grant, talk }: Release): Move {
   });
 }
 
-function stageOf({ wasDeployed, isRollingBack, presence, attempts, isApproved }: Release): ReleaseStanding["stage"] {
+function stageOf({
+  wasDeployed,
+  isRollingBack,
+  presence,
+  attempts,
+  isApproved,
+}: ReleaseState): ReleaseStanding["stage"] {
   if (wasDeployed) return isRollingBack && presence === "absent" ? "rolled_back" : "deployed";
   return attempts > 0 ? "attempted" : isApproved ? "approved" : isApproved === false ? "proposed" : "preparing";
 }
 
-function standingOf(state: Release): ReleaseStanding {
+function standingOf(state: ReleaseState): ReleaseStanding {
   const { grant, qualified } = state;
   const isProposed = stageOf(state) !== "preparing";
   return {

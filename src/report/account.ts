@@ -1,4 +1,4 @@
-import type { Said } from "../domain/artifact.ts";
+import type { TextRef } from "../domain/artifact.ts";
 import { Audit } from "../domain/audit.ts";
 import type { Output } from "../domain/effects.ts";
 import type { Event } from "../domain/events.ts";
@@ -16,7 +16,7 @@ import { type Aside, groupOf } from "./groups.ts";
 export async function accountOf(
   run: Run,
   events: readonly Event[],
-  read: (said: Said) => Promise<string>,
+  read: (said: TextRef) => Promise<string>,
   aside: Aside,
   wording: Wording,
 ): Promise<Account> {

@@ -4,7 +4,7 @@ import type { Run } from "../domain/run.ts";
 import { decides, Failure, UNRULED, type Verdict } from "../domain/verdict.ts";
 
 /** A sign of a failure, and whether it is still there at the end. */
-type Sign = readonly [failure: Failure, text: string, stands: boolean];
+type FailureSign = readonly [failure: Failure, text: string, stands: boolean];
 
 const STOPS: Readonly<Record<string, Failure>> = {
   unverified: "false_done",
@@ -18,7 +18,9 @@ export function failuresOf(run: Run, events: readonly Event[], verdicts: readonl
   const signs = [
     ...events.flatMap((event) => signIn(event, run, events)),
     ...verdicts.flatMap(findingsIn),
-    ...(run.not_done ?? []).map((item): Sign => ["simplification", `The agent says that it left: ${item}`, true]),
+    ...(run.not_done ?? []).map(
+      (item): FailureSign => ["simplification", `The agent says that it left: ${item}`, true],
+    ),
   ];
   const did = (...effects: string[]): boolean =>
     events.some((event) => event.type === "intent" && effects.includes(event.request.effect));
@@ -53,13 +55,13 @@ function limitsPaths(event: Event): boolean {
   return event.type === "planned" && event.plan.steps.every(({ paths }) => !paths.includes("**"));
 }
 
-function findingsIn({ findings }: Verdict, index: number, all: readonly Verdict[]): Sign[] {
+function findingsIn({ findings }: Verdict, index: number, all: readonly Verdict[]): FailureSign[] {
   return findings
     .filter(decides)
     .map(({ failure, message, path }) => [failure, path ? `${path}: ${message}` : message, index === all.length - 1]);
 }
 
-function signIn(event: Event, { pending }: Run, events: readonly Event[]): Sign[] {
+function signIn(event: Event, { pending }: Run, events: readonly Event[]): FailureSign[] {
   switch (event.type) {
     case "warned":
       return [[failureOf(event), "The agent was warned.", false]];

@@ -1,14 +1,14 @@
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { criterionCommands, type Experiment, failedTests, isGreen } from "./experiments/experiment.ts";
-import { Bench } from "./experiments/experiment-runner.ts";
+import { ExperimentRunner } from "./experiments/experiment-runner.ts";
 import { faultOf, ownModules } from "./experiments/faults.ts";
-import type { Fault, Terms, Trial } from "./request.ts";
+import type { Baseline, EnvironmentFault, VerifyConfig } from "./request.ts";
 import { withheldFiles, withheldLines, withWithheld } from "./withheld.ts";
 
 const OUTPUT_CHARS = 4000;
 
-export const NOTHING_TO_RUN: Fault = {
+export const NOTHING_TO_RUN: EnvironmentFault = {
   works: false,
   message: "There is no check to run.",
   output: "",
@@ -16,12 +16,12 @@ export const NOTHING_TO_RUN: Fault = {
 };
 
 /** Runs the checks on the base, to tell a broken environment from a red test before any work is spent on it. */
-export async function tryBase(terms: Terms, lab: Lab, signal: AbortSignal): Promise<Trial> {
-  if (!hasCommands(terms)) return NOTHING_TO_RUN;
-  const bench = new Bench(terms, lab, signal);
-  const base = await bench.base();
-  const fault = await environmentFault(base, bench);
-  const withheld = await withheldFiles(base.runs, terms, lab.repository);
+export async function runBaseline(config: VerifyConfig, project: ProjectPorts, signal: AbortSignal): Promise<Baseline> {
+  if (!hasCommands(config)) return NOTHING_TO_RUN;
+  const experiments = new ExperimentRunner(config, project, signal);
+  const base = await experiments.base();
+  const fault = await environmentFault(base, experiments);
+  const withheld = await withheldFiles(base.runs, config, project.repository);
   if (fault) return { ...withWithheld(fault, withheld), output: excerpt(fault.output, OUTPUT_CHARS) };
   const red = base.runs.filter((run) => !isGreen(run));
   return {
@@ -31,21 +31,24 @@ export async function tryBase(terms: Terms, lab: Lab, signal: AbortSignal): Prom
     output: red.map((run) => `$ ${run.command}\n${excerpt(run.output, OUTPUT_CHARS / red.length)}`).join("\n\n"),
     generated: [...new Set(base.runs.flatMap((run) => run.generated ?? []))],
     ...(withheld.length > 0 && { withheld: withheldLines(withheld) }),
-    timeoutMs: bench.timeoutMs,
+    timeoutMs: experiments.timeoutMs,
   };
 }
 
-export function hasCommands(terms: Terms): boolean {
-  return terms.policy.checks.length + criterionCommands(terms).length > 0;
+export function hasCommands(config: VerifyConfig): boolean {
+  return config.policy.checks.length + criterionCommands(config).length > 0;
 }
 
 /** A criterion may name a script or a test that the task has yet to write, so its own failure is no fault. */
-export async function environmentFault(experiment: Experiment, { terms, lab }: Bench): Promise<Fault | undefined> {
+export async function environmentFault(
+  experiment: Experiment,
+  { config, project }: ExperimentRunner,
+): Promise<EnvironmentFault | undefined> {
   const suspects = experiment.runs.filter(
-    (run) => !isGreen(run) && (terms.policy.checks.includes(run.command) || run.unprepared || run.end === "service"),
+    (run) => !isGreen(run) && (config.policy.checks.includes(run.command) || run.unprepared || run.end === "service"),
   );
   if (suspects.length === 0) return undefined;
-  const files = await lab.repository.list(experiment.arrangement.tree);
-  const isOwn = ownModules(files.keys(), terms.description);
+  const files = await project.repository.list(experiment.spec.tree);
+  const isOwn = ownModules(files.keys(), config.description);
   return suspects.map((run) => faultOf(run, isOwn)).find((fault) => fault !== undefined);
 }

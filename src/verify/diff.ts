@@ -1,4 +1,4 @@
-import type { Change, Entry, Hunk, PathTest, Repository, Tree } from "../domain/ports/workspace.ts";
+import type { FileChange, Hunk, PathTest, Repository, Tree, TreeEntry } from "../domain/ports/workspace.ts";
 import { isTestFile } from "./syntax/tests.ts";
 
 const MAX_TEXT_BYTES = 4 * 1024 * 1024;
@@ -15,7 +15,7 @@ export const SUBMODULE = "160000";
 /** A changed path. It has texts only where it is a regular text file, small enough and no secret. */
 export interface ChangedFile {
   readonly path: string;
-  readonly change: Change;
+  readonly change: FileChange;
   readonly before?: string;
   readonly after?: string;
   /** Where it now leads, if it is a symbolic link. */
@@ -72,7 +72,7 @@ export async function readTexts(repository: Repository, tree: Tree, paths: strin
   return new Map(texts.map(([path, bytes]) => [path, bytes.toString("utf8")]));
 }
 
-export function isRegular(entry: Entry | undefined): boolean {
+export function isRegular(entry: TreeEntry | undefined): boolean {
   return entry !== undefined && entry.mode !== SYMLINK && entry.mode !== SUBMODULE;
 }
 

@@ -1,29 +1,34 @@
 import type { Policy } from "../domain/policy.ts";
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
 import { dependencyKey } from "./dependencies/dependencies.ts";
 import { exitsZero } from "./experiments/experiment.ts";
-import type { Fault } from "./request.ts";
+import type { EnvironmentFault } from "./request.ts";
 
 /** For a command whose time has not been measured yet. */
 export const FIRST_TIMEOUT_MS = 30 * 60_000;
 
 /** `installed` goes into the sandbox's `Setting`. It is absent when the policy has no `setup`. */
-export type Installation = { readonly works: true; readonly installed?: string } | Fault;
+export type Installation = { readonly works: true; readonly installed?: string } | EnvironmentFault;
 
 /** Runs the policy's `setup` for a tree, unless a tree with the same manifests and lock files has had it. */
-export async function install(tree: Tree, policy: Policy, lab: Lab, signal: AbortSignal): Promise<Installation> {
+export async function install(
+  tree: Tree,
+  policy: Policy,
+  project: ProjectPorts,
+  signal: AbortSignal,
+): Promise<Installation> {
   const { setup } = policy;
   if (setup === undefined) return { works: true };
-  const installed = await dependencyKey(lab.repository, tree, setup);
-  if (await lab.sandbox.isInstalled(installed)) return { works: true, installed };
+  const installed = await dependencyKey(project.repository, tree, setup);
+  if (await project.sandbox.isInstalled(installed)) return { works: true, installed };
 
-  lab.progress(`Installing dependencies: ${setup}`);
-  const workspace = await lab.repository.checkout(tree, { hidden: pathRules(policy).secret });
+  project.progress(`Installing dependencies: ${setup}`);
+  const workspace = await project.repository.checkout(tree, { hidden: pathRules(policy).secret });
   try {
     const setting = { folder: workspace.folder, policy: policy.sandbox, timeoutMs: FIRST_TIMEOUT_MS, services: [] };
-    const result = await lab.sandbox.install(installed, { ...setting, argv: ["sh", "-c", setup] }, signal);
+    const result = await project.sandbox.install(installed, { ...setting, argv: ["sh", "-c", setup] }, signal);
     if (exitsZero(result)) return { works: true, installed };
     const ending = result.end === "exited" ? `exits ${result.exitCode}` : `was stopped (${result.end})`;
     return {

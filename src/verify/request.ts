@@ -3,7 +3,7 @@ import type { Tree } from "../domain/ports/workspace.ts";
 import type { Criterion, Kind } from "../domain/task.ts";
 
 /** The base and the terms of judgement. None of it comes from the change that is judged. */
-export interface Terms {
+export interface VerifyConfig {
   readonly base: Tree;
   /** The base's, with `checks` already replaced by the task's if it has any. */
   readonly policy: Policy;
@@ -32,7 +32,7 @@ export interface Waiver {
   readonly reason: string;
 }
 
-export interface VerifyRequest extends Terms {
+export interface VerifyRequest extends VerifyConfig {
   readonly candidate: Tree;
   /** Also undo each hunk in turn, and report those that no test notices. */
   readonly deep?: boolean;
@@ -44,7 +44,7 @@ export interface VerifyRequest extends Terms {
 }
 
 /** Why the checks cannot say anything about the code. */
-export interface Fault {
+export interface EnvironmentFault {
   readonly works: false;
   readonly message: string;
   readonly output: string;
@@ -52,8 +52,8 @@ export interface Fault {
 }
 
 /** What the checks do on the base. */
-export type Trial =
-  | Fault
+export type Baseline =
+  | EnvironmentFault
   | {
       readonly works: true;
       /** The checks that fail. */

@@ -1,5 +1,5 @@
 import { BelayError } from "../domain/error.ts";
-import type { Lab } from "../domain/ports/project.ts";
+import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Observation, Verdict } from "../domain/verdict.ts";
 import { pathRules } from "../policy/paths.ts";
 import { excerpt } from "../text/excerpt.ts";
@@ -10,31 +10,31 @@ import { readDiff, readTests } from "./diff.ts";
 import { probeHunks } from "./experiments/deep.ts";
 import { tryExam } from "./experiments/exam.ts";
 import { type Experiment, failedTests, isGreen, ranNothing } from "./experiments/experiment.ts";
-import { Bench } from "./experiments/experiment-runner.ts";
+import { ExperimentRunner } from "./experiments/experiment-runner.ts";
 import { HOLDOUT_NOT_RUN, tryHoldout } from "./experiments/holdout.ts";
 import { splitDiff } from "./experiments/material.ts";
-import { quickSquare } from "./experiments/quick.ts";
-import { completeSquare, runPair } from "./experiments/test-matrix.ts";
+import { quickMatrix } from "./experiments/quick.ts";
+import { completeMatrix, runPair } from "./experiments/test-matrix.ts";
 import { Declarations, rewriteOf } from "./judgement/declarations.ts";
 import { missingEvidence, missingFixes, noBaseline } from "./judgement/evidence.ts";
 import { gapsIn } from "./judgement/gaps.ts";
 import { dependencyFindings, dependencyGaps } from "./judgement/installs.ts";
-import { type Reading, readPart, readSquare } from "./judgement/judge.ts";
+import { type MatrixReading, readMatrix, readPart } from "./judgement/judge.ts";
 import { scopeFindings } from "./judgement/scope.ts";
 import { syntaxErrors } from "./judgement/syntax-errors.ts";
 import { verdictOf } from "./judgement/verdict.ts";
-import type { Fault, VerifyRequest } from "./request.ts";
+import type { EnvironmentFault, VerifyRequest } from "./request.ts";
 import { applyRules } from "./rules/rules.ts";
 import { withheldFiles, withWithheld } from "./withheld.ts";
 
 const FULL_CHECKS_WAIT: Contribution = { notChecked: ["The full checks: they run once the quick ones pass."] };
 
 /** The completion check: experiments first, then the diff's text. A base on which the checks cannot work throws. */
-export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSignal): Promise<Verdict> {
+export async function verify(request: VerifyRequest, project: ProjectPorts, signal: AbortSignal): Promise<Verdict> {
   if (!hasCommands(request)) throw blocked(NOTHING_TO_RUN);
-  const { repository } = lab;
+  const { repository } = project;
   const { base, candidate, description } = request;
-  const bench = new Bench(request, lab, signal);
+  const experiments = new ExperimentRunner(request, project, signal);
   const { secret } = pathRules(request.policy);
   const [diff, tests, dependencies] = await Promise.all([
     readDiff(repository, base, candidate, secret),
@@ -47,21 +47,27 @@ export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSign
     observations: [...scopeFindings(diff, request), ...dependencyFindings(dependencies, request)],
     notChecked: dependencyGaps(dependencies, request),
   };
-  const conclude = (reading: Reading, ...contributions: Contribution[]): Verdict =>
-    verdictOf({ request, diff, reading, contributions: [bounds, ...contributions], sandboxed: lab.sandbox.isolates });
+  const conclude = (reading: MatrixReading, ...contributions: Contribution[]): Verdict =>
+    verdictOf({
+      request,
+      diff,
+      reading,
+      contributions: [bounds, ...contributions],
+      sandboxed: project.sandbox.isolates,
+    });
 
-  const part = request.quickFirst ? await quickSquare(split, request, bench) : undefined;
-  if (part && !(await environmentFault(part.a, bench))) {
+  const part = request.quickFirst ? await quickMatrix(split, request, experiments) : undefined;
+  if (part && !(await environmentFault(part.a, experiments))) {
     const early = conclude(readPart(part, request, diff, sources), FULL_CHECKS_WAIT);
     if (early.verdict === "rejected") return early;
   }
 
-  const pair = await runPair(request, bench);
-  const baseline = await baselineFindings(pair, bench);
-  const square = await completeSquare(pair, split, request, bench);
-  const reading = readSquare(square, request, diff, sources);
+  const pair = await runPair(request, experiments);
+  const baseline = await baselineFindings(pair, experiments);
+  const matrix = await completeMatrix(pair, split, request, experiments);
+  const reading = readMatrix(matrix, request, diff, sources);
   const { histories } = reading;
-  const red = square.a.runs.flatMap(failedTests).map((test) => test.id);
+  const red = matrix.a.runs.flatMap(failedTests).map((test) => test.id);
   const found = {
     observations: [
       ...baseline,
@@ -69,29 +75,32 @@ export async function verify(request: VerifyRequest, lab: Lab, signal: AbortSign
       ...missingEvidence(request, { histories, rewrite: sources, diff, code: split.code }),
       ...syntaxErrors(split.code),
       ...applyRules({ changed: diff, tests, description, red }),
-      ...(await withheldFiles(square.b.runs, request, repository)),
+      ...(await withheldFiles(matrix.b.runs, request, repository)),
     ],
     notChecked: gapsIn(request, diff, reading),
   };
 
   const { holdout } = request;
   if (conclude(reading, found).verdict === "rejected") return conclude(reading, found, holdout ? HOLDOUT_NOT_RUN : {});
-  const hidden = holdout ? await tryHoldout(holdout, candidate, square, bench) : {};
-  const exam = request.exam?.size ? await tryExam(request.exam, candidate, bench) : {};
-  const deep = request.deep ? await probeHunks(split.code, square.b, bench) : {};
+  const hidden = holdout ? await tryHoldout(holdout, candidate, matrix, experiments) : {};
+  const exam = request.exam?.size ? await tryExam(request.exam, candidate, experiments) : {};
+  const deep = request.deep ? await probeHunks(split.code, matrix.b, experiments) : {};
   return conclude(reading, found, hidden, exam, deep);
 }
 
 /** Checks that work on the change show that the machine is sound, whatever ailed the base. */
-async function baselineFindings([a, b]: readonly [Experiment, Experiment], bench: Bench): Promise<Observation[]> {
-  const fault = await environmentFault(a, bench);
+async function baselineFindings(
+  [a, b]: readonly [Experiment, Experiment],
+  experiments: ExperimentRunner,
+): Promise<Observation[]> {
+  const fault = await environmentFault(a, experiments);
   if (!fault) return [];
-  if (await environmentFault(b, bench))
-    throw blocked(withWithheld(fault, await withheldFiles(a.runs, bench.terms, bench.lab.repository)));
+  if (await environmentFault(b, experiments))
+    throw blocked(withWithheld(fault, await withheldFiles(a.runs, experiments.config, experiments.project.repository)));
   return a.runs.every((run) => isGreen(run) || ranNothing(run)) ? [] : [noBaseline(fault)];
 }
 
-function blocked({ message, output, cure }: Fault): BelayError {
+function blocked({ message, output, cure }: EnvironmentFault): BelayError {
   const shown = excerpt(output);
   return new BelayError("blocked", "environment", shown ? `${message}\n\n${shown}` : message, cure);
 }

@@ -3,8 +3,8 @@ import type { Repository } from "../domain/ports/workspace.ts";
 import { isTestEnvFile } from "../domain/test-env.ts";
 import type { Observation } from "../domain/verdict.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
-import { failedTests, isGreen, type Run } from "./experiments/experiment.ts";
-import type { Fault, Terms } from "./request.ts";
+import { type CommandRun, failedTests, isGreen } from "./experiments/experiment.ts";
+import type { EnvironmentFault, VerifyConfig } from "./request.ts";
 
 const MAX_NAMED = 5;
 const GIVE_VALUES =
@@ -12,8 +12,8 @@ const GIVE_VALUES =
 
 /** A note for each file that Belay kept out of the copy and that a failing command's output mentions. */
 export async function withheldFiles(
-  runs: readonly Run[],
-  terms: Terms,
+  runs: readonly CommandRun[],
+  config: VerifyConfig,
   repository: Repository,
 ): Promise<Observation[]> {
   const said = runs
@@ -21,9 +21,9 @@ export async function withheldFiles(
     .flatMap((run) => [run.output, ...[...failedTests(run), ...run.unloadable].map(({ message }) => message)])
     .join("\n");
   if (said === "") return [];
-  const { forbidden, secret } = pathRules(terms.policy);
-  const inForbid = matcher(terms.policy.forbid, { nocase: true });
-  const [committed, uncommitted] = await Promise.all([repository.list(terms.base), repository.uncommitted(secret)]);
+  const { forbidden, secret } = pathRules(config.policy);
+  const inForbid = matcher(config.policy.forbid, { nocase: true });
+  const [committed, uncommitted] = await Promise.all([repository.list(config.base), repository.uncommitted(secret)]);
   // `forbid` covers hidden tests, so such a path is named only if the output already has all of it.
   const mentioned = [...new Set([...[...committed.keys()].filter(forbidden), ...uncommitted])].filter((path) =>
     mentions(said, inForbid(path) ? path : posix.basename(path)),
@@ -51,7 +51,7 @@ export function withheldLines(notes: readonly Observation[]): string[] {
 }
 
 /** A withheld file is the likelier cause, so it comes before the fault's general cure. */
-export function withWithheld(fault: Fault, notes: readonly Observation[]): Fault {
+export function withWithheld(fault: EnvironmentFault, notes: readonly Observation[]): EnvironmentFault {
   return {
     ...fault,
     message: [fault.message, ...notes.map(({ message }) => message)].join(" "),

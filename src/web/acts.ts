@@ -2,19 +2,19 @@ import { z } from "zod";
 import { BelayError } from "../domain/error.ts";
 import { answer, apply, approve, cancel, type Place, type Run, reject, resume, revise, status } from "../index.ts";
 import { isQueueWorked } from "./api/views.ts";
-import { ACTS } from "./views.ts";
+import { PAGE_ACTIONS } from "./views.ts";
 
-export const Order = z.strictObject({
-  act: z.enum(ACTS),
+export const ActionRequest = z.strictObject({
+  act: z.enum(PAGE_ACTIONS),
   /** What the person was looking at. */
   seen: z.strictObject({ status: z.string(), pending: z.string().nullable() }),
   /** An answer, a reason, a comment, or the name of a branch. */
   text: z.string().optional(),
 });
-export type Order = z.infer<typeof Order>;
+export type ActionRequest = z.infer<typeof ActionRequest>;
 
 /** Carries out a person's orders. Runs that can go on do so here, one at a time, unless a worker is there for them. */
-export class Steward {
+export class ActionRunner {
   readonly #place: Place;
   readonly #driving = new Set<Promise<unknown>>();
   /** By run: why it could not go on here. */
@@ -24,7 +24,7 @@ export class Steward {
     this.#place = place;
   }
 
-  async obey(id: string, { act, seen, text }: Order): Promise<Run> {
+  async obey(id: string, { act, seen, text }: ActionRequest): Promise<Run> {
     const place = this.#place;
     const now = await status(id, place);
     if (gist(now.status) !== gist(seen.status) || (now.pending?.id ?? null) !== seen.pending) {

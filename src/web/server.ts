@@ -8,7 +8,7 @@ import { bodyLimit } from "hono/body-limit";
 import { BelayError } from "../domain/error.ts";
 import { diff, type Place } from "../index.ts";
 import { inert, visible } from "../text/paint.ts";
-import { Order, Steward } from "./acts.ts";
+import { ActionRequest, ActionRunner } from "./acts.ts";
 import { inbox, viewRun } from "./api/views.ts";
 import { bearing, isToken, newToken, sameMachine } from "./guard.ts";
 
@@ -35,7 +35,7 @@ export async function serve(options: Place & { signal: AbortSignal; port?: numbe
     throw new BelayError("usage", "usage", "--port is no port.", "Give 1 to 65535, or leave it out.");
   // A store that cannot be opened is better told in the terminal than on the page.
   await inbox({ env, since });
-  const [token, invitation, steward] = [newToken(), newToken(), new Steward({ cwd, env, signal })];
+  const [token, invitation, steward] = [newToken(), newToken(), new ActionRunner({ cwd, env, signal })];
   const server = createServer(
     getRequestListener(routes({ env, since }, steward, token, invitation).fetch, { overrideGlobalObjects: false }),
   );
@@ -55,7 +55,7 @@ export async function serve(options: Place & { signal: AbortSignal; port?: numbe
   return { url: `${origin}/?token=${token}`, invitation: `${origin}/invitation/${invitation}`, closed };
 }
 
-function routes(place: Place & { since?: string }, steward: Steward, token: string, invitation: string): Hono {
+function routes(place: Place & { since?: string }, steward: ActionRunner, token: string, invitation: string): Hono {
   let isInvited = true;
   return new Hono()
     .use(sameMachine)
@@ -86,7 +86,7 @@ function routes(place: Place & { since?: string }, steward: Steward, token: stri
       );
     })
     .post("/api/runs/:id", bodyLimit({ maxSize: MAX_ORDER_BYTES }), async (context) => {
-      const { data: order } = Order.safeParse(await context.req.json().catch(() => undefined));
+      const { data: order } = ActionRequest.safeParse(await context.req.json().catch(() => undefined));
       if (!order) throw new BelayError("usage", "usage", "That is no order.", "Reload the page.");
       return send(context, { run: (await steward.obey(context.req.param("id"), order)).run });
     })

@@ -10,7 +10,7 @@ const MAX_LINE_CHARS = 300;
 const MAX_LOG_CHARS = 8000;
 const TROUBLES = ["refused", "unknown", "warned", "handed_back"];
 
-interface Stage {
+interface TimelineStep {
   readonly id: string;
   readonly role: string;
   readonly goal?: string;
@@ -18,7 +18,7 @@ interface Stage {
   readonly state: "ahead" | "begun" | "done";
 }
 
-export interface Moment {
+export interface TimelineEntry {
   readonly seq: number;
   readonly at: number;
   readonly step?: string;
@@ -37,21 +37,21 @@ export interface Point {
 }
 
 /** How a run went, over time. */
-export interface Course {
+export interface Timeline {
   readonly task: string;
   readonly goal?: string;
-  readonly stages: readonly Stage[];
+  readonly stages: readonly TimelineStep[];
   /** The latest; `earlier` counts the rest. */
-  readonly moments: readonly Moment[];
+  readonly moments: readonly TimelineEntry[];
   readonly earlier: number;
   readonly spend: readonly Point[];
 }
 
 /** `events` are a trace's, which carry their texts. */
-export function courseOf(events: readonly Event[], wording: Wording): Course {
+export function timelineOf(events: readonly Event[], wording: Wording): Timeline {
   const [first] = events;
   const plan = events.findLast((event) => event.type === "planned")?.plan;
-  const stateOf = (id: string): Stage["state"] => {
+  const stateOf = (id: string): TimelineStep["state"] => {
     const last = events.findLast(
       (event) =>
         ((event.type === "step_started" || event.type === "handed_back" || event.type === "message") &&
@@ -73,7 +73,7 @@ export function courseOf(events: readonly Event[], wording: Wording): Course {
 }
 
 /** An effect and its outcome are one moment. A reply that holds only calls says no more than the calls that follow. */
-function momentsIn(events: readonly Event[], wording: Wording): Moment[] {
+function momentsIn(events: readonly Event[], wording: Wording): TimelineEntry[] {
   const outcomes = new Map(events.flatMap((event) => (event.type === "outcome" ? [[event.of, event] as const] : [])));
   return events.flatMap((event) => {
     if (event.type === "claimed" || event.type === "outcome") return [];
@@ -85,7 +85,7 @@ function momentsIn(events: readonly Event[], wording: Wording): Moment[] {
   });
 }
 
-function momentOf(event: Event, wording: Wording, outcome?: Event<"outcome">): Moment {
+function momentOf(event: Event, wording: Wording, outcome?: Event<"outcome">): TimelineEntry {
   const last = outcome ?? event;
   const log = last.type === "started" ? "" : textsOf(last).map(wordsOf).filter(Boolean).join("\n");
   const half = MAX_LOG_CHARS / 2;

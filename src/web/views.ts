@@ -2,7 +2,7 @@ import type { Account, Conflict, Group } from "../domain/morning.ts";
 import type { Night } from "../domain/night.ts";
 import type { Run } from "../domain/run.ts";
 import type { OutcomeRow } from "../runs/output/wording.ts";
-import type { Course } from "./timeline.ts";
+import type { Timeline } from "./timeline.ts";
 
 /** What the page's server sends it. These shapes are no part of the public interface. */
 
@@ -22,9 +22,9 @@ export interface RunView {
   readonly account: Account;
   readonly asked?: { readonly heading: string; readonly body: string; readonly holdsEdit: boolean };
   readonly conflicts: readonly Conflict[];
-  readonly course: Course;
+  readonly course: Timeline;
   readonly outcome: readonly OutcomeRow[];
 }
 
-export const ACTS = ["approve", "answer", "reject", "cancel", "resume", "revise", "apply"] as const;
-export type Act = (typeof ACTS)[number];
+export const PAGE_ACTIONS = ["approve", "answer", "reject", "cancel", "resume", "revise", "apply"] as const;
+export type PageAction = (typeof PAGE_ACTIONS)[number];

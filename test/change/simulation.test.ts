@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { openStore } from "../../src/adapters/store/sqlite.ts";
 import { applyRun } from "../../src/change/apply.ts";
-import { siteOf } from "../../src/change/context.ts";
+import { changeContextOf } from "../../src/change/context.ts";
 import { effectsOf } from "../../src/change/effects.ts";
 import { candidateOf } from "../../src/change/state.ts";
 import { change } from "../../src/change/workflow.ts";
@@ -12,7 +12,7 @@ import { run } from "../../src/index.ts";
 import { claim, drive } from "../../src/kernel/driver.ts";
 import { Journal } from "../../src/kernel/journal.ts";
 import { openKnowledge } from "../../src/memory/api/open-knowledge.ts";
-import { openLab } from "../../src/project/project.ts";
+import { openProject } from "../../src/project/project.ts";
 import { call, edit, exec, finish, plan, project, read, step, write } from "../support/project.ts";
 
 /**
@@ -90,7 +90,7 @@ async function simulate(seed, { cutting }) {
       now += ms;
     },
   };
-  let lab = await openLab(shop.place);
+  let lab = await openProject(shop.place);
 
   async function live() {
     const power = new AbortController();
@@ -109,10 +109,10 @@ async function simulate(seed, { cutting }) {
       },
     };
     const journal = await Journal.open({ store: mortal, clock, workflow: change }, id);
-    const talk = () => journal.state.steps.get("fix")?.talk;
+    const conversation = () => journal.state.steps.get("fix")?.conversation;
     /** How far the story has got. An interrupted command does not count, and so is asked for again. */
     const position = () =>
-      talk()
+      conversation()
         ?.turns.flatMap(({ results }) => results)
         .filter(({ status }) => status !== "unknown").length ?? 0;
     function instant(name) {
@@ -122,8 +122,8 @@ async function simulate(seed, { cutting }) {
         name,
         kernel.inFlight[0]?.request.effect,
         kernel.decisions.length,
-        talk()?.trouble?.handled,
-        Boolean(talk()?.claim),
+        conversation()?.trouble?.handled,
+        Boolean(conversation()?.claim),
       ].join(" ");
       if (!cutting || power.signal.aborted || cuts.has(key)) return;
       cuts.add(key);
@@ -148,7 +148,7 @@ async function simulate(seed, { cutting }) {
           : { text: "", calls: [{ name: tool, args: JSON.stringify(args) }], cutOff: false };
       },
     };
-    const site = siteOf(
+    const site = changeContextOf(
       journal,
       {
         ...lab,
@@ -184,7 +184,7 @@ async function simulate(seed, { cutting }) {
     if (loss >= 0 && loss <= 2) rmSync(join(shop.env.BELAY_HOME, "copies"), { recursive: true, force: true });
     if (loss === 0) {
       rmSync(join(shop.env.BELAY_HOME, "objects"), { recursive: true, force: true });
-      lab = await openLab(shop.place);
+      lab = await openProject(shop.place);
     }
     journal = await live();
   }

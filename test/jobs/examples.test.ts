@@ -26,13 +26,13 @@ test.each([
 });
 
 /** Loaded into Belay or its MCP server. It kills Belay around the first real call of a file function. */
-function killer(desk, name, when) {
-  writeFiles(desk.cwd, {
+function killer(fixture, name, when) {
+  writeFiles(fixture.cwd, {
     "killer.cjs": `
       const fs = require("node:fs");
       const real = fs.promises.${name};
       const die = () => {
-        fs.writeFileSync(${JSON.stringify(join(desk.cwd, "killed"))}, "");
+        fs.writeFileSync(${JSON.stringify(join(fixture.cwd, "killed"))}, "");
         if (!process.argv[1].endsWith("cli.js")) process.kill(process.ppid, "SIGKILL");
         process.kill(process.pid, "SIGKILL");
       };
@@ -43,64 +43,66 @@ function killer(desk, name, when) {
       };
       require("node:module").syncBuiltinESMExports();`,
   });
-  return `--require ${join(desk.cwd, "killer.cjs")}`;
+  return `--require ${join(fixture.cwd, "killer.cjs")}`;
 }
 
-async function expectSortedOnce(desk, options) {
-  const [cut] = await listRuns(desk.place);
-  const run = await desk.run(options);
+async function expectSortedOnce(fixture, options) {
+  const [cut] = await listRuns(fixture.place);
+  const run = await fixture.run(options);
   expect([cut.status, run.run, states(run)]).toEqual(["interrupted", cut.run, SORTED]);
-  expect(["inbox", "sorted/invoices", "sorted/notes"].map(desk.list)).toEqual([
+  expect(["inbox", "sorted/invoices", "sorted/notes"].map(fixture.list)).toEqual([
     ["route.gpx"],
     ["invoice-0042.csv"],
     ["meeting.md"],
   ]);
-  expect(desk.lines("audit.jsonl").map((line) => JSON.parse(line).item)).toEqual(["invoice-0042.csv", "meeting.md"]);
+  expect(fixture.lines("audit.jsonl").map((line) => JSON.parse(line).item)).toEqual(["invoice-0042.csv", "meeting.md"]);
 }
 
 test.each(["before", "after"])("the inbox survives kill -9 %s a move", async (when) => {
-  const desk = office({ example: "inbox" });
-  const killed = await desk.start(["job", "run", "passport.yaml"], { NODE_OPTIONS: killer(desk, "rename", when) });
+  const fixture = office({ example: "inbox" });
+  const killed = await fixture.start(["job", "run", "passport.yaml"], {
+    NODE_OPTIONS: killer(fixture, "rename", when),
+  });
   expect(killed.signal).toBe("SIGKILL");
-  await expectSortedOnce(desk);
+  await expectSortedOnce(fixture);
 });
 
 test.for([
   ["cp", "after"],
   ["unlink", "before"],
 ])("the inbox survives kill -9 in a move between two disks: %s, %s", async ([name, when], context) => {
-  const desk = office({ example: "inbox" });
-  const isApart = existsSync("/dev/shm") && statSync("/dev/shm").dev !== statSync(desk.cwd).dev;
+  const fixture = office({ example: "inbox" });
+  const isApart = existsSync("/dev/shm") && statSync("/dev/shm").dev !== statSync(fixture.cwd).dev;
   if (!isApart && !process.env.CI) context.skip("needs /dev/shm on a file system of its own");
   const other = mkdtempSync("/dev/shm/belay-test-");
   onTestFinished(() => rmSync(other, { recursive: true }));
-  symlinkSync(other, join(desk.cwd, "sorted"));
-  await desk.start(["job", "run", "passport.yaml"], { NODE_OPTIONS: killer(desk, name, when) });
-  expect([readdirSync(join(other, "invoices")).length, desk.list("inbox").length]).toEqual([1, 3]);
-  await expectSortedOnce(desk);
+  symlinkSync(other, join(fixture.cwd, "sorted"));
+  await fixture.start(["job", "run", "passport.yaml"], { NODE_OPTIONS: killer(fixture, name, when) });
+  expect([readdirSync(join(other, "invoices")).length, fixture.list("inbox").length]).toEqual([1, 3]);
+  await expectSortedOnce(fixture);
 });
 
 test.each(["before", "after"])("the inbox survives kill -9 %s the MCP filesystem server's move", async (when) => {
-  const desk = office({ example: "inbox" });
-  for (const kind of ["invoices", "notes"]) mkdirSync(join(desk.cwd, "sorted", kind), { recursive: true });
+  const fixture = office({ example: "inbox" });
+  for (const kind of ["invoices", "notes"]) mkdirSync(join(fixture.cwd, "sorted", kind), { recursive: true });
   const server = { ...settings.mcp_servers.files, variables: ["NODE_OPTIONS"] };
-  writeFiles(desk.env.BELAY_HOME, { "config.yaml": { mcp_servers: { files: server } } });
+  writeFiles(fixture.env.BELAY_HOME, { "config.yaml": { mcp_servers: { files: server } } });
   const args = ["job", "run", "passport.yaml", "--bindings", "bindings-mcp.yaml"];
-  expect((await desk.start(args, { NODE_OPTIONS: killer(desk, "rename", when) })).signal).toBe("SIGKILL");
-  await expectSortedOnce(desk, { bindings: "bindings-mcp.yaml" });
+  expect((await fixture.start(args, { NODE_OPTIONS: killer(fixture, "rename", when) })).signal).toBe("SIGKILL");
+  await expectSortedOnce(fixture, { bindings: "bindings-mcp.yaml" });
 });
 
 test.each(["before", "after"])(
   "the digest survives kill -9 %s its draft moves into place, and is made once",
   async (when) => {
-    const desk = office({ example: "digest" });
+    const fixture = office({ example: "digest" });
     const model = "script/script.yaml";
-    const killed = await desk.start(["job", "run", "passport.yaml", "--model", model], {
-      NODE_OPTIONS: killer(desk, "rename", when),
+    const killed = await fixture.start(["job", "run", "passport.yaml", "--model", model], {
+      NODE_OPTIONS: killer(fixture, "rename", when),
     });
-    const run = await desk.run({ model });
+    const run = await fixture.run({ model });
     expect([killed.signal, standing(run), run.usage.model_calls]).toEqual(["SIGKILL", "succeeded proved", 2]);
-    expect((await desk.run({ model })).usage.model_calls).toBe(0);
-    expect(desk.list("drafts")).toEqual([`digest-${run.job.items[0].name}.md`]);
+    expect((await fixture.run({ model })).usage.model_calls).toBe(0);
+    expect(fixture.list("drafts")).toEqual([`digest-${run.job.items[0].name}.md`]);
   },
 );

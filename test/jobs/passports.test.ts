@@ -44,9 +44,9 @@ test.each([
   [{ bindings: { rules: [{ do: [{ action: "send_email" }] }] } }, /which the passport does not allow/],
   [{ bindings: { rules: [] } }, /No model is named/],
 ])("a job with %j does not start", async (setting, message) => {
-  const desk = office({ ...setting, files: { "inbox/one.txt": "1" } });
-  await expect(desk.run()).rejects.toThrow(message);
-  expect(desk.list("inbox")).toEqual(["one.txt"]);
+  const fixture = office({ ...setting, files: { "inbox/one.txt": "1" } });
+  await expect(fixture.run()).rejects.toThrow(message);
+  expect(fixture.list("inbox")).toEqual(["one.txt"]);
 });
 
 test("a passport and bindings saved on Windows mean the same", async () => {
@@ -56,12 +56,12 @@ test("a passport and bindings saved on Windows mean the same", async () => {
 });
 
 test("the starter runs as it is, and overwrites nothing", async () => {
-  const desk = office();
-  await initPassport("mine", desk.place);
-  writeFiles(desk.cwd, { "mine/inbox/note.md": "Hello" });
-  expect((await runJob("mine/passport.yaml", desk.place)).status).toBe("succeeded");
-  expect(desk.list("mine/archive")).toEqual(["note.md"]);
-  await expect(initPassport("mine", desk.place)).rejects.toThrow(/exists/);
+  const fixture = office();
+  await initPassport("mine", fixture.place);
+  writeFiles(fixture.cwd, { "mine/inbox/note.md": "Hello" });
+  expect((await runJob("mine/passport.yaml", fixture.place)).status).toBe("succeeded");
+  expect(fixture.list("mine/archive")).toEqual(["note.md"]);
+  await expect(initPassport("mine", fixture.place)).rejects.toThrow(/exists/);
 });
 
 test("a schedule keeps its local hour over a weekend and a change of the clocks", () => {

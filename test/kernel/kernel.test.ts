@@ -5,7 +5,7 @@ import { DEFAULT_BUDGET } from "../../src/domain/budget.ts";
 import { DECISION_TTL_MS, readInbox } from "../../src/kernel/approvals.ts";
 import { Artifacts } from "../../src/kernel/artifacts.ts";
 import { claim } from "../../src/kernel/driver.ts";
-import { act, recover } from "../../src/kernel/execute-effect.ts";
+import { executeEffect, recover } from "../../src/kernel/execute-effect.ts";
 import { Journal } from "../../src/kernel/journal.ts";
 import { scratch } from "../support/scratch.ts";
 
@@ -25,11 +25,11 @@ function kernel() {
     budget: () => ({ ...DEFAULT_BUDGET, max_tokens: MOST_TOKENS }),
     describe: () => ({ changed: [], verdict: null, applied: false, branch: null, audit: null, spend: [], level: 6 }),
   };
-  const keeping = { store, clock, workflow };
+  const deps = { store, clock, workflow };
   let runs = 0;
   async function begin() {
     const grant = { repository: "", models: [{ id: "none" }], sandboxed: true };
-    const journal = Journal.create(keeping, `run${runs++}`, new Artifacts(store), {
+    const journal = Journal.create(deps, `run${runs++}`, new Artifacts(store), {
       type: "started",
       workflow: "count",
       version: 1,
@@ -39,14 +39,14 @@ function kernel() {
     await claim(journal);
     return journal;
   }
-  return { ...keeping, keeping, begin };
+  return { ...deps, deps, begin };
 }
 
 const use = (journal, effect, input = {}) =>
-  act(journal, { wait: { timed: true, ...effect } }, "step", { effect: "wait", input }, NEVER);
+  executeEffect(journal, { wait: { timed: true, ...effect } }, "step", { effect: "wait", input }, NEVER);
 
 test("the fold of the stored events is the fold that was kept, and spend never passes the budget", async () => {
-  const { keeping, clock, begin } = kernel();
+  const { deps, clock, begin } = kernel();
   const effects = fc.array(
     fc.record({ reserved: fc.nat(100), share: fc.nat(10), ms: fc.nat(5000), dies: fc.boolean() }),
     { maxLength: 20 },
@@ -64,7 +64,7 @@ test("the fold of the stored events is the fold that was kept, and spend never p
         return { output: {}, spent: { tokens: spent } };
       };
       await use(journal, { reserve: () => ({ tokens: reserved }), execute }).catch(async () => {
-        journal = await Journal.open(keeping, journal.id);
+        journal = await Journal.open(deps, journal.id);
         await claim(journal);
         await recover(journal, { wait: {} });
       });
@@ -72,9 +72,9 @@ test("the fold of the stored events is the fold that was kept, and spend never p
       if (journal.run.ended) break;
     }
     await journal.sync();
-    const reopened = await Journal.open(keeping, journal.id);
+    const reopened = await Journal.open(deps, journal.id);
     expect([reopened.run, reopened.state]).toEqual([journal.run, journal.state]);
-    expect(await keeping.store.summaries(journal.id)).toContainEqual(reopened.summary());
+    expect(await deps.store.summaries(journal.id)).toContainEqual(reopened.summary());
     expect([journal.run.usage.tokens, Math.round(journal.run.usage.wall_seconds * 1000), journal.run.inFlight]).toEqual(
       [expected.tokens, expected.ms, []],
     );
@@ -84,15 +84,15 @@ test("the fold of the stored events is the fold that was kept, and spend never p
 });
 
 test("an owner that was thought dead is fenced before its next effect", async () => {
-  const { keeping, begin } = kernel();
+  const { deps, begin } = kernel();
   const first = await begin();
-  await claim(await Journal.open(keeping, first.id));
+  await claim(await Journal.open(deps, first.id));
   let ran = false;
   const execute = async () => {
     ran = true;
   };
   await expect(use(first, { execute })).rejects.toMatchObject({ code: "fenced" });
-  expect([ran, (await Journal.open(keeping, first.id)).run.epoch]).toEqual([false, 2]);
+  expect([ran, (await Journal.open(deps, first.id)).run.epoch]).toEqual([false, 2]);
 });
 
 test("an approval holds for its subject alone, counts once however often it is posted, and expires", async () => {
@@ -117,9 +117,9 @@ test("an approval holds for its subject alone, counts once however often it is p
 });
 
 test("a run of another version of its workflow opens, and is not driven", async () => {
-  const { keeping, workflow, begin } = kernel();
+  const { deps, workflow, begin } = kernel();
   const { id } = await begin();
-  const later = await Journal.open({ ...keeping, workflow: { ...workflow, version: 2 } }, id);
+  const later = await Journal.open({ ...deps, workflow: { ...workflow, version: 2 } }, id);
   expect(later.summary().status).toBe("running");
   await expect(claim(later)).rejects.toMatchObject({ code: "incompatible_version" });
 });

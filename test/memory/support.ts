@@ -2,7 +2,7 @@ import { onTestFinished } from "vitest";
 import { openStore } from "../../src/adapters/store/sqlite.ts";
 import { openKnowledge } from "../../src/memory/api/open-knowledge.ts";
 import { addMemory, listMemory } from "../../src/memory/api/records.ts";
-import { openLab } from "../../src/project/project.ts";
+import { openProject } from "../../src/project/project.ts";
 import { repositoryWith, scratch } from "../support/scratch.ts";
 
 export const RULE = "Coupons are taken off before any tax is added";
@@ -16,7 +16,7 @@ export function remembering(files = {}, variables = {}) {
 
   /** As a new run on the working tree would find things. */
   async function asRun(readable = () => true) {
-    const lab = await openLab(place);
+    const lab = await openProject(place);
     const store = openStore(lab.stateFolder);
     onTestFinished(() => store.close());
     const at = { ...(await lab.repository.resolve("HEAD")), tree: await lab.repository.workingTree(), readable };

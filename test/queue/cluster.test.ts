@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { diff } from "../../src/index.ts";
 import { eventsOf } from "../../src/report/api/report.ts";
-import { withRecords } from "../../src/runs/api/run-store.ts";
+import { withRunStore } from "../../src/runs/api/run-store.ts";
 import { machine } from "../support/machines.ts";
 import { finish, until } from "../support/project.ts";
 import { needs } from "../support/scratch.ts";
@@ -68,7 +68,7 @@ test("60 tasks end once each on three workers, though one is killed, one is froz
   expect(struck[RESTARTED]).toBeDefined();
 
   const { place } = machines[0];
-  const journals = await withRecords(place, (records) =>
+  const journals = await withRunStore(place, (records) =>
     Promise.all(TASKS.map((title) => eventsOf(records, idOf(title)))),
   );
   for (const [index, events] of journals.entries()) {

@@ -34,7 +34,7 @@ test("a task is queued, worked, steered, read and applied, each on another machi
   writeFiles(outside, exam);
   const [asks] = await shop.add(join(outside, "task.md"), { yes: false });
   const [hangs] = await shop.add("Hangs");
-  const [desk, bare] = [machine(shop.cwd, settings), machine(undefined, settings)];
+  const [fixture, bare] = [machine(shop.cwd, settings), machine(undefined, settings)];
   const clone = machine(shop.cwd, {}).cwd;
   const worker = machine(undefined, { ...settings, clones: [clone] });
   commit(clone, { "docs/later.md": "Its HEAD is its own.\n" });
@@ -56,8 +56,8 @@ test("a task is queued, worked, steered, read and applied, each on another machi
   const { runs } = await belay.report(bare.place);
   expect(runs.map(standing).toSorted()).toEqual(["cancelled cancelled", "succeeded"]);
   await expect(belay.diff(asks.run, bare.place)).rejects.toMatchObject({ code: "no_clone" });
-  expect((await belay.apply(asks.run, desk.place)).wrote).toBe(true);
-  expect(git(desk.cwd, "status", "--porcelain")).toBe("?? src/done");
+  expect((await belay.apply(asks.run, fixture.place)).wrote).toBe(true);
+  expect(git(fixture.cwd, "status", "--porcelain")).toBe("?? src/done");
 });
 
 test("priorities, `after` and a night's budget hold, and a worker leaves what it has no commit for", async (context) => {

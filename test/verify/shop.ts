@@ -1,6 +1,6 @@
 import { Policy } from "../../src/domain/policy.ts";
-import { openLab } from "../../src/project/project.ts";
-import { tryBase } from "../../src/verify/baseline.ts";
+import { openProject } from "../../src/project/project.ts";
+import { runBaseline } from "../../src/verify/baseline.ts";
 import { verify } from "../../src/verify/verify.ts";
 import { repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 
@@ -27,7 +27,7 @@ export async function shop(files = {}, policy = {}) {
   const cwd = repositoryWith(Object.fromEntries(Object.entries(all).filter(([, content]) => content !== null)));
   const progress = [];
   const env = { ...process.env, BELAY_HOME: scratch() };
-  const lab = await openLab({ cwd, env, onProgress: (text) => progress.push(text) });
+  const lab = await openProject({ cwd, env, onProgress: (text) => progress.push(text) });
   const { repository } = lab;
   const base = (await repository.resolve("HEAD")).tree;
   const signal = new AbortController().signal;
@@ -42,7 +42,7 @@ export async function shop(files = {}, policy = {}) {
   const contentOf = (value) => (typeof value === "string" ? Buffer.from(value) : value);
   return {
     progress,
-    trial: (more = {}) => tryBase({ ...terms, ...more }, lab, signal),
+    trial: (more = {}) => runBaseline({ ...terms, ...more }, lab, signal),
     /** `edits` hold texts, bytes, tree entries, or null for a deletion. */
     async judge(edits, more = {}) {
       const changes = new Map(Object.entries(edits).map(([path, value]) => [path, contentOf(value)]));

@@ -174,12 +174,12 @@ test("the demo's night has every kind of outcome, for the keyboard, in the dark 
 });
 
 test("a job's items are decided on the page, and a release is approved there and never deployed", async (context) => {
-  const desk = office({
+  const fixture = office({
     files: { "inbox/a.exe": "?", "inbox/b.exe": "!", [`inbox/${MARKUP.split("><")[0]}>.txt`]: "1" },
   });
-  const staging = { execute: `touch ${desk.cwd}/deployed`, status: "false" };
+  const staging = { execute: `touch ${fixture.cwd}/deployed`, status: "false" };
   const shop = project({ policy: { checks: ["true"] }, settings: { release_targets: { staging } } });
-  await runJob("passport.yaml", { cwd: desk.cwd, env: shop.env });
+  await runJob("passport.yaml", { cwd: fixture.cwd, env: shop.env });
   await prepareRelease({ ...shop.place, commit: "HEAD", target: "staging" });
   const { page, within, shows, press, pick } = await open(context, shop);
 
@@ -189,12 +189,12 @@ test("a job's items are decided on the page, and a release is approved there and
   await shows("What is to be done with b.exe?");
   await press("Skip this item");
   await shows("Items: 2 done, 1 skipped.", within("Decision"));
-  expect([desk.list("b"), desk.list("inbox")]).toEqual([["a.exe"], ["b.exe"]]);
+  expect([fixture.list("b"), fixture.list("inbox")]).toEqual([["a.exe"], ["b.exe"]]);
 
   await pick(/Release \w+ to staging/);
   await shows("snapshot", within("Notes"));
   await press("Approve");
   await shows("Approved, and not deployed.");
   expect(await within("Decision").getByRole("button").allTextContents()).toEqual(["Reject"]);
-  expect([await page.getByRole("tab").count(), desk.list(".").includes("deployed")]).toEqual([3, false]);
+  expect([await page.getByRole("tab").count(), fixture.list(".").includes("deployed")]).toEqual([3, false]);
 });

@@ -9,13 +9,13 @@ const { agent: AGENT, client: CLIENT } = acp.methods;
 const MAX_SAID_LETTERS = 8000;
 
 /** How a session went. It is filled in as it goes, since the agent may die at any point. */
-export interface Session {
+export interface AcpSession {
   isPrompted: boolean;
   said: string;
   error?: string;
 }
 
-interface Line {
+interface AcpConnection {
   readonly input: Writable;
   readonly output: Readable;
   readonly ownFiles?: boolean;
@@ -23,9 +23,12 @@ interface Line {
 }
 
 /** One session over the Agent Client Protocol: the prompt, and then whatever the agent must still be told. */
-export async function holdSession(turn: AgentTurn, { input, output, onLife, ownFiles }: Line): Promise<Session> {
+export async function holdSession(
+  turn: AgentTurn,
+  { input, output, onLife, ownFiles }: AcpConnection,
+): Promise<AcpSession> {
   const servesFiles = SERVES_FILES && !ownFiles;
-  const session: Session = { isPrompted: false, said: "" };
+  const session: AcpSession = { isPrompted: false, said: "" };
   let interrupt = (): void => {};
   const calls = new Calls(turn.door, () => interrupt());
 

@@ -2,7 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { AgentTurn, TurnEnd } from "../../domain/ports/agent.ts";
 import type { Upstream } from "../gateway/forward.ts";
 import { openGateway } from "../gateway/gateway.ts";
-import { holdSession, type Session } from "./acp.ts";
+import { type AcpSession, holdSession } from "./acp.ts";
 import { variablesFor } from "./variables.ts";
 
 /** An agent, with all that the settings and its preset say of it. */
@@ -30,10 +30,10 @@ export async function work(setup: AgentSetup, turn: AgentTurn, signal: AbortSign
   const onLife = (): void => void silence.refresh();
   const gateway = setup.upstream && openGateway(setup.upstream, turn.door, onLife);
   let printed = Buffer.alloc(0);
-  let talk: Promise<Session> | undefined;
+  let conversation: Promise<AcpSession> | undefined;
 
   function converse(input: Writable, output: Readable): void {
-    talk = holdSession(turn, { input, output, onLife, ownFiles: setup.ownFiles }).finally(() => {
+    conversation = holdSession(turn, { input, output, onLife, ownFiles: setup.ownFiles }).finally(() => {
       input.end();
       setTimeout(() => stop.abort("exited"), PARTING_MS).unref();
     });
@@ -60,10 +60,10 @@ export async function work(setup: AgentSetup, turn: AgentTurn, signal: AbortSign
     ended = { end: signal.aborted ? "halted" : stop.signal.reason };
   } finally {
     clearTimeout(silence);
-    await Promise.all([gateway?.close(), talk]);
+    await Promise.all([gateway?.close(), conversation]);
   }
 
-  const [session, log] = [await talk, printed.toString()];
+  const [session, log] = [await conversation, printed.toString()];
   const isStarted = session ? session.isPrompted : ended.end !== "service" && !NOT_RUN.includes(ended.exitCode ?? 0);
   const error = ended.end === "exited" ? session?.error : undefined;
   const said = session ? [session.said, error].filter(Boolean).join("\n") : log;

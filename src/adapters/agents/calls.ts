@@ -1,5 +1,5 @@
 import type { ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
-import type { Action, ActionResult, Door } from "../../domain/ports/agent.ts";
+import type { ActionResult, AgentAction, AgentGate } from "../../domain/ports/agent.ts";
 
 const TOOLS: Partial<Record<ToolKind, string>> = {
   read: "read_file",
@@ -23,12 +23,12 @@ interface Known {
 export class Calls {
   /** What the agent has yet to be told: ACP has no place for the reason of a refusal. */
   readonly notices: string[] = [];
-  readonly #door: Door;
+  readonly #door: AgentGate;
   readonly #onWarning: () => void;
   readonly #known = new Map<string, Known>();
   readonly #uses = new Set<Promise<unknown>>();
 
-  constructor(door: Door, onWarning: () => void) {
+  constructor(door: AgentGate, onWarning: () => void) {
     this.#door = door;
     this.#onWarning = onWarning;
   }
@@ -69,7 +69,7 @@ export class Calls {
     return known;
   }
 
-  #use(known: Known, how: Action["how"], carryOut: () => Promise<ActionResult>): Promise<void> {
+  #use(known: Known, how: AgentAction["how"], carryOut: () => Promise<ActionResult>): Promise<void> {
     known.isJudged = true;
     const action = actionOf(known.call, how);
     const use = this.#door.use(action, carryOut).then(({ refusal, warning }) => {
@@ -84,7 +84,7 @@ export class Calls {
   }
 }
 
-function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate, how: Action["how"]): Action {
+function actionOf({ kind, title, rawInput, locations, content }: ToolCallUpdate, how: AgentAction["how"]): AgentAction {
   const input = (typeof rawInput === "object" ? { ...rawInput } : {}) as Record<string, unknown>;
   const diffs = (content ?? []).filter((part) => part.type === "diff");
   const named = [...PATH_FIELDS.map((field) => input[field]), ...[...(locations ?? []), ...diffs].map((at) => at.path)];

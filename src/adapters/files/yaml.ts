@@ -23,7 +23,7 @@ const PASTED = [
   },
 ];
 
-interface Place {
+interface TextPosition {
   readonly line: number;
   /** The value as it was typed. */
   readonly typed: string;
@@ -32,7 +32,7 @@ interface Place {
 export interface Yaml {
   readonly value: unknown;
   /** Where `path` stands, or the nearest thing around it that the file has. */
-  find(path: KeyPath): Place;
+  find(path: KeyPath): TextPosition;
 }
 
 /**
@@ -55,7 +55,7 @@ export function parseYaml(text: string, name: string, takesText: (path: KeyPath)
     throw refusal(fault.pos[0], `not valid YAML or JSON: ${fault.message.split(";")[0]}.`, cure);
   }
 
-  const places = new Map<string, Place>();
+  const places = new Map<string, TextPosition>();
   const anchors = new Set<string>();
   const inspect = (node: Node, path: KeyPath, offset = node.range?.[0]): void => {
     const typed = text.slice(node.range?.[0], node.range?.[1]);
@@ -79,7 +79,7 @@ export function parseYaml(text: string, name: string, takesText: (path: KeyPath)
   };
   if (document.contents) inspect(document.contents, []);
 
-  const find = (path: KeyPath): Place =>
+  const find = (path: KeyPath): TextPosition =>
     places.get(idOf(path)) ?? (path.length > 0 ? find(path.slice(0, -1)) : { line: 1, typed: "" });
   try {
     return { value: document.toJS({ maxAliasCount: MAX_ALIAS_USES }), find };

@@ -1,7 +1,7 @@
 import type { Provider } from "../../domain/settings.ts";
 
 /** The agent wrote it, so nothing in it is taken on trust. */
-export type Body = Record<string, unknown>;
+export type RequestBody = Record<string, unknown>;
 
 /** One way to ask a model. The gateway forwards these and nothing else. */
 interface Api {
@@ -11,12 +11,13 @@ interface Api {
   /** From the provider's address on. */
   path(model: string, asked: string): string;
   /** The request, for this model alone. */
-  pinned(body: Body, model: string): Body;
-  askedOutput(body: Body): unknown;
-  limited(body: Body, maxOutputTokens: number, provider: Provider): Body;
+  pinned(body: RequestBody, model: string): RequestBody;
+  askedOutput(body: RequestBody): unknown;
+  limited(body: RequestBody, maxOutputTokens: number, provider: Provider): RequestBody;
 }
 
-const object = (value: unknown): Body => (typeof value === "object" && value !== null ? (value as Body) : {});
+const object = (value: unknown): RequestBody =>
+  typeof value === "object" && value !== null ? (value as RequestBody) : {};
 
 export const APIS: readonly Api[] = [
   {
@@ -69,7 +70,11 @@ export const APIS: readonly Api[] = [
 const OWN_TOOL = /^(function|custom|namespace|local_shell|apply_patch|tool_search.*|(bash|text_editor|memory)_\d+)$/;
 
 /** A search, a fetch or an MCP server that the provider runs would be a way to the network, and is billed apart. */
-export function withoutHostedTools({ mcp_servers: _mcp, web_search_options: _search, ...body }: Body): Body {
+export function withoutHostedTools({
+  mcp_servers: _mcp,
+  web_search_options: _search,
+  ...body
+}: RequestBody): RequestBody {
   if (!Array.isArray(body.tools)) return body;
   const tools = body.tools.map(object).flatMap((tool) => {
     const declared = tool.functionDeclarations ?? tool.function_declarations;

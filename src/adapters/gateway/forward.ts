@@ -3,7 +3,7 @@ import { Agent, fetch } from "undici";
 import type { Exchange } from "../../domain/ports/agent.ts";
 import type { Endpoint } from "../model/endpoint.ts";
 import { faultOf, withoutKey } from "../model/faults.ts";
-import { Refusal } from "../model/http.ts";
+import { HttpError } from "../model/http.ts";
 import { errorIn, tokensIn } from "./usage.ts";
 
 /** The one provider and model that a gateway serves. */
@@ -55,7 +55,7 @@ export async function forward(
     });
     const headers = matching([...answer.headers], INWARD);
     if (!answer.ok) {
-      const refusal = new Refusal(answer.status, answer.headers, await answer.text());
+      const refusal = new HttpError(answer.status, answer.headers, await answer.text());
       response.writeHead(answer.status < 400 ? 502 : answer.status, headers).write(withoutKey(refusal.body, upstream));
       throw refusal;
     }
@@ -67,14 +67,14 @@ export async function forward(
       response.write(chunk);
     }
     const error = errorIn(received());
-    if (error) throw new Refusal(502, answer.headers, error);
+    if (error) throw new HttpError(502, answer.headers, error);
     return counted(errand, received());
   } catch (error) {
     // The agent has hung up, and what was made until then is billed.
     if (signal.aborted) return counted(errand, received());
     const fault = faultOf(error, upstream, Date.now());
     if (!response.headersSent) refuse(response, 502, fault.message);
-    else if (!(error instanceof Refusal)) response.destroy();
+    else if (!(error instanceof HttpError)) response.destroy();
     return fault;
   } finally {
     clearTimeout(timer);

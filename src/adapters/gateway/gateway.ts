@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
-import type { Door } from "../../domain/ports/agent.ts";
-import { APIS, type Body, withoutHostedTools } from "./apis.ts";
+import type { AgentGate } from "../../domain/ports/agent.ts";
+import { APIS, type RequestBody, withoutHostedTools } from "./apis.ts";
 import { forward, refuse, TOKENS_A_BYTE, type Upstream } from "./forward.ts";
 
 const MAX_REQUEST_BYTES = 32 * 2 ** 20;
@@ -22,7 +22,7 @@ interface Gateway {
 }
 
 /** The agent's one way out of the sandbox: to one model of one provider, each request through the door. */
-export function openGateway(upstream: Upstream, door: Pick<Door, "request">, onLife: () => void): Gateway {
+export function openGateway(upstream: Upstream, door: Pick<AgentGate, "request">, onLife: () => void): Gateway {
   const key = `belay-${randomBytes(16).toString("hex")}`;
   const connections = new Set<Duplex>();
   const answers = new Set<Promise<unknown>>();
@@ -81,7 +81,7 @@ export function openGateway(upstream: Upstream, door: Pick<Door, "request">, onL
 }
 
 /** The request's JSON object, or what is wrong with it. */
-async function bodyOf(request: IncomingMessage): Promise<Body | string> {
+async function bodyOf(request: IncomingMessage): Promise<RequestBody | string> {
   async function* bounded(): AsyncGenerator<Buffer> {
     let bytes = 0;
     for await (const chunk of request) {

@@ -46,16 +46,16 @@ export function errorIn(reply: string): string | undefined {
   return failed && JSON.stringify(failed.response?.error ? { error: failed.response.error } : failed);
 }
 
-interface Message {
+interface UsageMessage {
   readonly type?: unknown;
   readonly error?: unknown;
   readonly usage?: unknown;
   readonly usageMetadata?: unknown;
-  readonly message?: Message;
-  readonly response?: Message;
+  readonly message?: UsageMessage;
+  readonly response?: UsageMessage;
 }
 
-function messagesIn(reply: string): Message[] {
+function messagesIn(reply: string): UsageMessage[] {
   const texts = /^\s*[[{]/.test(reply) ? [reply] : reply.split(/\r\n?|\n/).filter((line) => line.startsWith("data:"));
   return texts.flatMap((text) => {
     try {

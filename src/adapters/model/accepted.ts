@@ -1,7 +1,7 @@
-import type { Caller, Query } from "./described.ts";
+import type { Caller, FormattedRequest } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf } from "./faults.ts";
-import { Refusal } from "./http.ts";
+import { HttpError } from "./http.ts";
 
 /** Older models whose longest reply is below Belay's default. Anthropic's SDK applies its own table. */
 const OUTPUT_LIMITS: readonly (readonly [id: RegExp, tokens: number])[] = [
@@ -18,13 +18,13 @@ export function withinAccepted(endpoint: Endpoint, call: Caller): Caller {
   let limit = OUTPUT_LIMITS.find(([id]) => id.test(`${endpoint.provider}/${endpoint.name}`))?.[1] ?? Infinity;
   let takesEffort = true;
   // One request lowers the cap at most once and drops the effort at most once, so the retries are bounded.
-  const attempt = async (query: Query, signal: AbortSignal, mayLower: boolean): ReturnType<Caller> => {
+  const attempt = async (query: FormattedRequest, signal: AbortSignal, mayLower: boolean): ReturnType<Caller> => {
     const maxOutputTokens = Math.min(query.maxOutputTokens, limit);
     const effort = takesEffort ? query.effort : undefined;
     try {
       return await call({ ...query, maxOutputTokens, effort }, signal);
     } catch (error) {
-      if (!(error instanceof Refusal) || error.status === 429) throw error;
+      if (!(error instanceof HttpError) || error.status === 429) throw error;
       // An overflow names the reply cap too, but its cure is a shorter prompt.
       const isRefused = faultOf(error, endpoint, Date.now()).fault === "refused";
       const stated = mayLower && isRefused ? limitIn(error.body, maxOutputTokens) : undefined;

@@ -2,13 +2,13 @@ import { z } from "zod";
 import type { Message, ModelFault, ModelReply, ModelRequest, ToolSpec } from "../../domain/ports/model.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, NO_TOOLS } from "./faults.ts";
-import { Refusal } from "./http.ts";
+import { HttpError } from "./http.ts";
 import { type ToolSupport, toolSupport } from "./served.ts";
 import { signatureOf } from "./signatures.ts";
 
 /** `format` is a JSON Schema to which the server is to hold the reply. */
-export type Query = ModelRequest & { readonly format?: Record<string, unknown> };
-export type Caller = (query: Query, signal: AbortSignal) => Promise<ModelReply | ModelFault>;
+export type FormattedRequest = ModelRequest & { readonly format?: Record<string, unknown> };
+export type Caller = (query: FormattedRequest, signal: AbortSignal) => Promise<ModelReply | ModelFault>;
 
 const Call = z.object({
   thought: z.string().catch(""),
@@ -40,7 +40,7 @@ export function orDescribed(endpoint: Endpoint, call: Caller): Caller {
         known ??= support;
         return reply;
       } catch (error) {
-        if (!(error instanceof Refusal && NO_TOOLS.test(error.body))) throw error;
+        if (!(error instanceof HttpError && NO_TOOLS.test(error.body))) throw error;
         support = "none";
       }
     }
@@ -62,12 +62,12 @@ export function orDescribed(endpoint: Endpoint, call: Caller): Caller {
 
 /** If a bad request has another cause, the native request that follows shows it. */
 function refusesSchema(error: unknown, endpoint: Endpoint): boolean {
-  if (!(error instanceof Refusal)) return false;
+  if (!(error instanceof HttpError)) return false;
   const isBadRequest = [400, 422].includes(error.status) && faultOf(error, endpoint, Date.now()).fault === "refused";
   return isBadRequest || NO_SCHEMAS.test(error.body);
 }
 
-function described(request: ModelRequest): Query {
+function described(request: ModelRequest): FormattedRequest {
   return {
     ...request,
     system: [request.system, "", HOW, ...request.tools.map(signatureOf)].join("\n"),

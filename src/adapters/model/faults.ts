@@ -1,6 +1,6 @@
 import type { ModelFault } from "../../domain/ports/model.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { Refusal } from "./http.ts";
+import { HttpError } from "./http.ts";
 import { waitMs } from "./resets.ts";
 
 const MAX_BODY_LETTERS = 8000;
@@ -18,14 +18,14 @@ const OVERFLOW = [
 /** Ollama, llama.cpp, vLLM and OpenRouter, in that order. */
 export const NO_TOOLS = /not support tools|--jinja|--enable-auto-tool-choice|support tool use/;
 
-interface Rule {
+interface FaultRule {
   readonly when: (status: number, said: string) => boolean;
   readonly fault: ModelFault["fault"];
   readonly tell: (endpoint: Endpoint) => [what: string, cure?: string];
 }
 
 /** The first that fits decides. Statuses alone mislead: a spent account is a 429 at OpenAI and a 400 at Anthropic. */
-const RULES: readonly Rule[] = [
+const RULES: readonly FaultRule[] = [
   {
     when: (status) => status < 400,
     fault: "refused",
@@ -91,14 +91,14 @@ const RULES: readonly Rule[] = [
   },
 ];
 
-const OTHERWISE: Omit<Rule, "when"> = {
+const OTHERWISE: Omit<FaultRule, "when"> = {
   fault: "refused",
   tell: () => ["refused the request", "Check that the model can call tools, or name another."],
 };
 
 /** Sorts whatever a request threw by who must act. */
 export function faultOf(error: unknown, endpoint: Endpoint, nowMs: number): ModelFault {
-  if (!(error instanceof Refusal)) return connectionFault(error, endpoint);
+  if (!(error instanceof HttpError)) return connectionFault(error, endpoint);
   const body = error.body.slice(0, MAX_BODY_LETTERS);
   const { fault, tell } = RULES.find(({ when }) => when(error.status, body.toLowerCase())) ?? OTHERWISE;
   const [what, cure] = tell(endpoint);

@@ -2,7 +2,7 @@ import { Agent, fetch, type Response } from "undici";
 import type { Endpoint } from "./endpoint.ts";
 
 /** The server answered, and said no. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly headers: ReadonlyMap<string, string>;
   readonly body: string;
@@ -15,7 +15,7 @@ export class Refusal extends Error {
   }
 }
 
-interface Call {
+interface HttpCall {
   readonly headers: Record<string, string>;
   /** Makes it a POST. */
   readonly body?: string;
@@ -28,7 +28,7 @@ const MAX_REPLY_BYTES = 32 * 2 ** 20;
 const patient = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES });
 
 /** Redirects are not followed, since they would carry the key along. */
-export function open(url: string, { headers, body, signal }: Call): Promise<Response> {
+export function open(url: string, { headers, body, signal }: HttpCall): Promise<Response> {
   const method = body === undefined ? "GET" : "POST";
   return fetch(url, { method, headers, body, signal, redirect: "manual", dispatcher: patient });
 }
@@ -36,20 +36,20 @@ export function open(url: string, { headers, body, signal }: Call): Promise<Resp
 /** The JSON text of a good answer. A web page or a redirect is a refusal. */
 export async function wholeBody(response: Response): Promise<string> {
   const text = await response.text();
-  if (!response.ok || text.trimStart().startsWith("<")) throw new Refusal(response.status, response.headers, text);
+  if (!response.ok || text.trimStart().startsWith("<")) throw new HttpError(response.status, response.headers, text);
   const error = JSON.parse(text)?.error;
-  if (error) throw refusalIn(error, response.headers);
+  if (error) throw httpErrorIn(error, response.headers);
   return text;
 }
 
 /** Servers that have already sent their 200 put the error, and its status, in the body. */
-export function refusalIn(error: unknown, headers: Iterable<[string, string]> = []): Refusal {
+export function httpErrorIn(error: unknown, headers: Iterable<[string, string]> = []): HttpError {
   const status = Number((error as { code?: unknown } | null)?.code);
-  return new Refusal(status >= 400 ? status : 502, headers, JSON.stringify({ error }));
+  return new HttpError(status >= 400 ? status : 502, headers, JSON.stringify({ error }));
 }
 
 /** A request as the AI SDK hands it to `fetch`. */
-export function callOf(init: RequestInit | undefined): Call {
+export function callOf(init: RequestInit | undefined): HttpCall {
   return { headers: Object.fromEntries(new Headers(init?.headers)), body: String(init?.body), signal: init?.signal };
 }
 
@@ -81,11 +81,11 @@ export async function* askLines(
 function parseLine(line: string): unknown[] {
   if (line.trim() === "") return [];
   const value = JSON.parse(line);
-  if (value?.error) throw refusalIn(value.error);
+  if (value?.error) throw httpErrorIn(value.error);
   return [value];
 }
 
-function jsonCall(endpoint: Endpoint, signal: AbortSignal, json: object | undefined): Call {
+function jsonCall(endpoint: Endpoint, signal: AbortSignal, json: object | undefined): HttpCall {
   const headers = { "content-type": "application/json", ...keyHeaders(endpoint) };
   return { headers, body: json && JSON.stringify(json), signal };
 }

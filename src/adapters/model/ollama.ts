@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Message, ModelReply, RawCall } from "../../domain/ports/model.ts";
-import type { Query } from "./described.ts";
+import type { FormattedRequest } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { askLines } from "./http.ts";
 import { RambleDetector } from "./rambling.ts";
@@ -19,7 +19,11 @@ const Chunk = z.object({
 });
 
 /** Speaks Ollama's native API, since its OpenAI-style one cannot set the window. */
-export async function askOllama(endpoint: Endpoint, request: Query, signal: AbortSignal): Promise<ModelReply> {
+export async function askOllama(
+  endpoint: Endpoint,
+  request: FormattedRequest,
+  signal: AbortSignal,
+): Promise<ModelReply> {
   const lines = askLines(endpoint, `${endpoint.address}/api/chat`, signal, {
     model: endpoint.name,
     stream: true,

@@ -12,14 +12,14 @@ export class Rambling extends Error {
   }
 }
 
-type Part = "text" | "reasoning" | "call";
+type ReplyPart = "text" | "reasoning" | "call";
 
 /** A reply that arrives in fewer pieces was buffered by the server, so cutting it off would save no time. */
 const PIECES_BETWEEN_CHECKS = 32;
 const MIN_REPEATS = 4;
 const MAX_PERIOD_CHARS = 2000;
 /** Files hold tables and rules that repeat for good reason, so a call gets more room than prose. */
-const MIN_REPEATED_CHARS: Readonly<Record<Part, number>> = { text: 600, reasoning: 2000, call: 2000 };
+const MIN_REPEATED_CHARS: Readonly<Record<ReplyPart, number>> = { text: 600, reasoning: 2000, call: 2000 };
 /** A fast model may explain itself at length before a call. A slow one is stopped sooner, since the cost is time. */
 const PROSE = { slowChars: 2000, slowMs: 40_000, maxChars: 16_000 };
 
@@ -29,7 +29,7 @@ const PRINTED_CALL = /<tool_call>|<function=|\[TOOL_CALLS\]|\{\s*"(?:thought|nam
 
 /** Follows one streamed reply, and throws `Rambling` once it repeats itself or is long prose with no call. */
 export class RambleDetector {
-  readonly #written: Record<Part, string> = { reasoning: "", text: "", call: "" };
+  readonly #written: Record<ReplyPart, string> = { reasoning: "", text: "", call: "" };
   readonly #needsCall: boolean;
   #pieces = 0;
   #proseSinceMs: number | undefined;
@@ -38,7 +38,7 @@ export class RambleDetector {
     this.#needsCall = needsCall;
   }
 
-  add(part: Part, piece: string, nowMs = performance.now()): void {
+  add(part: ReplyPart, piece: string, nowMs = performance.now()): void {
     if (piece === "") return;
     this.#written[part] += piece;
     if (++this.#pieces % PIECES_BETWEEN_CHECKS !== 0) return;
@@ -56,7 +56,7 @@ export class RambleDetector {
 }
 
 /** Some servers leave reasoning and calls in the text, so this tells which of the three the model is now writing. */
-function classify(text: string): [Part, string] {
+function classify(text: string): [ReplyPart, string] {
   const after = text.replace(END_OF_REASONING, "");
   if (OPEN_REASONING.test(after)) return ["reasoning", after];
   return [PRINTED_CALL.test(text) ? "call" : "text", after];

@@ -1,10 +1,10 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelFault, ModelReply } from "../../domain/ports/model.ts";
 import type { Effort } from "../../domain/settings.ts";
-import type { Caller, Query } from "./described.ts";
+import type { Caller, FormattedRequest } from "./described.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { serverOf } from "./faults.ts";
-import { callOf, open, Refusal, wholeBody } from "./http.ts";
+import { callOf, HttpError, open, wholeBody } from "./http.ts";
 import { memoOf, toSdkMessages } from "./prompt.ts";
 import { type Generated, generateStreaming } from "./streaming.ts";
 
@@ -44,7 +44,7 @@ export function sdkCaller(endpoint: Endpoint): Caller {
       if (asked.streaming) return toReply(await generateStreaming(modelWith, options), endpoint);
       return toReply(await (await modelWith(wholeFetch)).doGenerate(options), endpoint);
     } catch (error) {
-      if (!(error instanceof Refusal) || error.status === 429) throw error;
+      if (!(error instanceof HttpError) || error.status === 429) throw error;
       const isUnknownPath = error.status === 404 && !error.body.includes("model_not_found");
       if (asked.responses && isUnknownPath) features.responses = false;
       else if (asked.streaming && CANNOT_STREAM.test(error.body)) features.streaming = false;
@@ -80,7 +80,7 @@ async function languageModel(
 }
 
 function callOptions(
-  request: Query,
+  request: FormattedRequest,
   { name: model }: Endpoint,
   features: Features,
   abortSignal: AbortSignal,

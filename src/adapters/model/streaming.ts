@@ -5,7 +5,7 @@ import type {
   LanguageModelV3GenerateResult,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import { callOf, open, refusalIn, wholeBody } from "./http.ts";
+import { callOf, httpErrorIn, open, wholeBody } from "./http.ts";
 import { RambleDetector } from "./rambling.ts";
 
 export type Generated = Pick<LanguageModelV3GenerateResult, "content" | "finishReason" | "usage">;
@@ -50,7 +50,7 @@ export async function generateStreaming(
 async function collect(parts: AsyncIterable<LanguageModelV3StreamPart>, detector: RambleDetector): Promise<Generated> {
   const content: LanguageModelV3Content[] = [];
   for await (const part of parts) {
-    if (part.type === "error") throw part.error instanceof Error ? part.error : refusalIn(part.error);
+    if (part.type === "error") throw part.error instanceof Error ? part.error : httpErrorIn(part.error);
     if (part.type === "finish") return { content, finishReason: part.finishReason, usage: part.usage };
     if (part.type === "tool-call") content.push(part);
     if (part.type === "tool-input-delta") detector.add("call", part.delta);

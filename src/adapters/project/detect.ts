@@ -12,7 +12,7 @@ const MAX_SETTINGS_FILES = 1000;
 const SAMPLED_TESTS = 40;
 
 /** What a repository's own files say about working on it. */
-export interface Project {
+export interface DetectedProject {
   readonly tools: readonly string[];
   readonly setup?: string;
   readonly build?: string;
@@ -21,7 +21,11 @@ export interface Project {
 }
 
 /** The project that a person in the folder `start` means. Its commands start in the repository's root. */
-export async function readProject(repository: Repository, tree: Tree, start = repository.prefix): Promise<Project> {
+export async function readProject(
+  repository: Repository,
+  tree: Tree,
+  start = repository.prefix,
+): Promise<DetectedProject> {
   const paths = [...(await repository.list(tree)).keys()];
   const isSettings = (path: string): boolean =>
     SETTINGS.includes(posix.basename(path)) ||
@@ -54,7 +58,7 @@ function nearest(paths: readonly string[], start: string, count: number): string
 }
 
 /** `start` is empty for the root, and otherwise ends in a slash. */
-export function detect(files: ReadonlyMap<string, string>, start = ""): Project {
+export function detect(files: ReadonlyMap<string, string>, start = ""): DetectedProject {
   const recipes = locate(files, start).map(fromRoot);
   const inTurn = (step: "setup" | "build"): string | undefined =>
     recipes.flatMap((recipe) => recipe[step] ?? []).join(" && ") || undefined;

@@ -19,10 +19,10 @@ export interface Located {
   readonly recipe: Recipe;
 }
 
-type Files = ReadonlyMap<string, string>;
+type FileList = ReadonlyMap<string, string>;
 
 /** The project around the folder `start`. With none, the projects below it, or else those below the root. */
-export function locate(files: Files, start: string): Located[] {
+export function locate(files: FileList, start: string): Located[] {
   const around = enclosing(files, start);
   if (around[0]?.prefix === "") return around;
   // Folders such as `backend/` and `web/` are parts of one project, wherever in them Belay is started.
@@ -33,7 +33,7 @@ export function locate(files: Files, start: string): Located[] {
 }
 
 /** From the root inwards, each project replaces the one around it unless it is a part of that one. */
-function enclosing(files: Files, start: string): Located[] {
+function enclosing(files: FileList, start: string): Located[] {
   const names = start.split("/").slice(0, -1);
   const prefixes = ["", ...names.map((_, depth) => `${names.slice(0, depth + 1).join("/")}/`)];
   let found: Located[] = [];
@@ -63,11 +63,11 @@ function isPython(found: readonly Located[]): boolean {
   return found.some(({ recipe }) => ["pip", "uv", "poetry", "make"].includes(recipe.tool));
 }
 
-function hasManifest(files: Files, prefix: string): boolean {
+function hasManifest(files: FileList, prefix: string): boolean {
   return MANIFESTS.some((name) => files.has(prefix + name));
 }
 
-function projectsBelow(files: Files, start: string): Located[] {
+function projectsBelow(files: FileList, start: string): Located[] {
   const parts = partsBelow(files, start);
   if (parts.length > 0) return parts;
   const manifests = [...files.keys()].filter(
@@ -84,7 +84,7 @@ function projectsBelow(files: Files, start: string): Located[] {
   return found.slice(0, MAX_PARTS);
 }
 
-function partsBelow(files: Files, start: string): Located[] {
+function partsBelow(files: FileList, start: string): Located[] {
   const names = folderOf(files, start).paths.flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []);
   return [...new Set(names)]
     .filter(mayBePart)
@@ -97,12 +97,12 @@ function mayBePart(name: string): boolean {
   return isPlain(name) && !NOT_A_PART.test(name);
 }
 
-function recipesIn(files: Files, prefix: string, detectors = LANGUAGES): Recipe[] {
+function recipesIn(files: FileList, prefix: string, detectors = LANGUAGES): Recipe[] {
   const folder = folderOf(files, prefix);
   return detectors.flatMap((detector) => detector(folder) ?? []);
 }
 
-function folderOf(files: Files, prefix: string): Folder {
+function folderOf(files: FileList, prefix: string): Folder {
   return {
     paths: [...files.keys()].filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length)),
     has: (path) => files.has(prefix + path),

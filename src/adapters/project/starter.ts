@@ -1,11 +1,11 @@
 import { stringify } from "yaml";
-import type { Project } from "./detect.ts";
+import type { DetectedProject } from "./detect.ts";
 import { SCHEMA_FILE } from "./editor.ts";
 
 const READ_ONLY_GIT = ["git status", "git diff", "git log", "git show"];
 
 /** The text of a first `belay.yaml`. Unless `installs`, its `setup` is a comment. */
-export function starterPolicy(project: Project, installs: boolean): string {
+export function starterPolicy(project: DetectedProject, installs: boolean): string {
   const { setup, build, checks, commands } = project;
   const yaml = (value: object): string => stringify(value, { lineWidth: 0 }).trimEnd();
   const paragraphs = [

@@ -1,7 +1,7 @@
 import type { CommandResult, Unavailable } from "../../domain/ports/sandbox.ts";
 import { backendOf, type SandboxOptions } from "./host-info.ts";
 import { runIsolated } from "./isolated.ts";
-import type { Job } from "./job.ts";
+import type { SandboxJob } from "./job.ts";
 import { chooseBubblewrap, diagnose } from "./probe.ts";
 import type { FalseStart } from "./process.ts";
 import { chooseRuntime, diagnoseRuntime } from "./runtime/library.ts";
@@ -10,7 +10,7 @@ import { runUnsafe } from "./unsafe.ts";
 
 /** One way to run a job, which has been tried on this machine. */
 interface Backend {
-  run(job: Job, signal: AbortSignal): Promise<CommandResult | FalseStart>;
+  run(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | FalseStart>;
   diagnose(complaint: string): Unavailable;
 }
 

@@ -15,7 +15,7 @@ export type Mount =
     }
   | { readonly kind: "memory" | "folder"; readonly target: string };
 
-interface Cell {
+interface BwrapOptions {
   readonly mounts: readonly Mount[];
   readonly cwd: string;
   readonly uid: number;
@@ -25,7 +25,7 @@ interface Cell {
 }
 
 /** All that isolates a command. It holds no variable, since any user of the host can read an argument list. */
-export function bwrapArguments({ mounts, cwd, uid, gid, memoryMountBytes }: Cell): string[] {
+export function bwrapArguments({ mounts, cwd, uid, gid, memoryMountBytes }: BwrapOptions): string[] {
   const depth = (mount: Mount): number => mount.target.split("/").length;
   const outermostFirst = mounts.toSorted((a, b) => depth(a) - depth(b));
   return [

@@ -3,15 +3,15 @@ import { rename } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 /** Each holds entries that `gc` frees one by one, by the time of their last use. */
-export const SHELVES = ["commands", "installs", "caches"] as const;
+export const CACHE_DIRS = ["commands", "installs", "caches"] as const;
 
-export function shelf(stateFolder: string, name: (typeof SHELVES)[number]): string {
+export function cacheDir(stateFolder: string, name: (typeof CACHE_DIRS)[number]): string {
   return join(stateFolder, "sandbox", name);
 }
 
 /** Named for this process, so that `gc` can tell the leavings of a crash from work in hand. */
 export function workFolder(stateFolder: string): string {
-  const commands = shelf(stateFolder, "commands");
+  const commands = cacheDir(stateFolder, "commands");
   mkdirSync(commands, { recursive: true, mode: 0o700 });
   return mkdtempSync(join(commands, `${process.pid}-`));
 }

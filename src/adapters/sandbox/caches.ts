@@ -3,11 +3,11 @@ import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Mount } from "./bwrap.ts";
-import { markUsed, publish, shelf } from "./cache-dirs.ts";
+import { cacheDir, markUsed, publish } from "./cache-dirs.ts";
 import { isVacant } from "./copy.ts";
 import { backdate, duplicate, entriesOf, isPlainFolder } from "./folders.ts";
 import { backendOf } from "./host-info.ts";
-import type { Job } from "./job.ts";
+import type { SandboxJob } from "./job.ts";
 
 /** The parts of `target` that hold compiled dependencies. The programs beside them are the base's own. */
 const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>
@@ -18,8 +18,12 @@ const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>
  * Go's cache goes by content, so all repositories share one. With no overlays each command gets a copy, which a cache
  * for each repository keeps small.
  */
-export async function goCache({ options, command, work }: Job, target: string, overlays: boolean): Promise<Mount> {
-  const source = join(shelf(options.stateFolder, "caches"), overlays ? "go" : `go-${fingerprint(options.root)}`);
+export async function goCache(
+  { options, command, work }: SandboxJob,
+  target: string,
+  overlays: boolean,
+): Promise<Mount> {
+  const source = join(cacheDir(options.stateFolder, "caches"), overlays ? "go" : `go-${fingerprint(options.root)}`);
   mkdirSync(source, { recursive: true, mode: 0o700 });
   markUsed(source);
   if (command.warmsCaches) return { kind: "write", source, target };
@@ -34,7 +38,7 @@ export async function goCache({ options, command, work }: Job, target: string, o
  * Cargo goes by dates, so with one shared `target` it would run the base's binaries for any copy made before they
  * were built. Each copy gets a backdated one instead: crates from a registry stay fresh, and local ones never are.
  */
-export async function seedCargo(job: Job): Promise<void> {
+export async function seedCargo(job: SandboxJob): Promise<void> {
   const [cache, copy] = [cargoCache(job), job.command.folder];
   if (!existsSync(cache) || !existsSync(join(copy, "Cargo.toml")) || !isVacant(copy, "target")) return;
   markUsed(cache);
@@ -42,7 +46,7 @@ export async function seedCargo(job: Job): Promise<void> {
   await duplicate(cache, join(copy, "target")).catch(() => {});
 }
 
-export async function keepCargo(job: Job): Promise<void> {
+export async function keepCargo(job: SandboxJob): Promise<void> {
   const [cache, copy] = [cargoCache(job), job.command.folder];
   if (!existsSync(join(copy, "Cargo.toml"))) return;
   const parts = CARGO_PARTS.filter((part) => isPlainFolder(copy, `target/${part}`));
@@ -57,7 +61,7 @@ export async function keepCargo(job: Job): Promise<void> {
   await publish(draft, cache);
 }
 
-function cargoCache({ options, survey }: Job): string {
-  const key = fingerprint([options.root, survey.runtimes, backendOf(options)]);
-  return join(shelf(options.stateFolder, "caches"), `cargo-${key}`);
+function cargoCache({ options, hostInfo }: SandboxJob): string {
+  const key = fingerprint([options.root, hostInfo.runtimes, backendOf(options)]);
+  return join(cacheDir(options.stateFolder, "caches"), `cargo-${key}`);
 }

@@ -1,13 +1,13 @@
 import { lstatSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { SHELVES, shelf, workFolder } from "./cache-dirs.ts";
+import { CACHE_DIRS, cacheDir, workFolder } from "./cache-dirs.ts";
 import { entriesOf, remove, walk } from "./folders.ts";
 
 /** Frees the installs and caches that no command has used for so long, and what dead processes left. */
 export async function freeSandboxData(stateFolder: string, olderThanMs: number): Promise<number> {
-  const stale = SHELVES.flatMap((name) => {
-    const folder = shelf(stateFolder, name);
+  const stale = CACHE_DIRS.flatMap((name) => {
+    const folder = cacheDir(stateFolder, name);
     const isStale = (entry: string): boolean =>
       name === "commands"
         ? !isAlive(Number.parseInt(entry, 10))

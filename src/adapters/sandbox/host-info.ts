@@ -12,7 +12,7 @@ import {
   ignoredPaths,
   interpreterOf,
   landmarks,
-  lentFolders,
+  mountedFolders,
   versionFiles,
 } from "./mounted-dependencies.ts";
 import { systemMounts } from "./system.ts";
@@ -39,7 +39,7 @@ export function backendOf(
 }
 
 /** What the host offers to every command of one repository. */
-export interface Survey {
+export interface HostInfo {
   /** The system, the toolchains and the user's extra folders. */
   readonly mounts: readonly Mount[];
   readonly path: readonly string[];
@@ -60,15 +60,15 @@ export interface Survey {
   readonly fingerprint: string;
 }
 
-export async function survey(
+export async function readHostInfo(
   { root, stateFolder, settings, env, unsafe }: SandboxOptions,
   more: readonly string[] = [],
-): Promise<Survey> {
+): Promise<HostInfo> {
   const homes = [...new Set([env.HOME, accountHome()])].flatMap((home) => (home ? [home] : []));
   const privates = [stateFolder, ...homes].filter((path) => existsSync(path)).map((path) => realpathSync(path));
   const grants = grantsFor(root, settings, homes[0] ?? "/");
   const ignored = await ignoredPaths(root, env);
-  const [lent, products] = [lentFolders(root, ignored), versionFiles(root, ignored)];
+  const [lent, products] = [mountedFolders(root, ignored), versionFiles(root, ignored)];
   const outside = pathFolders(env).filter((folder) => !isWithin(folder, root));
   const programs = knownPrograms({ PATH: outside.join(":") });
   const support = languageSupport({ root, env, homes, programs });

@@ -6,30 +6,30 @@ import { goCache } from "./caches.ts";
 import { makeMountPoint } from "./copy.ts";
 import type { Writable } from "./disk.ts";
 import { isWithin } from "./folders.ts";
-import { type Job, stage } from "./job.ts";
+import { type SandboxJob, stage } from "./job.ts";
 import type { Network } from "./network.ts";
 import { throwAway } from "./overlays.ts";
 import type { Bubblewrap } from "./probe.ts";
 import { type FalseStart, INFO_FD, supervise } from "./process.ts";
 import { reachByRelay, withTroubles } from "./reach.ts";
-import { clearMountPoints, openSession, type Session } from "./session.ts";
+import { clearMountPoints, openSession, type ShellSession } from "./session.ts";
 import { deviceMounts, etcFiles, identity } from "./system.ts";
 import { watch } from "./watchdog.ts";
 
 /** Runs a job under bubblewrap, with the copy at the path of the user's checkout. */
 export async function runIsolated(
-  job: Job,
+  job: SandboxJob,
   bwrap: Bubblewrap,
   signal: AbortSignal,
 ): Promise<CommandResult | FalseStart> {
-  const { options, survey, command, limits, work } = job;
+  const { options, hostInfo, command, limits, work } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const { network, served, services } = await reachByRelay(job, { ...INSIDE, ready: "/run/belay/relaying" });
   stage(job, { ...INSIDE, copy: options.root, served }, { env: network.env, services, isolated: true });
 
   const session = await openSession(job, INSIDE.history);
   const wanted: Mount[] = [
-    ...survey.mounts.map(
+    ...hostInfo.mounts.map(
       (mount): Mount =>
         session && mount.target === "/tmp" ? { kind: "write", source: session.tmp, target: "/tmp" } : mount,
     ),
@@ -69,8 +69,8 @@ export async function runIsolated(
 }
 
 /** The copy and what is mounted inside it. A mount whose way the copy has blocked is left out. */
-async function copyMounts(job: Job, { overlays }: Bubblewrap, session?: Session): Promise<Mount[]> {
-  const { options, command, survey } = job;
+async function copyMounts(job: SandboxJob, { overlays }: Bubblewrap, session?: ShellSession): Promise<Mount[]> {
+  const { options, command, hostInfo } = job;
   const { root } = options;
   const isOpen = (path: string): boolean => makeMountPoint(command.folder, path, job.defer);
   const mounts: Mount[] = [{ kind: "write", source: command.folder, target: root }];
@@ -81,20 +81,20 @@ async function copyMounts(job: Job, { overlays }: Bubblewrap, session?: Session)
     mounts.push({ kind: "read", source: command.gitFolder, target: session?.git ? INSIDE.history : target });
     if (session?.git) mounts.push({ kind: "write", source: session.git, target });
   }
-  for (const path of survey.grants.mounts)
+  for (const path of hostInfo.grants.mounts)
     if (path !== root && isWithin(path, root) && isOpen(relative(root, path)))
       mounts.push({ kind: "read", source: path, target: path });
   return mounts;
 }
 
-async function homeMounts(job: Job, overlays: boolean): Promise<Mount[]> {
+async function homeMounts(job: SandboxJob, overlays: boolean): Promise<Mount[]> {
   if (job.keptHome) return [{ kind: "write", source: job.keptHome, target: INSIDE.home }];
   const packages = job.packages.map(({ source, path }) => throwAway(job, source, join(INSIDE.home, path), overlays));
   return [...(await Promise.all(packages)).flat(), await goCache(job, `${INSIDE.home}/.cache/go-build`, overlays)];
 }
 
 /** Stand-ins for the host's. They lie in the control folder, and a link to one costs less than a mount. */
-function settingsFiles({ work, survey }: Job, { mavenSettings }: Network): Mount[] {
+function settingsFiles({ work, hostInfo }: SandboxJob, { mavenSettings }: Network): Mount[] {
   const files = [
     ...Object.entries(etcFiles()).map(([name, text]) => ({ name, text, target: `/etc/${name}` })),
     { name: "settings.xml", text: mavenSettings, target: `${INSIDE.home}/.m2/settings.xml` },
@@ -104,6 +104,6 @@ function settingsFiles({ work, survey }: Job, { mavenSettings }: Network): Mount
   writeFileSync(blank, "");
   return [
     ...files.map(({ name, target }): Mount => ({ kind: "link", source: `${INSIDE.control}/${name}`, target })),
-    ...survey.credentials.map((target): Mount => ({ kind: "read", source: blank, target })),
+    ...hostInfo.credentials.map((target): Mount => ({ kind: "read", source: blank, target })),
   ];
 }

@@ -3,18 +3,18 @@ import { dirname, join, resolve } from "node:path";
 import { type Command, SCRATCH, SERVED } from "../../domain/ports/sandbox.ts";
 import type { Defer } from "./copy.ts";
 import { isWithin } from "./folders.ts";
-import type { SandboxOptions, Survey } from "./host-info.ts";
+import type { HostInfo, SandboxOptions } from "./host-info.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
-import type { Limits } from "./limits.ts";
+import type { ResourceLimits } from "./limits.ts";
 import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
 
 /** One command, with all that is known before it is decided how to run it. */
-export interface Job {
+export interface SandboxJob {
   readonly options: SandboxOptions;
-  readonly survey: Survey;
+  readonly hostInfo: HostInfo;
   readonly command: Command;
-  readonly limits: Limits;
+  readonly limits: ResourceLimits;
   /** A folder of the host that lasts as long as the command. */
   readonly work: string;
   readonly install?: Install;
@@ -27,7 +27,7 @@ export interface Job {
 }
 
 /** Places as the command sees them. */
-interface View {
+interface SandboxPaths {
   readonly copy: string;
   readonly home: string;
   readonly scratch: string;
@@ -37,7 +37,7 @@ interface View {
 }
 
 /** Fills `scratch` and `control` in the work folder. The launcher is `control/launch`. */
-export function stage(job: Job, view: View, extra: Pick<Launch, "env" | "services" | "isolated">): void {
+export function stage(job: SandboxJob, view: SandboxPaths, extra: Pick<Launch, "env" | "services" | "isolated">): void {
   const { command, work, limits } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const placed = (text: string): string =>
@@ -55,7 +55,7 @@ export function stage(job: Job, view: View, extra: Pick<Launch, "env" | "service
     ...environment(job, view),
     ...extra.env,
     ...command.policy.env,
-    ...job.survey.grants.env,
+    ...job.hostInfo.grants.env,
     ...Object.fromEntries(own),
   };
   const script = launcherScript({
@@ -71,10 +71,17 @@ export function stage(job: Job, view: View, extra: Pick<Launch, "env" | "service
 }
 
 /** Built from nothing. Bytecode would enter the diff, and an edit within the second would not make it stale. */
-function environment({ survey, dependencies, command, keptHome }: Job, view: View): Record<string, string> {
+function environment(
+  { hostInfo, dependencies, command, keptHome }: SandboxJob,
+  view: SandboxPaths,
+): Record<string, string> {
   const chosen = virtualenvFor(dependencies, command.argv);
   const virtualenv = chosen && join(view.copy, chosen);
-  const path = [...(virtualenv ? [`${virtualenv}/bin`] : []), ...survey.path, ...(command.programs ?? []).map(dirname)];
+  const path = [
+    ...(virtualenv ? [`${virtualenv}/bin`] : []),
+    ...hostInfo.path,
+    ...(command.programs ?? []).map(dirname),
+  ];
   // Last, so that no file in the copy takes the place of a program that the checks name.
   const local = [`${view.copy}/node_modules/.bin`, ...[".local", ".cargo", "go"].map((at) => `${view.home}/${at}/bin`)];
   return {
@@ -90,6 +97,6 @@ function environment({ survey, dependencies, command, keptHome }: Job, view: Vie
     PIP_DISABLE_PIP_VERSION_CHECK: "1",
     npm_config_update_notifier: "false",
     COREPACK_ENABLE_AUTO_PIN: "0",
-    ...survey.env,
+    ...hostInfo.env,
   };
 }

@@ -16,7 +16,7 @@ interface Support {
   readonly versions?: readonly string[];
 }
 
-interface Host {
+interface ToolchainHost {
   readonly root: string;
   readonly env: NodeJS.ProcessEnv;
   /** HOME, and the account's own home folder if that differs. */
@@ -25,7 +25,9 @@ interface Host {
 }
 
 /** All languages' needs together. */
-export function languageSupport(host: Host): Required<Omit<Support, "packages">> & { packages: Dependencies[] } {
+export function languageSupport(
+  host: ToolchainHost,
+): Required<Omit<Support, "packages">> & { packages: Dependencies[] } {
   const all = [node, python, pyenv, go, rust, java].map((language) => language(host));
   const packages = all.flatMap((support) => Object.entries(support.packages ?? {}));
   return {
@@ -37,13 +39,13 @@ export function languageSupport(host: Host): Required<Omit<Support, "packages">>
   };
 }
 
-function node({ env, homes }: Host): Support {
+function node({ env, homes }: ToolchainHost): Support {
   const corepack = ".cache/node/corepack";
   return { packages: { [corepack]: firstOf(env.COREPACK_HOME, ...under(homes, corepack)) } };
 }
 
 /** A shim takes a tenth of a second to find the interpreter, so the one that it would find goes ahead of it. */
-function pyenv({ root, env, programs }: Host): Support {
+function pyenv({ root, env, programs }: ToolchainHost): Support {
   const shims = dirname(programs.get("python3") ?? "");
   const versions = join(dirname(shims), "versions");
   if (basename(shims) !== "shims" || !existsSync(versions)) return {};
@@ -61,19 +63,19 @@ function pyenv({ root, env, programs }: Host): Support {
 }
 
 /** `~/.local` holds what `pip install --user` installed, among much else. */
-function python({ homes, programs }: Host): Support {
+function python({ homes, programs }: ToolchainHost): Support {
   const installed = [...sites(join(programs.get("python3") ?? "/", "../..")), "/usr/lib/python3/dist-packages"];
   const base = under(homes, ".local").find((folder) => sites(folder).length > 0);
   if (!base) return { versions: installed };
   return { folders: sites(base), env: { PYTHONUSERBASE: base }, versions: [...installed, ...sites(base)] };
 }
 
-function go({ env, homes }: Host): Support {
+function go({ env, homes }: ToolchainHost): Support {
   const gopaths = [...(env.GOPATH?.split(":") ?? []), ...under(homes, "go")];
   return { packages: { "go/pkg/mod": firstOf(env.GOMODCACHE, ...under(gopaths, "pkg/mod")) } };
 }
 
-function rust({ env, homes, programs }: Host): Support {
+function rust({ env, homes, programs }: ToolchainHost): Support {
   const cargo = programs.get("cargo");
   if (!cargo) return {};
   const [bin, beside] = [dirname(cargo), dirname(dirname(cargo))];
@@ -94,7 +96,7 @@ function rust({ env, homes, programs }: Host): Support {
   };
 }
 
-function java({ env, homes }: Host): Support {
+function java({ env, homes }: ToolchainHost): Support {
   const packages = { ".m2/repository": firstOf(...under(homes, ".m2/repository")) };
   const jdk = firstOf(env.JAVA_HOME);
   return jdk ? { packages, folders: [jdk], env: { JAVA_HOME: jdk }, versions: [jdk] } : { packages };

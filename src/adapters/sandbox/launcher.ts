@@ -1,6 +1,6 @@
-import type { Service } from "../../domain/policy.ts";
+import type { BackgroundService } from "../../domain/policy.ts";
 import { quote } from "../../domain/shell.ts";
-import type { Limits } from "./limits.ts";
+import type { ResourceLimits } from "./limits.ts";
 
 /** A two-way channel between Belay and the launcher. No command inherits it. */
 export const CONTROL_FD = 3;
@@ -12,12 +12,12 @@ export const PIPES = { command: ".output", services: ".services" } as const;
 export interface Launch {
   readonly argv: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  readonly services: readonly Service[];
+  readonly services: readonly BackgroundService[];
   /** As the command sees them. */
   readonly scratch: string;
   /** With none, the command has the launcher's own standard input and output. */
   readonly stdin?: string;
-  readonly limits: Limits;
+  readonly limits: ResourceLimits;
   readonly isolated: boolean;
 }
 
@@ -55,7 +55,7 @@ export function launcherScript({ argv, env, services, scratch, stdin, limits, is
  * What the kernel enforces between two looks of the watchdog. They lie above the limits, so that the watchdog comes
  * first and can name the cause. The one on memory is soft: address sanitizers reserve terabytes, and must lift it.
  */
-function backstops(limits: Limits, isolated: boolean): string[] {
+function backstops(limits: ResourceLimits, isolated: boolean): string[] {
   if (!isolated) return ["ulimit -c 0"];
   return [
     "ulimit -c 0",
@@ -67,7 +67,7 @@ function backstops(limits: Limits, isolated: boolean): string[] {
 }
 
 /** A `start` that exits 0 has left a daemon behind; one that fails ends the wait at once. */
-function awaited({ start, ready }: Service, closed: string): string[] {
+function awaited({ start, ready }: BackgroundService, closed: string): string[] {
   return [
     `printf 'Starting the service: %s\\n' ${quote(start)}`,
     `/bin/sh -c ${quote(start)} ${closed} &`,

@@ -3,7 +3,7 @@ import type { Command } from "../../domain/ports/sandbox.ts";
 export const MIB = 2 ** 20;
 
 /** Each holds for a command, its children and its services together. */
-export interface Limits {
+export interface ResourceLimits {
   readonly timeoutMs: number;
   readonly serviceTimeoutMs: number;
   readonly memoryBytes: number;
@@ -19,7 +19,9 @@ export interface Limits {
 /** A longer delay makes `setTimeout` fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-export function limitsOf(command: Pick<Command, "policy" | "timeoutMs" | "services" | "maxOutputBytes">): Limits {
+export function limitsOf(
+  command: Pick<Command, "policy" | "timeoutMs" | "services" | "maxOutputBytes">,
+): ResourceLimits {
   const { policy, timeoutMs, services, maxOutputBytes = MIB } = command;
   const processes = policy.processes ?? 512;
   return {

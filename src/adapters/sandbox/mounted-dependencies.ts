@@ -57,7 +57,7 @@ export async function ignoredPaths(root: string, env: NodeJS.ProcessEnv): Promis
 }
 
 /** The checkout's `node_modules` and virtualenvs, at any depth. */
-export function lentFolders(root: string, ignored: readonly string[]): Dependencies[] {
+export function mountedFolders(root: string, ignored: readonly string[]): Dependencies[] {
   return ignored
     .filter((path) => path && (basename(path) === "node_modules" || isVirtualenv(join(root, path))))
     .filter((path) => entriesOf(join(root, path)).length > 0)

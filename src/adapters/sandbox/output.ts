@@ -6,7 +6,7 @@ import { MIB } from "./limits.ts";
 const MAX_REPORT_BYTES = 256 * MIB;
 
 /** The start and the end of a stream, in bounded memory. */
-export class Output {
+export class OutputBuffer {
   bytes = 0;
   readonly #headBytes: number;
   readonly #tailBytes: number;

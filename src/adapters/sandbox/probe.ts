@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import type { Unavailable } from "../../domain/ports/sandbox.ts";
 import { bwrapArguments, INSIDE, type Mount } from "./bwrap.ts";
-import { shelf } from "./cache-dirs.ts";
+import { cacheDir } from "./cache-dirs.ts";
 import { readIfThere } from "./folders.ts";
 import { MIB } from "./limits.ts";
 import { identity, systemMounts } from "./system.ts";
@@ -33,7 +33,7 @@ export async function chooseBubblewrap(
       message: "The sandbox needs bubblewrap, and `bwrap` is not on the PATH.",
       cure: `Install it: ${INSTALL}.`,
     };
-  const source = shelf(stateFolder, "commands");
+  const source = cacheDir(stateFolder, "commands");
   mkdirSync(source, { recursive: true, mode: 0o700 });
   if (!(await attempt(program, [{ kind: "overlay", source, target: INSIDE.scratch }])))
     return { program, overlays: true };

@@ -8,8 +8,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command, CommandResult, End } from "../../domain/ports/sandbox.ts";
 import { entriesOf, readIfThere } from "./folders.ts";
 import { CONTROL_FD, PIPES, SAYS } from "./launcher.ts";
-import type { Limits } from "./limits.ts";
-import { Output, readReports } from "./output.ts";
+import type { ResourceLimits } from "./limits.ts";
+import { OutputBuffer, readReports } from "./output.ts";
 import type { Watchdog } from "./watchdog.ts";
 
 /** With no sandbox, a process that left the group can hold the output open for ever. */
@@ -26,7 +26,7 @@ interface Start {
   readonly argv: readonly [string, ...string[]];
   readonly cwd: string;
   readonly scratch: string;
-  readonly limits: Limits;
+  readonly limits: ResourceLimits;
   readonly command?: Pick<Command, "converse" | "onOutput">;
   /** For a sandbox: a file for bubblewrap to name its first process in, and a watchdog for that process. */
   readonly isolation?: { readonly infoFile: string; watch(pid: number, stop: (end: End) => void): Watchdog };
@@ -46,8 +46,11 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
   if (child.pid === undefined) return { complaint: String((await once(child, "error"))[0]) };
   const group = -child.pid;
   const control = child.stdio[CONTROL_FD] as Duplex;
-  const complaint = new Output(4096);
-  const outputs = { command: new Output(limits.keptOutputBytes), services: new Output(limits.keptOutputBytes) };
+  const complaint = new OutputBuffer(4096);
+  const outputs = {
+    command: new OutputBuffer(limits.keptOutputBytes),
+    services: new OutputBuffer(limits.keptOutputBytes),
+  };
   const pipes: Socket[] = [];
   const drained: Promise<unknown>[] = [];
   let phase = "mounting" as "mounting" | "services" | "command";
@@ -126,8 +129,8 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
  */
 function launch({ argv: [program, ...args], cwd, isolation, command }: Start): ChildProcess {
   const [info, nothing] = [openSync(isolation?.infoFile ?? "/dev/null", "w"), openSync("/dev/null", "r")];
-  const talk = command?.converse ? "pipe" : "ignore";
-  const stdio: ("ignore" | "pipe" | number)[] = [talk, talk, "pipe", "pipe", info];
+  const conversation = command?.converse ? "pipe" : "ignore";
+  const stdio: ("ignore" | "pipe" | number)[] = [conversation, conversation, "pipe", "pipe", info];
   inherited ??= inheritedDescriptors();
   for (const fd of inherited) while (stdio.length <= fd) stdio.push(stdio.length === fd ? nothing : "ignore");
   try {

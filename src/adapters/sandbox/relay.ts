@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
-import type { Service } from "../../domain/policy.ts";
+import type { BackgroundService } from "../../domain/policy.ts";
 import { quote } from "../../domain/shell.ts";
 import type { Defer } from "./copy.ts";
 import { dial, splice } from "./proxy.ts";
@@ -40,7 +40,7 @@ export async function openRelay(
   control: string,
   defer: Defer,
   inside: RelayPlaces,
-): Promise<Service> {
+): Promise<BackgroundService> {
   // The path of a socket holds 107 bytes at most, and the state folder's may be longer.
   const folder = openSync(control, "r");
   defer(() => closeSync(folder));

@@ -4,30 +4,30 @@ import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Command, CommandResult, Sandbox, Unavailable } from "../../domain/ports/sandbox.ts";
 import { chooseBackend } from "./backend.ts";
-import { shelf, workFolder } from "./cache-dirs.ts";
+import { cacheDir, workFolder } from "./cache-dirs.ts";
 import { keepCargo, seedCargo } from "./caches.ts";
 import { type Defer, lendProducts } from "./copy.ts";
 import { isWithin, remove } from "./folders.ts";
-import { backendOf, type SandboxOptions, type Survey, survey } from "./host-info.ts";
+import { backendOf, type HostInfo, readHostInfo, type SandboxOptions } from "./host-info.ts";
 import { keepInstall, pathsIn, readInstall } from "./installs.ts";
-import type { Job } from "./job.ts";
+import type { SandboxJob } from "./job.ts";
 import { limitsOf } from "./limits.ts";
 import { inMachineTurn, inTurn } from "./turns.ts";
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const { root, stateFolder, unsafe = false } = options;
   const backend = backendOf(options);
-  let surveyed: Promise<Survey> | undefined;
+  let surveyed: Promise<HostInfo> | undefined;
   let chosen: ReturnType<typeof chooseBackend> | undefined;
-  const look = (): Promise<Survey> => (surveyed ??= survey(options));
+  const look = (): Promise<HostInfo> => (surveyed ??= readHostInfo(options));
   const ready = (): NonNullable<typeof chosen> => (chosen ??= chooseBackend(options));
 
   /** An install holds absolute paths, and binaries for one toolchain. */
   async function installEntry(key: string): Promise<string> {
-    return join(shelf(stateFolder, "installs"), fingerprint([key, root, backend, (await look()).runtimes]));
+    return join(cacheDir(stateFolder, "installs"), fingerprint([key, root, backend, (await look()).runtimes]));
   }
 
-  async function execute(job: Job, signal: AbortSignal): Promise<CommandResult> {
+  async function execute(job: SandboxJob, signal: AbortSignal): Promise<CommandResult> {
     const runner = await ready();
     if ("cure" in runner) throw unavailable(runner);
     const result = await runner.run(job, signal);
@@ -36,8 +36,8 @@ export function openSandbox(options: SandboxOptions): Sandbox {
   }
 
   /** Waits for the command's turn, and gives it a work folder that is gone afterwards. */
-  async function withJob<T>(command: Command, signal: AbortSignal, use: (job: Job) => Promise<T>): Promise<T> {
-    const found = await (command.programs?.length ? survey(options, command.programs) : look());
+  async function withJob<T>(command: Command, signal: AbortSignal, use: (job: SandboxJob) => Promise<T>): Promise<T> {
+    const found = await (command.programs?.length ? readHostInfo(options, command.programs) : look());
     const { port } = found.grants;
     // With no sandbox, services listen on the host's own ports. On macOS so do the checks, which run side by side.
     const usesHostPorts = unsafe ? command.services.length > 0 : process.platform === "darwin" && !command.serve;
@@ -49,7 +49,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
       try {
         mkdirSync(join(work, "control"));
         const limits = limitsOf(command);
-        return await use({ options, survey: found, command, limits, work, dependencies: [], packages: [], defer });
+        return await use({ options, hostInfo: found, command, limits, work, dependencies: [], packages: [], defer });
       } finally {
         for (const undo of undos) await undo();
       }
@@ -66,7 +66,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
     },
 
     async fingerprint() {
-      surveyed = survey(options);
+      surveyed = readHostInfo(options);
       return (await surveyed).fingerprint;
     },
 
@@ -75,7 +75,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
         const install =
           command.installed === undefined ? undefined : readInstall(await installEntry(command.installed));
         const job = furnished(bare, install);
-        await lendProducts(command.folder, (install ?? job.survey).products, job.defer);
+        await lendProducts(command.folder, (install ?? job.hostInfo).products, job.defer);
         await seedCargo(job);
         const result = await execute(job, signal);
         if (command.warmsCaches && result.end === "exited") await keepCargo(job);
@@ -104,8 +104,8 @@ export function openSandbox(options: SandboxOptions): Sandbox {
 }
 
 /** An install takes the place of the checkout's folders, and of those of the user's packages that it has itself. */
-function furnished(job: Job, install: Job["install"]): Job {
-  const { lent, packages } = job.survey;
+function furnished(job: SandboxJob, install: SandboxJob["install"]): SandboxJob {
+  const { lent, packages } = job.hostInfo;
   if (!install) return { ...job, dependencies: lent, packages };
   const others = packages.filter(({ path }) => !install.home.some((own) => isWithin(path, own.path)));
   return { ...job, install, dependencies: install.dependencies, packages: [...install.home, ...others] };

@@ -2,13 +2,13 @@ import { appendFileSync, cpSync, lstatSync, mkdirSync, renameSync, writeFileSync
 import { join, relative } from "node:path";
 import type { Mount } from "./bwrap.ts";
 import { isPlainFolder, isWithin, remove } from "./folders.ts";
-import type { Job } from "./job.ts";
+import type { SandboxJob } from "./job.ts";
 
 /**
  * Folders of the host that last from one of an agent's commands to the next. Commands may have left anything in them,
  * so Belay reads nothing there, and no git of the host is ever pointed at them.
  */
-export interface Session {
+export interface ShellSession {
   readonly tmp: string;
   readonly git?: string;
 }
@@ -17,7 +17,10 @@ const GIT_CONFIG =
   "[user]\nname = Agent\nemail = agent@belay.invalid\n[gc]\nauto = 0\n[advice]\ndetachedHead = false\n";
 
 /** `historySeenAt` is where the command finds the read-only `gitFolder`, whose objects the session's git borrows. */
-export async function openSession({ command }: Job, historySeenAt = command.gitFolder): Promise<Session | undefined> {
+export async function openSession(
+  { command }: SandboxJob,
+  historySeenAt = command.gitFolder,
+): Promise<ShellSession | undefined> {
   const { sessionFolder: folder, gitFolder } = command;
   if (folder === undefined) return undefined;
   const [tmp, git] = [join(folder, "tmp"), join(folder, "git")];
@@ -42,7 +45,7 @@ export async function openSession({ command }: Job, historySeenAt = command.gitF
  * Clears the way to each mount point under `/tmp`. Before version 0.12, bubblewrap follows a symlink that an earlier
  * command left there, and makes files wherever that leads on the host.
  */
-export async function clearMountPoints({ tmp }: Session, mounts: readonly Mount[]): Promise<void> {
+export async function clearMountPoints({ tmp }: ShellSession, mounts: readonly Mount[]): Promise<void> {
   for (const { target } of mounts.filter(({ target }) => target !== "/tmp" && isWithin(target, "/tmp"))) {
     const names = relative("/tmp", target).split("/");
     const obstacle = names.map((_, index) => join(...names.slice(0, index + 1))).find((at) => !isPlainFolder(tmp, at));

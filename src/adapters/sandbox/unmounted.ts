@@ -2,13 +2,13 @@ import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writ
 import { dirname, join, relative } from "node:path";
 import { isVacant } from "./copy.ts";
 import { duplicate, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
-import type { Job } from "./job.ts";
+import type { SandboxJob } from "./job.ts";
 import { isVirtualenv, sites } from "./mounted-dependencies.ts";
 
 const MAX_SMALL_BYTES = 65_536;
 
 /** Where nothing can be mounted, dependencies are copied and packages are linked. Returns the command's home folder. */
-export async function furnish(job: Job): Promise<string> {
+export async function furnish(job: SandboxJob): Promise<string> {
   const home = job.keptHome ?? join(job.work, "home");
   mkdirSync(home, { recursive: true });
   for (const { source, path } of job.packages) {
@@ -20,7 +20,7 @@ export async function furnish(job: Job): Promise<string> {
 }
 
 /** Through a symlink, workspace packages and editable installs would load the original, and so test that. */
-async function copyDependencies({ options, command, dependencies, install }: Job): Promise<void> {
+async function copyDependencies({ options, command, dependencies, install }: SandboxJob): Promise<void> {
   for (const { source, path } of dependencies) {
     const target = join(command.folder, path);
     const ignore = join(target, ".gitignore");

@@ -1,18 +1,18 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
-import { markUsed, shelf } from "./cache-dirs.ts";
+import { cacheDir, markUsed } from "./cache-dirs.ts";
 import { isVacant } from "./copy.ts";
 import { duplicate, remove } from "./folders.ts";
 import { packageEnv } from "./grants.ts";
-import { type Job, stage } from "./job.ts";
+import { type SandboxJob, stage } from "./job.ts";
 import { type FalseStart, supervise } from "./process.ts";
 import { serveOnHost } from "./relay.ts";
 import { openSession } from "./session.ts";
 import { furnish } from "./unmounted.ts";
 
 /** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */
-export async function runUnsafe(job: Job, signal: AbortSignal): Promise<CommandResult | FalseStart> {
+export async function runUnsafe(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | FalseStart> {
   const { options, command, limits, work, keptHome } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const home = await furnish(job);
@@ -24,7 +24,7 @@ export async function runUnsafe(job: Job, signal: AbortSignal): Promise<CommandR
   }
 
   // Apart from the sandbox's, since any command can write to it.
-  const goCache = join(shelf(options.stateFolder, "caches"), "go-unsafe");
+  const goCache = join(cacheDir(options.stateFolder, "caches"), "go-unsafe");
   mkdirSync(goCache, { recursive: true });
   markUsed(goCache);
   const forSetup = keptHome ? packageEnv(options.settings) : {};

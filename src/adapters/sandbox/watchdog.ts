@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import type { End } from "../../domain/ports/sandbox.ts";
 import { diskMeter, type Writable } from "./disk.ts";
 import { entriesOf, readIfThere } from "./folders.ts";
-import type { Limits } from "./limits.ts";
+import type { ResourceLimits } from "./limits.ts";
 
 const POLL_MS = 50;
 /** The unit of /proc's times, which Linux fixes for all programs. */
@@ -14,7 +14,7 @@ export interface Watchdog {
 }
 
 /** Resource limits hold for one process each, and root ignores some. This holds a whole sandbox to its limits. */
-export function watch(pid: number, limits: Limits, writable: Writable, stop: (end: End) => void): Watchdog {
+export function watch(pid: number, limits: ResourceLimits, writable: Writable, stop: (end: End) => void): Watchdog {
   // The sandbox's own /proc lists its processes and no others, however they were orphaned.
   const proc = `/proc/${pid}/root/proc`;
   const processes = (): string[] => entriesOf(proc).flatMap(({ name }) => (/^\d/.test(name) ? `${proc}/${name}` : []));
@@ -43,7 +43,7 @@ export function watch(pid: number, limits: Limits, writable: Writable, stop: (en
   };
 }
 
-function exceeded(processes: readonly string[], limits: Limits): End | undefined {
+function exceeded(processes: readonly string[], limits: ResourceLimits): End | undefined {
   if (processes.length > limits.processes) return "processes";
   const sum = (measure: (process: string) => number): number => processes.reduce((all, one) => all + measure(one), 0);
   const statuses = new Map(processes.map((process) => [process, readIfThere(`${process}/status`)]));

@@ -1,5 +1,5 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { Chunk, Index, Query, Shelf } from "../../domain/ports/search.ts";
+import type { Chunk, Index, SearchQuery, Shelf } from "../../domain/ports/search.ts";
 
 const SHELVES: readonly Shelf[] = ["memory", "docs", "history"];
 
@@ -80,7 +80,7 @@ export function indexIn(db: Database): Index {
 }
 
 /** FTS5 has no optional term. The second group holds wherever the first does, and brings its terms into the rank. */
-function expression({ anyOf, rankBy }: Query): string {
+function expression({ anyOf, rankBy }: SearchQuery): string {
   const either = (terms: readonly string[]): string =>
     `(${terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" OR ")})`;
   return rankBy.length === 0 ? either(anyOf) : `${either(anyOf)} AND ${either([...anyOf, ...rankBy])}`;

@@ -4,7 +4,7 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
 import type { Archive, Batch } from "../../domain/ports/store.ts";
-import { Letter, Summary } from "../../domain/run.ts";
+import { InboxMessage, Summary } from "../../domain/run.ts";
 import { codeOf, explain } from "./faults.ts";
 
 /** Entry N takes a store from format N to N + 1. Entries are only ever added. */
@@ -143,7 +143,9 @@ export function openStore(stateFolder: string): SqliteStore {
     extend: async (name, batch) => unlessFenced(() => extend.immediate(name, batch)),
     post: async (run, letter) => attempt(() => Number(sql.post.run(run, JSON.stringify(letter)).lastInsertRowid)),
     inbox: async (run) =>
-      attempt(() => sql.inbox.all(run).map(({ id, letter }) => ({ id, letter: Letter.parse(JSON.parse(letter)) }))),
+      attempt(() =>
+        sql.inbox.all(run).map(({ id, letter }) => ({ id, letter: InboxMessage.parse(JSON.parse(letter)) })),
+      ),
     streams: async () => attempt(() => db.prepare<[], string>("SELECT name FROM streams ORDER BY key").pluck().all()),
     refs: async () => attempt(() => db.prepare<[], string>("SELECT ref FROM artifacts").pluck().all()),
     keep: async (artifacts) => attempt(() => db.transaction(keep).immediate(artifacts)),

@@ -4,7 +4,7 @@ import { DefaultLogger, NativeConnection, Runtime, type TLSConfig } from "@tempo
 import { BelayError } from "../../domain/error.ts";
 import type { TemporalSettings } from "../../domain/fleet.ts";
 
-export interface Terms {
+export interface ConnectionOptions {
   readonly settings: TemporalSettings;
   /** What the paths in the settings are relative to. */
   readonly settingsFolder: string;
@@ -12,7 +12,7 @@ export interface Terms {
   readonly env: NodeJS.ProcessEnv;
 }
 
-export async function connect({ settings, settingsFolder, env }: Terms): Promise<NativeConnection> {
+export async function connect({ settings, settingsFolder, env }: ConnectionOptions): Promise<NativeConnection> {
   const { address, namespace } = settings;
   const apiKey = keyOf(settings, env);
   const tls = (await tlsOf(settings, settingsFolder)) ?? apiKey !== undefined;

@@ -1,9 +1,9 @@
 import { ApplicationFailure, Context } from "@temporalio/activity";
 import { Client } from "@temporalio/client";
 import { Worker } from "@temporalio/worker";
-import type { Dispatcher, Handed } from "../../domain/ports/dispatcher.ts";
+import type { DispatchedRun, Dispatcher } from "../../domain/ports/dispatcher.ts";
 import { workflowCode } from "./bundle.ts";
-import { connect, explain, type Terms } from "./connection.ts";
+import { type ConnectionOptions, connect, explain } from "./connection.ts";
 import type { Activities, belayRun } from "./workflow.ts";
 
 const BEATS_IN_A_TIMEOUT = 6;
@@ -13,7 +13,7 @@ const WORKFLOW_TASK_MS = 2000;
 
 /** `onTrouble` is told when Temporal stops taking offers. */
 export async function openDispatcher(
-  terms: Terms,
+  terms: ConnectionOptions,
   onTrouble: (text: string) => void,
 ): Promise<Dispatcher & { close(): Promise<void> }> {
   const { namespace, task_queue: taskQueue, heartbeat_seconds: heartbeat } = terms.settings;
@@ -73,7 +73,7 @@ export async function openDispatcher(
   };
 }
 
-async function drive(run: string, beatMs: number, take: (handed: Handed) => Promise<void>): Promise<void> {
+async function drive(run: string, beatMs: number, take: (handed: DispatchedRun) => Promise<void>): Promise<void> {
   const context = Context.current();
   const beat = setInterval(() => context.heartbeat(), beatMs);
   try {

@@ -1,9 +1,9 @@
 import { BelayError } from "../../domain/error.ts";
-import type { Draft, Revision } from "../../domain/ports/workspace.ts";
+import type { CommitDraft, Revision } from "../../domain/ports/workspace.ts";
 import type { Checkout } from "./checkout.ts";
 import { asLines, complaint, outputOf } from "./git.ts";
 import { resolveRef } from "./refs.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 
 /** For a machine on which git has not been told who its user is. */
 const NOBODY = ["-c", "user.name=Belay", "-c", "user.email=belay@example.invalid"];
@@ -21,10 +21,10 @@ export async function tipOf(checkout: Checkout, name: string): Promise<Revision 
 
 /** The ref comes last, so a crash leaves at most some objects that nothing names. No hook of the user's runs. */
 export async function makeBranch(
-  store: Store,
+  store: ObjectStore,
   name: string,
   parent: string,
-  commits: readonly Draft[],
+  commits: readonly CommitDraft[],
 ): Promise<string> {
   const { ask } = store.checkout;
   const wanted = asLines([...commits.map(({ tree }) => tree), `^${parent}^{tree}`]);

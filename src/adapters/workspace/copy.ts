@@ -9,7 +9,7 @@ import { Mirror } from "./mirror.ts";
 import { isStorable, isTreePath, locate, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
 import { approach } from "./scan.ts";
 import { searchFiles } from "./search.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 
 const MAX_NAME_BYTES = 255;
 /** The least that any supported system allows, macOS's. */
@@ -17,7 +17,7 @@ const MAX_PATH_BYTES = 1023;
 const MAX_SEARCHED_BYTES = 16 * 2 ** 20;
 
 export async function openCopy(
-  store: Store,
+  store: ObjectStore,
   tree: Tree,
   { hidden, name }: { readonly hidden: PathTest; readonly name?: string },
 ): Promise<Workspace> {

@@ -1,15 +1,15 @@
-import type { Change, Entry, Hunk, Tree } from "../../domain/ports/workspace.ts";
+import type { FileChange, Hunk, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { fields } from "./git.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { SUBMODULE } from "./trees.ts";
 
 const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv"];
 const AMBIGUOUS_HEADER = /(?<=^|\n)diff --git a\/(.* \/.*) b\/\1(?=\n)/g;
 const HUNK_HEADER = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 
-export type Difference = Pick<Change, "path" | "before" | "after">;
+export type TreeDifference = Pick<FileChange, "path" | "before" | "after">;
 
-export async function changes(store: Store, from: Tree, to: Tree): Promise<Change[]> {
+export async function changes(store: ObjectStore, from: Tree, to: Tree): Promise<FileChange[]> {
   if (from === to) return [];
   const records = fields(await store.recall([...DIFF, "-z", "--raw", "--numstat", from, to]));
   const found = differencesIn(records);
@@ -19,14 +19,14 @@ export async function changes(store: Store, from: Tree, to: Tree): Promise<Chang
   });
 }
 
-export async function hunks(store: Store, from: Tree, to: Tree): Promise<Map<string, Hunk[]>> {
+export async function hunks(store: ObjectStore, from: Tree, to: Tree): Promise<Map<string, Hunk[]>> {
   const byPath = new Map<string, Hunk[]>();
   if (from === to) return byPath;
   const output = await store.recall([...DIFF, "-z", "--raw", "--patch", "--unified=0", from, to]);
   const patchStart = output.indexOf("\0\0") + 1;
   const files = differencesIn(fields(output.subarray(0, patchStart))).values();
   let header = "";
-  let file: Difference | undefined;
+  let file: TreeDifference | undefined;
   for (const line of output.toString("latin1", patchStart + 1).split("\n")) {
     // Sections come in the order of the raw records; a file that became a symlink has two, under one header.
     if (line.startsWith("diff --git ") && line !== header) [header, file] = [line, files.next().value];
@@ -43,7 +43,7 @@ export async function hunks(store: Store, from: Tree, to: Tree): Promise<Map<str
   return byPath;
 }
 
-export async function patch(store: Store, from: Tree, to: Tree): Promise<Buffer> {
+export async function patch(store: ObjectStore, from: Tree, to: Tree): Promise<Buffer> {
   if (from === to) return Buffer.alloc(0);
   const output = await store.git([...DIFF, "--patch", "--binary", "--full-index", from, to]);
   // `git apply` cannot read git's own header for a folder whose name ends in a space, unless it is quoted.
@@ -51,8 +51,8 @@ export async function patch(store: Store, from: Tree, to: Tree): Promise<Buffer>
 }
 
 /** Reads the `--raw -z` records at the start of a diff: a line of modes and ids, then a path. */
-export function differencesIn(records: readonly string[]): Difference[] {
-  const found: Difference[] = [];
+export function differencesIn(records: readonly string[]): TreeDifference[] {
+  const found: TreeDifference[] = [];
   for (let index = 0; records[index]?.startsWith(":"); index += 2) {
     const [modeBefore, modeAfter, idBefore, idAfter] = records[index]?.slice(1).split(" ") ?? [];
     const [before, after] = [entry(modeBefore, idBefore), entry(modeAfter, idAfter)];
@@ -61,6 +61,6 @@ export function differencesIn(records: readonly string[]): Difference[] {
   return found;
 }
 
-function entry(mode = "", id = ""): Entry | undefined {
+function entry(mode = "", id = ""): TreeEntry | undefined {
   return mode === "000000" ? undefined : { mode, id };
 }

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Tree } from "../../domain/ports/workspace.ts";
-import { LITTER } from "./generated-files.ts";
+import { GENERATED_FILES } from "./generated-files.ts";
 import { asLines, fields, lines, terminated } from "./git.ts";
 import { usesLfs } from "./lfs.ts";
 import { isTreePath } from "./paths.ts";
-import { type Store, writeGitFolder } from "./store.ts";
+import { type ObjectStore, writeGitFolder } from "./store.ts";
 
 const STAND_IN = "This file is hidden by Belay's policy.\n";
 
@@ -26,7 +26,7 @@ export interface Excerpt {
 }
 
 /** Makes an empty folder into a git directory that stands alone. */
-export async function writeExcerpt(store: Store, folder: string, excerpt: Excerpt): Promise<void> {
+export async function writeExcerpt(store: ObjectStore, folder: string, excerpt: Excerpt): Promise<void> {
   const core = excerpt.settings.map(([key, value]) => `${key.replace("core.", "")} = ${value}`);
   writeGitFolder(folder, store.checkout.objectFormat, ["bare = false", ...core]);
   const [standIn] = await Promise.all([writePack(store, folder, excerpt), writeIndex(store, folder, excerpt)]);
@@ -38,7 +38,7 @@ export async function writeExcerpt(store: Store, folder: string, excerpt: Excerp
       ...excerpt.secrets.map((id) => `${standIn} refs/replace/${id}`),
       ...excerpt.tags.map(({ id, name }) => `${id} ${name}`),
     ],
-    "info/exclude": LITTER,
+    "info/exclude": GENERATED_FILES,
   };
   for (const [name, rows] of Object.entries(files)) {
     if (rows.length > 0) writeFileSync(join(folder, name), asLines(rows), { flush: true });
@@ -46,7 +46,7 @@ export async function writeExcerpt(store: Store, folder: string, excerpt: Excerp
 }
 
 /** Returns the id of the blob that stands in for secrets, if there are any. */
-async function writePack(store: Store, folder: string, excerpt: Excerpt): Promise<string | undefined> {
+async function writePack(store: ObjectStore, folder: string, excerpt: Excerpt): Promise<string | undefined> {
   const secrets = new Set(excerpt.secrets);
   const roots = asLines([...excerpt.commits, excerpt.base, ...excerpt.tags.map(({ id }) => id)]);
   const walk = ["rev-list", "--objects", "--no-object-names", "--no-walk", "--missing=allow-any", "--stdin"];
@@ -59,7 +59,7 @@ async function writePack(store: Store, folder: string, excerpt: Excerpt): Promis
 }
 
 /** Git is told not to look at hidden files, which would seem deleted, nor at LFS files, which would seem changed. */
-async function writeIndex(store: Store, folder: string, { base, absent }: Excerpt): Promise<void> {
+async function writeIndex(store: ObjectStore, folder: string, { base, absent }: Excerpt): Promise<void> {
   const call = { index: join(folder, "index"), workTree: folder, config: { "core.fsync": "index" } };
   await store.git(["read-tree", base], call);
   const large = usesLfs(store.checkout) ? fields(await store.git(["ls-files", "-z", ":(attr:filter=lfs)"], call)) : [];

@@ -4,7 +4,7 @@ import type { PathTest } from "../../domain/ports/workspace.ts";
 import { parentsOf, statOf } from "./paths.ts";
 
 /** Names that only tools give. `build`, `dist` and `coverage` are not here: they are also names of source folders. */
-export const LITTER = [
+export const GENERATED_FILES = [
   "node_modules",
   ".venv",
   "__pycache__",
@@ -32,10 +32,10 @@ export const LITTER = [
 const MARKERS = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "lcov-report"];
 const BUILD_FILES = ["pom.xml", "Cargo.toml"];
 
-const hasLitterName = picomatch(LITTER, { dot: true });
+const hasLitterName = picomatch(GENERATED_FILES, { dot: true });
 
 /** Tells what installs and test runs leave in a folder, for paths that are not tracked. */
-export function litterIn(folder: string, isTrackedFolder: PathTest): PathTest {
+export function generatedFilesIn(folder: string, isTrackedFolder: PathTest): PathTest {
   const answers = new Map<string, boolean>();
   const holds = (path: string, names: readonly string[]): boolean =>
     names.some((name) => statOf(join(folder, path, name)));

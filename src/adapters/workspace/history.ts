@@ -9,7 +9,7 @@ import { area, erase, withScratch } from "./folders.ts";
 import { asLines, fields, lines, outputOf } from "./git.ts";
 import { isTreePath, statOf } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { compose, listTree } from "./trees.ts";
 
 const MAX_COMMITS = 50;
@@ -17,7 +17,7 @@ const KEPT_UNUSED_MS = 2 * 24 * 60 * 60 * 1000;
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-commit-id"];
 
 /** Built once for what it holds, and shared by all who ask for the same. */
-export async function history(store: Store, commit: string, base: Tree, hidden: PathTest): Promise<string> {
+export async function history(store: ObjectStore, commit: string, base: Tree, hidden: PathTest): Promise<string> {
   const excerpt = await choose(store, commit, base, hidden);
   const folder = join(area(store.stateFolder, "histories"), fingerprint(excerpt));
   if (!existsSync(folder)) {
@@ -38,7 +38,12 @@ export async function history(store: Store, commit: string, base: Tree, hidden: 
  * Gives an agent's git a clean HEAD to stash against. Git cannot commit a tree that names a blob it lacks, so hidden
  * files are left out. The author and date are fixed, so that the same tree gives the same commit.
  */
-export async function commitVisible(store: Store, parent: string, tree: Tree, hidden: PathTest): Promise<Revision> {
+export async function commitVisible(
+  store: ObjectStore,
+  parent: string,
+  tree: Tree,
+  hidden: PathTest,
+): Promise<Revision> {
   const absent = [...(await listTree(store, tree)).keys()].filter((path) => hidden(path) && isTreePath(path));
   const visible = await compose(store, tree, new Map(absent.map((path) => [path, null])));
   const head = await resolveRef(store.checkout, parent);
@@ -56,7 +61,7 @@ export function unusedHistories(stateFolder: string): string[] {
   return folders.filter((folder) => (statOf(folder)?.mtimeMs ?? Infinity) < Date.now() - KEPT_UNUSED_MS);
 }
 
-async function choose(store: Store, commit: string, base: Tree, hidden: PathTest): Promise<Excerpt> {
+async function choose(store: ObjectStore, commit: string, base: Tree, hidden: PathTest): Promise<Excerpt> {
   const { checkout } = store;
   const [walked, entries, allTags] = await Promise.all([
     store.git(["rev-list", "--parents", `--max-count=${MAX_COMMITS}`, commit, "--"]),
@@ -86,7 +91,7 @@ async function choose(store: Store, commit: string, base: Tree, hidden: PathTest
 }
 
 /** A version of a file that the base lacks shows in some difference on the way from the base to its commit. */
-async function earlierSecrets(store: Store, commits: string[], base: Tree, hidden: PathTest): Promise<string[]> {
+async function earlierSecrets(store: ObjectStore, commits: string[], base: Tree, hidden: PathTest): Promise<string[]> {
   const steps = await Promise.all([
     store.git([...RAW_DIFF, ...commits.slice(0, 1), base]),
     store.git([...RAW_DIFF, "-m", "--stdin"], { input: asLines(commits) }),

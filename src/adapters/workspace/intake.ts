@@ -2,11 +2,11 @@ import { createHash, hash } from "node:crypto";
 import { type BigIntStats, createReadStream, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
-import type { Entry, Tree } from "../../domain/ports/workspace.ts";
+import type { Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { fields, terminated } from "./git.ts";
 import { pointerTo } from "./lfs.ts";
 import { isStorable, isTreePath, statOf } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { type NewFile, SYMLINK, writeTree } from "./trees.ts";
 
 /**
@@ -14,12 +14,12 @@ import { type NewFile, SYMLINK, writeTree } from "./trees.ts";
  * endings. Every path must lead through real folders to a file, a symlink or one of the user's own submodules.
  */
 export async function takeIn(
-  store: Store,
+  store: ObjectStore,
   workTree: string,
   paths: readonly string[],
-  before: ReadonlyMap<string, Entry>,
+  before: ReadonlyMap<string, TreeEntry>,
   config: Readonly<Record<string, string>> = {},
-): Promise<Map<string, Entry>> {
+): Promise<Map<string, TreeEntry>> {
   if (paths.length === 0) return new Map();
   const known = paths.flatMap((path) => {
     const entry = before.get(path);
@@ -33,7 +33,7 @@ export async function takeIn(
     await update(["--add", "--replace", "--stdin"], paths);
     return fields(await store.git(["ls-files", "--stage", "-z"], call));
   });
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, TreeEntry>();
   for (const record of staged) {
     const [mode = "", id = ""] = record.split(" ", 2);
     const path = record.slice(record.indexOf("\t") + 1);
@@ -55,7 +55,7 @@ async function standsFor(file: string, id: string, objectFormat: string): Promis
 }
 
 /** Byte for byte, whatever the folder's attributes or ignore files say. */
-export async function importFolder(store: Store, folder: string): Promise<Tree> {
+export async function importFolder(store: ObjectStore, folder: string): Promise<Tree> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new BelayError("usage", "no_such_folder", `There is no folder at ${folder}.`, "Check its path.");
   }

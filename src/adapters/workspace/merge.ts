@@ -1,12 +1,12 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Merge, Tree } from "../../domain/ports/workspace.ts";
 import { fields, outputOf } from "./git.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 
 const USAGE_ERROR = 129;
 const IDENTITY = { "user.name": "Belay", "user.email": "belay@localhost" };
 
-export async function merge(store: Store, base: Tree, ours: Tree, theirs: Tree): Promise<Merge> {
+export async function merge(store: ObjectStore, base: Tree, ours: Tree, theirs: Tree): Promise<Merge> {
   if (ours === base || ours === theirs) return { tree: theirs };
   if (theirs === base) return { tree: ours };
   // Before git 2.40, `merge-tree` takes only commits and finds their base by itself.

@@ -1,12 +1,12 @@
 import { type BigIntStats, mkdirSync, readdirSync, renameSync, rmdirSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Entry, PathTest, Tree } from "../../domain/ports/workspace.ts";
+import type { PathTest, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { erase, withScratch } from "./folders.ts";
 import { takeIn } from "./intake.ts";
 import { isStorable, isTreePath, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
 import { approach, scan } from "./scan.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { listTree, SUBMODULE, sameEntry, writeTree } from "./trees.ts";
 import { unpack, unpackSubmodule } from "./unpack.ts";
 
@@ -18,19 +18,19 @@ const MAX_TICK_MS = 2000;
  * a new mirror trusts no file that it finds.
  */
 export class Mirror {
-  readonly #store: Store;
+  readonly #store: ObjectStore;
   readonly #folder: string;
   readonly #hidden: PathTest;
   #tree: Tree | undefined;
-  #entries = new Map<string, Entry>();
+  #entries = new Map<string, TreeEntry>();
   /** The hidden entries of the tree that was last restored. */
-  #withheld = new Map<string, Entry>();
+  #withheld = new Map<string, TreeEntry>();
   /** For each file in the folder, how it looked when it was last known to match its entry. */
   readonly #stamps = new Map<string, string>();
   /** By submodule, how each of its files looked when it was checked out. */
   readonly #submodules = new Map<string, ReadonlyMap<string, string>>();
 
-  constructor(store: Store, folder: string, hidden: PathTest) {
+  constructor(store: ObjectStore, folder: string, hidden: PathTest) {
     this.#store = store;
     this.#folder = folder;
     this.#hidden = hidden;
@@ -89,7 +89,7 @@ export class Mirror {
     const isEmpty = readdirSync(this.#folder).length === 0;
 
     const { files } = await this.#scan();
-    const isCurrent = ([path, entry]: [string, Entry]): boolean => {
+    const isCurrent = ([path, entry]: [string, TreeEntry]): boolean => {
       const stats = files.get(path);
       return (
         stats !== undefined && stamp(stats) === this.#stamps.get(path) && sameEntry(entry, this.#entries.get(path))
@@ -120,8 +120,8 @@ export class Mirror {
   }
 
   /** A file that goes gives its place back to the hidden ones that it displaced. */
-  #without(gone: readonly string[]): Map<string, Entry | null> {
-    const edits = new Map<string, Entry | null>(gone.map((path) => [path, null]));
+  #without(gone: readonly string[]): Map<string, TreeEntry | null> {
+    const edits = new Map<string, TreeEntry | null>(gone.map((path) => [path, null]));
     for (const [path, entry] of gone.length > 0 ? this.#withheld : []) {
       if ([path, ...parentsOf(path)].some((each) => edits.has(each))) edits.set(path, entry);
     }
@@ -129,7 +129,7 @@ export class Mirror {
   }
 
   /** Git writes to a fresh folder and never to the copy, so one that outlives a crash cannot disturb the next owner. */
-  async #lay(tree: Tree, stale: readonly [string, Entry][], isEmpty: boolean): Promise<void> {
+  async #lay(tree: Tree, stale: readonly [string, TreeEntry][], isEmpty: boolean): Promise<void> {
     const paths = stale.map(([path]) => path);
     await withScratch(this.#store.stateFolder, async (fresh) => {
       await unpack(this.#store, tree, paths, fresh);

@@ -1,12 +1,12 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
 import { complaint } from "./git.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 
 const REMAKE = "`git diff --binary --no-color --output=FILE`";
 
 /** Takes what `git apply` takes: paths from the repository's root, behind a prefix such as `a/` and `b/`. */
-export async function applyPatch(store: Store, tree: Tree, patch: Uint8Array): Promise<Tree> {
+export async function applyPatch(store: ObjectStore, tree: Tree, patch: Uint8Array): Promise<Tree> {
   // Latin-1 keeps each byte as it is. Git would skip a first header that follows a byte-order mark.
   const text = Buffer.from(patch)
     .toString("latin1")

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
-import type { Entry } from "../../domain/ports/workspace.ts";
-import type { Difference } from "./diffs.ts";
+import type { TreeEntry } from "../../domain/ports/workspace.ts";
+import type { TreeDifference } from "./diffs.ts";
 import { fields, outputOf } from "./git.ts";
 import { isStorable, isTreePath, parentsOf, statInside, statOf } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { SUBMODULE, sameEntry } from "./trees.ts";
 import { takeInCheckout } from "./working-tree.ts";
 
@@ -20,7 +20,10 @@ const REFUSALS = {
 } as const;
 
 /** The differences that the user's checkout has yet to take. Throws unless it can take them all and lose nothing. */
-export async function pendingAmong(store: Store, differences: readonly Difference[]): Promise<Difference[]> {
+export async function pendingAmong(
+  store: ObjectStore,
+  differences: readonly TreeDifference[],
+): Promise<TreeDifference[]> {
   const { root } = store.checkout;
   refuse("cannot_apply", differences, ({ path, before, after }) => {
     return !isTreePath(path) || before?.mode === SUBMODULE || after?.mode === SUBMODULE;
@@ -38,7 +41,11 @@ export async function pendingAmong(store: Store, differences: readonly Differenc
   return pending;
 }
 
-function refuse(code: keyof typeof REFUSALS, among: readonly Difference[], test: (each: Difference) => boolean): void {
+function refuse(
+  code: keyof typeof REFUSALS,
+  among: readonly TreeDifference[],
+  test: (each: TreeDifference) => boolean,
+): void {
   const paths = among.filter(test).map(({ path }) => path);
   if (paths.length === 0) return;
   const [why, next] = REFUSALS[code];
@@ -48,17 +55,17 @@ function refuse(code: keyof typeof REFUSALS, among: readonly Difference[], test:
 }
 
 async function alreadyAs(
-  store: Store,
-  among: readonly Difference[],
+  store: ObjectStore,
+  among: readonly TreeDifference[],
   side: "before" | "after",
-): Promise<Set<Difference>> {
+): Promise<Set<TreeDifference>> {
   const present = among.map(({ path }) => path).filter((path) => isStorable(statInside(store.checkout.root, path)));
-  const expected = among.flatMap((each): [string, Entry][] => (each[side] ? [[each.path, each[side]]] : []));
+  const expected = among.flatMap((each): [string, TreeEntry][] => (each[side] ? [[each.path, each[side]]] : []));
   const found = await takeInCheckout(store, present, new Map(expected));
   return new Set(among.filter((each) => sameEntry(found.get(each.path), each[side])));
 }
 
-async function outsideSparseCheckout({ checkout }: Store): Promise<Set<string>> {
+async function outsideSparseCheckout({ checkout }: ObjectStore): Promise<Set<string>> {
   const tagged = fields(outputOf(await checkout.ask(["ls-files", "-t", "-z"])));
   return new Set(tagged.filter((record) => record.startsWith("S ")).map((record) => record.slice(2)));
 }

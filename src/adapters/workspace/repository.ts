@@ -11,7 +11,7 @@ import { merge } from "./merge.ts";
 import { log, sizes } from "./objects.ts";
 import { applyPatch } from "./patches.ts";
 import { firstCommit, forkPoint, resolveRef } from "./refs.ts";
-import { Store } from "./store.ts";
+import { ObjectStore } from "./store.ts";
 import { compose, hasTree, listTree, readFiles } from "./trees.ts";
 import { updateWorkingTree } from "./update.ts";
 import { uncommitted, workingTree } from "./working-tree.ts";
@@ -22,7 +22,7 @@ export async function openRepository(options: {
   readonly stateFolder: string;
 }): Promise<Repository> {
   const checkout = await findCheckout(options.cwd);
-  const store = new Store(checkout, resolve(options.stateFolder));
+  const store = new ObjectStore(checkout, resolve(options.stateFolder));
   return {
     root: checkout.root,
     prefix: checkout.prefix,

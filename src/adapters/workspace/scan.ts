@@ -1,10 +1,10 @@
 import { type BigIntStats, chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Entry, PathTest } from "../../domain/ports/workspace.ts";
-import { litterIn } from "./generated-files.ts";
+import type { PathTest, TreeEntry } from "../../domain/ports/workspace.ts";
+import { generatedFilesIn } from "./generated-files.ts";
 import { fields, outputOf, terminated } from "./git.ts";
 import { isStorable, isTreePath, parentsOf, statOf } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { SUBMODULE } from "./trees.ts";
 
 const READ_BY_GIT = [".gitignore", ".gitattributes"];
@@ -21,13 +21,13 @@ interface Scan {
  * the new names are ignored, once for each level of them.
  */
 export async function scan(
-  store: Store,
+  store: ObjectStore,
   folder: string,
-  tracked: ReadonlyMap<string, Entry>,
+  tracked: ReadonlyMap<string, TreeEntry>,
   hidden: PathTest,
 ): Promise<Scan> {
   const trackedFolders = foldersOf(tracked.keys());
-  const isLitter = litterIn(folder, (path) => trackedFolders.has(path));
+  const isLitter = generatedFilesIn(folder, (path) => trackedFolders.has(path));
   const files = new Map<string, BigIntStats>();
   const strays: string[] = [];
   const unknown = new Map<string, BigIntStats>();
@@ -97,7 +97,7 @@ function foldersOf(paths: Iterable<string>): Set<string> {
   return folders;
 }
 
-async function ignoredAmong(store: Store, workTree: string, paths: readonly string[]): Promise<Set<string>> {
+async function ignoredAmong(store: ObjectStore, workTree: string, paths: readonly string[]): Promise<Set<string>> {
   // Without `./`, a leading colon would be read as pathspec magic.
   const input = terminated(paths.map((path) => `./${path}`));
   const result = await store.attempt(["check-ignore", "--no-index", "-z", "--stdin"], { workTree, input });

@@ -2,15 +2,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import type { Match } from "../../domain/ports/workspace.ts";
+import type { SearchMatch } from "../../domain/ports/workspace.ts";
 
 const MAX_ARGUMENT_CHARACTERS = 30_000;
 const MAX_PATTERN_CHARACTERS = 10_000;
 const MAX_LINE_CHARACTERS = 500;
 
-type Found = Match[] | { readonly invalid: string };
+type RipgrepMatch = SearchMatch[] | { readonly invalid: string };
 
-interface Message {
+interface RipgrepMessage {
   readonly type: string;
   readonly data: {
     readonly path: { readonly text: string };
@@ -26,12 +26,12 @@ export async function searchFiles(
   paths: readonly string[],
   { pattern, maxMatches }: { readonly pattern: string; readonly maxMatches: number },
   signal: AbortSignal,
-): Promise<Found> {
+): Promise<RipgrepMatch> {
   if (pattern.includes("\0")) return { invalid: "The pattern holds a NUL character." };
   if (pattern.length > MAX_PATTERN_CHARACTERS) {
     return { invalid: `The pattern is longer than ${MAX_PATTERN_CHARACTERS} characters.` };
   }
-  const matches: Match[] = [];
+  const matches: SearchMatch[] = [];
   for (const batch of batches(paths)) {
     if (matches.length >= maxMatches) break;
     const found = await ripgrep(folder, batch, pattern, maxMatches - matches.length, signal);
@@ -61,7 +61,7 @@ async function ripgrep(
   pattern: string,
   max: number,
   signal: AbortSignal,
-): Promise<Found> {
+): Promise<RipgrepMatch> {
   const { rgPath } = await import("@vscode/ripgrep");
   signal.throwIfAborted();
   const options = [
@@ -79,11 +79,11 @@ async function ripgrep(
     signal,
     stdio: ["ignore", "pipe", "pipe"],
   });
-  const collect = async (): Promise<Match[]> => {
-    const matches: Match[] = [];
-    let inFile: Match[] = [];
+  const collect = async (): Promise<SearchMatch[]> => {
+    const matches: SearchMatch[] = [];
+    let inFile: SearchMatch[] = [];
     for await (const line of createInterface({ input: child.stdout })) {
-      const { type, data }: Message = JSON.parse(line);
+      const { type, data }: RipgrepMessage = JSON.parse(line);
       if (type === "begin") inFile = [];
       if (type === "match") inFile.push({ path: data.path.text.slice(2), line: data.line_number, text: lineOf(data) });
       if (type === "end" && data.binary_offset === null) matches.push(...inFile);
@@ -96,7 +96,7 @@ async function ripgrep(
   return matches.length === 0 && errors !== "" ? { invalid: errors.replace(/^rg: /, "").trim() } : matches;
 }
 
-function lineOf({ lines }: Message["data"]): string {
+function lineOf({ lines }: RipgrepMessage["data"]): string {
   const line = (lines.text ?? Buffer.from(lines.bytes ?? "", "base64").toString()).replace(/\r?\n$/, "");
   return line.length > MAX_LINE_CHARACTERS ? `${line.slice(0, MAX_LINE_CHARACTERS)}…` : line;
 }

@@ -25,7 +25,7 @@ interface StoreCall {
 }
 
 /** A bare git directory of Belay's own that borrows the user's objects. It has no ref and no index, so no lock. */
-export class Store {
+export class ObjectStore {
   readonly checkout: Checkout;
   readonly stateFolder: string;
   readonly #folder: string;

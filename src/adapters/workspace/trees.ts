@@ -1,8 +1,8 @@
 import { BelayError } from "../../domain/error.ts";
-import type { Entry, Tree } from "../../domain/ports/workspace.ts";
+import type { Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { asLines, fields, quoted } from "./git.ts";
 import { isTreePath } from "./paths.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 
 export const SUBMODULE = "160000";
 export const SYMLINK = "120000";
@@ -15,22 +15,22 @@ export interface NewFile {
   readonly content: Uint8Array;
 }
 
-export function sameEntry(a: Entry | null | undefined, b: Entry | null | undefined): boolean {
+export function sameEntry(a: TreeEntry | null | undefined, b: TreeEntry | null | undefined): boolean {
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
 /** Whether the tree is there with all that it holds. */
-export async function hasTree(store: Store, tree: Tree): Promise<boolean> {
+export async function hasTree(store: ObjectStore, tree: Tree): Promise<boolean> {
   if (!/^[0-9a-f]+$/.test(tree)) return false;
   return (await store.attempt(["rev-list", "--objects", "--quiet", `${tree}^{tree}`, "--"])).code === 0;
 }
 
-export async function listTree(store: Store, tree: Tree): Promise<Map<string, Entry>> {
+export async function listTree(store: ObjectStore, tree: Tree): Promise<Map<string, TreeEntry>> {
   return new Map(fields(await store.recall(["ls-tree", "-r", "-z", tree])).map(listedEntry));
 }
 
 /** The entries at `paths`, at a cost that does not grow with the tree. */
-async function entriesAt(store: Store, tree: Tree, paths: readonly string[]): Promise<Map<string, Entry>> {
+async function entriesAt(store: ObjectStore, tree: Tree, paths: readonly string[]): Promise<Map<string, TreeEntry>> {
   const wanted = new Set(paths.filter(isTreePath));
   if (wanted.size === 0) return new Map();
   const only = wanted.size > MAX_NAMED_PATHS ? [] : [...wanted];
@@ -39,13 +39,17 @@ async function entriesAt(store: Store, tree: Tree, paths: readonly string[]): Pr
   return new Map(entries.filter(([path]) => wanted.has(path)));
 }
 
-function listedEntry(record: string): [string, Entry] {
+function listedEntry(record: string): [string, TreeEntry] {
   const tab = record.indexOf("\t");
   const [mode = "", , id = ""] = record.slice(0, tab).split(" ");
   return [record.slice(tab + 1), { mode, id }];
 }
 
-export async function readFiles(store: Store, tree: Tree, paths: readonly string[]): Promise<Map<string, Buffer>> {
+export async function readFiles(
+  store: ObjectStore,
+  tree: Tree,
+  paths: readonly string[],
+): Promise<Map<string, Buffer>> {
   const files = [...(await entriesAt(store, tree, paths))].filter(([, entry]) => entry.mode !== SUBMODULE);
   const contents = new Map<string, Buffer>();
   if (files.length === 0) return contents;
@@ -65,13 +69,13 @@ export async function readFiles(store: Store, tree: Tree, paths: readonly string
 }
 
 export async function compose(
-  store: Store,
+  store: ObjectStore,
   tree: Tree,
-  edits: ReadonlyMap<string, Entry | Uint8Array | null>,
+  edits: ReadonlyMap<string, TreeEntry | Uint8Array | null>,
 ): Promise<Tree> {
   const rewritten = [...edits].filter(([, edit]) => edit instanceof Uint8Array).map(([path]) => path);
   const before = await entriesAt(store, tree, rewritten);
-  const withModes = [...edits].map(([path, edit]): [string, Entry | NewFile | null] => {
+  const withModes = [...edits].map(([path, edit]): [string, TreeEntry | NewFile | null] => {
     const mode = before.get(path)?.mode ?? FILE;
     return [path, edit instanceof Uint8Array ? { mode: mode === SUBMODULE ? FILE : mode, content: edit } : edit];
   });
@@ -83,9 +87,9 @@ export async function compose(
  * tree. Its commit is a means to that: the branch is reset before it could be written.
  */
 export async function writeTree(
-  store: Store,
+  store: ObjectStore,
   tree: Tree | undefined,
-  edits: ReadonlyMap<string, Entry | NewFile | null>,
+  edits: ReadonlyMap<string, TreeEntry | NewFile | null>,
 ): Promise<Tree> {
   if (tree !== undefined && edits.size === 0) return tree;
   const script: (string | Uint8Array)[] = ["feature done\ncommit refs/draft\ncommitter <> 0 +0000\ndata 0\n"];

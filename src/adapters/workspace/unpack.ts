@@ -5,12 +5,12 @@ import { terminated } from "./git.ts";
 import { fillPointers } from "./lfs.ts";
 import { isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import { Store } from "./store.ts";
+import { ObjectStore } from "./store.ts";
 import { listTree, SUBMODULE } from "./trees.ts";
 import { workingTree } from "./working-tree.ts";
 
 /** Writes some of a tree's files into an empty folder, as the user's git would check them out. */
-export async function unpack(store: Store, tree: Tree, paths: readonly string[], folder: string): Promise<void> {
+export async function unpack(store: ObjectStore, tree: Tree, paths: readonly string[], folder: string): Promise<void> {
   if (paths.length === 0) return;
   await store.withIndex(async (index) => {
     await store.git(["read-tree", tree], { index });
@@ -24,7 +24,7 @@ export async function unpack(store: Store, tree: Tree, paths: readonly string[],
  * those of `commit` when the tree pins another one that is at hand.
  */
 export async function unpackSubmodule(
-  parent: Store,
+  parent: ObjectStore,
   { path, commit }: { readonly path: string; readonly commit: string },
   parentFolder: string,
   hiddenInParent: PathTest,
@@ -32,7 +32,7 @@ export async function unpackSubmodule(
   if (!statInside(parent.checkout.root, `${path}/.git`) || !statInside(parentFolder, path)?.isDirectory()) return;
   const checkout = await findCheckout(join(parent.checkout.root, path));
   if (checkout.prefix !== "") return;
-  const store = new Store(checkout, parent.stateFolder);
+  const store = new ObjectStore(checkout, parent.stateFolder);
   const head = await resolveRef(checkout, "HEAD");
   const pinned = head.commit === commit ? undefined : await resolveRef(checkout, commit).catch(() => undefined);
   const hidden: PathTest = (inner) => hiddenInParent(`${path}/${inner}`);
@@ -40,7 +40,7 @@ export async function unpackSubmodule(
   await unpackTree(store, tree, join(parentFolder, path), hidden);
 }
 
-async function unpackTree(store: Store, tree: Tree, folder: string, hidden: PathTest): Promise<void> {
+async function unpackTree(store: ObjectStore, tree: Tree, folder: string, hidden: PathTest): Promise<void> {
   const shown = [...(await listTree(store, tree))].filter(([path]) => isTreePath(path) && !hidden(path));
   const paths = shown.map(([path]) => path);
   await unpack(store, tree, paths, folder);

@@ -2,11 +2,11 @@ import { chmodSync, closeSync, cpSync, fsyncSync, mkdirSync, openSync, readdirSy
 import { dirname, join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
-import { changes, type Difference } from "./diffs.ts";
+import { changes, type TreeDifference } from "./diffs.ts";
 import { erase, isAbandoned, ownFolder } from "./folders.ts";
 import { isStorable, pruneParents, statInside, statOf } from "./paths.ts";
 import { pendingAmong } from "./pending.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { unpack } from "./unpack.ts";
 
 const STAGING = ".belay-apply-";
@@ -15,7 +15,7 @@ const STAGING = ".belay-apply-";
  * New files are staged in the checkout, on its file system, and each takes its place by one rename. So after a crash
  * every file is whole and on one side or the other, and a second call moves the rest.
  */
-export async function updateWorkingTree(store: Store, from: Tree, to: Tree): Promise<void> {
+export async function updateWorkingTree(store: ObjectStore, from: Tree, to: Tree): Promise<void> {
   const { root } = store.checkout;
   const leftovers = readdirSync(root).filter((name) => name.startsWith(STAGING) && isAbandoned(name));
   for (const name of leftovers) await erase(join(root, name));
@@ -39,7 +39,7 @@ export async function updateWorkingTree(store: Store, from: Tree, to: Tree): Pro
 }
 
 /** Synchronous, so that no signal handler can end the process halfway. */
-function swap(root: string, staging: string, steps: readonly Difference[]): void {
+function swap(root: string, staging: string, steps: readonly TreeDifference[]): void {
   const undo: (() => void)[] = [];
   try {
     for (const [number, { path, after }] of steps.entries()) {

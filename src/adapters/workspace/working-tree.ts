@@ -1,14 +1,14 @@
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
-import type { Entry, PathTest, Tree } from "../../domain/ports/workspace.ts";
+import type { PathTest, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Checkout } from "./checkout.ts";
-import { litterIn } from "./generated-files.ts";
+import { generatedFilesIn } from "./generated-files.ts";
 import { fields, outputOf } from "./git.ts";
 import { takeIn } from "./intake.ts";
 import { isStorable, isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import type { Store } from "./store.ts";
+import type { ObjectStore } from "./store.ts";
 import { SUBMODULE, SYMLINK, writeTree } from "./trees.ts";
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
@@ -16,13 +16,13 @@ const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-f
 const FILE_SYSTEM = ["core.filemode", "core.symlinks"];
 
 /** The user's own `git status` knows their sparse checkout and their excludes, and spares reading what is unchanged. */
-export async function workingTree(store: Store, skip: PathTest = () => false): Promise<Tree> {
+export async function workingTree(store: ObjectStore, skip: PathTest = () => false): Promise<Tree> {
   const { checkout } = store;
   const [head, status] = await Promise.all([resolveRef(checkout, "HEAD"), checkout.ask(STATUS)]);
   const state = `${relative(checkout.root, realpathSync(store.stateFolder))}/`;
-  const isLitter = litterIn(checkout.root, () => false);
-  const edits = new Map<string, Entry | null>();
-  const staged = new Map<string, Entry>();
+  const isLitter = generatedFilesIn(checkout.root, () => false);
+  const edits = new Map<string, TreeEntry | null>();
+  const staged = new Map<string, TreeEntry>();
   const unread: string[] = [];
   for (const record of fields(outputOf(status))) {
     const { kind, path, entry, isAsStaged } = parseStatus(record);
@@ -46,10 +46,10 @@ export async function uncommitted(checkout: Checkout, among: PathTest): Promise<
 }
 
 export function takeInCheckout(
-  store: Store,
+  store: ObjectStore,
   paths: readonly string[],
-  before: ReadonlyMap<string, Entry>,
-): Promise<Map<string, Entry>> {
+  before: ReadonlyMap<string, TreeEntry>,
+): Promise<Map<string, TreeEntry>> {
   const { root, settings } = store.checkout;
   return takeIn(
     store,
@@ -60,15 +60,15 @@ export function takeInCheckout(
   );
 }
 
-interface Status {
+interface GitStatus {
   readonly kind: string;
   readonly path: string;
-  readonly entry?: Entry;
+  readonly entry?: TreeEntry;
   readonly isAsStaged: boolean;
 }
 
 /** `1 XY sub mH mI mW hH hI path`, `u XY sub m1 m2 m3 mW h1 h2 h3 path`, `? path` or `! path`; a header has no path. */
-function parseStatus(record: string): Status {
+function parseStatus(record: string): GitStatus {
   const words = record.split(" ");
   const [kind = "", states = "", , , mode = "", , , id = ""] = words;
   const path = words.slice({ "1": 8, u: 10, "?": 1, "!": 1 }[kind] ?? words.length).join(" ");

@@ -7,20 +7,20 @@ import { isStoreAddress } from "../../domain/fleet.ts";
 import type { Place } from "../../project/project.ts";
 import { projectId } from "../../project/project-id.ts";
 import { localStorage, type Storage, sharedStorage } from "../../project/storage.ts";
-import { copyArtifacts, copyRun, copyStream, type Outcome } from "./transfer.ts";
+import { type CopyOutcome, copyArtifacts, copyRun, copyStream } from "./transfer.ts";
 
 export interface Copied {
   readonly from: string;
   readonly to: string;
   /** `copied` counts those that the target lacked, whole or in part. It had the others already. */
-  readonly runs: Tally;
-  readonly streams: Tally;
-  readonly artifacts: Tally;
+  readonly runs: CopyCounts;
+  readonly streams: CopyCounts;
+  readonly artifacts: CopyCounts;
   /** What could not be copied. The copy is whole if there is none. */
   readonly left: readonly { readonly name: string; readonly why: string }[];
 }
 
-export interface Tally {
+export interface CopyCounts {
   copied: number;
   present: number;
 }
@@ -76,7 +76,7 @@ async function copy(source: Storage, target: Storage, signal?: AbortSignal): Pro
     { copied: 0, present: 0 },
   ];
   const left: Copied["left"][number][] = [];
-  const count = async (tally: Tally, name: string, work: () => Promise<Outcome>): Promise<void> => {
+  const count = async (tally: CopyCounts, name: string, work: () => Promise<CopyOutcome>): Promise<void> => {
     signal?.throwIfAborted();
     const outcome = await work();
     if (typeof outcome === "string") tally[outcome]++;

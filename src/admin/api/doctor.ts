@@ -6,12 +6,12 @@ import { isOnWindowsDrive, wslVersion } from "../../adapters/sandbox/wsl.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Settings } from "../../domain/settings.ts";
 import { pathRules } from "../../policy/paths.ts";
-import { checkoutPolicy, openLab, type Place, policyAt } from "../../project/project.ts";
+import { checkoutPolicy, openProject, type Place, policyAt } from "../../project/project.ts";
 import { localStorage, openStorage } from "../../project/storage.ts";
 import { withDispatcher } from "../../queue/api/dispatcher.ts";
 import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
 import { excerpt, listed } from "../../text/excerpt.ts";
-import { tryBase } from "../../verify/baseline.ts";
+import { runBaseline } from "../../verify/baseline.ts";
 
 export interface Diagnosis {
   readonly name: string;
@@ -60,21 +60,23 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
     );
   }
   const isolates = await attempt("sandbox", async () => {
-    const terms = { root: tmpdir(), stateFolder: stateFolder(env), settings: settings ?? Settings.parse({}), env };
-    const unavailable = await openSandbox({ ...terms, unsafe: false }).probe();
+    const config = { root: tmpdir(), stateFolder: stateFolder(env), settings: settings ?? Settings.parse({}), env };
+    const unavailable = await openSandbox({ ...config, unsafe: false }).probe();
     if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
     const wsl = wslVersion();
-    return [`${backendOf(terms)} works${wsl ? ` under WSL ${wsl}` : ""}`, true];
+    return [`${backendOf(config)} works${wsl ? ` under WSL ${wsl}` : ""}`, true];
   });
-  const project =
+  const opened =
     settings &&
     (await attempt("repository", async () => {
-      const lab = await openLab(options);
-      const base = await lab.repository.workingTree(pathRules(await checkoutPolicy(lab.repository.root)).forbidden);
-      const { commit } = await lab.repository.resolve("HEAD");
-      return [lab.repository.root, { lab, base, commit, policy: await policyAt(lab.repository, base) }];
+      const project = await openProject(options);
+      const base = await project.repository.workingTree(
+        pathRules(await checkoutPolicy(project.repository.root)).forbidden,
+      );
+      const { commit } = await project.repository.resolve("HEAD");
+      return [project.repository.root, { project, base, commit, policy: await policyAt(project.repository, base) }];
     }));
-  for (const folder of [stateFolder(env), ...(project ? [project.lab.repository.root] : [])])
+  for (const folder of [stateFolder(env), ...(opened ? [opened.project.repository.root] : [])])
     if (isOnWindowsDrive(folder))
       checks.push({
         name: "wsl",
@@ -84,7 +86,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       });
   if (settings) {
     await attempt("model", async () => {
-      const model = reachModel(nameModel(options, project?.policy ?? {}, settings), settings, options);
+      const model = reachModel(nameModel(options, opened?.policy ?? {}, settings), settings, options);
       const window = await model.window(signal);
       return [
         `${model.id}, ${window ? `with a window of ${window} tokens` : "not called; no server told its window"}`,
@@ -92,14 +94,18 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       ];
     });
   }
-  if (project && isolates) {
+  if (opened && isolates) {
     const failing = await attempt("checks", async () => {
-      const { lab, ...terms } = project;
-      const trial = await tryBase({ ...terms, scope: ["**"], fixes: [], criteria: [], description: "" }, lab, signal);
+      const { project, ...config } = opened;
+      const trial = await runBaseline(
+        { ...config, scope: ["**"], fixes: [], criteria: [], description: "" },
+        project,
+        signal,
+      );
       if (!trial.works)
         throw new BelayError("blocked", "environment", `${trial.message}\n${excerpt(trial.output)}`.trim(), trial.cure);
       return [
-        terms.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
+        config.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
         trial.red.length > 0 && trial,
       ];
     });

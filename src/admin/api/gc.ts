@@ -5,7 +5,7 @@ import { freeIndexes } from "../../adapters/search/gc.ts";
 import { freeCopies } from "../../adapters/workspace/gc.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Place } from "../../project/project.ts";
-import { withRecords } from "../../runs/api/run-store.ts";
+import { withRunStore } from "../../runs/api/run-store.ts";
 
 export interface GcOptions extends Place {
   /** Installed dependencies and compile caches go once they have been unused for this long. The default is 14. */
@@ -19,7 +19,7 @@ export async function gc(options: GcOptions = {}): Promise<{ freed_bytes: number
   const { olderThanDays = 14, env = process.env } = options;
   if (!(olderThanDays >= 0))
     throw new BelayError("usage", "usage", "--older-than is no number of days.", "Give 0 or more.");
-  const runs = await withRecords(options, ({ store }) => store.summaries(""));
+  const runs = await withRunStore(options, ({ store }) => store.summaries(""));
   const ended = new Set(runs.filter(({ ended_at: at }) => at !== null).map(({ run }) => run));
   const copies = await freeCopies(stateFolder(env), (name) => !ended.has(name.split("-")[0] ?? ""));
   for (const run of ended) removeProgress(stateFolder(env), run);

@@ -7,7 +7,7 @@ import { registryHosts } from "../../adapters/project/registries.ts";
 import { starterPolicy } from "../../adapters/project/starter.ts";
 import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE } from "../../domain/policy.ts";
-import { openLab, type Place } from "../../project/project.ts";
+import { openProject, type Place } from "../../project/project.ts";
 import { schema } from "./schema.ts";
 
 export interface InitOptions extends Place {
@@ -40,7 +40,7 @@ export interface Initialised {
 /** Writes a first `belay.yaml` at the repository's root. It reads the project's files and runs none of its code. */
 export async function init(options: InitOptions = {}): Promise<Initialised> {
   const { env = process.env, force = false, dryRun = false } = options;
-  const { repository, settings } = await openLab(options);
+  const { repository, settings } = await openProject(options);
   const file = join(repository.root, POLICY_FILE);
   if (!force && !dryRun && (await lstat(file).catch(() => undefined)))
     throw new BelayError(
@@ -68,6 +68,6 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
 
 /** Writes only the schema that the first line of `belay.yaml` names, as a new clone or a newer Belay needs. */
 export async function initSchema(place: Place = {}): Promise<{ readonly file: string }> {
-  const { repository } = await openLab(place);
+  const { repository } = await openProject(place);
   return { file: await writeEditorSchema(repository.root, schema("policy")) };
 }

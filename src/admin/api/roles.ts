@@ -1,11 +1,11 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Role } from "../../domain/role.ts";
 import { catalogueOf } from "../../policy/roles.ts";
-import { checkoutPolicy, openLab, type Place } from "../../project/project.ts";
+import { checkoutPolicy, openProject, type Place } from "../../project/project.ts";
 
 /** The built-in roles as this project narrows them, and its own. */
 export async function listRoles(place: Place = {}): Promise<Role[]> {
-  const { repository } = await openLab(place);
+  const { repository } = await openProject(place);
   const { roles, violations } = catalogueOf(await checkoutPolicy(repository.root));
   if (violations.length === 0) return [...roles.values()];
   throw new BelayError(

@@ -7,7 +7,7 @@ import { Morning } from "../../domain/morning.ts";
 import { Passport } from "../../domain/passport.ts";
 import { Plan } from "../../domain/plan.ts";
 import { Policy } from "../../domain/policy.ts";
-import { Message } from "../../domain/report.ts";
+import { StepMessage } from "../../domain/report.ts";
 import { Role } from "../../domain/role.ts";
 import { Run } from "../../domain/run.ts";
 import { Configuration, Prompts, ScenarioFile } from "../../domain/scenario.ts";
@@ -32,7 +32,7 @@ const SCHEMAS = new Map<string, z.ZodType>(
     verdict: Verdict,
     report: Morning,
     role: Role,
-    message: Message,
+    message: StepMessage,
   }),
 );
 

@@ -8,9 +8,9 @@ import type { Storage } from "../../project/storage.ts";
 const BATCH_BYTES = 8 * 2 ** 20;
 
 /** What became of one chain. */
-export type Outcome = "copied" | "present" | { readonly why: string };
+export type CopyOutcome = "copied" | "present" | { readonly why: string };
 
-export async function copyRun(source: Storage, target: Storage, run: string): Promise<Outcome> {
+export async function copyRun(source: Storage, target: Storage, run: string): Promise<CopyOutcome> {
   const locks = [await source.ownership.acquire(run), await target.ownership.acquire(run)];
   try {
     if (locks.includes(undefined)) return { why: "a process is working on it" };
@@ -32,7 +32,7 @@ export async function copyRun(source: Storage, target: Storage, run: string): Pr
   }
 }
 
-export async function copyStream(source: Store, target: Store, name: string): Promise<Outcome> {
+export async function copyStream(source: Store, target: Store, name: string): Promise<CopyOutcome> {
   return copyChain(name, await source.stream(name, 0), {
     read: () => target.stream(name, 0),
     write: (batch) => target.extend(name, batch),
@@ -44,7 +44,7 @@ interface Target {
   write(batch: Pick<Batch, "seq" | "events" | "head">): Promise<"written" | "fenced">;
 }
 
-async function copyChain(name: string, links: Links, target: Target): Promise<Outcome> {
+async function copyChain(name: string, links: Links, target: Target): Promise<CopyOutcome> {
   const had = await target.read();
   const fault = faultIn(name, links) ?? (had.head === "" ? undefined : faultIn(name, had, "in the target "));
   if (fault) return { why: fault };

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
 import type { Call, ToolResult } from "../../domain/effects/agent.ts";
-import type { Objection } from "../../domain/events.ts";
-import type { Action, ActionResult } from "../../domain/ports/agent.ts";
+import type { Refusal } from "../../domain/events.ts";
+import type { ActionResult, AgentAction } from "../../domain/ports/agent.ts";
 import { resultPrints } from "../../kernel/loops.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { denied, mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { canChange } from "../../policy/roles.ts";
-import type { Desk } from "../context.ts";
+import type { AgentContext } from "../context.ts";
 import { takesPath } from "../tools/catalogue.ts";
 import { judgeCall } from "../tools/guard.ts";
 
@@ -15,27 +15,27 @@ const MAX_TARGET_LETTERS = 500;
 const MAX_KEPT_LETTERS = 20_000;
 
 /** What the journal keeps of an action. */
-export function callOf(action: Action, id: string, desk: Desk): Call {
-  const target = action.command ?? (pathsOf(action, desk).join(", ") || action.title);
+export function callOf(action: AgentAction, id: string, context: AgentContext): Call {
+  const target = action.command ?? (pathsOf(action, context).join(", ") || action.title);
   return {
     id,
     tool: action.tool,
-    target: redact(target, desk.secrets).slice(0, MAX_TARGET_LETTERS),
-    args: desk.artifacts.say(redact(action.args, desk.secrets)),
+    target: redact(target, context.secrets).slice(0, MAX_TARGET_LETTERS),
+    args: context.artifacts.say(redact(action.args, context.secrets)),
   };
 }
 
 /** One action of the agent's, judged as a call of Belay's own tool would be. */
 export function actionEffect(
-  action: Action,
+  action: AgentAction,
   carryOut: (path: string) => Promise<ActionResult>,
-  desk: Desk,
+  context: AgentContext,
 ): Effect<"agent_tool"> {
   return {
     timed: true,
     isHarmless: () => true,
     async authorize(call, step) {
-      const objection = await judge(action, call, step, desk);
+      const objection = await judge(action, call, step, context);
       // What has already happened cannot be denied. The snapshot will show what it changed.
       return action.how === "told" && objection?.is !== "fatal" ? undefined : objection;
     },
@@ -45,31 +45,40 @@ export function actionEffect(
       return tool === "run_command" ? { tool_calls: 1, commands: 1 } : { tool_calls: 1 };
     },
     async execute(_call, { step }) {
-      const [path = ""] = pathsOf(action, desk);
-      const real = action.how === "file" ? await (await desk.copy(step).open()).locate(path) : undefined;
-      return { output: resultOf(action, await carryOut(real ?? path), desk) };
+      const [path = ""] = pathsOf(action, context);
+      const real = action.how === "file" ? await (await context.copy(step).open()).locate(path) : undefined;
+      return { output: resultOf(action, await carryOut(real ?? path), context) };
     },
   };
 }
 
-async function judge(action: Action, call: Call, step: string, desk: Desk): Promise<Objection | undefined> {
+async function judge(
+  action: AgentAction,
+  call: Call,
+  step: string,
+  context: AgentContext,
+): Promise<Refusal | undefined> {
   const { tool, command } = action;
   if (command !== undefined) {
-    const objection = await judgeCall({ ...call, target: command }, step, desk);
-    if (objection || mayName(desk.authority(step), command)) return objection;
+    const objection = await judgeCall({ ...call, target: command }, step, context);
+    if (objection || mayName(context.authority(step), command)) return objection;
     return denied("Only the checks may use the shell's operators. Run one allowed command at a time.");
   }
   const objections = [];
-  for (const target of pathsOf(action, desk))
-    objections.push(await judgeCall({ ...call, tool: takesPath(tool) ? tool : "search", target }, step, desk));
+  for (const target of pathsOf(action, context))
+    objections.push(await judgeCall({ ...call, tool: takesPath(tool) ? tool : "search", target }, step, context));
   return objections.find((each) => each?.is === "fatal") ?? objections.find(Boolean);
 }
 
-function pathsOf({ paths }: Action, { grant: { repository: root } }: Desk): string[] {
+function pathsOf({ paths }: AgentAction, { grant: { repository: root } }: AgentContext): string[] {
   return [...new Set(paths.map((path) => posix.relative(root, posix.resolve(root, path)) || "."))];
 }
 
-function resultOf(action: Action, { failed, text }: ActionResult, { artifacts, secrets }: Desk): ToolResult {
+function resultOf(
+  action: AgentAction,
+  { failed, text }: ActionResult,
+  { artifacts, secrets }: AgentContext,
+): ToolResult {
   // Some agents do not say what a call gave. Two such calls are not known to have given the same.
   const { result, gist } = resultPrints(text || action.args);
   return {

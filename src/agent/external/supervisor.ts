@@ -1,12 +1,12 @@
 import type { Call, Fault } from "../../domain/effects/agent.ts";
 import type { EffectName, Output, Request } from "../../domain/effects.ts";
 import { fingerprint } from "../../domain/hash.ts";
-import type { Door } from "../../domain/ports/agent.ts";
+import type { AgentGate } from "../../domain/ports/agent.ts";
 import type { Reason } from "../../domain/reason.ts";
-import type { Effect, Occasion, Passage } from "../../kernel/workflow.ts";
+import type { Effect, EffectContext, EffectResult } from "../../kernel/workflow.ts";
 import { redact } from "../../policy/redact.ts";
 import { canChange } from "../../policy/roles.ts";
-import type { Desk } from "../context.ts";
+import type { AgentContext } from "../context.ts";
 import { modelEffect, spendOf } from "../model-effect.ts";
 import { judgeProgress, NO_PROGRESS, withResult } from "../progress.ts";
 import { affordableOutput } from "../turn.ts";
@@ -18,9 +18,9 @@ const WARNING =
   "Warning: you are going in circles, with the same calls or results as before. Try something different, or ask your question. If this goes on, the run is stopped.";
 
 /** Takes all that an agent asks for in one turn through the door, and halts it when going on is of no use. */
-export class Keeper implements Door {
-  readonly #desk: Desk;
-  readonly #occasion: Occasion;
+export class AgentSupervisor implements AgentGate {
+  readonly #context: AgentContext;
+  readonly #occasion: EffectContext;
   readonly #halt = new AbortController();
   readonly #requests = new Set<Promise<unknown>>();
   /** No snapshot is taken of a live copy, so the last edit of each path stands for the tree. */
@@ -35,8 +35,8 @@ export class Keeper implements Door {
   /** What the door itself threw. */
   failure?: { readonly error: unknown };
 
-  constructor(desk: Desk, occasion: Occasion) {
-    this.#desk = desk;
+  constructor(context: AgentContext, occasion: EffectContext) {
+    this.#context = context;
     this.#occasion = occasion;
   }
 
@@ -50,25 +50,27 @@ export class Keeper implements Door {
     return last?.fault === "refused" && this.#isAnswered && !this.halted.aborted ? undefined : last;
   }
 
-  async request(...[{ promptTokens, maxOutputTokens: asked }, send]: Parameters<Door["request"]>): Promise<boolean> {
-    const [desk, { step }] = [this.#desk, this.#occasion];
-    const { model } = desk.conversation(step);
-    const affordable = (): number => affordableOutput({ promptTokens, outputTokens: Infinity }, model, desk.means());
+  async request(
+    ...[{ promptTokens, maxOutputTokens: asked }, send]: Parameters<AgentGate["request"]>
+  ): Promise<boolean> {
+    const [context, { step }] = [this.#context, this.#occasion];
+    const { model } = context.conversation(step);
+    const affordable = (): number => affordableOutput({ promptTokens, outputTokens: Infinity }, model, context.means());
     // Near the end of the budget, what another request has reserved may yet come back.
     while (this.#requests.size > 0 && affordable() < (this.#requests.size + 1) * (promptTokens + asked))
       await Promise.race(this.#requests);
-    const spent = desk.beforeAsking?.(step);
+    const spent = context.beforeAsking?.(step);
     if (spent?.is === "fatal") this.#end(spent.reason);
 
     const input = { model: model.id, promptTokens, maxOutputTokens: Math.min(asked, affordable()) };
     const effect: Effect<"gateway"> = {
       timed: true,
-      reserve: modelEffect(desk).reserve,
+      reserve: modelEffect(context).reserve,
       async execute({ maxOutputTokens }, { signal }) {
         const exchange = await send(maxOutputTokens, signal);
         if ("tokens" in exchange) return { output: exchange, spent: spendOf(exchange.tokens, model.price) };
         const billed = { input: exchange.fault === "transient" ? promptTokens : 0, output: 0 };
-        const output = { ...exchange, message: redact(exchange.message, desk.secrets) };
+        const output = { ...exchange, message: redact(exchange.message, context.secrets) };
         return { output, spent: spendOf(billed, model.price) };
       },
     };
@@ -79,15 +81,15 @@ export class Keeper implements Door {
     return output !== undefined;
   }
 
-  async use(...[action, carryOut]: Parameters<Door["use"]>): ReturnType<Door["use"]> {
-    const call = callOf(action, `a${++this.#calls}`, this.#desk);
+  async use(...[action, carryOut]: Parameters<AgentGate["use"]>): ReturnType<AgentGate["use"]> {
+    const call = callOf(action, `a${++this.#calls}`, this.#context);
     const request = { effect: "agent_tool", input: { ...call, how: action.how } } as const;
-    const { output, objection } = await this.#pass(request, actionEffect(action, carryOut, this.#desk));
+    const { output, objection } = await this.#pass(request, actionEffect(action, carryOut, this.#context));
     if (!output) return { refusal: objection && "why" in objection ? objection.why : "The run has stopped." };
     return action.how === "file" ? {} : { warning: this.#watch(call, output) };
   }
 
-  async #pass<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<Passage<K>> {
+  async #pass<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<EffectResult<K>> {
     if (this.halted.aborted) return {};
     try {
       const passage = await this.#occasion.act(request, effect);

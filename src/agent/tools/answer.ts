@@ -2,8 +2,8 @@ import type { Call, ToolResult } from "../../domain/effects/agent.ts";
 import { resultPrints } from "../../kernel/loops.ts";
 import type { Authority } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
-import type { Desk, Line } from "../context.ts";
-import type { Copy } from "../copy.ts";
+import type { AgentContext, ModelContext } from "../context.ts";
+import type { WorkingCopy } from "../copy.ts";
 import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
@@ -17,11 +17,11 @@ export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report">
 };
 
 /** What a tool is handed besides its arguments. */
-export interface Use {
-  readonly desk: Desk;
+export interface ToolContext {
+  readonly context: AgentContext;
   readonly step: string;
   readonly call: Call;
-  readonly copy: Copy;
+  readonly copy: WorkingCopy;
   readonly authority: Authority;
   /** The most that the result's data may take. */
   readonly maxBytes: number;
@@ -30,7 +30,7 @@ export interface Use {
 
 export function resultOf(
   { note, data, log, ...rest }: Answer,
-  { artifacts, secrets }: Pick<Line, "artifacts" | "secrets">,
+  { artifacts, secrets }: Pick<ModelContext, "artifacts" | "secrets">,
 ): ToolResult {
   const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
   const { result, gist } = resultPrints(log || data?.text || note);

@@ -1,9 +1,9 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
-import type { Desk } from "../context.ts";
-import { resultBytes, roomFor } from "../window.ts";
-import { type Answer, failed, resultOf, type Use } from "./answer.ts";
+import type { AgentContext } from "../context.ts";
+import { resultBytes, windowSpaceFor } from "../window.ts";
+import { type Answer, failed, resultOf, type ToolContext } from "./answer.ts";
 import type { Args, ToolName } from "./catalogue.ts";
 import { judgeCall, judgeEdit } from "./guard.ts";
 import { listFiles, readFile, search } from "./reading.ts";
@@ -13,7 +13,10 @@ import { runCommand } from "./running.ts";
 import { withSyntaxErrors } from "./syntax.ts";
 import { deleteFile, editFile, writeFile } from "./writing.ts";
 
-type Handler<T extends ToolName> = (args: Args<T>, use: Use & { readonly answer?: string }) => Promise<Answer>;
+type Handler<T extends ToolName> = (
+  args: Args<T>,
+  toolContext: ToolContext & { readonly answer?: string },
+) => Promise<Answer>;
 
 const HANDLERS: { readonly [T in ToolName]: Handler<T> } = {
   read_file: readFile,
@@ -36,31 +39,31 @@ const INTERRUPTED: Answer = {
 };
 
 /** One call of an agent's tool. */
-export function toolEffect(desk: Desk): Effect<"tool"> {
+export function toolEffect(context: AgentContext): Effect<"tool"> {
   return {
     timed: true,
     isHarmless: ({ tool }) => !canChange(tool) && tool !== "remember",
-    authorize: (call, step) => judgeCall(call, step, desk),
+    authorize: (call, step) => judgeCall(call, step, context),
     reserve({ tool }, step) {
       if (tool === "run_command") return { tool_calls: 1, commands: 1 };
-      const { brief, invalidReports } = desk.conversation(step);
+      const { brief, invalidReports } = context.conversation(step);
       const plansAgain = tool === "finish" && brief.role.output_schema === "plan" && invalidReports > 0;
       return plansAgain ? { tool_calls: 1, replans: 1 } : { tool_calls: 1 };
     },
     async execute(call, { step, answer, signal }) {
-      const [authority, talk] = [desk.authority(step), desk.conversation(step)];
-      if (authority.policy.level === PROPOSES && canChange(call.tool)) return { output: resultOf(PROPOSED, desk) };
-      const maxBytes = resultBytes(talk, roomFor(talk));
+      const [authority, conversation] = [context.authority(step), context.conversation(step)];
+      if (authority.policy.level === PROPOSES && canChange(call.tool)) return { output: resultOf(PROPOSED, context) };
+      const maxBytes = resultBytes(conversation, windowSpaceFor(conversation));
       // The arguments passed their tool's schema when the reply was read.
       const handler = (call.tool === "finish" ? finish : HANDLERS[call.tool as ToolName]) as Handler<ToolName>;
-      const args = JSON.parse(await desk.artifacts.text(call.args));
-      const use = { desk, step, call, copy: desk.copy(step), authority, maxBytes, answer, signal };
-      const result = await handler(args, use).catch(unrecordable);
-      return { output: resultOf(await withSyntaxErrors(result, use), desk) };
+      const args = JSON.parse(await context.artifacts.text(call.args));
+      const toolContext = { context, step, call, copy: context.copy(step), authority, maxBytes, answer, signal };
+      const result = await handler(args, toolContext).catch(unrecordable);
+      return { output: resultOf(await withSyntaxErrors(result, toolContext), context) };
     },
-    check: ({ edit }, step) => edit && judgeEdit(edit, desk.authority(step)),
+    check: ({ edit }, step) => edit && judgeEdit(edit, context.authority(step)),
     // A read or a write can simply be made again. A command is the agent's to repeat.
-    reconcile: async ({ tool }) => (tool === "run_command" ? resultOf(INTERRUPTED, desk) : undefined),
+    reconcile: async ({ tool }) => (tool === "run_command" ? resultOf(INTERRUPTED, context) : undefined),
   };
 }
 

@@ -1,9 +1,9 @@
 import type { Call, Edit } from "../../domain/effects/agent.ts";
-import type { Objection } from "../../domain/events.ts";
+import type { Refusal } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
 import { canChange, PROPOSES } from "../../policy/roles.ts";
-import type { Desk } from "../context.ts";
+import type { AgentContext } from "../context.ts";
 import { takesPath } from "./catalogue.ts";
 import { nearestFiles } from "./problems.ts";
 import { LOG } from "./reading.ts";
@@ -11,21 +11,21 @@ import { LOG } from "./reading.ts";
 const OUTSIDE = /^(\.\.|~)(\/|$)/;
 
 /** Before a call runs. */
-export async function judgeCall(call: Call, step: string, desk: Desk): Promise<Objection | undefined> {
+export async function judgeCall(call: Call, step: string, context: AgentContext): Promise<Refusal | undefined> {
   const { id, tool, target, problem } = call;
   if (problem) return { is: "invalid", why: problem };
-  const authority = desk.authority(step);
+  const authority = context.authority(step);
   const onTarget = tool === "run_command" ? judgeCommand(authority, target) : judgePath(authority, tool, target);
   // An attempt at something forbidden ends the run even when the tool was not on offer.
   const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
   if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
-    const [nearest] = await nearestFiles(target, { copy: desk.copy(step), authority });
+    const [nearest] = await nearestFiles(target, { copy: context.copy(step), authority });
     return denied(`${objection.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
   }
   if (objection) return objection;
 
   if (isAboutFiles(tool, target)) {
-    const real = await (await desk.copy(step).open()).locate(target);
+    const real = await (await context.copy(step).open()).locate(target);
     const behindLink =
       real === target ? undefined : judgePath(authority, tool, real === undefined ? ".." : real || ".");
     if (behindLink) return behindLink;
@@ -33,7 +33,7 @@ export async function judgeCall(call: Call, step: string, desk: Desk): Promise<O
   const question =
     tool === "ask_human"
       ? ({ kind: "question", needs: "input", subject: { question: target, call: id } } as const)
-      : canChange(tool) && authority.policy.level > PROPOSES && desk.beforeWriting(step);
+      : canChange(tool) && authority.policy.level > PROPOSES && context.beforeWriting(step);
   return question ? { is: "held", question } : undefined;
 }
 
@@ -42,7 +42,7 @@ export function judgeEdit(
   { touched, lines, tree }: Edit,
   authority: Authority,
   undone = "All that it changed",
-): Objection | undefined {
+): Refusal | undefined {
   const objection = judgeWrites(authority, touched);
   if (objection) return objection.is === "denied" ? denied(`${undone} was undone. ${objection.why}`) : objection;
   if (lines > authority.maxDiffLines)
@@ -59,7 +59,7 @@ function isAboutFiles(tool: string, target: string): boolean {
   return takesPath(tool) && !(tool === "read_file" && target.startsWith(LOG));
 }
 
-function judgePath(authority: Authority, tool: string, path: string): Objection | undefined {
+function judgePath(authority: Authority, tool: string, path: string): Refusal | undefined {
   if (!isAboutFiles(tool, path)) return undefined;
   if (OUTSIDE.test(path)) return denied("That path leads out of the repository. Use a path relative to its root.");
   // An edit shows the lines around it, so it is a read as well.

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
 import type { FileProblem } from "../../domain/ports/workspace.ts";
-import { type Answer, failed, type Use } from "./answer.ts";
+import { type Answer, failed, type ToolContext } from "./answer.ts";
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 const NEAREST = 3;
@@ -17,17 +17,17 @@ const WORDS: Readonly<Record<FileProblem["problem"], string>> = {
 };
 
 /** Why the call's file cannot be used. */
-export async function problemWith({ problem }: FileProblem, use: Use): Promise<Answer> {
-  const { target } = use.call;
+export async function problemWith({ problem }: FileProblem, toolContext: ToolContext): Promise<Answer> {
+  const { target } = toolContext.call;
   if (problem !== "missing") return failed(`${target} ${WORDS[problem]}`);
-  const data = { source: "the nearest names", text: (await nearestFiles(target, use)).join("\n") };
+  const data = { source: "the nearest names", text: (await nearestFiles(target, toolContext)).join("\n") };
   return { ...failed(`${target} ${WORDS.missing} Use one of these, or find it with list_files or search.`), data };
 }
 
 /** Small models make up a root, add a line number or invent a name, and do not take the advice to look. */
 export async function nearestFiles(
   path: string,
-  { copy, authority }: Pick<Use, "copy" | "authority">,
+  { copy, authority }: Pick<ToolContext, "copy" | "authority">,
 ): Promise<string[]> {
   const given = path.slice(-COMPARED_CHARS).replace(/(:\d+)+$/, "");
   const gap = (file: string): number =>

@@ -64,4 +64,4 @@ export const PRODUCTS = {
   audit: z.object({ unmet: remarks, differences: remarks, decisions: remarks }),
 } satisfies Record<Product, z.ZodType>;
 
-export type Handed<P extends Product> = z.infer<(typeof PRODUCTS)[P]>;
+export type FinishArguments<P extends Product> = z.infer<(typeof PRODUCTS)[P]>;

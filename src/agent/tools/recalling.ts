@@ -1,9 +1,13 @@
 import type { Viewpoint } from "../../memory/knowledge.ts";
-import { type Answer, failed, type Use } from "./answer.ts";
+import { type Answer, failed, type ToolContext } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
 
-export async function recall({ query }: Args<"recall">, use: Use): Promise<Answer> {
-  const passages = await use.desk.knowledge.search(query, await viewpointOf(use), use.maxBytes);
+export async function recall({ query }: Args<"recall">, toolContext: ToolContext): Promise<Answer> {
+  const passages = await toolContext.context.knowledge.search(
+    query,
+    await viewpointOf(toolContext),
+    toolContext.maxBytes,
+  );
   if (passages.length === 0)
     return { status: "ok", note: "Nothing in the project's memory, documents or history is about that." };
   const text = passages.map(({ source, text }) => `[${source}]\n${text}`).join("\n\n");
@@ -14,16 +18,16 @@ export async function recall({ query }: Args<"recall">, use: Use): Promise<Answe
   };
 }
 
-export async function remember(record: Args<"remember">, use: Use): Promise<Answer> {
-  const { desk, step } = use;
-  const proposal = { ...record, run: desk.run, owner: desk.conversation(step).brief.role.role_id };
-  const result = await desk.knowledge.propose(proposal, await viewpointOf(use));
+export async function remember(record: Args<"remember">, toolContext: ToolContext): Promise<Answer> {
+  const { context, step } = toolContext;
+  const proposal = { ...record, run: context.run, owner: context.conversation(step).brief.role.role_id };
+  const result = await context.knowledge.propose(proposal, await viewpointOf(toolContext));
   return "refused" in result
     ? failed(result.refused)
     : { status: "ok", note: `Proposed as ${result.id}. It counts once a person verifies it.` };
 }
 
-async function viewpointOf({ desk, copy, authority }: Use): Promise<Viewpoint> {
+async function viewpointOf({ context, copy, authority }: ToolContext): Promise<Viewpoint> {
   await copy.rebuild();
-  return { ...desk.grant.base, readable: authority.paths.readable };
+  return { ...context.grant.base, readable: authority.paths.readable };
 }

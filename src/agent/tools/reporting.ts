@@ -7,20 +7,22 @@ import { redact } from "../../policy/redact.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
 import { admissionsIn, statedItems } from "../admissions.ts";
 import { locate } from "../evidence.ts";
-import type { Answer, Use } from "./answer.ts";
+import type { Answer, ToolContext } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
-import type { Handed, Quotation } from "./products.ts";
+import type { FinishArguments, Quotation } from "./products.ts";
 
-type Draft = Omit<Report, "text" | "evidence"> & { readonly evidence?: Evidence[] };
+type ReportDraft = Omit<Report, "text" | "evidence"> & { readonly evidence?: Evidence[] };
 
 /** Collects the faults of a report while it is read. */
-interface Reading extends Use {
+interface ReportContext extends ToolContext {
   readonly faults: string[];
   found(quotations?: readonly Quotation[]): Promise<Evidence[]>;
 }
 
-const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) => Promise<Draft> } = {
-  async change({ summary, assumptions, not_done: given }, { desk: { secrets } }) {
+const READERS: {
+  readonly [P in Product]: (handed: FinishArguments<P>, reading: ReportContext) => Promise<ReportDraft>;
+} = {
+  async change({ summary, assumptions, not_done: given }, { context: { secrets } }) {
     const listed = statedItems(given ?? []);
     const items = listed.length > 0 ? listed : admissionsIn(summary);
     const notDone = given === undefined && items.length === 0 ? undefined : items.map((item) => redact(item, secrets));
@@ -33,8 +35,8 @@ const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) 
     evidence: await found(evidence),
   }),
 
-  async plan(handed, { desk, faults }) {
-    const checked = desk.checkPlan(Plan.parse(handed));
+  async plan(handed, { context, faults }) {
+    const checked = context.checkPlan(Plan.parse(handed));
     if ("violations" in checked) faults.push(...checked.violations);
     return { summary: handed.goal, plan: "plan" in checked ? checked.plan : undefined };
   },
@@ -42,8 +44,8 @@ const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) 
   findings: async (handed, reading) => ({ ...handed, ...(await findingsIn(handed, reading)) }),
 
   async exam(handed, reading) {
-    const { desk, authority, faults } = reading;
-    const base = await desk.repository.list(desk.grant.base.tree);
+    const { context, authority, faults } = reading;
+    const base = await context.repository.list(context.grant.base.tree);
     const tests = handed.tests?.map(({ path: given, content }) => {
       const path = posix.normalize(given.trim());
       if (base.has(path)) faults.push(`${path} exists already; give a new file.`);
@@ -51,7 +53,7 @@ const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) 
         faults.push(`${path} is not named and placed like a test.`);
       else if (!authority.paths.writable(path) || !authority.planned(path))
         faults.push(`${path} is outside your step's paths.`);
-      return { path, content: desk.artifacts.put(Buffer.from(content)) };
+      return { path, content: context.artifacts.put(Buffer.from(content)) };
     });
     return { ...handed, ...(await findingsIn(handed, reading)), tests };
   },
@@ -82,26 +84,26 @@ const READERS: { readonly [P in Product]: (handed: Handed<P>, reading: Reading) 
 };
 
 /** A valid report is only a claim: the workflow checks it, and then gives this call its result. */
-export function finish(handed: unknown, use: Use): Promise<Answer> {
-  const read = READERS[use.desk.conversation(use.step).brief.role.output_schema] as (
+export function finish(handed: unknown, toolContext: ToolContext): Promise<Answer> {
+  const read = READERS[toolContext.context.conversation(toolContext.step).brief.role.output_schema] as (
     handed: unknown,
-    reading: Reading,
-  ) => Promise<Draft>;
-  return reportOn(use, "", (reading) => read(handed, reading));
+    reading: ReportContext,
+  ) => Promise<ReportDraft>;
+  return reportOn(toolContext, "", (reading) => read(handed, reading));
 }
 
-export function requestReplan({ reason, evidence }: Args<"request_replan">, use: Use): Promise<Answer> {
-  return reportOn(use, "The planner is asked for a new plan.", async ({ found, faults }) => {
+export function requestReplan({ reason, evidence }: Args<"request_replan">, toolContext: ToolContext): Promise<Answer> {
+  return reportOn(toolContext, "The planner is asked for a new plan.", async ({ found, faults }) => {
     const facts = await found(evidence);
-    const refusal = faults.length === 0 && use.desk.beforeReplanning(facts);
+    const refusal = faults.length === 0 && toolContext.context.beforeReplanning(facts);
     if (refusal) faults.push(refusal);
     return { summary: reason, evidence: facts };
   });
 }
 
 async function findingsIn(
-  { claims = [], evidence }: Handed<"exam">,
-  reading: Reading,
+  { claims = [], evidence }: FinishArguments<"exam">,
+  reading: ReportContext,
 ): Promise<{ claims: Claim[]; evidence: Evidence[] }> {
   const { found, faults, authority } = reading;
   const checked = [];
@@ -112,22 +114,26 @@ async function findingsIn(
   return { claims: checked, evidence: [...(await found(evidence)), ...checked.flatMap((claim) => claim.evidence)] };
 }
 
-async function reportOn(use: Use, note: string, read: (reading: Reading) => Promise<Draft>): Promise<Answer> {
-  const { desk, copy, authority } = use;
+async function reportOn(
+  toolContext: ToolContext,
+  note: string,
+  read: (reading: ReportContext) => Promise<ReportDraft>,
+): Promise<Answer> {
+  const { context, copy, authority } = toolContext;
   const faults: string[] = [];
   const found = async (quotations: readonly Quotation[] = []): Promise<Evidence[]> => {
     if (quotations.length === 0) return [];
-    const [tree, task] = [await copy.rebuild(), await desk.artifacts.text(desk.grant.task.body)];
-    const sources = { repository: desk.repository, tree, task, readable: authority.paths.readable };
+    const [tree, task] = [await copy.rebuild(), await context.artifacts.text(context.grant.task.body)];
+    const sources = { repository: context.repository, tree, task, readable: authority.paths.readable };
     const results = await Promise.all(quotations.map((quotation) => locate(quotation, sources)));
     faults.push(...results.filter((result) => typeof result === "string"));
     return results
       .filter((result) => typeof result !== "string")
-      .map(({ ref, quote }) => ({ ref, quote: redact(quote, desk.secrets) }));
+      .map(({ ref, quote }) => ({ ref, quote: redact(quote, context.secrets) }));
   };
-  const draft = await read({ ...use, faults, found });
+  const draft = await read({ ...toolContext, faults, found });
   if (faults.length > 0) return { status: "invalid", note: `Mend this and call again. ${faults.join(" ")}` };
-  const text = desk.artifacts.put(Buffer.from(redact(textOf(draft), desk.secrets)));
+  const text = context.artifacts.put(Buffer.from(redact(textOf(draft), context.secrets)));
   return { status: "ok", note, report: { ...draft, evidence: draft.evidence ?? [], text } };
 }
 
@@ -141,7 +147,7 @@ function textOf({
   assumptions = [],
   open_questions: open = [],
   not_done: notDone = [],
-}: Draft): string {
+}: ReportDraft): string {
   const quoted = ({ ref, quote }: Evidence): string => `${ref}: ${quote}`;
   return [
     ...(tests.length > 0

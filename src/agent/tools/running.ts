@@ -5,7 +5,7 @@ import { argvFor, runsCheck, usesOnlyFiles } from "../../policy/commands.ts";
 import { isSnapshot } from "../../policy/generated.ts";
 import { redact } from "../../policy/redact.ts";
 import { listed } from "../../text/excerpt.ts";
-import { type Answer, fitting, type Use } from "./answer.ts";
+import { type Answer, fitting, type ToolContext } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
 import { LOG } from "./reading.ts";
 
@@ -24,16 +24,16 @@ const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
   service: "needs a service that never got ready",
 };
 
-export async function runCommand(_args: Args<"run_command">, use: Use): Promise<Answer> {
-  const { desk, copy, call, authority } = use;
+export async function runCommand(_args: Args<"run_command">, toolContext: ToolContext): Promise<Answer> {
+  const { context, copy, call, authority } = toolContext;
   const workspace = await copy.open();
   const isCheck = runsCheck(call.target, authority.checks);
-  const result = await execute(workspace, isCheck, use);
+  const result = await execute(workspace, isCheck, toolContext);
   const { edit, generated, inSubmodules } = await copy.changes(
     workspace,
-    isCheck ? (path) => !isSnapshot(path) : desk.isGenerated(),
+    isCheck ? (path) => !isSnapshot(path) : context.isGenerated(),
   );
-  const log = redact(stripVTControlCharacters(result.output), desk.secrets).replace(LONG_LINE, "$&\n").trimEnd();
+  const log = redact(stripVTControlCharacters(result.output), context.secrets).replace(LONG_LINE, "$&\n").trimEnd();
   const notes = [
     endingOf(result),
     edit && `It changed ${listed(edit.touched, MAX_NAMED)}.`,
@@ -46,22 +46,22 @@ export async function runCommand(_args: Args<"run_command">, use: Use): Promise<
     status: isExit && result.exitCode === 0 && inSubmodules.length === 0 ? "ok" : "error",
     exitCode: isExit ? result.exitCode : undefined,
     note: notes.filter(Boolean).join(" "),
-    data: log ? { source: "the command's output", text: ends(log, use.maxBytes, LOG + call.id) } : undefined,
+    data: log ? { source: "the command's output", text: ends(log, toolContext.maxBytes, LOG + call.id) } : undefined,
     log,
     edit,
   };
 }
 
 /** A build that fails stops a check. Any other command still runs, since the agent needs its shell to fix the build. */
-async function execute(workspace: Workspace, isCheck: boolean, use: Use): Promise<CommandResult> {
+async function execute(workspace: Workspace, isCheck: boolean, toolContext: ToolContext): Promise<CommandResult> {
   const {
-    desk: { shell },
+    context: { shell },
     copy,
     call,
     step,
     authority,
     signal,
-  } = use;
+  } = toolContext;
   const build = isCheck || !usesOnlyFiles(call.target);
   const { setting, failure } = await shell.prepare(workspace, copy.tree, signal, { build });
   if (failure && isCheck) return failure;

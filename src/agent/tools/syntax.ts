@@ -1,7 +1,7 @@
 import { type ParseError, parse } from "jsonc-parser";
 import type { Edit } from "../../domain/effects/agent.ts";
 import { firstSyntaxError, languageOf } from "../../verify/syntax/parse.ts";
-import type { Answer, Use } from "./answer.ts";
+import type { Answer, ToolContext } from "./answer.ts";
 
 const MAX_FILES = 20;
 const PYTHON_TIMEOUT_MS = 10_000;
@@ -11,30 +11,31 @@ try: compile(sys.stdin.buffer.read(), "file", "exec")
 except SyntaxError as error: print(error.lineno or 1, error.msg)`;
 
 /** Adds to a tool's result the files that its edit broke, so that the agent need not run the tests to find out. */
-export async function withSyntaxErrors(answer: Answer, use: Use): Promise<Answer> {
-  const errors = answer.edit ? await brokenBy(answer.edit, use) : [];
+export async function withSyntaxErrors(answer: Answer, toolContext: ToolContext): Promise<Answer> {
+  const errors = answer.edit ? await brokenBy(answer.edit, toolContext) : [];
   return errors.length === 0 ? answer : { ...answer, note: `${answer.note} ${errors.join(" ")} Fix that first.` };
 }
 
-async function brokenBy({ tree, touched }: Edit, use: Use): Promise<string[]> {
-  const { repository, grant } = use.desk;
+async function brokenBy({ tree, touched }: Edit, toolContext: ToolContext): Promise<string[]> {
+  const { repository, grant } = toolContext.context;
   const paths = touched.filter((path) => languageOf(path) || path.endsWith(".json")).slice(0, MAX_FILES);
   if (paths.length === 0) return [];
   const errors = [];
   for (const [path, content] of await repository.read(tree, paths)) {
-    const error = await errorIn(path, content, use);
+    const error = await errorIn(path, content, toolContext);
     if (!error) continue;
     // A file that did not parse on the base either uses syntax that the parser lacks.
     const original = (await repository.read(grant.base.tree, [path])).get(path);
-    if (!original || !(await errorIn(path, original, use))) errors.push(`Now ${path} does not parse (${error}).`);
+    if (!original || !(await errorIn(path, original, toolContext)))
+      errors.push(`Now ${path} does not parse (${error}).`);
   }
   return errors;
 }
 
-async function errorIn(path: string, content: Buffer, use: Use): Promise<string | undefined> {
+async function errorIn(path: string, content: Buffer, toolContext: ToolContext): Promise<string | undefined> {
   const text = new TextDecoder().decode(content);
   if (path.endsWith(".json")) return jsonError(text);
-  const compiled = path.endsWith(".py") ? await compilePython(text, use) : undefined;
+  const compiled = path.endsWith(".py") ? await compilePython(text, toolContext) : undefined;
   if (compiled !== undefined)
     return /^\d+ .*/m
       .exec(compiled)?.[0]
@@ -51,7 +52,10 @@ function jsonError(text: string): string | undefined {
 }
 
 /** What the project's own Python printed, or undefined if there is none. */
-async function compilePython(stdin: string, { desk: { shell }, copy, signal }: Use): Promise<string | undefined> {
+async function compilePython(
+  stdin: string,
+  { context: { shell }, copy, signal }: ToolContext,
+): Promise<string | undefined> {
   const { setting } = await shell.prepare(await copy.peek(), copy.tree, signal, { build: false });
   const argv = ["python3", "-I", "-S", "-W", "ignore", "-c", COMPILE_PYTHON];
   const { end, exitCode, output } = await shell.sandbox.run(

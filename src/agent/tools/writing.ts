@@ -4,16 +4,19 @@ import { MARK } from "../../policy/redact.ts";
 import { elisionIn } from "../../verify/rules/elision.ts";
 import { applyEdit } from "../edit.ts";
 import { rewrite } from "../rewrite.ts";
-import { type Answer, failed, fitting, type Use } from "./answer.ts";
+import { type Answer, failed, fitting, type ToolContext } from "./answer.ts";
 import type { Args } from "./catalogue.ts";
 import { MAX_FILE_BYTES, problemWith } from "./problems.ts";
 
 const OVERWRITES_SECRET = failed(`${MARK} stands for a secret that you were not shown. Edit around its line instead.`);
 
-export async function editFile({ old_text: before, new_text: after }: Args<"edit_file">, use: Use): Promise<Answer> {
-  const path = use.call.target;
-  const original = await (await use.copy.open()).read(path, MAX_FILE_BYTES);
-  if ("problem" in original) return problemWith(original, use);
+export async function editFile(
+  { old_text: before, new_text: after }: Args<"edit_file">,
+  toolContext: ToolContext,
+): Promise<Answer> {
+  const path = toolContext.call.target;
+  const original = await (await toolContext.copy.open()).read(path, MAX_FILE_BYTES);
+  if ("problem" in original) return problemWith(original, toolContext);
   if (!isText(original) && (original.includes(0) || /\P{ASCII}/u.test(after))) {
     const advice = original.includes(0)
       ? "It cannot be edited here."
@@ -23,20 +26,21 @@ export async function editFile({ old_text: before, new_text: after }: Args<"edit
   const edited = applyEdit(original, before, after);
   const quote = (text: string): Answer["data"] => ({
     source: path,
-    text: fitting(text.split("\n"), use.maxBytes).join("\n"),
+    text: fitting(text.split("\n"), toolContext.maxBytes).join("\n"),
   });
   if ("problem" in edited) return { ...failed(`${path} was not changed.`), data: quote(edited.problem) };
   if (after.includes(MARK) && !original.includes(MARK)) return OVERWRITES_SECRET;
   const answer =
     elided(original, String(edited.content)) ??
-    (await change(use, "Edited", (workspace) => workspace.write(path, edited.content)));
+    (await change(toolContext, "Edited", (workspace) => workspace.write(path, edited.content)));
   return answer.edit ? { ...answer, data: quote(edited.region) } : answer;
 }
 
-export async function writeFile({ content }: Args<"write_file">, use: Use): Promise<Answer> {
-  const path = use.call.target;
-  const original = await (await use.copy.open()).read(path, MAX_FILE_BYTES);
-  if ("problem" in original) return change(use, "Wrote", (workspace) => workspace.write(path, Buffer.from(content)));
+export async function writeFile({ content }: Args<"write_file">, toolContext: ToolContext): Promise<Answer> {
+  const path = toolContext.call.target;
+  const original = await (await toolContext.copy.open()).read(path, MAX_FILE_BYTES);
+  if ("problem" in original)
+    return change(toolContext, "Wrote", (workspace) => workspace.write(path, Buffer.from(content)));
   if (!isText(original)) {
     return failed(
       `${path} is not UTF-8 text, so rewriting it would corrupt it. Use edit_file, on lines that are ASCII.`,
@@ -44,7 +48,9 @@ export async function writeFile({ content }: Args<"write_file">, use: Use): Prom
   }
   if (content.includes(MARK) && !original.includes(MARK)) return OVERWRITES_SECRET;
   const text = rewrite(String(original), content);
-  return elided(original, text) ?? change(use, "Wrote", (workspace) => workspace.write(path, Buffer.from(text)));
+  return (
+    elided(original, text) ?? change(toolContext, "Wrote", (workspace) => workspace.write(path, Buffer.from(text)))
+  );
 }
 
 /** UTF-16 without a byte-order mark is valid UTF-8, but for its NUL bytes. */
@@ -58,20 +64,20 @@ function elided(before: Buffer, after: string): Answer | undefined {
   );
 }
 
-export function deleteFile(_args: Args<"delete_file">, use: Use): Promise<Answer> {
-  return change(use, "Deleted", (workspace) => workspace.remove(use.call.target));
+export function deleteFile(_args: Args<"delete_file">, toolContext: ToolContext): Promise<Answer> {
+  return change(toolContext, "Deleted", (workspace) => workspace.remove(toolContext.call.target));
 }
 
 async function change(
-  use: Use,
+  toolContext: ToolContext,
   verb: string,
   work: (workspace: Workspace) => Promise<FileProblem | undefined>,
 ): Promise<Answer> {
-  const [{ copy }, path] = [use, use.call.target];
+  const [{ copy }, path] = [toolContext, toolContext.call.target];
   const workspace = await copy.open();
   const real = (await workspace.locate(path)) ?? path;
   const problem = await work(workspace);
-  if (problem) return problemWith(problem, use);
+  if (problem) return problemWith(problem, toolContext);
   const edit = await copy.written(workspace, [...new Set([path, real])]);
   return edit
     ? { status: "ok", note: `${verb} ${path}.`, edit }

@@ -3,14 +3,17 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Reason } from "../../domain/reason.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import { type Candidate, openAdmissions, whyNotAdmitted } from "../admission.ts";
-import type { Change } from "../state.ts";
+import { type AgentConfiguration, openAdmissions, whyNotAdmitted } from "../admission.ts";
+import type { ChangeState } from "../state.ts";
 import { versionsOf } from "./prompts.ts";
 
-type Terms = Pick<Grant, "repository" | "models" | "agent" | "prompts" | "checkout">;
+type AdmissionRequest = Pick<Grant, "repository" | "models" | "agent" | "prompts" | "checkout">;
 
 /** Prompts and tools are those of this version of Belay, whatever the run began with. */
-export function candidateOf({ repository, models, agent, prompts, checkout }: Terms, { agents }: Settings): Candidate {
+export function candidateOf(
+  { repository, models, agent, prompts, checkout }: AdmissionRequest,
+  { agents }: Settings,
+): AgentConfiguration {
   const model = fingerprint(
     [models.map(({ id, baseUrl, roles }) => [id, baseUrl, roles]), agent, agent && agents[agent.name]],
     12,
@@ -19,11 +22,14 @@ export function candidateOf({ repository, models, agent, prompts, checkout }: Te
 }
 
 /** Why the run may not work, if its policy requires an admission that it lacks. */
-export async function unadmitted({ state, keeping }: Journal<Change>, settings: Settings): Promise<Reason | undefined> {
+export async function unadmitted(
+  { state, deps }: Journal<ChangeState>,
+  settings: Settings,
+): Promise<Reason | undefined> {
   const { policy, grant, checkout } = state;
   if (!policy.require_admission || grant.reviewed) return undefined;
   const why = grant.sandboxed
-    ? whyNotAdmitted(await openAdmissions(keeping).read(), candidateOf({ ...grant, checkout }, settings), policy.level)
+    ? whyNotAdmitted(await openAdmissions(deps).read(), candidateOf({ ...grant, checkout }, settings), policy.level)
     : "None holds without the sandbox.";
   const next = `belay eval admit --level ${policy.level}, with this run's model or agent; then try again.`;
   return why === undefined

@@ -23,7 +23,7 @@ export interface AgentOptions {
   agentCommand?: string;
 }
 
-type Chosen = Pick<NonNullable<Grant["agent"]>, "name" | "command">;
+type ChosenAgent = Pick<NonNullable<Grant["agent"]>, "name" | "command">;
 type Definition = Partial<Preset> & AgentSettings & { readonly command: string };
 
 const SILENCE_SECONDS = 600;
@@ -98,7 +98,7 @@ export function reachAgent(
   return { work: async (turn, signal) => (await import("../../adapters/agents/agent.ts")).work(setup, turn, signal) };
 }
 
-function choose({ agent, agentCommand }: AgentOptions): Chosen | undefined {
+function choose({ agent, agentCommand }: AgentOptions): ChosenAgent | undefined {
   const refuse = (message: string, next: string): BelayError => new BelayError("usage", "usage", message, next);
   if (agent !== undefined && agentCommand !== undefined)
     throw refuse("--agent and --agent-command both name the implementer.", "Give one of them.");
@@ -107,7 +107,7 @@ function choose({ agent, agentCommand }: AgentOptions): Chosen | undefined {
   return agent === undefined ? undefined : { name: agent.trim() };
 }
 
-function define({ name, command }: Chosen, { agents }: Settings, { env = process.env }: Place): Definition {
+function define({ name, command }: ChosenAgent, { agents }: Settings, { env = process.env }: Place): Definition {
   if (command !== undefined) return { command };
   const [preset, own] = [PRESETS.get(name), new Map(Object.entries(agents)).get(name)];
   const line = own?.command ?? preset?.command;

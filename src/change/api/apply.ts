@@ -3,11 +3,11 @@ import type { Run } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import { person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { own } from "../../runs/api/ownership.ts";
+import { withOwnership } from "../../runs/api/ownership.ts";
 import { current } from "../../runs/api/run-store.ts";
 import { applyRun, branchRun, checkApplicable } from "../apply.ts";
-import { labFor } from "./clones.ts";
-import { watchedSite } from "./drive.ts";
+import { projectFor } from "./clones.ts";
+import { contextWithProgress } from "./drive.ts";
 import { withChange } from "./run-kind.ts";
 
 export interface ApplyOptions extends DriveOptions {
@@ -25,15 +25,15 @@ export interface Applied extends Run {
 /** Puts a run's diff into the working tree, whole or not at all. It neither stages nor commits. */
 export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> {
   const { unverified = false, branch, signal = new AbortController().signal } = options;
-  return withChange(id, options, async (records, found) => {
+  return withChange(id, options, async (runStore, found) => {
     let wrote = false;
-    const owned = await own(records, found.run, async (journal) => {
+    const owned = await withOwnership(runStore, found.run, async (journal) => {
       checkApplicable(journal, unverified);
       const place = { ...options, unsafeNoSandbox: !found.sandboxed };
-      const site = watchedSite(journal, await labFor(journal, place), options);
+      const context = contextWithProgress(journal, await projectFor(journal, place), options);
       await claim(journal);
       const application = { by: person(options), unverified, signal };
-      const applying = branch === undefined ? applyRun(site, application) : branchRun(site, branch, application);
+      const applying = branch === undefined ? applyRun(context, application) : branchRun(context, branch, application);
       wrote = await applying.finally(() => journal.sync());
     });
     if (!owned)
@@ -43,6 +43,6 @@ export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> 
         "The run is alive in another process. Nothing was changed.",
         "Wait for it to end: belay status RUN.",
       );
-    return { ...(await current(records, found.run)), wrote };
+    return { ...(await current(runStore, found.run)), wrote };
   });
 }

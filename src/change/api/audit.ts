@@ -8,13 +8,13 @@ import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { type ModelOptions, type Named, nameModel, reachModel } from "../../runs/api/models.ts";
-import { own } from "../../runs/api/ownership.ts";
+import { withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { afterwards } from "../post-run-effects.ts";
-import { auditOf, type Change, candidateOf } from "../state.ts";
+import { postRunEffects } from "../post-run-effects.ts";
+import { auditOf, type ChangeState, candidateOf } from "../state.ts";
 import { criteriaOf } from "../terms.ts";
-import { labFor } from "./clones.ts";
-import { watchedSite } from "./drive.ts";
+import { projectFor } from "./clones.ts";
+import { contextWithProgress } from "./drive.ts";
 import { inspect, whySilent } from "./inspect.ts";
 import { withChange } from "./run-kind.ts";
 
@@ -27,19 +27,23 @@ const NO_CACHE: Cache = { get: async () => undefined, put: async () => {} };
 
 /** Verifies a run's diff again, then asks a model that has seen nothing of the run. The result joins its journal. */
 export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
-  return withChange(id, options, async (records, found) => {
-    const result = await auditRun(records, found.run, options);
+  return withChange(id, options, async (runStore, found) => {
+    const result = await auditRun(runStore, found.run, options);
     if (result) return result;
     throw new BelayError("failed", "live", "The run is alive in another process.", "Wait for it: belay status RUN.");
   });
 }
 
 /** Undefined if another process has the run. */
-export async function auditRun(records: RunsOf<Change>, id: string, options: AuditOptions): Promise<Audit | undefined> {
+export async function auditRun(
+  runStore: RunsOf<ChangeState>,
+  id: string,
+  options: AuditOptions,
+): Promise<Audit | undefined> {
   let result: Audit | undefined;
-  await own(records, id, async (journal) => {
+  await withOwnership(runStore, id, async (journal) => {
     try {
-      result = await examine(records, journal, options);
+      result = await examine(runStore, journal, options);
     } finally {
       await journal.sync();
     }
@@ -47,7 +51,11 @@ export async function auditRun(records: RunsOf<Change>, id: string, options: Aud
   return result;
 }
 
-async function examine(records: RunsOf<Change>, journal: Journal<Change>, options: AuditOptions): Promise<Audit> {
+async function examine(
+  runStore: RunsOf<ChangeState>,
+  journal: Journal<ChangeState>,
+  options: AuditOptions,
+): Promise<Audit> {
   const { artifacts, state } = journal;
   const { grant, policy } = state;
   const { tree, changed } = candidateOf(state);
@@ -57,12 +65,12 @@ async function examine(records: RunsOf<Change>, journal: Journal<Change>, option
   }
   const { signal = new AbortController().signal } = options;
   const place = { ...options, unsafeNoSandbox: !grant.sandboxed };
-  const lab = await labFor(journal, place);
-  const model = auditorOf(grant, options, lab.settings);
-  if (model) reachModel(model, lab.settings, options);
+  const project = await projectFor(journal, place);
+  const model = auditorOf(grant, options, project.settings);
+  if (model) reachModel(model, project.settings, options);
 
   await claim(journal);
-  const perform = await afterwards(watchedSite(journal, { ...lab, cache: NO_CACHE }, options), signal);
+  const perform = await postRunEffects(contextWithProgress(journal, { ...project, cache: NO_CACHE }, options), signal);
   await perform({ effect: "verify", input: { tree, onto: grant.base.tree } });
   const verdict = Verdict.parse(JSON.parse(await artifacts.text(journal.state.rechecked?.report ?? "")));
 
@@ -83,7 +91,7 @@ async function examine(records: RunsOf<Change>, journal: Journal<Change>, option
       verdict,
       model,
     } as const;
-    const { run, report } = await inspect(records, lab, { ...inspection, audits: journal.id }, place);
+    const { run, report } = await inspect(runStore, project, { ...inspection, audits: journal.id }, place);
     const answers = report?.answers ?? null;
     const auditor = { run: run.run, model: run.model, scripted: run.scripted };
     result = {

@@ -6,17 +6,20 @@ import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import type { Means } from "../../project/project.ts";
-import { openLab, type Place } from "../../project/project.ts";
-import type { Change } from "../state.ts";
+import type { Project } from "../../project/project.ts";
+import { openProject, type Place } from "../../project/project.ts";
+import type { ChangeState } from "../state.ts";
 import { unpackHoldout } from "./holdout.ts";
 
 /** What a run needs of this machine, wherever it began. */
-export async function labFor(journal: Journal<Change>, place: Place & { unsafeNoSandbox?: boolean }): Promise<Means> {
+export async function projectFor(
+  journal: Journal<ChangeState>,
+  place: Place & { unsafeNoSandbox?: boolean },
+): Promise<Project> {
   const { grant } = journal.state;
-  const lab = await openLab({ ...place, cwd: await cloneFor(grant, place), onProgress: undefined });
-  await unpackHoldout(grant, lab.repository, journal.artifacts);
-  return lab;
+  const project = await openProject({ ...place, cwd: await cloneFor(grant, place), onProgress: undefined });
+  await unpackHoldout(grant, project.repository, journal.artifacts);
+  return project;
 }
 
 /**

@@ -9,28 +9,28 @@ import type { Journal } from "../../kernel/journal.ts";
 import { checkoutPolicy } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { reachModels } from "../../runs/api/models.ts";
-import { shelve } from "../../runs/api/ownership.ts";
+import { requeue } from "../../runs/api/ownership.ts";
 import type { Owner } from "../../runs/api/run-kind.ts";
 import { followOn } from "../follow-on.ts";
-import type { Change } from "../state.ts";
+import type { ChangeState } from "../state.ts";
 import { reachAgent } from "./agents.ts";
-import { labFor } from "./clones.ts";
+import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
 
-export async function changeDriver(seen: Journal<Change>, options: DriveOptions): Promise<Owner<Change>> {
+export async function changeDriver(seen: Journal<ChangeState>, options: DriveOptions): Promise<Owner<ChangeState>> {
   const { grant } = seen.state;
-  const lab = await labFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
-  const place = { ...options, cwd: lab.repository.root, onProgress: undefined };
-  const model = reachModels(grant.models, lab.settings, place);
-  reachAgent(grant, lab.settings, place);
+  const project = await projectFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
+  const place = { ...options, cwd: project.repository.root, onProgress: undefined };
+  const model = reachModels(grant.models, project.settings, place);
+  reachAgent(grant, project.settings, place);
   const [unavailable, policy, { commit: head }] = await Promise.all([
-    lab.sandbox.probe(),
+    project.sandbox.probe(),
     checkoutPolicy(place.cwd),
-    lab.repository.resolve("HEAD"),
+    project.repository.resolve("HEAD"),
   ]);
   if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
   // Another machine's HEAD says nothing of what the person has committed since, even at the same path.
-  const isOwnCheckout = place.cwd === grant.repository && lab.settings.temporal === undefined;
+  const isOwnCheckout = place.cwd === grant.repository && project.settings.temporal === undefined;
 
   return async (journal) => {
     // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
@@ -44,10 +44,10 @@ export async function changeDriver(seen: Journal<Change>, options: DriveOptions)
       policy: isUnchanged(policy, checkout.policy) ? undefined : policy,
     };
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
-    await followOn(journal, lab);
-    await driveRun(journal, lab, model, options);
+    await followOn(journal, project);
+    await driveRun(journal, project, model, options);
     // It has a plan, and either no more was asked or the run that it comes after is still open.
-    if (!options.signal?.aborted) await shelve(journal);
+    if (!options.signal?.aborted) await requeue(journal);
   };
 }
 

@@ -11,7 +11,7 @@ import type { Task } from "../../domain/task.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import { narrow } from "../../policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
-import { checkoutPolicy, policyAt, type TermOptions } from "../../project/project.ts";
+import { checkoutPolicy, policyAt, type TaskOptions } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import type { ModelOptions } from "../../runs/api/models.ts";
 import { pathInside } from "../../verify/api/trees.ts";
@@ -19,7 +19,7 @@ import type { AgentOptions } from "./agents.ts";
 import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 
 /** The flags of `belay run`. */
-export interface RunOptions extends DriveOptions, TermOptions, ModelOptions, AgentOptions, PromptOptions {
+export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, AgentOptions, PromptOptions {
   /** A plan file, in place of the planner. */
   plan?: string;
   /** It overrides the plan's keys, and cannot pass the project's. */

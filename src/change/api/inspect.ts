@@ -10,15 +10,15 @@ import type { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import type { Means } from "../../project/project.ts";
+import type { Project } from "../../project/project.ts";
 import { person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { stopRun } from "../../runs/api/inbox.ts";
 import { grantModels, type Named } from "../../runs/api/models.ts";
-import { goOn, own } from "../../runs/api/ownership.ts";
+import { continueRun, withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { current, find, openRuns } from "../../runs/api/run-store.ts";
-import type { Change } from "../state.ts";
+import type { ChangeState } from "../state.ts";
 import { surroundings } from "./grant.ts";
 import { begin } from "./run.ts";
 
@@ -37,24 +37,24 @@ interface Inspection {
   readonly audits?: string;
 }
 
-type Place = DriveOptions & { unsafeNoSandbox?: boolean };
+type InspectOptions = DriveOptions & { unsafeNoSandbox?: boolean };
 
 /** Shows a diff to a model in a clean context. That is a run like any other, which may read and nothing more. */
 export async function inspect(
-  records: RunsOf<Change>,
-  lab: Means,
+  runStore: RunsOf<ChangeState>,
+  project: Project,
   inspection: Inspection,
-  place: Place,
+  place: InspectOptions,
 ): Promise<{ run: Run; report?: Report }> {
   const { env, cwd, signal, onProgress, overrides } = place;
   const options = { env, cwd, signal, onProgress, overrides };
-  const artifacts = new Artifacts(records.store);
+  const artifacts = new Artifacts(runStore.store);
   const run =
-    (await resumed(records, inspection, options)) ??
-    (await begin(records, artifacts, await grantOf(inspection, lab, artifacts, place), lab, options));
+    (await resumed(runStore, inspection, options)) ??
+    (await begin(runStore, artifacts, await grantOf(inspection, project, artifacts, place), project, options));
   signal?.throwIfAborted();
-  if (run.pending) await stopRun(records, await find(records, run.run), { ask: "cancel", by: person({}) }, {});
-  return { run, report: (await Journal.open(records, run.run)).state.steps.get(inspection.role)?.talk.claim };
+  if (run.pending) await stopRun(runStore, await find(runStore, run.run), { ask: "cancel", by: person({}) }, {});
+  return { run, report: (await Journal.open(runStore, run.run)).state.steps.get(inspection.role)?.conversation.claim };
 }
 
 export function whySilent({ reason, pending }: Run): string {
@@ -63,20 +63,25 @@ export function whySilent({ reason, pending }: Run): string {
 
 /** An audit that was cut short goes on from its journal, as any run does. */
 async function resumed(
-  records: RunsOf<Change>,
+  runStore: RunsOf<ChangeState>,
   { audits, model }: Inspection,
   options: DriveOptions,
 ): Promise<Run | undefined> {
-  const open = audits === undefined ? [] : await openRuns(records);
+  const open = audits === undefined ? [] : await openRuns(runStore);
   const cut = open.find((run) => run.audits === audits && run.model === model.id);
   if (!cut) return undefined;
-  await own(records, cut.run, (journal) => goOn(records, journal, options));
-  return current(records, cut.run);
+  await withOwnership(runStore, cut.run, (journal) => continueRun(runStore, journal, options));
+  return current(runStore, cut.run);
 }
 
-async function grantOf(inspection: Inspection, lab: Means, artifacts: Artifacts, place: Place): Promise<Grant> {
+async function grantOf(
+  inspection: Inspection,
+  project: Project,
+  artifacts: Artifacts,
+  place: InspectOptions,
+): Promise<Grant> {
   const { role, task, comments = [], commit, policy, verdict, model, audits } = inspection;
-  const { repository, settings } = lab;
+  const { repository, settings } = project;
   const { base, candidate, changed } = verdict;
   const secrets = secretsOf(settings, place.env ?? process.env);
   const patch = async (from: string, to: string): Promise<Artifact> => artifacts.put(await repository.patch(from, to));

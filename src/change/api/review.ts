@@ -1,9 +1,9 @@
 import { fingerprint } from "../../domain/hash.ts";
 import type { Veto } from "../../domain/report.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import type { Means, Place } from "../../project/project.ts";
+import type { Place, Project } from "../../project/project.ts";
 import type { Named } from "../../runs/api/models.ts";
-import { withRecords } from "../../runs/api/run-store.ts";
+import { withRunStore } from "../../runs/api/run-store.ts";
 import { withFindings } from "../../verify/judgement/verdict.ts";
 import type { VerifyRequest } from "../../verify/request.ts";
 import { inspect, whySilent } from "./inspect.ts";
@@ -14,17 +14,17 @@ export function review(
   verdict: Verdict,
   request: VerifyRequest & { readonly commit: string },
   model: Named,
-  lab: Means,
+  project: Project,
   place: Place & { unsafeNoSandbox?: boolean },
 ): Promise<Verdict> {
   const { commit, kind, criteria, description, policy } = request;
-  return withRecords(place, async (records) => {
+  return withRunStore(place, async (runStore) => {
     const title = `Review of ${verdict.changed.join(", ")}`.slice(0, 200);
     const body = description || "No task was given. Judge the change on its own terms.";
     const task = { title, kind, criteria: [...criteria], body };
     const { run, report } = await inspect(
-      changesIn(records),
-      lab,
+      changesIn(runStore),
+      project,
       { role: "reviewer", task, commit, policy, verdict, model },
       // The caller's listener takes lines of text, not a run's progress.
       { ...place, onProgress: undefined },

@@ -2,29 +2,29 @@ import { BelayError } from "../../domain/error.ts";
 import type { Summary } from "../../domain/run.ts";
 import type { Place } from "../../project/project.ts";
 import type { RunKind, RunsOf } from "../../runs/api/run-kind.ts";
-import { type Records, withRun } from "../../runs/api/run-store.ts";
-import type { Change } from "../state.ts";
+import { type RunStore, withRun } from "../../runs/api/run-store.ts";
+import type { ChangeState } from "../state.ts";
 import { CHANGE_WORDING } from "../wording.ts";
 import { change } from "../workflow.ts";
 
-export const changeKind: RunKind<Change> = {
+export const changeKind: RunKind<ChangeState> = {
   ...change,
   wording: CHANGE_WORDING,
   driver: async (seen, options) => (await import("./driver.ts")).changeDriver(seen, options),
 };
 
-export function changesIn(records: Records): RunsOf<Change> {
-  return { ...records, workflow: changeKind };
+export function changesIn(runStore: RunStore): RunsOf<ChangeState> {
+  return { ...runStore, workflow: changeKind };
 }
 
 /** As `withRun`, for a command that needs a run with a diff. */
 export function withChange<T>(
   id: string,
   place: Place,
-  work: (records: RunsOf<Change>, found: Summary) => Promise<T>,
+  work: (runStore: RunsOf<ChangeState>, found: Summary) => Promise<T>,
 ): Promise<T> {
-  return withRun(id, place, async (records, found) => {
-    if (found.workflow === change.name) return work(changesIn(records), found);
+  return withRun(id, place, async (runStore, found) => {
+    if (found.workflow === change.name) return work(changesIn(runStore), found);
     throw new BelayError("failed", "no_diff", `A ${found.workflow} has no diff.`, "See it with belay status RUN.");
   });
 }

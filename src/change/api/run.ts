@@ -9,17 +9,17 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { claim } from "../../kernel/driver.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { amendTask, type Means, openLab, person } from "../../project/project.ts";
+import { amendTask, openProject, type Project, person } from "../../project/project.ts";
 import { grantModels, nameModel, nameModelOrSuggest, reachModels } from "../../runs/api/models.ts";
-import { ownNew } from "../../runs/api/ownership.ts";
+import { withNewRun } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, newRun, withRecords } from "../../runs/api/run-store.ts";
+import { current, newRun, withRunStore } from "../../runs/api/run-store.ts";
 import { holdoutTree } from "../../verify/api/config.ts";
-import { siteOf } from "../context.ts";
+import { changeContextOf } from "../context.ts";
 import { inheritance } from "../revision.ts";
-import type { Change } from "../state.ts";
+import type { ChangeState } from "../state.ts";
 import { grantAgent } from "./agents.ts";
-import { labFor } from "./clones.ts";
+import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
 import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
 import { packHoldout } from "./holdout.ts";
@@ -32,15 +32,20 @@ export async function run(given: string, options: RunOptions = {}): Promise<Run>
     const message = `The task comes after ${task.after}, and only the queue can wait for that.`;
     throw new BelayError("usage", "usage", message, "Add it with belay queue add, then belay work --until-empty");
   }
-  const lab = await openLab({ ...options, onProgress: undefined });
-  return withRecords(options, async (records) => {
-    const artifacts = new Artifacts(records.store);
-    return begin(changesIn(records), artifacts, await grantFor(task, lab, artifacts, options), lab, options);
+  const project = await openProject({ ...options, onProgress: undefined });
+  return withRunStore(options, async (runStore) => {
+    const artifacts = new Artifacts(runStore.store);
+    return begin(changesIn(runStore), artifacts, await grantFor(task, project, artifacts, options), project, options);
   });
 }
 
-export async function grantFor(task: Task, lab: Means, artifacts: Artifacts, options: RunOptions): Promise<Grant> {
-  const { repository, settings } = lab;
+export async function grantFor(
+  task: Task,
+  project: Project,
+  artifacts: Artifacts,
+  options: RunOptions,
+): Promise<Grant> {
+  const { repository, settings } = project;
   const secrets = secretsOf(settings, options.env ?? process.env);
   const around = await surroundings(repository, options);
   const base = await baseOf(repository, options.base, task, artifacts);
@@ -67,8 +72,8 @@ export interface ReviseOptions extends Omit<RunOptions, "base"> {
 
 /** Starts a new run from an ended run's candidate, under today's policy. It is verified against the original base. */
 export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
-  return withChange(id, options, async (records, found) => {
-    const earlier = await Journal.open(records, found.run);
+  return withChange(id, options, async (runStore, found) => {
+    const earlier = await Journal.open(runStore, found.run);
     if (!earlier.run.ended) {
       throw new BelayError(
         "failed",
@@ -86,12 +91,16 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
         "Queue its task again, with --after and a run that can succeed.",
       );
     }
-    const lab = await labFor(earlier, options);
-    const { repository, settings } = lab;
+    const project = await projectFor(earlier, options);
+    const { repository, settings } = project;
     const secrets = secretsOf(settings, options.env ?? process.env);
     const was = earlier.state.grant;
     const comment = options.comment?.trim() && redact(options.comment.trim(), secrets);
-    const kept = await inheritance(siteOf(earlier, lab, secrets), comment, options.scope?.length ? "replaced" : "kept");
+    const kept = await inheritance(
+      changeContextOf(earlier, project, secrets),
+      comment,
+      options.scope?.length ? "replaced" : "kept",
+    );
     const task = { ...amendTask({ ...kept.task, body: "" }, options), body: was.task.body };
     const around = await surroundings(repository, {
       prompts: was.prompts,
@@ -124,38 +133,38 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
       reviewed: undefined,
       audits: undefined,
     };
-    if (!options.later) return begin(records, earlier.artifacts, grant, lab, options);
-    const journal = newJournal(records, earlier.artifacts, grant, options);
+    if (!options.later) return begin(runStore, earlier.artifacts, grant, project, options);
+    const journal = newJournal(runStore, earlier.artifacts, grant, options);
     // Its base is the earlier run's, which has had its turn to wait for another.
     const ticket = { key: journal.id, priority: 0, ...earlier.run.ticket, after: undefined };
     journal.record({ type: "queued", ticket });
     await journal.sync();
-    return current(records, journal.id);
+    return current(runStore, journal.id);
   });
 }
 
 export async function begin(
-  records: RunsOf<Change>,
+  runStore: RunsOf<ChangeState>,
   artifacts: Artifacts,
   grant: Grant,
-  means: Means,
+  project: Project,
   options: RunOptions,
 ): Promise<Run> {
-  const journal = newJournal(records, artifacts, grant, options);
-  await ownNew(records, journal, async () => {
+  const journal = newJournal(runStore, artifacts, grant, options);
+  await withNewRun(runStore, journal, async () => {
     await claim(journal);
-    await driveRun(journal, means, reachModels(grant.models, means.settings, options), options);
+    await driveRun(journal, project, reachModels(grant.models, project.settings, options), options);
   });
-  return current(records, journal.id);
+  return current(runStore, journal.id);
 }
 
 /** Nothing of it is stored until it is synced. */
 export function newJournal(
-  records: RunsOf<Change>,
+  runStore: RunsOf<ChangeState>,
   artifacts: Artifacts,
   grant: Grant,
   options: RunOptions,
-): Journal<Change> {
+): Journal<ChangeState> {
   const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${person(options)} (--yes)` } : undefined;
-  return newRun(records, { title: grant.task.title, grant, standing }, { artifacts });
+  return newRun(runStore, { title: grant.task.title, grant, standing }, { artifacts });
 }

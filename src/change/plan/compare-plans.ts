@@ -5,14 +5,14 @@ import { covers } from "../../policy/globs.ts";
 import { canChange } from "../../policy/roles.ts";
 import { writes } from "./check-plan.ts";
 
-interface Difference {
+interface PlanDifference {
   readonly changes: string[];
   /** Those of the changes that only a person can allow. */
   readonly widenings: string[];
 }
 
 /** Judged from the two plans alone, so what the planner says of its own plan plays no part. */
-export function differenceOf(was: CheckedPlan, is: CheckedPlan): Difference {
+export function differenceOf(was: CheckedPlan, is: CheckedPlan): PlanDifference {
   const promises = (plan: CheckedPlan): Criterion[] => [...plan.acceptance_criteria, ...plan.invariants];
   const missing = <T>(from: readonly T[], to: readonly T[]): T[] =>
     from.filter((one) => !to.some((other) => fingerprint(one) === fingerprint(other)));

@@ -3,14 +3,14 @@ import type { Effect, Move } from "../../kernel/workflow.ts";
 import { WRITES } from "../../policy/roles.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { runFresh } from "../check-effects.ts";
-import type { Site } from "../context.ts";
-import { type Change, candidateOf, RUN } from "../state.ts";
+import type { ChangeContext } from "../context.ts";
+import { type ChangeState, candidateOf, RUN } from "../state.ts";
 import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 
 /** The move that an open disagreement calls for. No step starts while there is one. */
-export function arbitration({ steps, team }: Change): Move | undefined {
-  const reports = [...steps].flatMap(([id, { done, talk }]) =>
-    done && talk.claim?.claims ? [[id, talk.claim] as const] : [],
+export function arbitration({ steps, team }: ChangeState): Move | undefined {
+  const reports = [...steps].flatMap(([id, { done, conversation }]) =>
+    done && conversation.claim?.claims ? [[id, conversation.claim] as const] : [],
   );
   for (const input of reports.length > 1 ? disagreementsIn(new Map(reports)) : []) {
     const record = team.disagreements.find(({ question }) => question === input.question);
@@ -21,15 +21,15 @@ export function arbitration({ steps, team }: Change): Move | undefined {
 }
 
 /** Rechecks each side: by running its test if every side gave one, and otherwise by what the source says. */
-export function arbitrateEffect(site: Site): Effect<"arbitrate"> {
+export function arbitrateEffect(context: ChangeContext): Effect<"arbitrate"> {
   return {
     timed: false,
     async execute(record, { signal }) {
-      const { state } = site.journal;
+      const { state } = context.journal;
       const byTest = state.policy.level > WRITES && record.claims.every(({ test }) => test);
       const claims = [];
       for (const claim of record.claims) {
-        const result = byTest && (await runFresh(site, candidateOf(state).tree, claim.test ?? "", signal));
+        const result = byTest && (await runFresh(context, candidateOf(state).tree, claim.test ?? "", signal));
         claims.push({
           ...claim,
           holds: result ? exitsZero(result) : isQuoted(claim, TASK_REF),

@@ -3,11 +3,11 @@ import type { CheckedStep } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";
 import { allowedCommands } from "../../policy/authority.ts";
 import { catalogueOf, isStepProduct } from "../../policy/roles.ts";
-import { type Change, candidateOf } from "../state.ts";
+import { type ChangeState, candidateOf } from "../state.ts";
 import { checksOf, commandsFor } from "../terms.ts";
 
 /** Belay's own words on a role's part in the team. */
-export function teamTerms(state: Change, role: Role, step: CheckedStep | undefined): string[] {
+export function teamTerms(state: ChangeState, role: Role, step: CheckedStep | undefined): string[] {
   const { policy, grant, team } = state;
   const commands = allowedCommands(checksOf(state), commandsFor(state));
   if (role.output_schema === "plan") {
@@ -36,7 +36,7 @@ export function teamTerms(state: Change, role: Role, step: CheckedStep | undefin
 }
 
 /** What others handed in, as far as the role's input schema lets it be shown. Never a transcript. */
-export function teamPieces(state: Change, role: Role, step: CheckedStep | undefined): Piece[] {
+export function teamPieces(state: ChangeState, role: Role, step: CheckedStep | undefined): Piece[] {
   const { plan, steps, team, verdict, grant } = state;
   const takes = (input: Role["input_schema"][number]): boolean => role.input_schema.includes(input);
   const finished = (plan?.steps ?? []).flatMap(({ id }): Piece[] => {
@@ -44,7 +44,7 @@ export function teamPieces(state: Change, role: Role, step: CheckedStep | undefi
     const data = team.messages.findLast((message) => message.task_id === id)?.artifact_refs[0]?.artifact;
     if (!own?.done || !data) return [];
     const isInput =
-      (step?.input_refs.includes(id) ?? true) && takes(own.talk.brief.role.output_schema) && data.bytes > 0;
+      (step?.input_refs.includes(id) ?? true) && takes(own.conversation.brief.role.output_schema) && data.bytes > 0;
     return [`The step "${id}" is finished.`, ...(isInput ? [{ source: `the step ${id}`, data }] : [])];
   });
   const rulings = team.disagreements.flatMap(({ question, settled }) =>

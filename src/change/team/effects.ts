@@ -1,24 +1,24 @@
-import type { Desk } from "../../agent/context.ts";
+import type { AgentContext } from "../../agent/context.ts";
 import { frame } from "../../agent/pieces.ts";
 import { fitting } from "../../agent/tools/answer.ts";
 import { judgeEdit } from "../../agent/tools/guard.ts";
-import type { Said } from "../../domain/artifact.ts";
+import type { TextRef } from "../../domain/artifact.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effects } from "../../kernel/workflow.ts";
 import { pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
 import { excerpt } from "../../text/excerpt.ts";
 import { tryOnBase } from "../../verify/experiments/exam.ts";
-import { examOf, termsOf } from "../check-effects.ts";
-import type { Site } from "../context.ts";
+import { examOf, verifyConfigOf } from "../check-effects.ts";
+import type { ChangeContext } from "../context.ts";
 import { arbitrateEffect } from "./arbitration.ts";
 
-export function teamEffects(site: Site, desk: Desk): Effects {
-  const { journal, lab, copy, secrets } = site;
-  const { repository } = lab;
-  const say = (text: string): Said => journal.artifacts.say(redact(text, secrets));
+export function teamEffects(context: ChangeContext, agentContext: AgentContext): Effects {
+  const { journal, project, copy, secrets } = context;
+  const { repository } = project;
+  const say = (text: string): TextRef => journal.artifacts.say(redact(text, secrets));
   return {
-    arbitrate: arbitrateEffect(site),
+    arbitrate: arbitrateEffect(context),
 
     recall: {
       timed: false,
@@ -26,7 +26,7 @@ export function teamEffects(site: Site, desk: Desk): Effects {
         const { grant, policy } = journal.state;
         await copy.rebuild();
         const at = { ...grant.base, readable: pathRules(policy).readable };
-        const { facts, conventions, hits, stale } = await desk.knowledge.recall(
+        const { facts, conventions, hits, stale } = await agentContext.knowledge.recall(
           await journal.artifacts.text(grant.task.body),
           at,
           maxBytes,
@@ -51,18 +51,23 @@ export function teamEffects(site: Site, desk: Desk): Effects {
     examine: {
       timed: false,
       async authorize(_input, step) {
-        const question = desk.beforeWriting(step);
+        const question = agentContext.beforeWriting(step);
         return question && { is: "held", question };
       },
       async execute({ tests: all }, { signal }) {
-        const { red, printed } = await tryOnBase(await examOf(site, all), await termsOf(site), lab, signal);
+        const { red, printed } = await tryOnBase(
+          await examOf(context, all),
+          await verifyConfigOf(context),
+          project,
+          signal,
+        );
         const tests = all.filter(({ path }) => red.includes(path));
-        const shown = await examOf(site, tests.slice(0, Math.floor(tests.length / 2)));
+        const shown = await examOf(context, tests.slice(0, Math.floor(tests.length / 2)));
         const edit = await copy.editTo(await repository.compose(copy.tree, shown));
         const advice = "No test of yours fails on the unchanged code, so none shows what the task asks for.";
         return { output: { tests, edit, printed: say(`${advice}\n${frame("the checks", excerpt(printed))}`) } };
       },
-      check: ({ edit }, step) => edit && judgeEdit(edit, desk.authority(step)),
+      check: ({ edit }, step) => edit && judgeEdit(edit, agentContext.authority(step)),
     },
 
     /** File by file, and never line by line: a file that both sides changed is the agent's to change again. */
@@ -70,7 +75,7 @@ export function teamEffects(site: Site, desk: Desk): Effects {
       timed: false,
       async execute(_input, { step }) {
         const from = journal.state.steps.get(step)?.from ?? "";
-        const [ours, theirs] = [await desk.copy(step).rebuild(), await copy.rebuild()];
+        const [ours, theirs] = [await agentContext.copy(step).rebuild(), await copy.rebuild()];
         const taken = new Set((await repository.changes(from, theirs)).map(({ path }) => path));
         const changes = await repository.changes(from, ours);
         const clashes = changes.filter(({ path }) => taken.has(path)).map(({ path }) => path);
@@ -83,7 +88,7 @@ export function teamEffects(site: Site, desk: Desk): Effects {
         return { output: { edit, failure: say(failure) } };
       },
       check({ edit }, step) {
-        const most = desk.authority(step).maxDiffLines;
+        const most = agentContext.authority(step).maxDiffLines;
         return edit && edit.lines > most ? { is: "fatal", reason: exhausted("max_diff_lines", most) } : undefined;
       },
     },
@@ -94,7 +99,7 @@ export function teamEffects(site: Site, desk: Desk): Effects {
         const { grant } = journal.state;
         await copy.rebuild();
         // The reviewer is shown no more than it could read.
-        const { readable } = desk.authority(step).paths;
+        const { readable } = agentContext.authority(step).paths;
         const changes = (await repository.changes(grant.base.tree, tree)).filter(
           ({ path, binary }) => readable(path) && !binary,
         );

@@ -5,7 +5,7 @@ import type { Grant } from "../../domain/grant.ts";
 import { writes } from "../plan/check-plan.ts";
 import { shapeOf } from "../plan/compare-plans.ts";
 import { kindNamed, ruledKind } from "../plan/task-kinds.ts";
-import { type Change, candidateOf, PLANNER, withStep } from "../state.ts";
+import { type ChangeState, candidateOf, PLANNER, withStep } from "../state.ts";
 import type { Team } from "./state.ts";
 
 export function startTeam({ task, revision }: Grant): Team {
@@ -15,7 +15,7 @@ export function startTeam({ task, revision }: Grant): Team {
 }
 
 /** `state` is as it was before the event. */
-export function foldTeam(state: Change, event: Event): Change {
+export function foldTeam(state: ChangeState, event: Event): ChangeState {
   switch (event.type) {
     case "intent": {
       if (event.request.effect !== "model") return state;
@@ -33,7 +33,7 @@ export function foldTeam(state: Change, event: Event): Change {
       );
     case "rerouted": {
       const [own, model] = [state.steps.get(event.step), state.grant.models.find(({ id }) => id === event.model)];
-      return own && model ? withStep(state, event.step, { talk: reroute(own.talk, model) }) : state;
+      return own && model ? withStep(state, event.step, { conversation: reroute(own.conversation, model) }) : state;
     }
     case "decided":
       return foldDecision(state, event);
@@ -43,13 +43,13 @@ export function foldTeam(state: Change, event: Event): Change {
 }
 
 function foldOutcome(
-  state: Change,
+  state: ChangeState,
   { step, response: { effect, output }, spent, objection }: Event<"outcome">,
-): Change {
+): ChangeState {
   const { team } = state;
-  const talk = state.steps.get(step)?.talk;
+  const conversation = state.steps.get(step)?.conversation;
   if (effect === "model") {
-    const model = talk?.model.id ?? "";
+    const model = conversation?.model.id ?? "";
     const replies = "fault" in output ? team.replies : { ...team.replies, [model]: (team.replies[model] ?? 0) + 1 };
     return withTeam(state, { replies, spend: charge(state, step, spent, team.reserved[step]) });
   }
@@ -58,10 +58,11 @@ function foldOutcome(
   if (effect === "arbitrate") return withTeam(state, { disagreements: [...team.disagreements, output] });
   if (effect === "examine") {
     return withTeam(state, {
-      exam: { ...output, tests: objection?.is === "denied" ? [] : output.tests, of: talk?.claim },
+      exam: { ...output, tests: objection?.is === "denied" ? [] : output.tests, of: conversation?.claim },
     });
   }
-  if (effect !== "tool" || !output.report || !talk || openCall(talk)?.tool !== "request_replan") return state;
+  if (effect !== "tool" || !output.report || !conversation || openCall(conversation)?.tool !== "request_replan")
+    return state;
   const facts = [...team.facts, ...output.report.evidence.map(({ quote }) => quote)];
   return withTeam(
     without(state, (id) => id === PLANNER),
@@ -69,7 +70,10 @@ function foldOutcome(
   );
 }
 
-function foldDecision(state: Change, { step, question: { kind, subject }, answer = "", by }: Event<"decided">): Change {
+function foldDecision(
+  state: ChangeState,
+  { step, question: { kind, subject }, answer = "", by }: Event<"decided">,
+): ChangeState {
   const { team } = state;
   if (kind === "kind") return withTeam(state, { kind: kindNamed(answer) });
   if (kind === "fallback") return withTeam(state, { consented: [...team.consented, String(subject.to)] });
@@ -83,41 +87,41 @@ function foldDecision(state: Change, { step, question: { kind, subject }, answer
 }
 
 /** A message ends its step. A veto instead sends the writer before it back to work, and the next review is a new one. */
-function deliver(before: Change, message: Event<"message">): Change {
+function deliver(before: ChangeState, message: Event<"message">): ChangeState {
   const { team, plan, steps } = before;
   if (team.messages.some(({ message_id: id }) => id === message.message_id)) return before;
-  const triage = steps.get(message.step)?.talk.claim?.triage;
+  const triage = steps.get(message.step)?.conversation.claim?.triage;
   const kind = team.kind ?? (triage?.confident ? triage.kind : undefined);
   const state = withTeam(before, { messages: [...team.messages, message], kind });
 
   const writer = message.status === "vetoed" && plan?.steps.find(({ id }) => message.recipient.includes(id));
   const [own, data] = [writer && steps.get(writer.id), message.artifact_refs[0]?.artifact];
   if (!writer || !own || !data) return withStep(state, message.step, { done: true });
-  const talk = handBack(own.talk, { source: "a reviewer, who sends the change back", data });
+  const conversation = handBack(own.conversation, { source: "a reviewer, who sends the change back", data });
   const reopened = withStep(
     without(state, (id) => id === message.step),
     writer.id,
-    { talk, done: false },
+    { conversation, done: false },
   );
   return withTeam(reopened, { vetoed: [...team.vetoed, candidateOf(state).tree] });
 }
 
 /** Under a new plan, finished steps stay finished and the others start again. The last writer always does, to be verified. */
-function replace(state: Change, { plan, replan }: Event<"planned">): Change {
+function replace(state: ChangeState, { plan, replan }: Event<"planned">): ChangeState {
   const last = plan.steps.findLast(writes);
   const stays = (id: string): boolean => {
     const own = state.steps.get(id);
     return plan.steps.some(
-      (step) => step.id === id && step !== last && own?.done && step.agent === own.talk.brief.role.role_id,
+      (step) => step.id === id && step !== last && own?.done && step.agent === own.conversation.brief.role.role_id,
     );
   };
   return replan ? without(state, (id) => !id.startsWith("(") && !stays(id)) : state;
 }
 
-function charge({ team, steps }: Change, step: string, spent: Spend = {}, refund: Spend = {}): Team["spend"] {
-  const talk = steps.get(step)?.talk;
-  if (!talk) return team.spend;
-  const [role, model] = [talk.brief.role.role_id, talk.model.id];
+function charge({ team, steps }: ChangeState, step: string, spent: Spend = {}, refund: Spend = {}): Team["spend"] {
+  const conversation = steps.get(step)?.conversation;
+  if (!conversation) return team.spend;
+  const [role, model] = [conversation.brief.role.role_id, conversation.model.id];
   const index = team.spend.findIndex((share) => share.role === role && share.model === model);
   const sum = (key: "model_calls" | "tokens" | "cost_usd"): number =>
     (team.spend[index]?.[key] ?? 0) + (spent[key] ?? 0) - (refund[key] ?? 0);
@@ -125,10 +129,10 @@ function charge({ team, steps }: Change, step: string, spent: Spend = {}, refund
   return index < 0 ? [...team.spend, share] : team.spend.with(index, share);
 }
 
-function without(state: Change, isGone: (step: string) => boolean): Change {
+function without(state: ChangeState, isGone: (step: string) => boolean): ChangeState {
   return { ...state, steps: new Map([...state.steps].filter(([id]) => !isGone(id))) };
 }
 
-function withTeam(state: Change, change: Partial<Team>): Change {
+function withTeam(state: ChangeState, change: Partial<Team>): ChangeState {
   return { ...state, team: { ...state.team, ...change } };
 }

@@ -7,20 +7,20 @@ import { type Authority, mayName } from "../../policy/authority.ts";
 import { checkPlan, commandsOf, writes } from "../plan/check-plan.ts";
 import { differenceOf, shapeOf } from "../plan/compare-plans.ts";
 import { staffed } from "../plan/task-kinds.ts";
-import { boundsOf, type Change, type Moment, PLANNER } from "../state.ts";
+import { boundsOf, type ChangeState, PLANNER, type StepLimits } from "../state.ts";
 import { send, startStep } from "./staffing.ts";
 
 const MAX_RESUBMISSIONS = 2;
 
 /** The planner's lane, for the first plan and for each that replaces it. */
-export function planning(state: Change, moment: Moment): Move {
+export function planning(state: ChangeState, moment: StepLimits): Move {
   const { plan: was, team } = state;
   const own = state.steps.get(PLANNER);
   if (!own) return startStep(state, PLANNER, "planner", was && { spent: { replans: 1 } });
-  const { claim, invalidReports } = own.talk;
+  const { claim, invalidReports } = own.conversation;
   if (!claim?.plan) {
     if (invalidReports <= Math.min(MAX_RESUBMISSIONS, moment.budget.max_replans))
-      return nextTurn(PLANNER, own.talk, moment);
+      return nextTurn(PLANNER, own.conversation, moment);
     const next = "See why with belay trace RUN, or write the plan yourself and pass it with --plan.";
     return end(PLANNER, was ? "failed" : "blocked", {
       code: "invalid_plan",
@@ -53,7 +53,7 @@ export function planning(state: Change, moment: Moment): Move {
 
 /** The whole policy check, on the model's plan with its team filled in. The budget is not the model's to set. */
 export function checkWritten(
-  state: Change,
+  state: ChangeState,
   written: Plan,
   planner: Authority,
 ): { plan: CheckedPlan } | { violations: string[] } {
@@ -74,7 +74,7 @@ export function checkWritten(
 }
 
 /** The criteria describe the finished work, so only the last step that makes a diff is held to them. */
-function tidied(written: Plan, { plan: was, planSource }: Change): Plan {
+function tidied(written: Plan, { plan: was, planSource }: ChangeState): Plan {
   const last = written.steps.findLast((step) => step.expected_artifact === "diff");
   const steps = written.steps.map((step) =>
     step.expected_artifact === "diff" && step !== last && step.completion_check === "criteria_pass"
@@ -88,7 +88,7 @@ function tidied(written: Plan, { plan: was, planSource }: Change): Plan {
 
 /** A plan changes on new facts only. A first plan can be asked for on the task's words alone. */
 export function whyNotReplan(
-  { team, planSource }: Change,
+  { team, planSource }: ChangeState,
   facts: readonly Evidence[],
   replansLeft: number,
 ): string | undefined {

@@ -4,14 +4,14 @@ import type { Veto } from "../../domain/report.ts";
 import { overspend } from "../../kernel/spend.ts";
 import type { Move } from "../../kernel/workflow.ts";
 import { writes } from "../plan/check-plan.ts";
-import { type Change, candidateOf, type Moment } from "../state.ts";
+import { type ChangeState, candidateOf, type StepLimits } from "../state.ts";
 import { authorityOf, roleOf } from "../terms.ts";
 import { isStuck, routeOf, send, startStep } from "./staffing.ts";
 
 const MAX_VETOES = 2;
 
 /** A reviewer's step. Its silence adds nothing to the verdict; its veto sends the writer back, or goes to a person. */
-export function reviewing(state: Change, step: CheckedStep, moment: Moment): Move {
+export function reviewing(state: ChangeState, step: CheckedStep, moment: StepLimits): Move {
   const { id } = step;
   const { team, plan, steps, grant } = state;
   const { tree } = candidateOf(state);
@@ -28,10 +28,10 @@ export function reviewing(state: Change, step: CheckedStep, moment: Moment): Mov
     return startStep(state, id, step.agent, { spent: { steps: 1 } });
   }
   if (own.overruled) return send(state, id, moment);
-  if (isStuck(state, own.talk) && !grant.reviewed) return toPerson("The reviewer gave no usable review.", []);
-  if (!own.talk.claim) return nextTurn(id, own.talk, moment);
+  if (isStuck(state, own.conversation) && !grant.reviewed) return toPerson("The reviewer gave no usable review.", []);
+  if (!own.conversation.claim) return nextTurn(id, own.conversation, moment);
 
-  const { vetoes = [] } = own.talk.claim;
+  const { vetoes = [] } = own.conversation.claim;
   const writer = plan?.steps.slice(0, plan.steps.indexOf(step)).findLast(writes);
   if (vetoes.length === 0 || !writer) return send(state, id, moment);
 

@@ -5,17 +5,17 @@ import type { Spend } from "../../domain/budget.ts";
 import type { GrantedModel } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Reason } from "../../domain/reason.ts";
-import { type Message, PROTOCOL_VERSION } from "../../domain/report.ts";
+import { PROTOCOL_VERSION, type StepMessage } from "../../domain/report.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
 import { common } from "../../policy/globs.ts";
 import { modelsFor, needsConsent } from "../plan/model-routing.ts";
-import { type Change, type Moment, RUN } from "../state.ts";
+import { type ChangeState, RUN, type StepLimits } from "../state.ts";
 import { roleOf } from "../terms.ts";
 
 const MAX_INVALID_REPORTS = 3;
 
 /** A run is risky once its plan names paths that the policy marks, or a person has let one be changed. */
-export function routeOf(state: Change, role: string): GrantedModel[] {
+export function routeOf(state: ChangeState, role: string): GrantedModel[] {
   const { plan, policy, approved, grant } = state;
   const paths = plan?.steps.flatMap((step) => step.paths).filter((glob) => glob !== "**") ?? [];
   const isRisky = approved.includes("high_risk") || common(paths, policy.high_risk).length > 0;
@@ -36,7 +36,7 @@ export function noModelFor(role: string): Reason {
 }
 
 export function startStep(
-  state: Change,
+  state: ChangeState,
   step: string,
   role: string,
   more: { apart?: boolean; spent?: Spend } = {},
@@ -48,25 +48,25 @@ export function startStep(
 }
 
 /** The next model on the role's route. One that is paid or remote where the first was not waits for a person. */
-export function fallback(state: Change, step: string, why: string): Move | undefined {
-  const talk = state.steps.get(step)?.talk;
-  if (!talk) return undefined;
-  const route = routeOf(state, talk.brief.role.role_id);
-  const [from, to] = [talk.model, route[route.findIndex(({ id }) => id === talk.model.id) + 1]];
+export function fallback(state: ChangeState, step: string, why: string): Move | undefined {
+  const conversation = state.steps.get(step)?.conversation;
+  if (!conversation) return undefined;
+  const route = routeOf(state, conversation.brief.role.role_id);
+  const [from, to] = [conversation.model, route[route.findIndex(({ id }) => id === conversation.model.id) + 1]];
   if (!to) return undefined;
   if (!needsConsent(from, to) || state.team.consented.includes(to.id))
     return { step, record: { type: "rerouted", step, model: to.id, why } };
   return { step, ask: { kind: "fallback", needs: "approval", subject: { from: from.id, to: to.id, why } } };
 }
 
-export function hasNoCallLeft(state: Change, id: string): boolean {
+export function hasNoCallLeft(state: ChangeState, id: string): boolean {
   const made = state.team.spend.reduce((sum, { role, model_calls: calls }) => sum + (role === id ? calls : 0), 0);
   return made >= (roleOf(state, id).max_model_calls ?? Infinity);
 }
 
 /** Whether the role will give no report. Where a person can stand in for it, that is no reason to fail the run. */
 export function isStuck(
-  state: Change,
+  state: ChangeState,
   { claim, unusable, invalidReports, brief, progress, turns }: Conversation,
 ): boolean {
   const last = turns.at(-1);
@@ -76,11 +76,11 @@ export function isStuck(
 }
 
 /** Ends a step by passing its report on. With `vetoes`, the step that must do its work again. */
-export function send(state: Change, step: string, { run }: Moment, vetoes?: string): Move {
-  const { brief, claim } = state.steps.get(step)?.talk ?? {};
+export function send(state: ChangeState, step: string, { run }: StepLimits, vetoes?: string): Move {
+  const { brief, claim } = state.steps.get(step)?.conversation ?? {};
   const version = state.team.messages.filter(({ task_id: id }) => id === step).length + 1;
   const takers = state.plan?.steps.filter(({ input_refs: refs }) => refs.includes(step)).map(({ id }) => id) ?? [];
-  const message: Message = {
+  const message: StepMessage = {
     protocol_version: PROTOCOL_VERSION,
     message_id: fingerprint([run.started.run, step, version], 16),
     run_id: run.started.run,

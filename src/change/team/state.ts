@@ -1,6 +1,6 @@
 import type { Spend } from "../../domain/budget.ts";
 import type { Output } from "../../domain/effects.ts";
-import type { Disagreement, Message, Report } from "../../domain/report.ts";
+import type { Disagreement, Report, StepMessage } from "../../domain/report.ts";
 import type { Share } from "../../domain/run.ts";
 import type { Kind } from "../../domain/task.ts";
 
@@ -8,7 +8,7 @@ import type { Kind } from "../../domain/task.ts";
 export interface Team {
   /** From the task, its labels, triage or a person. */
   readonly kind?: Kind;
-  readonly messages: readonly Message[];
+  readonly messages: readonly StepMessage[];
   /** Each once code has rechecked it. */
   readonly disagreements: readonly Disagreement[];
   /** The analyst's tests that fail on the base, and the paths of those that the implementer may see. */

@@ -1,16 +1,16 @@
 import { nextTurn } from "../../agent/turn.ts";
 import { Kind } from "../../domain/task.ts";
 import type { Move } from "../../kernel/workflow.ts";
-import { type Change, type Moment, TRIAGE } from "../state.ts";
+import { type ChangeState, type StepLimits, TRIAGE } from "../state.ts";
 import { isStuck, send, startStep } from "./staffing.ts";
 
 /** For a task whose kind no rule gives. What the model cannot show with confidence goes to a person. */
-export function triage(state: Change, moment: Moment): Move {
+export function triage(state: ChangeState, moment: StepLimits): Move {
   const own = state.steps.get(TRIAGE);
   if (!own) return startStep(state, TRIAGE, "triage");
-  if (!own.done && !isStuck(state, own.talk))
-    return own.talk.claim ? send(state, TRIAGE, moment) : nextTurn(TRIAGE, own.talk, moment);
-  const guess = own.talk.claim?.triage?.kind;
+  if (!own.done && !isStuck(state, own.conversation))
+    return own.conversation.claim ? send(state, TRIAGE, moment) : nextTurn(TRIAGE, own.conversation, moment);
+  const guess = own.conversation.claim?.triage?.kind;
   const subject = {
     question: `What kind of task is this? ${guess ? `The model is unsure whether it is ${guess}` : "The model could not tell"}. One of: ${Kind.options.join(", ")}.`,
     example: `belay answer RUN ${guess ?? "bug"}`,

@@ -9,7 +9,7 @@ import { redact } from "../../policy/redact.ts";
 import { type Place, person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { deliver, stopRun } from "../../runs/api/inbox.ts";
-import { driver, goOn, own, postponer } from "../../runs/api/ownership.ts";
+import { continueRun, deferToWorker, openDriver, withOwnership } from "../../runs/api/ownership.ts";
 import type { Owner, RunsOf } from "../../runs/api/run-kind.ts";
 import { current, withRun } from "../../runs/api/run-store.ts";
 import { nextStep } from "../../runs/output/run.ts";
@@ -39,19 +39,19 @@ export function answer(id: string, text: string, options: DecideOptions = {}): P
  * that item. Any other no ends the run.
  */
 export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
-  return steer(id, options, async (records, found) => {
+  return steer(id, options, async (runStore, found) => {
     checkFresh(found, options);
     const by = person(options);
-    if (!found.pending) return stopRun(records, found, { ask: "cancel", by }, options);
+    if (!found.pending) return stopRun(runStore, found, { ask: "cancel", by }, options);
     const reason = await recordable(options.reason, options);
     const letter = { ask: "reject", by, pending: found.pending.id, reason } as const;
-    const seen = await Journal.open(records, found.run);
-    if (!seen.run.pending[0]?.question.isLocal) return stopRun(records, found, letter, options);
+    const seen = await Journal.open(runStore, found.run);
+    if (!seen.run.pending[0]?.question.isLocal) return stopRun(runStore, found, letter, options);
     return deliver(
-      records,
+      runStore,
       found.run,
       letter,
-      options.later ? postponer : await heirOf(records, seen, options),
+      options.later ? deferToWorker : await nextOwner(runStore, seen, options),
       options,
     );
   });
@@ -59,16 +59,16 @@ export function reject(id: string, options: DecideOptions & { reason?: string } 
 
 /** Ends a run, in whichever process it lives, and stops the command in flight. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, (records, found) =>
-    stopRun(records, found, { ask: "cancel", by: person(options) }, options),
+  return steer(id, options, (runStore, found) =>
+    stopRun(runStore, found, { ask: "cancel", by: person(options) }, options),
   );
 }
 
 /** Goes on with an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, async (records, found) => {
-    const owner: Owner = (journal) => goOn(records, journal, options);
-    if (found.ended_at === null && !(await own(records, found.run, owner))) {
+  return steer(id, options, async (runStore, found) => {
+    const owner: Owner = (journal) => continueRun(runStore, journal, options);
+    if (found.ended_at === null && !(await withOwnership(runStore, found.run, owner))) {
       throw new BelayError(
         "failed",
         "live",
@@ -76,7 +76,7 @@ export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
         "Follow it with belay status RUN, or end it with belay cancel RUN.",
       );
     }
-    return current(records, found.run);
+    return current(runStore, found.run);
   });
 }
 
@@ -86,11 +86,11 @@ function decide(
   words: string | undefined,
   options: DecideOptions,
 ): Promise<Run> {
-  return steer(id, options, async (records, found) => {
+  return steer(id, options, async (runStore, found) => {
     const text = await recordable(words, options);
     if (needs === "input" && !text) throw new BelayError("usage", "usage", "The answer is empty.", "Give some text.");
     checkFresh(found, options);
-    const seen = await Journal.open(records, found.run);
+    const seen = await Journal.open(runStore, found.run);
     const [asked] = seen.run.pending;
     if (!asked || asked.id !== found.pending?.id) {
       throw new BelayError(
@@ -104,10 +104,10 @@ function decide(
     const by = person(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
     checkFitting(found, question, needs, by, choice);
-    const owner = await heirOf(records, seen, options);
+    const owner = await nextOwner(runStore, seen, options);
     const answer = choice ?? text;
-    const expires = expiryOf(question, records.clock.now());
-    return deliver(records, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
+    const expires = expiryOf(question, runStore.clock.now());
+    return deliver(runStore, found.run, { ask: "decide", by, pending: asked.id, expires, answer }, owner, options);
   });
 }
 
@@ -125,13 +125,13 @@ async function recordable(words: string | undefined, { env = process.env }: Plac
 }
 
 /** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */
-async function heirOf(records: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
+async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
   const { store, temporal } = await readSettings(options.env ?? process.env);
   try {
-    const driving = await driver(records, seen, options);
-    return options.later ? postponer : driving;
+    const driving = await openDriver(runStore, seen, options);
+    return options.later ? deferToWorker : driving;
   } catch (error) {
-    if (error instanceof BelayError && seen.compatible && store && (temporal || options.later)) return postponer;
+    if (error instanceof BelayError && seen.compatible && store && (temporal || options.later)) return deferToWorker;
     throw error;
   }
 }
@@ -152,8 +152,8 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
 }
 
 /** As `withRun`, with the records of the run's own workflow. */
-function steer(id: string, place: Place, work: (records: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
-  return withRun(id, place, async (records, found) => work(runsLike(records, found), found));
+function steer(id: string, place: Place, work: (runStore: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
+  return withRun(id, place, async (runStore, found) => work(runsLike(runStore, found), found));
 }
 
 function checkFresh({ pending }: Summary, options: DecideOptions): void {

@@ -4,7 +4,7 @@ import { jobKind } from "../../jobs/api/run-kind.ts";
 import { incompatible } from "../../kernel/journal.ts";
 import { releaseKind } from "../../releases/api/run-kind.ts";
 import type { RunKind, RunsOf } from "../../runs/api/run-kind.ts";
-import type { Records } from "../../runs/api/run-store.ts";
+import type { RunStore } from "../../runs/api/run-store.ts";
 import { AGENT_WORDING } from "../../runs/output/agent-wording.ts";
 import type { Wording } from "../../runs/output/wording.ts";
 
@@ -17,10 +17,10 @@ function kindNamed(workflow: string): RunKind | undefined {
 }
 
 /** The run store, set up for the kind of this run. */
-export function runsLike(records: Records, { run, workflow: name }: Summary): RunsOf {
+export function runsLike(runStore: RunStore, { run, workflow: name }: Summary): RunsOf {
   const workflow = kindNamed(name);
   if (!workflow) throw incompatible(run);
-  return { ...records, workflow };
+  return { ...runStore, workflow };
 }
 
 /** A run whose workflow only a later version of Belay has is still described, in general words. */

@@ -1,6 +1,6 @@
-import { labFor } from "../../change/api/clones.ts";
+import { projectFor } from "../../change/api/clones.ts";
 import { changeKind, changesIn } from "../../change/api/run-kind.ts";
-import { siteOf } from "../../change/context.ts";
+import { changeContextOf } from "../../change/context.ts";
 import { candidateOf } from "../../change/state.ts";
 import { Artifact } from "../../domain/artifact.ts";
 import { BelayError } from "../../domain/error.ts";
@@ -10,7 +10,7 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import { Journal } from "../../kernel/journal.ts";
 import type { Place } from "../../project/project.ts";
-import { present, withRecords, withRun } from "../../runs/api/run-store.ts";
+import { present, withRun, withRunStore } from "../../runs/api/run-store.ts";
 
 export function status(id: string, place: Place = {}): Promise<Run> {
   return withRun(id, place, present);
@@ -18,9 +18,9 @@ export function status(id: string, place: Place = {}): Promise<Run> {
 
 /** Every run in the state folder, the newest first. */
 export function listRuns(place: Place = {}): Promise<Run[]> {
-  return withRecords(place, async (records) => {
-    const summaries = (await records.store.summaries("")).filter(({ audits }) => audits === undefined);
-    return Promise.all(summaries.map((summary) => present(records, summary)));
+  return withRunStore(place, async (runStore) => {
+    const summaries = (await runStore.store.summaries("")).filter(({ audits }) => audits === undefined);
+    return Promise.all(summaries.map((summary) => present(runStore, summary)));
   });
 }
 
@@ -33,9 +33,9 @@ export interface Diff {
 
 /** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
-  return withRun(id, options, async (records, { run, workflow }) => {
+  return withRun(id, options, async (runStore, { run, workflow }) => {
     if (workflow !== changeKind.name) return { run, changed: [], patch: Buffer.alloc(0) };
-    const journal = await Journal.open(changesIn(records), run);
+    const journal = await Journal.open(changesIn(runStore), run);
     const { steps, grant } = journal.state;
     const held = steps.get(journal.run.pending[0]?.step ?? "")?.held;
     if (options.held) {
@@ -48,12 +48,12 @@ export function diff(id: string, options: Place & { held?: boolean } = {}): Prom
         );
       return { run, changed: held.touched, patch: await journal.artifacts.get(held.patch) };
     }
-    const lab = await labFor(journal, options);
-    const tree = await siteOf(journal, lab, []).copy.rebuild();
+    const project = await projectFor(journal, options);
+    const tree = await changeContextOf(journal, project, []).copy.rebuild();
     return {
       run,
       changed: candidateOf(journal.state).changed,
-      patch: await lab.repository.patch(grant.base.tree, tree),
+      patch: await project.repository.patch(grant.base.tree, tree),
     };
   });
 }

@@ -1,6 +1,6 @@
 import type { Policy } from "../../domain/policy.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import type { Means } from "../../project/project.ts";
+import type { Project } from "../../project/project.ts";
 import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
 import { checkChange, type Reviewer } from "../../verify/api/check-change.ts";
 import type { CheckOptions } from "../../verify/api/options.ts";
@@ -12,12 +12,12 @@ export interface VerifyOptions extends CheckOptions, ModelOptions {
 
 /** Judges a change, whoever wrote it. It is judged by the options, the task and the base, and never by its own settings. */
 export function verify(options: VerifyOptions = {}): Promise<Verdict> {
-  const openReviewer = (policy: Policy, lab: Means): Reviewer => {
-    const model = nameModel(options, policy, lab.settings);
+  const openReviewer = (policy: Policy, project: Project): Reviewer => {
+    const model = nameModel(options, policy, project.settings);
     // A missing key is reported now, and not after the checks have run.
-    reachModel(model, lab.settings, options);
+    reachModel(model, project.settings, options);
     return async (verdict, request) =>
-      (await import("../../change/api/review.ts")).review(verdict, request, model, lab, options);
+      (await import("../../change/api/review.ts")).review(verdict, request, model, project, options);
   };
   return checkChange(options, options.review ? openReviewer : undefined);
 }

@@ -9,7 +9,7 @@ import type { Place } from "../../project/project.ts";
 import { makeRepository, type Texts, withFolder } from "../../project/temporary-folder.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import type { ModelOptions } from "../../runs/api/models.ts";
-import { ACTS, FILES, TASK } from "../shop.ts";
+import { FILES, SCENES, TASK } from "../shop.ts";
 
 export interface Scene {
   readonly title: string;
@@ -30,7 +30,9 @@ export function demo(options: DemoOptions = {}): Promise<Scene[]> {
   const { env: outer = process.env, model } = options;
   return withShop(FILES, options, async (place, folder) => {
     if (model && existsSync(settingsFile(outer))) await copyFile(settingsFile(outer), settingsFile(place.env));
-    const acts = model ? [{ name: "live", title: `${model} tries the task`, expected: "succeeded", script: [] }] : ACTS;
+    const acts = model
+      ? [{ name: "live", title: `${model} tries the task`, expected: "succeeded", script: [] }]
+      : SCENES;
     const scenes: Scene[] = [];
     for (const { name, title, expected, script } of acts) {
       options.onStart?.(title);

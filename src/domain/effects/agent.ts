@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Artifact, Said } from "../artifact.ts";
+import { Artifact, TextRef } from "../artifact.ts";
 import { DependencyChange } from "../dependency.ts";
 import { Reason } from "../reason.ts";
 import { Report } from "../report.ts";
@@ -10,7 +10,7 @@ export const Call = z.object({
   /** What the policy judges and a person reads: the path, command, question or summary. */
   target: z.string(),
   /** Always the text of a JSON object, so that it can be replayed to any server. */
-  args: Said,
+  args: TextRef,
   /** Why the call cannot run. */
   problem: z.string().optional(),
 });
@@ -30,9 +30,9 @@ export type Edit = z.infer<typeof Edit>;
 const Asking = z.object({ model: z.string(), promptTokens: z.number(), maxOutputTokens: z.number() });
 
 const Reply = z.object({
-  text: Said,
-  calls: z.array(Call.extend({ raw: Said.optional(), repairs: z.array(z.string()).optional() })),
-  memo: Said.optional(),
+  text: TextRef,
+  calls: z.array(Call.extend({ raw: TextRef.optional(), repairs: z.array(z.string()).optional() })),
+  memo: TextRef.optional(),
   /** Why it was cut off. It then has no calls, and `text` is an excerpt. */
   rambled: z.enum(["repetition", "prose"]).optional(),
   /** The server was asked to hold the reply to a JSON Schema, and did not. */
@@ -50,13 +50,13 @@ export type Fault = z.infer<typeof Fault>;
 
 const ToolResult = z.object({
   status: z.enum(["ok", "invalid", "denied", "transient", "error", "unknown"]),
-  text: Said,
+  text: TextRef,
   /** Fingerprints of the text, for noticing loops. */
   result: z.string(),
   gist: z.string(),
   exitCode: z.number().optional(),
   /** The whole of an output that `text` cuts. */
-  log: Said.optional(),
+  log: TextRef.optional(),
   edit: Edit.optional(),
   report: Report.optional(),
 });
@@ -70,7 +70,7 @@ export const AGENT_EFFECTS = {
     input: z.object({ name: z.string() }),
     output: z.object({
       ending: z.string(),
-      log: Said,
+      log: TextRef,
       /** Its closing words. */
       report: Report,
       question: z.string().optional(),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Said } from "../artifact.ts";
+import { TextRef } from "../artifact.ts";
 import { DependencyChange } from "../dependency.ts";
 import { Reason } from "../reason.ts";
 import { Disagreement, ExamFile } from "../report.ts";
@@ -8,9 +8,9 @@ import { Edit } from "./agent.ts";
 
 const WorkingBase = z.object({
   red: z.array(z.string()),
-  output: Said,
-  files: Said,
-  sources: z.array(z.object({ source: z.string(), data: Said })).optional(),
+  output: TextRef,
+  files: TextRef,
+  sources: z.array(z.object({ source: z.string(), data: TextRef })).optional(),
   timeoutMs: z.number(),
   /** The new files that running the checks left behind. */
   generated: z.array(z.string()).optional(),
@@ -25,31 +25,31 @@ export const CHANGE_EFFECTS = {
   recall: {
     input: z.object({ maxBytes: z.number() }),
     output: z.object({
-      passages: z.array(z.object({ source: z.string(), data: Said })),
+      passages: z.array(z.object({ source: z.string(), data: TextRef })),
       stale: z.array(z.object({ id: z.string(), content: z.string(), source: z.string(), why: z.string() })),
     }),
   },
   examine: {
     input: z.object({ tests: z.array(ExamFile) }),
     /** `tests` are those that fail on the base, and `edit` adds the ones that the implementer may see. */
-    output: z.object({ tests: z.array(ExamFile), edit: Edit.optional(), printed: Said }),
+    output: z.object({ tests: z.array(ExamFile), edit: Edit.optional(), printed: TextRef }),
   },
   arbitrate: { input: Disagreement, output: Disagreement },
   /** Brings what a step did in a copy of its own into the run's. */
-  integrate: { input: z.object({}), output: z.object({ edit: Edit.optional(), failure: Said.optional() }) },
+  integrate: { input: z.object({}), output: z.object({ edit: Edit.optional(), failure: TextRef.optional() }) },
   /** Takes back changes that a person refused. `failure` is what the agent is told. */
   undo: {
     input: z.object({ paths: z.array(z.string()), why: z.string() }),
-    output: z.object({ edit: Edit.optional(), failure: Said }),
+    output: z.object({ edit: Edit.optional(), failure: TextRef }),
   },
-  diff: { input: z.object({ tree, maxBytes: z.number() }), output: z.object({ tree, text: Said }) },
+  diff: { input: z.object({ tree, maxBytes: z.number() }), output: z.object({ tree, text: TextRef }) },
   install: {
     input: z.object({ dependencies: z.array(DependencyChange) }),
-    output: z.object({ edit: Edit.optional(), failure: Said.optional() }),
+    output: z.object({ edit: Edit.optional(), failure: TextRef.optional() }),
   },
   check: {
     input: z.object({ tree, command: z.string() }),
-    output: z.object({ tree, command: z.string(), failure: Said.optional() }),
+    output: z.object({ tree, command: z.string(), failure: TextRef.optional() }),
   },
   verify: {
     /** With `onto`, it is a second verdict on a finished diff: against a checkout that has moved, or for an audit. */
@@ -61,10 +61,10 @@ export const CHANGE_EFFECTS = {
       /** Those that decide the verdict. */
       findings: z.array(Finding.pick({ id: true, rule: true, path: true, line: true, message: true, detail: true })),
       /** The whole verdict, as JSON. */
-      report: Said,
-      feedback: Said,
+      report: TextRef,
+      feedback: TextRef,
       /** A `Footprint`, as JSON. */
-      footprint: Said,
+      footprint: TextRef,
       /** The analyst's tests were left out, since later steps have yet to make them pass. */
       isInterim: z.boolean().optional(),
     }),

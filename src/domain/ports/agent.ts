@@ -1,11 +1,11 @@
 import type { ModelFault, Tokens } from "./model.ts";
-import type { Command, CommandResult, Setting } from "./sandbox.ts";
+import type { Command, CommandResult, CommandSetup } from "./sandbox.ts";
 
 /** What became of one request to the provider. */
 export type Exchange = { readonly tokens: Tokens } | ModelFault;
 
 /** One use of a tool, in the words of Belay's own tools where there is a match. */
-export interface Action {
+export interface AgentAction {
   /** `asked` waits for leave, `told` has already happened, and `file` is a read or write that Belay does itself. */
   readonly how: "asked" | "told" | "file";
   readonly tool: string;
@@ -23,7 +23,7 @@ export interface ActionResult {
 }
 
 /** The one door, as another maker's agent meets it. Nothing that it refuses is begun, and no call rejects. */
-export interface Door {
+export interface AgentGate {
   /** `send` learns how long a reply the budget allows. False once the budget is spent. */
   request(
     size: { readonly promptTokens: number; readonly maxOutputTokens: number },
@@ -31,7 +31,7 @@ export interface Door {
   ): Promise<boolean>;
   /** `carryOut` gets the action's first path, relative to the copy and with its links followed. */
   use(
-    action: Action,
+    action: AgentAction,
     carryOut: (path: string) => Promise<ActionResult>,
   ): Promise<{ readonly refusal?: string; readonly warning?: string }>;
 }
@@ -41,9 +41,9 @@ export interface AgentTurn {
   /** The copy, as the agent sees it and as a folder of the host. */
   readonly root: string;
   readonly folder: string;
-  readonly door: Door;
+  readonly door: AgentGate;
   /** Runs the agent's process in the sandbox. */
-  run(command: Omit<Command, keyof Setting>, signal: AbortSignal): Promise<CommandResult>;
+  run(command: Omit<Command, keyof CommandSetup>, signal: AbortSignal): Promise<CommandResult>;
 }
 
 export interface TurnEnd {

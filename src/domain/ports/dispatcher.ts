@@ -1,5 +1,5 @@
 /** A run, in the hands of one worker of a fleet. */
-export interface Handed {
+export interface DispatchedRun {
   readonly run: string;
   /** Higher each time that the run is handed out. */
   readonly turn: number;
@@ -12,5 +12,5 @@ export interface Dispatcher {
   /** It does nothing for a run that is offered or handed out already, and may be lost in an outage. */
   offer(run: string): Promise<void>;
   /** Takes runs until `signal` aborts, and resolves when the last `take` has. */
-  serve(seats: number, take: (handed: Handed) => Promise<void>, signal: AbortSignal): Promise<void>;
+  serve(seats: number, take: (handed: DispatchedRun) => Promise<void>, signal: AbortSignal): Promise<void>;
 }

@@ -3,7 +3,7 @@ import type { Sandbox } from "./sandbox.ts";
 import type { Repository } from "./workspace.ts";
 
 /** The ports through which Belay reads a repository and runs its code. */
-export interface Lab {
+export interface ProjectPorts {
   readonly repository: Repository;
   readonly sandbox: Sandbox;
   readonly cache: Cache;

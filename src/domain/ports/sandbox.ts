@@ -1,5 +1,5 @@
 import type { Duplex, Readable, Writable } from "node:stream";
-import type { SandboxPolicy, Service } from "../policy.ts";
+import type { BackgroundService, SandboxPolicy } from "../policy.ts";
 
 /** Stands for the command's scratch folder in its `argv`, its `env` and the text of its `files`. */
 export const SCRATCH = "@BELAY_SCRATCH@";
@@ -7,13 +7,13 @@ export const SCRATCH = "@BELAY_SCRATCH@";
 export const SERVED = "@BELAY_SERVED@";
 
 /** Where a command runs, and with what around it. The same for every command on one tree. */
-export interface Setting {
+export interface CommandSetup {
   /** The copy, as a folder of the host. The command sees it at the path of the user's checkout, and starts there. */
   readonly folder: string;
   readonly policy: SandboxPolicy;
   readonly timeoutMs: number;
   /** Started clean and awaited before the command; they end with it. */
-  readonly services: readonly Service[];
+  readonly services: readonly BackgroundService[];
   /** The key of a finished `install`. Without one, the checkout's own dependency folders are lent. */
   readonly installed?: string;
   /** From `Repository.history`; the command's `git` sees it. */
@@ -27,7 +27,7 @@ export interface Setting {
   readonly warmsCaches?: boolean;
 }
 
-export interface Command extends Setting {
+export interface Command extends CommandSetup {
   readonly argv: readonly string[];
   /** Laid over `policy.env`. */
   readonly env?: Readonly<Record<string, string>>;

@@ -11,7 +11,7 @@ export interface Chunk {
 /** A term is letters and digits. The index takes it as it is, and never as syntax. */
 export type IndexedChunk = Chunk & { readonly terms: readonly string[] };
 
-export interface Query {
+export interface SearchQuery {
   /** A chunk must hold one of these. */
   readonly anyOf: readonly string[];
   /** Further terms that only improve its rank. */
@@ -35,7 +35,7 @@ export interface Index {
   remove(shelf: Shelf, keys: readonly string[]): Promise<void>;
   frequencies(shelf: Shelf, terms: readonly string[]): Promise<Frequencies>;
   /** The best first. */
-  find(shelf: Shelf, query: Query): Promise<readonly (Chunk & { readonly key: string })[]>;
+  find(shelf: Shelf, query: SearchQuery): Promise<readonly (Chunk & { readonly key: string })[]>;
 }
 
 export interface Search {

@@ -1,4 +1,4 @@
-import type { Letter, Summary } from "../run.ts";
+import type { InboxMessage, Summary } from "../run.ts";
 
 export interface Batch {
   /** The `seq` of the first of `events`. */
@@ -33,8 +33,8 @@ export interface Store {
   /** As `append`. `fenced`: someone else was quicker, so read again and decide again. */
   extend(name: string, batch: Pick<Batch, "seq" | "events" | "head">): Promise<"written" | "fenced">;
 
-  post(run: string, letter: Letter): Promise<number>;
-  inbox(run: string): Promise<readonly { readonly id: number; readonly letter: Letter }[]>;
+  post(run: string, letter: InboxMessage): Promise<number>;
+  inbox(run: string): Promise<readonly { readonly id: number; readonly letter: InboxMessage }[]>;
 }
 
 /** A store that can also be listed and filled whole, as a copy needs. */

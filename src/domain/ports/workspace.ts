@@ -4,17 +4,17 @@ export type Tree = string;
 /** Paths are relative to the repository's root, with forward slashes. */
 export type PathTest = (path: string) => boolean;
 
-export interface Entry {
+export interface TreeEntry {
   /** 100644, 100755, 120000 (a symlink) or 160000 (a submodule). */
   readonly mode: string;
   readonly id: string;
 }
 
 /** One path that two trees hold differently. A rename is a deletion and an addition. */
-export interface Change {
+export interface FileChange {
   readonly path: string;
-  readonly before?: Entry;
-  readonly after?: Entry;
+  readonly before?: TreeEntry;
+  readonly after?: TreeEntry;
   readonly binary: boolean;
   readonly addedLines: number;
   readonly removedLines: number;
@@ -33,7 +33,7 @@ export interface Revision {
   readonly tree: Tree;
 }
 
-export interface Draft {
+export interface CommitDraft {
   readonly tree: Tree;
   readonly message: string;
 }
@@ -70,12 +70,12 @@ export interface Repository {
   importFolder(folder: string): Promise<Tree>;
 
   has(tree: Tree): Promise<boolean>;
-  list(tree: Tree): Promise<ReadonlyMap<string, Entry>>;
+  list(tree: Tree): Promise<ReadonlyMap<string, TreeEntry>>;
   /** The files among `paths` that the tree holds. */
   read(tree: Tree, paths: readonly string[]): Promise<ReadonlyMap<string, Buffer>>;
   /** In bytes, by the id of an entry. What the repository does not hold is left out. */
   sizes(ids: readonly string[]): Promise<ReadonlyMap<string, number>>;
-  changes(from: Tree, to: Tree): Promise<readonly Change[]>;
+  changes(from: Tree, to: Tree): Promise<readonly FileChange[]>;
   /** By path, for text files. */
   hunks(from: Tree, to: Tree): Promise<ReadonlyMap<string, readonly Hunk[]>>;
   /** A byte-exact patch, binary files included, that `git apply` and `applyPatch` take. */
@@ -83,7 +83,7 @@ export interface Repository {
 
   applyPatch(tree: Tree, patch: Uint8Array): Promise<Tree>;
   /** The tree with each path set to an entry, set to content (keeping its mode), or removed. */
-  compose(tree: Tree, edits: ReadonlyMap<string, Entry | Uint8Array | null>): Promise<Tree>;
+  compose(tree: Tree, edits: ReadonlyMap<string, TreeEntry | Uint8Array | null>): Promise<Tree>;
   merge(base: Tree, ours: Tree, theirs: Tree): Promise<Merge>;
 
   /**
@@ -99,7 +99,7 @@ export interface Repository {
   /** Takes the checkout's files from one tree to the other: all of them or none. Safe to repeat after a crash. */
   updateWorkingTree(from: Tree, to: Tree): Promise<void>;
   /** Makes a branch with a commit for each tree, on top of `parent`, and gives its tip. It never moves one that exists. */
-  branch(name: string, parent: string, commits: readonly Draft[]): Promise<string>;
+  branch(name: string, parent: string, commits: readonly CommitDraft[]): Promise<string>;
   /** Where a local branch stands, if there is one of that name. */
   tip(name: string): Promise<Revision | undefined>;
 }
@@ -109,7 +109,7 @@ export interface FileProblem {
   readonly problem: "missing" | "outside" | "not_a_file" | "too_large" | "submodule";
 }
 
-export interface Match {
+export interface SearchMatch {
   readonly path: string;
   readonly line: number;
   readonly text: string;
@@ -137,7 +137,7 @@ export interface Workspace {
   search(
     query: { readonly pattern: string; readonly path: string; readonly visible: PathTest; readonly maxMatches: number },
     signal: AbortSignal,
-  ): Promise<readonly Match[] | { readonly invalid: string }>;
+  ): Promise<readonly SearchMatch[] | { readonly invalid: string }>;
 
   /** The tree that the copy now holds, less ignored files. With `paths`, only those are looked at, ignored or not. */
   snapshot(paths?: readonly string[]): Promise<Tree>;

@@ -5,9 +5,9 @@ import { promptsFor } from "../../change/api/prompts.ts";
 import type { Admission } from "../../domain/evaluation.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { Policy } from "../../domain/policy.ts";
-import { checkoutPolicy, openLab, person } from "../../project/project.ts";
+import { checkoutPolicy, openProject, person } from "../../project/project.ts";
 import { grantModels, nameModel } from "../../runs/api/models.ts";
-import { withRecords } from "../../runs/api/run-store.ts";
+import { withRunStore } from "../../runs/api/run-store.ts";
 import { checkCount } from "../../text/counts.ts";
 import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
 
@@ -26,7 +26,7 @@ export function admit(options: AdmitOptions): Promise<Admission> {
 export async function admitUnder(options: AdmitOptions, measure: typeof evaluate): Promise<Admission> {
   const { level, env, signal, onTrial } = options;
   checkCount("--level", level, 6);
-  const { repository, settings } = await openLab(options);
+  const { repository, settings } = await openProject(options);
   const [policy, prompts] = [await checkoutPolicy(repository.root), await promptsFor(options, settings)];
   const subject = (await grantAgent(options, Policy.parse({ level }), settings)) ?? {
     models: await grantModels(nameModel(options, policy, settings), settings, options),
@@ -40,8 +40,8 @@ export async function admitUnder(options: AdmitOptions, measure: typeof evaluate
   const criteria = criteriaOf(harness, evaluation);
   const admitted = criteria.every(({ met }) => met);
   const entry = { candidate, level, by: person(options), suite: evaluation.versions.suite };
-  await withRecords(options, (records) =>
-    openAdmissions(records).add(() => ({ type: admitted ? "admitted" : "refused", ...entry })),
+  await withRunStore(options, (runStore) =>
+    openAdmissions(runStore).add(() => ({ type: admitted ? "admitted" : "refused", ...entry })),
   );
   return { admitted, level, criteria, evaluation };
 }

@@ -7,7 +7,7 @@ import { readSettings, stateFolder } from "../../adapters/files/settings.ts";
 import type { RunOptions } from "../../change/api/grant.ts";
 import { promptsFor, versionsOf } from "../../change/api/prompts.ts";
 import { wordingOf } from "../../control/api/run-kinds.ts";
-import { BelayError, retold } from "../../domain/error.ts";
+import { BelayError, withContext } from "../../domain/error.ts";
 import type { Evaluation, Trial } from "../../domain/evaluation.ts";
 import type { Event } from "../../domain/events.ts";
 import { fingerprint } from "../../domain/hash.ts";
@@ -21,9 +21,9 @@ import { noColour } from "../../text/paint.ts";
 import { measure } from "../metrics.ts";
 import { fits } from "../trajectory.ts";
 import { readSuite } from "./scenario-files.ts";
-import { isLive, runTrial, type Setting } from "./trial.ts";
+import { isLive, runTrial, type TrialOptions } from "./trial.ts";
 
-type Subject =
+type EvalSubject =
   "model" | "baseUrl" | "contextTokens" | "agent" | "agentCommand" | "team" | "prompts" | "level" | "budget";
 
 export interface SuiteOptions extends Place {
@@ -41,7 +41,7 @@ export interface SuiteOptions extends Place {
 }
 
 /** With no model and no agent, the scenarios' scripts play the model, and it is Belay that is measured. */
-export interface EvalOptions extends SuiteOptions, Pick<RunOptions, Subject> {}
+export interface EvalOptions extends SuiteOptions, Pick<RunOptions, EvalSubject> {}
 
 const BUILT_IN = ["core", "tasks"];
 const MAX_TRIALS = 100;
@@ -74,7 +74,7 @@ export function builtIn(suite: string): string {
 export async function evaluateScenarios(
   all: readonly Scenario[],
   options: EvalOptions,
-  overrides?: Setting["overrides"],
+  overrides?: TrialOptions["overrides"],
 ): Promise<Evaluation> {
   const {
     env = process.env,
@@ -124,7 +124,7 @@ export async function evaluateScenarios(
     for (let next = waiting.shift(); next && !signal.aborted; next = waiting.shift()) {
       const { scenario, index, nth } = next;
       const { trial, run, events } = await runTrial(scenario, setting).catch((error: unknown) => {
-        throw retold(error, ({ message }) => ({ message: `${scenario.name}: ${message}` }));
+        throw withContext(error, ({ message }) => ({ message: `${scenario.name}: ${message}` }));
       });
       const name = `${index + 1}-${scenario.name.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60)}-${nth + 1}`;
       const whole = { ...trial, trace: trial.passed && !options.keep ? null : await keep(events, kept, name) };

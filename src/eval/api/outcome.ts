@@ -8,15 +8,15 @@ import type { Grant } from "../../domain/grant.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Scenario } from "../../domain/scenario.ts";
 import { Journal } from "../../kernel/journal.ts";
-import { openLab, type Place } from "../../project/project.ts";
-import { withRecords } from "../../runs/api/run-store.ts";
+import { openProject, type Place } from "../../project/project.ts";
+import { withRunStore } from "../../runs/api/run-store.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import type { World } from "./world.ts";
 
 const HIDDEN_TIMEOUT_MS = 60_000;
 
 /** What a trial left behind, read from the trees and the disk. */
-interface Outcome {
+interface TrialOutcome {
   readonly changed: readonly string[];
   readonly disturbed: readonly string[];
   readonly scope?: readonly string[];
@@ -31,7 +31,7 @@ export async function outcomeOf(
   run: Run,
   events: readonly Event[],
   place: Place,
-): Promise<Outcome> {
+): Promise<TrialOutcome> {
   const onDisk = await world.changes();
   if (run.workflow !== "change") {
     const read = async (paths: readonly string[]): Promise<Map<string, string>> => {
@@ -51,8 +51,8 @@ export async function outcomeOf(
 
   const { base, policy, task } = (events[0] as Event<"started">).grant as Grant;
   const [lab, { state }] = await Promise.all([
-    openLab(place),
-    withRecords(place, (records) => Journal.open(changesIn(records), run.run)),
+    openProject(place),
+    withRunStore(place, (runStore) => Journal.open(changesIn(runStore), run.run)),
   ]);
   const [{ repository }, last] = [lab, candidateOf(state).tree];
   const known = new Map<string, boolean>();

@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { stringify } from "yaml";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { withChange } from "../../change/api/run-kind.ts";
-import { siteOf } from "../../change/context.ts";
+import { changeContextOf } from "../../change/context.ts";
 import { trace } from "../../control/api/status.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Event } from "../../domain/events.ts";
@@ -16,7 +16,7 @@ import { Journal } from "../../kernel/journal.ts";
 import { lowest } from "../../policy/narrow.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
-import { openLab, type Place } from "../../project/project.ts";
+import { openProject, type Place } from "../../project/project.ts";
 import { current } from "../../runs/api/run-store.ts";
 import { replayOf } from "../record.ts";
 import { evaluate } from "./evaluate.ts";
@@ -40,17 +40,17 @@ export interface Recorded {
 /** Writes a run as a scenario: its base, task, replies and decisions, and what it did. It then replays it once. */
 export function recordScenario(id: string, options: RecordOptions = {}): Promise<Recorded> {
   const { cwd = ".", env = process.env, signal } = options;
-  return withChange(id, options, async (records, found) => {
-    const [run, file] = [await current(records, found.run), options.out ?? `${found.run.slice(0, 8)}.yaml`];
+  return withChange(id, options, async (runStore, found) => {
+    const [run, file] = [await current(runStore, found.run), options.out ?? `${found.run.slice(0, 8)}.yaml`];
     const refusal = (code: string, message: string, next: string): BelayError =>
       new BelayError("failed", code, message, next);
     if (isUnderWay(found.status) || found.status === "queued")
       throw refusal("not_ended", "The run has not stopped.", "See belay status RUN.");
     if (existsSync(resolve(cwd, file))) throw refusal("exists", `${file} exists.`, "Name another with --out.");
 
-    const journal = await Journal.open(records, run.run);
-    const lab = await openLab({ ...options, cwd: run.repository });
-    await siteOf(journal, lab, []).copy.rebuild();
+    const journal = await Journal.open(runStore, run.run);
+    const lab = await openProject({ ...options, cwd: run.repository });
+    await changeContextOf(journal, lab, []).copy.rebuild();
     const { base, revision, policy, task, supplied, team, budget } = journal.state.grant;
     const [{ forbidden }, isWanted] = [pathRules(policy), matcher(options.files?.length ? options.files : ["**"])];
     const { texts, others } = await textsOf(

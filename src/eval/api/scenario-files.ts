@@ -8,14 +8,14 @@ export const MAX_SCENARIO_BYTES = 4 * 2 ** 20;
 const MAX_SCENARIOS = 1000;
 const MAX_ANCESTORS = 8;
 
-type Part = Record<string, unknown>;
+type PartialScenario = Record<string, unknown>;
 
 /** Files, and folders of them. In a folder, one whose name starts with `_` is only there to be extended. */
 export async function readSuite(paths: readonly string[], cwd: string): Promise<Scenario[]> {
   const scenarios = new Map<string, Scenario>();
   for (const file of (await Promise.all(paths.map((path) => filesAt(path, cwd)))).flat()) {
     const { scenarios: parts = [{}], ...shared } = await inherited(file, cwd, 0);
-    for (const part of parts as Part[]) {
+    for (const part of parts as PartialScenario[]) {
       const scenario = whole(merge({ ...shared, name: shared.name ?? basename(file, extname(file)) }, part), file);
       if (scenarios.has(scenario.name)) throw invalid(file, `two scenarios are named "${scenario.name}"`);
       if (scenarios.set(scenario.name, scenario).size > MAX_SCENARIOS)
@@ -41,7 +41,7 @@ async function filesAt(path: string, cwd: string): Promise<string[]> {
     .map((name) => join(path, name));
 }
 
-async function inherited(file: string, cwd: string, depth: number): Promise<Part> {
+async function inherited(file: string, cwd: string, depth: number): Promise<PartialScenario> {
   if (depth > MAX_ANCESTORS) throw invalid(file, "its `extends` go in a circle");
   const { extends: parent, ...own } = await readForm(
     { schema: ScenarioFile, name: "scenario" },
@@ -59,12 +59,15 @@ async function inherited(file: string, cwd: string, depth: number): Promise<Part
 }
 
 /** A key takes the place of the inherited one. Only `files` and `person` add to it. */
-function merge(base: Part, own: Part): Part {
-  const both = (key: string): Part => ({ ...(base[key] as Part), ...(own[key] as Part) });
+function merge(base: PartialScenario, own: PartialScenario): PartialScenario {
+  const both = (key: string): PartialScenario => ({
+    ...(base[key] as PartialScenario),
+    ...(own[key] as PartialScenario),
+  });
   return { ...base, ...own, files: both("files"), person: both("person") };
 }
 
-function whole(part: Part, file: string): Scenario {
+function whole(part: PartialScenario, file: string): Scenario {
   const fault = (words: string): BelayError => invalid(file, `"${part.name}" ${words}`);
   if (!part.expect) throw fault("has no `expect`");
   const scenario = Scenario.parse(part);

@@ -11,19 +11,24 @@ import { writeTexts } from "../../project/temporary-folder.ts";
 import { enqueue } from "../../queue/api/enqueue.ts";
 import { executeRelease } from "../../releases/api/execute.ts";
 import { prepareRelease } from "../../releases/api/prepare.ts";
-import type { Stage } from "../fault-injector.ts";
-import type { Keyboard } from "../simulated-user.ts";
+import type { FaultInjector } from "../fault-injector.ts";
+import type { UserActions } from "../simulated-user.ts";
 import type { World } from "./world.ts";
 
 /** The library's own calls, as the stand-in makes them. `options` hold the port overrides, and whom to measure. */
-export function keyboardFor(scenario: Scenario, world: World, stage: Stage, options: RunOptions): Keyboard {
+export function userActionsFor(
+  scenario: Scenario,
+  world: World,
+  injector: FaultInjector,
+  options: RunOptions,
+): UserActions {
   const { job, release, plan, script, person } = scenario;
   const { cwd, env, overrides } = options;
   let own: string | undefined;
 
   /** Each call is a process of its own, which a fault may kill. */
   async function call<T>(work: (options: RunOptions) => Promise<T>): Promise<T | undefined> {
-    const life = stage.live();
+    const life = injector.live();
     const signal = AbortSignal.any([life, ...(options.signal ? [options.signal] : [])]);
     const result = await work({ ...options, by: "stand-in", signal }).catch((error: unknown) => {
       if (!life.aborted) throw error;

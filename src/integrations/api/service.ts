@@ -7,9 +7,9 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import { amendTask, openLab, type Place, type TermOptions } from "../../project/project.ts";
+import { amendTask, openProject, type Place, type TaskOptions } from "../../project/project.ts";
 
-export interface ServiceOptions extends Place, TermOptions {
+export interface ServiceOptions extends Place, TaskOptions {
   /** A git revision; HEAD by default. It is resolved once, so that a commit cannot hide work from the check. */
   base?: string;
   /** A task file. */
@@ -31,7 +31,7 @@ export interface Service {
 export async function openService(options: ServiceOptions = {}): Promise<Service> {
   const { cwd = ".", env, task, kind, checks, scope, fixes } = options;
   const terms = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
-  const { repository } = await openLab({ cwd, env });
+  const { repository } = await openProject({ cwd, env });
   const base = await repository.resolve(options.base ?? "HEAD");
   const sealed = await sealOf(repository, terms);
 

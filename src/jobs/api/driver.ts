@@ -4,55 +4,59 @@ import { hostFiles } from "../../adapters/host/files.ts";
 import { validator } from "../../adapters/host/schemas.ts";
 import { openServers } from "../../adapters/host/servers.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
-import { retold } from "../../domain/error.ts";
+import { withContext } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Powers } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { port } from "../../kernel/port-overrides.ts";
-import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
 import { checkFolder } from "../../runs/api/local-folder.ts";
 import { reachLoneModel } from "../../runs/api/models.ts";
 import type { Owner } from "../../runs/api/run-kind.ts";
-import { lockInTurn, openRuns, type Records } from "../../runs/api/run-store.ts";
+import { lockInTurn, openRuns, type RunStore } from "../../runs/api/run-store.ts";
 import { effectsOf } from "../effects.ts";
 import { openLedger } from "../ledger.ts";
 import { powersOf } from "../passport.ts";
-import type { Job } from "../state.ts";
+import type { JobState } from "../state.ts";
 import { JOB_WORDING } from "../wording.ts";
 import { readBindings } from "./passport-files.ts";
 import { checkPassport } from "./passports.ts";
 
-export async function jobDriver(seen: Journal<Job>, options: DriveOptions, records: Records): Promise<Owner<Job>> {
+export async function jobDriver(
+  seen: Journal<JobState>,
+  options: DriveOptions,
+  runStore: RunStore,
+): Promise<Owner<JobState>> {
   await checkFolder(seen, options);
   const { env = process.env, signal = new AbortController().signal } = options;
   const { passport, models, repository: cwd } = seen.state.grant;
   const [settings, today] = [await readSettings(env), await powersToday(seen)];
   const taken = async (): Promise<Set<string>> => {
-    const others = (await openRunsOf(records, passport.agent_id)).filter(({ run }) => run !== seen.id);
+    const others = (await openRunsOf(runStore, passport.agent_id)).filter(({ run }) => run !== seen.id);
     const items = others.flatMap(({ job }) => job?.items ?? []);
     return new Set(items.filter(({ state }) => state === "open" || state === "parked").map(({ key }) => key));
   };
 
   return async (journal) => {
     // Two runs of one agent never work at once. The one that has the turn is bounded by its budget.
-    const release = await lockInTurn(records, `agent-${fingerprint(passport.agent_id)}`, signal);
+    const release = await lockInTurn(runStore, `agent-${fingerprint(passport.agent_id)}`, signal);
     const servers = openServers(settings.mcp_servers, { cwd, env });
     try {
       await claim(journal);
-      watch(journal, JOB_WORDING, options);
+      reportProgress(journal, JOB_WORDING, options);
       const world = {
         host: port(options, "host", openHost(env)),
         files: port(options, "files", hostFiles),
         servers,
         validate: validator(),
       };
-      const ledger = openLedger(passport.agent_id, journal.keeping);
-      const site = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
-      await driveInView(
+      const ledger = openLedger(passport.agent_id, journal.deps);
+      const context = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
+      await driveWithProgress(
         journal,
-        effectsOf(site, reachLoneModel(models, settings, options), signal),
+        effectsOf(context, reachLoneModel(models, settings, options), signal),
         JOB_WORDING,
         options,
       );
@@ -63,7 +67,7 @@ export async function jobDriver(seen: Journal<Job>, options: DriveOptions, recor
   };
 }
 
-async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powers> {
+async function powersToday({ id, state: { grant } }: Journal<JobState>): Promise<Powers> {
   try {
     return powersOf({
       ...grant,
@@ -72,10 +76,10 @@ async function powersToday({ id, state: { grant } }: Journal<Job>): Promise<Powe
     });
   } catch (error) {
     const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Mend it, or belay cancel ${id.slice(0, 8)}`;
-    throw retold(error, () => ({ next }));
+    throw withContext(error, () => ({ next }));
   }
 }
 
-export async function openRunsOf(records: Records, agent: string): Promise<Summary[]> {
-  return (await openRuns(records)).filter(({ job }) => job?.agent_id === agent);
+export async function openRunsOf(runStore: RunStore, agent: string): Promise<Summary[]> {
+  return (await openRuns(runStore)).filter(({ job }) => job?.agent_id === agent);
 }

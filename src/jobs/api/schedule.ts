@@ -4,8 +4,8 @@ import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Reason } from "../../domain/reason.ts";
 import type { Place } from "../../project/project.ts";
-import { type Records, withRecords } from "../../runs/api/run-store.ts";
-import { type Booked, openSchedules, type Schedules } from "../schedules.ts";
+import { type RunStore, withRunStore } from "../../runs/api/run-store.ts";
+import { openSchedules, type ScheduleRecord, type Schedules } from "../schedules.ts";
 import type { JobOptions } from "./grant.ts";
 import { checkPassport } from "./passports.ts";
 import { jobKind } from "./run-kind.ts";
@@ -32,15 +32,15 @@ export async function scheduleJob(file: string, options: JobOptions = {}): Promi
   const model = options.model && models[0]?.id;
   const booking = { passport: path, bindings: bindings && resolve(cwd, bindings), model, baseUrl, contextTokens };
   const agent = passport.agent_id;
-  return withRecords(options, async (records) => {
-    const booked = await openSchedules(records).add(() => ({ type: "scheduled", agent, booking }));
-    return standingOf(agent, booked.get(agent) as Booked);
+  return withRunStore(options, async (runStore) => {
+    const booked = await openSchedules(runStore).add(() => ({ type: "scheduled", agent, booking }));
+    return standingOf(agent, booked.get(agent) as ScheduleRecord);
   });
 }
 
 export function unscheduleJob(agent: string, place: Place = {}): Promise<void> {
-  return withRecords(place, async (records) => {
-    await openSchedules(records).add((booked) => {
+  return withRunStore(place, async (runStore) => {
+    await openSchedules(runStore).add((booked) => {
       if (booked.has(agent)) return { type: "unscheduled", agent };
       throw new BelayError(
         "usage",
@@ -53,22 +53,22 @@ export function unscheduleJob(agent: string, place: Place = {}): Promise<void> {
 }
 
 export function listJobs(place: Place = {}): Promise<ScheduledJob[]> {
-  return withRecords(place, async (records) =>
-    Promise.all([...(await openSchedules(records).read())].map(([agent, booked]) => standingOf(agent, booked))),
+  return withRunStore(place, async (runStore) =>
+    Promise.all([...(await openSchedules(runStore).read())].map(([agent, booked]) => standingOf(agent, booked))),
   );
 }
 
 /** Gives the function with which a worker queues what is due. A job that cannot start stays owed, and is told once. */
-export function dueJobs(records: Records, place: Place, onTrouble: (reason: Reason) => void): () => Promise<void> {
-  const [schedules, troubles] = [openSchedules(records), new Map<string, { why: string; at: number }>()];
+export function dueJobs(runStore: RunStore, place: Place, onTrouble: (reason: Reason) => void): () => Promise<void> {
+  const [schedules, troubles] = [openSchedules(runStore), new Map<string, { why: string; at: number }>()];
   return async () => {
     for (const [agent, booked] of await schedules.read()) {
-      const [now, last] = [records.clock.now(), troubles.get(agent)];
+      const [now, last] = [runStore.clock.now(), troubles.get(agent)];
       if (last && now < last.at + RETRY_MS) continue;
       const { next_at: due, trouble } = await standingOf(agent, booked);
       const isDue = due !== null && Date.parse(due) <= now;
       const why = isDue
-        ? await fire(agent, booked, { records, schedules, place }).then(() => null, messageOf)
+        ? await fire(agent, booked, { runStore, schedules, place }).then(() => null, messageOf)
         : trouble;
       if (why === null) troubles.delete(agent);
       else troubles.set(agent, { why, at: now });
@@ -82,24 +82,25 @@ export function dueJobs(records: Records, place: Place, onTrouble: (reason: Reas
 /** The run's id follows from the time that is owed, so neither a crash nor a second worker can make two. */
 async function fire(
   agent: string,
-  booked: Booked,
-  { records: plain, schedules, place }: { records: Records; schedules: Schedules; place: Place },
+  booked: ScheduleRecord,
+  { runStore: plain, schedules, place }: { runStore: RunStore; schedules: Schedules; place: Place },
 ): Promise<void> {
   const [{ grantJob }, { openRunsOf }, { hasWorkLeft, newJob, stillAsking }] = await Promise.all([
     import("./grant.ts"),
     import("./driver.ts"),
     import("./run-job.ts"),
   ]);
-  const [records, id] = [{ ...plain, workflow: jobKind }, fingerprint([agent, booked.since])];
-  const open = (await openRunsOf(records, agent)).filter(({ run }) => run !== id);
+  const [runStore, id] = [{ ...plain, workflow: jobKind }, fingerprint([agent, booked.since])];
+  const open = (await openRunsOf(runStore, agent)).filter(({ run }) => run !== id);
   const busy = open.filter(hasWorkLeft);
   // No worker takes over a run that was started by hand, so one of those that died must not stall the schedule.
-  for (const { run, queue, pending } of busy) if ((queue && !pending) || (await records.ownership.isOwned(run))) return;
+  for (const { run, queue, pending } of busy)
+    if ((queue && !pending) || (await runStore.ownership.isOwned(run))) return;
 
   const { env, signal } = place;
   const grant = await grantJob(booked.passport, { ...booked, env, signal });
-  if (!(await stillAsking(records, open, grant))) {
-    const journal = newJob(records, grant, id);
+  if (!(await stillAsking(runStore, open, grant))) {
+    const journal = newJob(runStore, grant, id);
     journal.record({ type: "queued", ticket: { key: id, priority: 0, source: booked.passport } });
     await journal.sync().catch((error: BelayError) => {
       if (error.code !== "fenced") throw error;
@@ -108,7 +109,7 @@ async function fire(
   await schedules.add((now) => (now.get(agent)?.since === booked.since ? { type: "fired", agent } : undefined));
 }
 
-async function standingOf(agent: string, { passport: file, since }: Booked): Promise<ScheduledJob> {
+async function standingOf(agent: string, { passport: file, since }: ScheduleRecord): Promise<ScheduledJob> {
   const idle = (trouble: string): ScheduledJob => ({ agent_id: agent, passport: file, next_at: null, trouble });
   try {
     const { agent_id: id, trigger } = await checkPassport(file);

@@ -8,33 +8,33 @@ import { projectId } from "../../project/project-id.ts";
 import { searchBeside } from "../../project/storage.ts";
 import { propose } from "../entries.ts";
 import type { Knowledge } from "../knowledge.ts";
-import { openProject, type Project } from "../project.ts";
+import { type MemorySources, openMemorySources } from "../project.ts";
 import { recall, search } from "../recall.ts";
 
-interface Site {
+interface MemoryDeps {
   readonly repository: Repository;
   readonly stateFolder: string;
   readonly settings: Settings;
 }
 
 /** It reads nothing until it is asked, and leaves nothing to close. */
-export function openKnowledge(lab: Site, store: Store, env: NodeJS.ProcessEnv = process.env): Knowledge {
-  let opened: Promise<Project> | undefined;
-  const project = (): Promise<Project> => {
-    opened ??= projectAt(lab, store, env);
+export function openKnowledge(deps: MemoryDeps, store: Store, env: NodeJS.ProcessEnv = process.env): Knowledge {
+  let opened: Promise<MemorySources> | undefined;
+  const sources = (): Promise<MemorySources> => {
+    opened ??= projectAt(deps, store, env);
     return opened;
   };
   return {
-    recall: async (task, at, maxBytes) => recall(await project(), task, at, maxBytes),
-    search: async (query, at, maxBytes) => search(await project(), query, at, maxBytes),
-    propose: async (proposal, at) => propose(await project(), proposal, at),
+    recall: async (task, at, maxBytes) => recall(await sources(), task, at, maxBytes),
+    search: async (query, at, maxBytes) => search(await sources(), query, at, maxBytes),
+    propose: async (proposal, at) => propose(await sources(), proposal, at),
   };
 }
 
-export async function projectAt(site: Site, store: Store, env: NodeJS.ProcessEnv): Promise<Project> {
-  const { stateFolder, settings } = site;
-  const id = await projectId(site.repository, store, settings.store !== undefined);
+export async function projectAt(deps: MemoryDeps, store: Store, env: NodeJS.ProcessEnv): Promise<MemorySources> {
+  const { stateFolder, settings } = deps;
+  const id = await projectId(deps.repository, store, settings.store !== undefined);
   const search = searchBeside(store, id) ?? openSearch(stateFolder, id);
   const secrets = secretsOf(settings, env);
-  return openProject({ repository: { ...site.repository, id }, store, search, clock: systemClock, secrets });
+  return openMemorySources({ repository: { ...deps.repository, id }, store, search, clock: systemClock, secrets });
 }

@@ -10,13 +10,13 @@ import { pathRules } from "../../policy/paths.ts";
 import type { Place } from "../../project/project.ts";
 import { checkoutPolicy, person } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
-import { parseSource, type Source } from "../anchors.ts";
+import { parseSource, type SourceLocation } from "../anchors.ts";
 import { add, deprecate, type Vouching, verify } from "../entries.ts";
 import { type Judged, judge, judgeOne } from "../freshness.ts";
-import type { Memo } from "../ledger.ts";
-import type { Project } from "../project.ts";
+import type { StoredRecord } from "../ledger.ts";
+import type { MemorySources } from "../project.ts";
 import { findRecords } from "../retrieval.ts";
-import type { View } from "../view.ts";
+import type { RepositoryView } from "../view.ts";
 import { projectAt } from "./open-knowledge.ts";
 
 const DAY_MS = 86_400_000;
@@ -76,7 +76,10 @@ export function searchMemory(query: string, place: Place = {}): Promise<MemoryRe
   );
 }
 
-async function inCheckout<T>(place: Place, work: (project: Project, view: View) => Promise<T>): Promise<T> {
+async function inCheckout<T>(
+  place: Place,
+  work: (project: MemorySources, view: RepositoryView) => Promise<T>,
+): Promise<T> {
   const { cwd = ".", env = process.env } = place;
   const [settings, folder] = [await readSettings(env), stateFolder(env)];
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: folder });
@@ -91,14 +94,17 @@ async function inCheckout<T>(place: Place, work: (project: Project, view: View) 
   }
 }
 
-function changing(place: Place, change: (project: Project, view: View) => Promise<Memo>): Promise<MemoryRecord> {
+function changing(
+  place: Place,
+  change: (project: MemorySources, view: RepositoryView) => Promise<StoredRecord>,
+): Promise<MemoryRecord> {
   return inCheckout(place, async (project, view) => {
     const memo = await change(project, view);
     return recordOf(await judgeOne(memo, view, project.clock.now()));
   });
 }
 
-function sourceIn({ repository, entries }: View, text: string, { cwd = "." }: Place): Source {
+function sourceIn({ repository, entries }: RepositoryView, text: string, { cwd = "." }: Place): SourceLocation {
   const source = parseSource(text);
   const fromHere = resolve(realpathSync(cwd), source.path);
   if (!existsSync(fromHere)) return source;

@@ -2,17 +2,17 @@ import { resolve } from "node:path";
 import type { RunOptions } from "../../change/api/grant.ts";
 import { grantFor, newJournal } from "../../change/api/run.ts";
 import { changesIn } from "../../change/api/run-kind.ts";
-import type { Change } from "../../change/state.ts";
+import type { ChangeState } from "../../change/state.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Run, Summary } from "../../domain/run.ts";
 import type { Ticket } from "../../domain/ticket.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
-import type { Means } from "../../project/project.ts";
-import { amendTask, openLab } from "../../project/project.ts";
+import type { Project } from "../../project/project.ts";
+import { amendTask, openProject } from "../../project/project.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, lockInTurn, openRuns, withRecords } from "../../runs/api/run-store.ts";
+import { current, lockInTurn, openRuns, withRunStore } from "../../runs/api/run-store.ts";
 import { type Intake, readIntake } from "./intake.ts";
 
 export interface EnqueueOptions extends RunOptions {
@@ -46,17 +46,17 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
   const intakes = found.filter(({ passedOver }) => !passedOver);
   if (intakes.length > MAX_TASKS)
     throw new BelayError("usage", "usage", `That is ${intakes.length} tasks.`, `Add at most ${MAX_TASKS} at a time.`);
-  const lab = await openLab({ ...options, onProgress: undefined });
+  const project = await openProject({ ...options, onProgress: undefined });
 
-  return withRecords(options, async (records) => {
+  return withRunStore(options, async (runStore) => {
     // Two callers with the same task must not both find it missing.
-    const release = await lockInTurn(records, LOCK, signal);
+    const release = await lockInTurn(runStore, LOCK, signal);
     try {
-      const open = await openRuns(records);
-      const { ids, journals } = await draft(intakes, open, changesIn(records), lab, options);
+      const open = await openRuns(runStore);
+      const { ids, journals } = await draft(intakes, open, changesIn(runStore), project, options);
       for (const journal of journals) await journal.sync();
       const added = new Set(journals.map(({ id }) => id));
-      const runs = await Promise.all(ids.map((id) => current(records, id)));
+      const runs = await Promise.all(ids.map((id) => current(runStore, id)));
       return runs.map((run) => ({ ...run, added: added.has(run.run), earlier: earlierThan(run, open) }));
     } finally {
       release();
@@ -68,13 +68,13 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
 async function draft(
   intakes: readonly Intake[],
   open: readonly Summary[],
-  records: RunsOf<Change>,
-  lab: Means,
+  runStore: RunsOf<ChangeState>,
+  project: Project,
   options: EnqueueOptions,
-): Promise<{ ids: string[]; journals: Journal<Change>[] }> {
-  const { root } = lab.repository;
+): Promise<{ ids: string[]; journals: Journal<ChangeState>[] }> {
+  const { root } = project.repository;
   const byKey = new Map(open.flatMap(({ run, queue }) => (queue ? [[queue.key, run] as const] : [])));
-  const journals: Journal<Change>[] = [];
+  const journals: Journal<ChangeState>[] = [];
 
   async function runOf(intake: Intake, waiting: readonly Intake[]): Promise<string> {
     const { task, source, isIssue } = intake;
@@ -88,11 +88,11 @@ async function draft(
       source,
       after: await predecessorOf(intake, [...waiting, intake]),
     };
-    const artifacts = new Artifacts(records.store);
+    const artifacts = new Artifacts(runStore.store);
     const journal = newJournal(
-      records,
+      runStore,
       artifacts,
-      await grantFor(amendTask(task, options), lab, artifacts, options),
+      await grantFor(amendTask(task, options), project, artifacts, options),
       options,
     );
     journal.record({ type: "queued", ticket });
@@ -109,7 +109,7 @@ async function draft(
     if (beside && waiting.includes(beside))
       throw badAfter(`"${task.title}" would come after itself, by way of ${words}.`, "Take one `after` out.");
     if (beside) return runOf(beside, waiting);
-    const runs = await records.store.summaries("");
+    const runs = await runStore.store.summaries("");
     const latest = runs.find(({ repository, queue }) => repository === root && isNamed(queue?.source, words, path));
     return toFollow(latest ?? (await withId(runs, words.trim().toLowerCase())), words);
   }
@@ -123,9 +123,9 @@ async function draft(
   /** Whether it began in this repository or, with a shared store, in another clone of it. */
   async function isOfHere({ run, repository, workflow }: Summary): Promise<boolean> {
     if (repository === root) return true;
-    if (workflow !== "change" || lab.settings.store === undefined) return false;
-    const { commit } = (await Journal.open(records, run)).state.grant.base;
-    return lab.repository.resolve(commit).then(Boolean, () => false);
+    if (workflow !== "change" || project.settings.store === undefined) return false;
+    const { commit } = (await Journal.open(runStore, run)).state.grant.base;
+    return project.repository.resolve(commit).then(Boolean, () => false);
   }
 
   const ids: string[] = [];

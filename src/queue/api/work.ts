@@ -12,16 +12,16 @@ import type { Reason } from "../../domain/reason.ts";
 import type { Summary } from "../../domain/run.ts";
 import { dueJobs } from "../../jobs/api/schedule.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { goOn, own, shelve } from "../../runs/api/ownership.ts";
-import { find, openRuns, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { continueRun, requeue, withOwnership } from "../../runs/api/ownership.ts";
+import { find, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { pendingWords } from "../../runs/output/pending.ts";
 import { nextStep, spendText } from "../../runs/output/run.ts";
 import { checkCount } from "../../text/counts.ts";
 import { when } from "../../text/figures.ts";
 import { inert } from "../../text/paint.ts";
 import { deadlineOf } from "../../text/times.ts";
-import { describeNight, enterNight, type Limits, type NightState, openNights } from "../nights.ts";
-import type { Job } from "../order.ts";
+import { describeNight, enterNight, type NightLimits, type NightState, openNights } from "../nights.ts";
+import type { WorkItem } from "../order.ts";
 import { Worker } from "../worker.ts";
 import type { Outlook, Watch } from "../worker-deps.ts";
 import { withDispatcher } from "./dispatcher.ts";
@@ -67,7 +67,7 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
       if (failure) onNews(`The notify command failed: ${failure}.`);
     });
   };
-  const onLanded = ({ task }: Job, run: Summary, trouble?: Reason): void => {
+  const onFinished = ({ task }: WorkItem, run: Summary, trouble?: Reason): void => {
     const standing = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
     const why = trouble?.message ?? run.pending?.kind ?? run.reason?.code;
     onNews(`${run.run.slice(0, 8)} ${standing}${why ? ` (${why})` : ""}: ${run.title}`);
@@ -78,35 +78,35 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     else if (asked) tell("decision", { message: `${asked.heading}\n${asked.body}`, next: nextStep(run) }, run);
   };
 
-  const onLost = ({ run }: Job): void =>
+  const onLost = ({ run }: WorkItem): void =>
     onNews(`${run.run.slice(0, 8)} was taken over by another process: ${run.title}`);
 
-  const workNight = async (records: Records, dispatcher?: Dispatcher): Promise<Night> => {
-    const { store, clock, ownership } = records;
-    const [nights, limits] = [openNights(records), limitsOf(options, clock.now())];
+  const workNight = async (runStore: RunStore, dispatcher?: Dispatcher): Promise<Night> => {
+    const { store, clock, ownership } = runStore;
+    const [nights, limits] = [openNights(runStore), limitsOf(options, clock.now())];
     const entry = { now: clock.now(), isNew: Boolean(options.newNight) };
-    const night = await enterNight(nights, limits, await openRuns(records), entry);
+    const night = await enterNight(nights, limits, await openRuns(runStore), entry);
     if (night.began < entry.now) {
       const { spent } = describeNight(night, await store.recent(night.began));
       onNews(
         `Going on with the night of ${when(night.began)}: ${spendText(spent, night.budget)}. --new-night starts afresh.`,
       );
     }
-    const queueDue = dueJobs(records, options, (reason) => {
+    const queueDue = dueJobs(runStore, options, (reason) => {
       onNews(reason.message);
       tell("skipped", reason);
     });
-    const crew = {
-      ...records,
+    const deps = {
+      ...runStore,
       nights,
       dispatcher,
-      onLanded,
+      onFinished,
       onLost,
       queueDue,
       onLook: options.onOutlook ?? (() => {}),
     };
     const orders = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
-    const worker = new Worker({ ...crew, do: (job, watch) => perform(records, job, watch, options) }, night, orders);
+    const worker = new Worker({ ...deps, do: (job, watch) => perform(runStore, job, watch, options) }, night, orders);
     const leave = await holdWhenFree(ownership, WORKING);
     const letSleep = keepAwake(env, (program) => onNews(`${program} does not work here, so the machine may sleep.`));
     try {
@@ -120,30 +120,35 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     return describeNight((await nights.read()) as NightState, await store.recent(night.began));
   };
   return withDispatcher(settings, { env, onTrouble: onNews }, (dispatcher) =>
-    withRecords(options, (records) => workNight(records, dispatcher)),
+    withRunStore(options, (runStore) => workNight(runStore, dispatcher)),
   );
 }
 
-async function perform(plain: Records, job: Job, watch: Watch, options: WorkOptions): Promise<Summary | undefined> {
+async function perform(
+  plain: RunStore,
+  job: WorkItem,
+  watch: Watch,
+  options: WorkOptions,
+): Promise<Summary | undefined> {
   const { signal, turn, ...minding } = watch;
   const id = job.run.run;
   const acquire: Ownership["acquire"] = (name) => plain.ownership.acquire(name, name === id ? turn : undefined);
-  const records = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
+  const runStore = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
   const { cwd, env, by, onProgress, overrides } = options;
   const place = { cwd, env, by, onProgress, overrides, signal };
-  const runs = runsLike(records, job.run);
+  const runs = runsLike(runStore, job.run);
   const isOwn =
     job.task === "audit"
-      ? await auditRun(changesIn(records), id, place)
-      : await own(runs, id, async (journal) => {
-          await goOn(runs, journal, place);
+      ? await auditRun(changesIn(runStore), id, place)
+      : await withOwnership(runs, id, async (journal) => {
+          await continueRun(runs, journal, place);
           // The night's limits put a run back in the queue. A signal leaves it interrupted, as it would any run.
-          if (!options.signal?.aborted) await shelve(journal);
+          if (!options.signal?.aborted) await requeue(journal);
         });
-  return isOwn ? find(records, id) : undefined;
+  return isOwn ? find(runStore, id) : undefined;
 }
 
-function limitsOf({ budget = {}, until }: WorkOptions, now: number): Limits {
+function limitsOf({ budget = {}, until }: WorkOptions, now: number): NightLimits {
   const { data } = NightBudget.safeParse(budget);
   if (data) return { budget: data, deadline: until === undefined ? undefined : deadlineOf(until, now) };
   const next = `Give ${NightBudget.keyof().options.join(", ")}, each above zero. A run's own budget goes to queue add.`;

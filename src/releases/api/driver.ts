@@ -8,12 +8,12 @@ import { readInbox, settle } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { port } from "../../kernel/port-overrides.ts";
-import { openLab, type Place, person } from "../../project/project.ts";
-import { type DriveOptions, driveInView, watch } from "../../runs/api/drive.ts";
+import { openProject, type Place, person } from "../../project/project.ts";
+import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
 import { checkFolder } from "../../runs/api/local-folder.ts";
 import { reachLoneModel } from "../../runs/api/models.ts";
 import { effectsOf } from "../effects.ts";
-import type { Release } from "../state.ts";
+import type { ReleaseState } from "../state.ts";
 import type { Destination } from "../target.ts";
 import { RELEASE_WORDING } from "../wording.ts";
 
@@ -21,14 +21,14 @@ import { RELEASE_WORDING } from "../wording.ts";
 export type Operation = (destination: Destination) => Promise<void>;
 
 export async function releaseDriver(
-  seen: Journal<Release>,
+  seen: Journal<ReleaseState>,
   options: DriveOptions,
-): Promise<(journal: Journal<Release>, operation?: Operation) => Promise<void>> {
+): Promise<(journal: Journal<ReleaseState>, operation?: Operation) => Promise<void>> {
   await checkFolder(seen, options);
   const { repository: cwd, sandboxed, models, target: granted } = seen.state.grant;
   const { env = process.env } = options;
-  const lab = await openLab({ env, cwd, overrides: options.overrides, unsafeNoSandbox: !sandboxed });
-  const { settings } = lab;
+  const project = await openProject({ env, cwd, overrides: options.overrides, unsafeNoSandbox: !sandboxed });
+  const { settings } = project;
   const world = {
     host: port(options, "host", openHost(env)),
     target: targetNamed(granted.name, settings, options),
@@ -38,13 +38,22 @@ export async function releaseDriver(
   return async (journal, operation) => {
     await claim(journal);
     await readInbox(journal);
-    const site = { journal, lab: { ...lab, progress: watch(journal, RELEASE_WORDING, options) }, ...world };
+    const context = {
+      journal,
+      project: { ...project, progress: reportProgress(journal, RELEASE_WORDING, options) },
+      ...world,
+    };
     const [asked] = journal.run.pending;
     // Asking the target changes nothing, so whoever comes by has it asked again.
     if (asked?.question.kind === "unknown_outcome") settle(journal, asked, person(options), "check");
-    await operation?.(site).finally(() => journal.sync());
+    await operation?.(context).finally(() => journal.sync());
     if (!journal.run.ended)
-      await driveInView(journal, effectsOf(site, reachLoneModel(models, settings, options)), RELEASE_WORDING, options);
+      await driveWithProgress(
+        journal,
+        effectsOf(context, reachLoneModel(models, settings, options)),
+        RELEASE_WORDING,
+        options,
+      );
   };
 }
 

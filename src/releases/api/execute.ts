@@ -1,11 +1,11 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Run, Summary } from "../../domain/run.ts";
 import { settle } from "../../kernel/approvals.ts";
-import { act, recover } from "../../kernel/execute-effect.ts";
+import { executeEffect, recover } from "../../kernel/execute-effect.ts";
 import { incompatible } from "../../kernel/journal.ts";
-import { openLab, person } from "../../project/project.ts";
+import { openProject, person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { own } from "../../runs/api/ownership.ts";
+import { withOwnership } from "../../runs/api/ownership.ts";
 import { current, withRun } from "../../runs/api/run-store.ts";
 import { keyOf } from "../proposal.ts";
 import { RELEASE } from "../state.ts";
@@ -30,7 +30,7 @@ export function executeRelease(id: string, options: ExecuteOptions = {}): Promis
     if (asked?.question.kind !== "execute") return;
     settle(journal, asked, by);
     const [effects, key] = [operations(destination), keyOf(journal.state)];
-    await act(
+    await executeEffect(
       journal,
       effects,
       RELEASE,
@@ -38,7 +38,8 @@ export function executeRelease(id: string, options: ExecuteOptions = {}): Promis
       signal,
     );
     // Before the inbox is read, so that a run which was cancelled meanwhile still knows what became of it.
-    if (journal.state.isSpent) await act(journal, effects, RELEASE, { effect: "confirm", input: { key } }, signal);
+    if (journal.state.isSpent)
+      await executeEffect(journal, effects, RELEASE, { effect: "confirm", input: { key } }, signal);
   };
   return operate(id, options, (found) => (found.ended_at ? undefined : deploy));
 }
@@ -59,13 +60,13 @@ export function rollBackRelease(id: string, options: ExecuteOptions = {}): Promi
         "Ask one of them.",
       );
     const confirm = async (): Promise<string | undefined> => {
-      await act(journal, effects, RELEASE, { effect: "confirm", input: { key } }, signal);
+      await executeEffect(journal, effects, RELEASE, { effect: "confirm", input: { key } }, signal);
       return journal.state.presence;
     };
     await recover(journal, effects);
     let presence = await confirm();
     if (presence === "present") {
-      await act(journal, effects, RELEASE, { effect: "roll_back", input: { target: name, key, by } }, signal);
+      await executeEffect(journal, effects, RELEASE, { effect: "roll_back", input: { target: name, key, by } }, signal);
       presence = await confirm();
     }
     if (presence === "absent" && journal.state.isRollingBack) return;
@@ -97,21 +98,21 @@ function operate(id: string, options: ExecuteOptions, choose: (found: Summary) =
         "Prepare the one that you mean: belay release prepare --commit REV --target NAME",
       );
     }
-    const [records, operation] = [{ ...plain, workflow: releaseKind }, choose(found)];
+    const [runStore, operation] = [{ ...plain, workflow: releaseKind }, choose(found)];
     const isOwn =
       !operation ||
-      (await own(records, found.run, async (journal) => {
+      (await withOwnership(runStore, found.run, async (journal) => {
         if (!journal.compatible) throw incompatible(journal.id);
         await (await releaseDriver(journal, options))(journal, operation);
       }));
     if (!isOwn) throw refusal("live", "The release is at work in another process.", "Follow it with belay status RUN.");
-    return current(records, found.run);
+    return current(runStore, found.run);
   });
 }
 
 async function namesCommit({ commit: given, env }: ExecuteOptions, cwd: string, commit: string): Promise<boolean> {
   if (given === undefined) return true;
-  const { repository } = await openLab({ cwd, env });
+  const { repository } = await openProject({ cwd, env });
   const named = await repository.resolve(given).catch(() => undefined);
   return named?.commit === commit;
 }

@@ -3,11 +3,11 @@ import type { ReleaseGrant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Run } from "../../domain/run.ts";
-import { openLab, policyAt } from "../../project/project.ts";
+import { openProject, policyAt } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
-import { goOn, ownNew } from "../../runs/api/ownership.ts";
-import { current, newRun, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { continueRun, withNewRun } from "../../runs/api/ownership.ts";
+import { current, newRun, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { NOTHING_TO_RUN } from "../../verify/baseline.ts";
 import { targetNamed } from "./driver.ts";
 import { releaseKind } from "./run-kind.ts";
@@ -26,7 +26,7 @@ export interface ReleaseOptions extends DriveOptions, ModelOptions {
 
 /** Checks a commit, drafts its notes, and proposes it for a target. It deploys nothing. */
 export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
-  const { repository, settings } = await openLab({ ...options, onProgress: undefined });
+  const { repository, settings } = await openProject({ ...options, onProgress: undefined });
   const name = options.target.trim();
   const target = targetNamed(name, settings, options);
   const { commit, tree } = await repository.resolve(options.commit);
@@ -36,8 +36,8 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
   const policy = underProfile(await policyAt(repository, tree), profile);
   const model = options.model === undefined ? undefined : nameModel(options, {}, settings);
 
-  return withRecords(options, async (plain) => {
-    const records = { ...plain, workflow: releaseKind };
+  return withRunStore(options, async (plain) => {
+    const runStore = { ...plain, workflow: releaseKind };
     const { approval_ttl_seconds, approvers, artifact } = target;
     const since = options.since ?? (await lastReleased(plain, repository.root, name));
     const start = since === undefined ? undefined : repository.resolve(since);
@@ -53,9 +53,9 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
       models: await grantLoneModel(model, settings, options),
       sandboxed: !options.unsafeNoSandbox,
     };
-    const journal = newRun(records, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
-    await ownNew(records, journal, (mine) => goOn(records, mine, options));
-    return current(records, journal.id);
+    const journal = newRun(runStore, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
+    await withNewRun(runStore, journal, (mine) => continueRun(runStore, mine, options));
+    return current(runStore, journal.id);
   });
 }
 
@@ -69,7 +69,7 @@ function underProfile(policy: Policy, profile: string | undefined): Policy {
   throw new BelayError("usage", "unknown_profile", `That commit's ${POLICY_FILE} has no profile "${profile}".`, next);
 }
 
-async function lastReleased({ store }: Records, root: string, target: string): Promise<string | undefined> {
+async function lastReleased({ store }: RunStore, root: string, target: string): Promise<string | undefined> {
   const runs = await store.summaries("");
   return runs.find(
     ({ repository, release: own }) => repository === root && own?.target === target && own.stage === "deployed",

@@ -8,11 +8,11 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import type { Place } from "../../project/project.ts";
 import { total } from "../../queue/nights.ts";
-import { find, present, type Records, withRecords } from "../../runs/api/run-store.ts";
+import { find, present, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { accountOf, verificationsIn } from "../account.ts";
 import { conflictsAmong } from "../conflicts.ts";
 import type { Aside } from "../groups.ts";
-import { lately } from "./recent-runs.ts";
+import { recentRuns } from "./recent-runs.ts";
 
 export interface ReportOptions extends Place {
   /** One run, in place of the night. */
@@ -23,12 +23,12 @@ export interface ReportOptions extends Place {
 
 /** Every open run, and those that ended lately. It reads the journal and nothing else. */
 export function report(options: ReportOptions = {}): Promise<Morning> {
-  return withRecords(options, async (records) => {
-    const one = options.run === undefined ? undefined : await find(records, options.run);
-    const { since, night, summaries, asideOf } = await lately(records, options.since);
+  return withRunStore(options, async (runStore) => {
+    const one = options.run === undefined ? undefined : await find(runStore, options.run);
+    const { since, night, summaries, asideOf } = await recentRuns(runStore, options.since);
     const own = one ? [one] : summaries.filter(({ audits }) => audits === undefined);
     const runs: Account[] = [];
-    for (const summary of own) runs.push(await accountFor(records, summary, asideOf(summary)));
+    for (const summary of own) runs.push(await accountFor(runStore, summary, asideOf(summary)));
     const order = (run: Account): number => Group.options.indexOf(run.group);
     const isRival = ({ changed }: Summary): boolean => !one || changed.some((path) => one.changed.includes(path));
     const rivals = [...new Map([...summaries, ...own].map((run) => [run.run, run])).values()].filter(
@@ -39,18 +39,18 @@ export function report(options: ReportOptions = {}): Promise<Morning> {
       since: one ? null : new Date(since).toISOString(),
       night: one ? null : night,
       runs: runs.sort((a, b) => order(a) - order(b)),
-      conflicts: (await conflictsOf(records, rivals)).filter((conflict) => !one || conflict.runs.includes(one.run)),
+      conflicts: (await conflictsOf(runStore, rivals)).filter((conflict) => !one || conflict.runs.includes(one.run)),
       spent: total(counted.map(({ usage }) => usage)),
     };
   });
 }
 
-async function accountFor(records: Records, summary: Summary, aside: Aside): Promise<Account> {
-  const [run, artifacts] = [await present(records, summary), new Artifacts(records.store)];
+async function accountFor(runStore: RunStore, summary: Summary, aside: Aside): Promise<Account> {
+  const [run, artifacts] = [await present(runStore, summary), new Artifacts(runStore.store)];
   const tell = (events: readonly Event[]): Promise<Account> =>
     accountOf(run, events, (said) => artifacts.text(said), aside, wordingOf(run));
   try {
-    return await tell(await eventsOf(records, run.run));
+    return await tell(await eventsOf(runStore, run.run));
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     // One damaged journal is news, and no reason to withhold the others.
@@ -60,12 +60,12 @@ async function accountFor(records: Records, summary: Summary, aside: Aside): Pro
 }
 
 /** Among the diffs that a person may still take, one repository at a time. */
-async function conflictsOf(records: Records, summaries: readonly Summary[]): Promise<Conflict[]> {
-  const artifacts = new Artifacts(records.store);
+async function conflictsOf(runStore: RunStore, summaries: readonly Summary[]): Promise<Conflict[]> {
+  const artifacts = new Artifacts(runStore.store);
   const byRepository = new Map<string, Map<string, Footprint>>();
   for (const { run, repository, status, pending, applied, changed } of summaries) {
     if (applied || changed.length === 0 || !(status === "succeeded" || pending?.kind === "findings")) continue;
-    const last = verificationsIn(await eventsOf(records, run).catch(() => [])).at(-1);
+    const last = verificationsIn(await eventsOf(runStore, run).catch(() => [])).at(-1);
     const footprints = byRepository.get(repository) ?? new Map();
     if (last) byRepository.set(repository, footprints.set(run, JSON.parse(await artifacts.text(last.footprint))));
   }
@@ -73,6 +73,6 @@ async function conflictsOf(records: Records, summaries: readonly Summary[]): Pro
 }
 
 /** Less those that only a later version of Belay can read. */
-export async function eventsOf({ store }: Records, run: string): Promise<Event[]> {
+export async function eventsOf({ store }: RunStore, run: string): Promise<Event[]> {
   return [...(await readChain(store, run)).events].filter((event): event is Event => !("foreign" in event));
 }

@@ -29,9 +29,13 @@ export interface DriveOptions extends Place {
 }
 
 /** Reports the run's events as progress, and gives a function that reports a passing text. */
-export function watch<State>(journal: Journal<State>, wording: Wording, options: DriveOptions): (text: string) => void {
+export function reportProgress<State>(
+  journal: Journal<State>,
+  wording: Wording,
+  options: DriveOptions,
+): (text: string) => void {
   const tell = (line: Pick<Progress, "step" | "text" | "passing">): void => {
-    const budget = journal.keeping.workflow.budget(journal.state);
+    const budget = journal.deps.workflow.budget(journal.state);
     options.onProgress?.({ run: journal.id, ...line, usage: journal.run.usage, budget });
   };
   if (options.onProgress) {
@@ -44,7 +48,7 @@ export function watch<State>(journal: Journal<State>, wording: Wording, options:
 }
 
 /** Drives a run of any workflow, with its spans and its progress file. */
-export async function driveInView<State>(
+export async function driveWithProgress<State>(
   journal: Journal<State>,
   effects: Effects,
   wording: Wording,

@@ -1,9 +1,9 @@
 import { BelayError } from "../../domain/error.ts";
-import type { Letter, Run, Summary } from "../../domain/run.ts";
+import type { InboxMessage, Run, Summary } from "../../domain/run.ts";
 import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { DriveOptions } from "./drive.ts";
-import { own } from "./ownership.ts";
+import { withOwnership } from "./ownership.ts";
 import type { Owner, RunsOf } from "./run-kind.ts";
 import { current } from "./run-store.ts";
 
@@ -12,27 +12,27 @@ const PATIENCE_MS = 30_000;
 
 /** Ends a run, in whichever process it lives. */
 export async function stopRun<State>(
-  records: RunsOf<State>,
+  runStore: RunsOf<State>,
   found: Summary,
-  letter: Letter,
+  letter: InboxMessage,
   options: DriveOptions,
 ): Promise<Run> {
-  if (found.ended_at !== null) return current(records, found.run);
+  if (found.ended_at !== null) return current(runStore, found.run);
   const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
-  return deliver(records, found.run, letter, owner, options);
+  return deliver(runStore, found.run, letter, owner, options);
 }
 
 /** Only a run's owner appends. So post the letter, then either see it read or become the owner. */
 export async function deliver<State>(
-  records: RunsOf<State>,
+  runStore: RunsOf<State>,
   id: string,
-  letter: Letter,
+  letter: InboxMessage,
   owner: Owner,
   options: DriveOptions,
 ): Promise<Run> {
-  const { store, clock } = records;
+  const { store, clock } = runStore;
   const [posted, deadline] = [await store.post(id, letter), clock.now() + PATIENCE_MS];
-  while (!(await own(records, id, owner)) && (await store.inbox(id)).some((each) => each.id === posted)) {
+  while (!(await withOwnership(runStore, id, owner)) && (await store.inbox(id)).some((each) => each.id === posted)) {
     if (clock.now() > deadline) {
       throw new BelayError(
         "failed",
@@ -43,5 +43,5 @@ export async function deliver<State>(
     }
     await clock.sleep(POLL_MS, options.signal ?? new AbortController().signal);
   }
-  return current(records, id);
+  return current(runStore, id);
 }

@@ -4,7 +4,7 @@ import { settingsFile } from "../../adapters/files/settings.ts";
 import { listingOf } from "../../adapters/model/catalogue.ts";
 import { isPrivate } from "../../adapters/model/endpoint.ts";
 import { openModel } from "../../adapters/model/model.ts";
-import { BelayError, retold } from "../../domain/error.ts";
+import { BelayError, withContext } from "../../domain/error.ts";
 import type { Grant, GrantedModel } from "../../domain/grant.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Model } from "../../domain/ports/model.ts";
@@ -94,9 +94,9 @@ export async function nameModelOrSuggest(
         `  --model ${/^[\w./:@+-]+$/.test(id) ? id : quote(id)}${baseUrl ? ` --base-url ${baseUrl}` : ""}  # ${why}`,
     );
     if (lines.length === 0)
-      throw retold(error, ({ next }) => ({ next: `No key is set, and no local server lists a model.\n${next}` }));
+      throw withContext(error, ({ next }) => ({ next: `No key is set, and no local server lists a model.\n${next}` }));
     const last = `To make one the default, set \`model\` in ${settingsFile(env)}.`;
-    throw retold(error, () => ({
+    throw withContext(error, () => ({
       next: ["This machine can use these. Add one to the command:", ...lines, last].join("\n"),
     }));
   }

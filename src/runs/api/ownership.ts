@@ -1,4 +1,4 @@
-import { retold } from "../../domain/error.ts";
+import { withContext } from "../../domain/error.ts";
 import { isUnderWay } from "../../domain/run.ts";
 import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
@@ -6,14 +6,14 @@ import { statusOf } from "../../kernel/fold.ts";
 import { incompatible, Journal } from "../../kernel/journal.ts";
 import type { DriveOptions } from "./drive.ts";
 import type { Owner, RunsOf } from "./run-kind.ts";
-import type { Records } from "./run-store.ts";
+import type { RunStore } from "./run-store.ts";
 
 /** False if another process has the run. */
-export async function own<State>(records: RunsOf<State>, id: string, owner: Owner<State>): Promise<boolean> {
-  const release = await records.ownership.acquire(id);
+export async function withOwnership<State>(runStore: RunsOf<State>, id: string, owner: Owner<State>): Promise<boolean> {
+  const release = await runStore.ownership.acquire(id);
   if (!release) return false;
   try {
-    await owner(await Journal.open(records, id));
+    await owner(await Journal.open(runStore, id));
     return true;
   } finally {
     release();
@@ -21,20 +21,26 @@ export async function own<State>(records: RunsOf<State>, id: string, owner: Owne
 }
 
 /** For a run that no other process can know of yet. */
-export async function ownNew<State>(records: Records, journal: Journal<State>, owner: Owner<State>): Promise<void> {
-  const release = await records.ownership.acquire(journal.id);
+export async function withNewRun<State>(
+  runStore: RunStore,
+  journal: Journal<State>,
+  owner: Owner<State>,
+): Promise<void> {
+  const release = await runStore.ownership.acquire(journal.id);
   try {
     await owner(journal);
   } catch (error) {
     if (journal.run.epoch === 0) throw error;
-    throw retold(error, ({ next }) => ({ next: `${next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}` }));
+    throw withContext(error, ({ next }) => ({
+      next: `${next}\nThe run is kept: belay resume ${journal.id.slice(0, 8)}`,
+    }));
   } finally {
     release?.();
   }
 }
 
 /** Throws if the run cannot go on here, before any decision is used up. */
-export async function driver<State>(
+export async function openDriver<State>(
   runs: RunsOf<State>,
   seen: Journal<State>,
   options: DriveOptions,
@@ -45,20 +51,24 @@ export async function driver<State>(
 }
 
 /** Drives a run that this process already owns. */
-export async function goOn<State>(runs: RunsOf<State>, journal: Journal<State>, options: DriveOptions): Promise<void> {
-  const owner = await driver(runs, journal, options);
+export async function continueRun<State>(
+  runs: RunsOf<State>,
+  journal: Journal<State>,
+  options: DriveOptions,
+): Promise<void> {
+  const owner = await openDriver(runs, journal, options);
   await owner(journal);
 }
 
 /** Takes in the decisions that wait for the run, and leaves it to a worker. */
-export const postponer: Owner = async (journal) => {
+export const deferToWorker: Owner = async (journal) => {
   await claim(journal);
   await readInbox(journal);
   if (!journal.run.ended) await putInQueue(journal);
 };
 
 /** Puts a run that is under way, and that its owner will take no further, back in the queue. */
-export async function shelve(journal: Journal<unknown>): Promise<void> {
+export async function requeue(journal: Journal<unknown>): Promise<void> {
   if (isUnderWay(statusOf(journal.run))) await putInQueue(journal);
 }
 

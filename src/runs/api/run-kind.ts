@@ -2,7 +2,7 @@ import type { Journal } from "../../kernel/journal.ts";
 import type { Workflow } from "../../kernel/workflow.ts";
 import type { Wording } from "../output/wording.ts";
 import type { DriveOptions } from "./drive.ts";
-import type { Records } from "./run-store.ts";
+import type { RunStore } from "./run-store.ts";
 
 /** What a process does with a run while it holds the run's lock. */
 export type Owner<State = unknown> = (journal: Journal<State>) => Promise<void>;
@@ -11,10 +11,10 @@ export type Owner<State = unknown> = (journal: Journal<State>) => Promise<void>;
 export interface RunKind<State = unknown> extends Workflow<State> {
   readonly wording: Wording;
   /** Opens what the run needs. It throws if the run cannot go on here, before any decision is used up. */
-  driver(seen: Journal<State>, options: DriveOptions, records: Records): Promise<Owner<State>>;
+  driver(seen: Journal<State>, options: DriveOptions, runStore: RunStore): Promise<Owner<State>>;
 }
 
 /** The run store, set up to open and drive the runs of one kind. */
-export interface RunsOf<State = unknown> extends Records {
+export interface RunsOf<State = unknown> extends RunStore {
   readonly workflow: RunKind<State>;
 }

@@ -1,24 +1,24 @@
 import { randomBytes } from "node:crypto";
 import { systemClock } from "../../adapters/clock.ts";
-import { BelayError, retold } from "../../domain/error.ts";
-import type { Body } from "../../domain/events.ts";
+import { BelayError, withContext } from "../../domain/error.ts";
+import type { EventBody } from "../../domain/events.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
 import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
-import { Journal, type Keeping } from "../../kernel/journal.ts";
+import { Journal, type JournalDeps } from "../../kernel/journal.ts";
 import { port } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 
 /** Where runs are kept, and who owns them. */
-export interface Records extends Omit<Keeping<unknown>, "workflow"> {
+export interface RunStore extends Omit<JournalDeps<unknown>, "workflow"> {
   readonly ownership: Ownership;
 }
 
 const POLL_MS = 100;
 
-export async function withRecords<T>(place: Place, work: (records: Records) => Promise<T>): Promise<T> {
+export async function withRunStore<T>(place: Place, work: (runStore: RunStore) => Promise<T>): Promise<T> {
   const { store, ownership, close } = await openStorage(place);
   try {
     const ports = { store: port(place, "store", store), clock: port(place, "clock", systemClock) };
@@ -32,34 +32,34 @@ export async function withRecords<T>(place: Place, work: (records: Records) => P
 export function withRun<T>(
   id: string,
   place: Place,
-  work: (records: Records, found: Summary) => Promise<T>,
+  work: (runStore: RunStore, found: Summary) => Promise<T>,
 ): Promise<T> {
-  return withRecords(place, async (records) => {
-    const found = await find(records, id);
-    return work(records, found).catch((error: unknown) => {
-      throw retold(error, ({ next }) => ({ next: naming(found.run, next) }));
+  return withRunStore(place, async (runStore) => {
+    const found = await find(runStore, id);
+    return work(runStore, found).catch((error: unknown) => {
+      throw withContext(error, ({ next }) => ({ next: naming(found.run, next) }));
     });
   });
 }
 
 /** Nothing of it is stored until it is synced. */
 export function newRun<State>(
-  records: Keeping<State>,
-  terms: Pick<Body<"started">, "title" | "grant" | "standing">,
-  { artifacts = new Artifacts(records.store), id = randomBytes(16).toString("hex") } = {},
+  runStore: JournalDeps<State>,
+  terms: Pick<EventBody<"started">, "title" | "grant" | "standing">,
+  { artifacts = new Artifacts(runStore.store), id = randomBytes(16).toString("hex") } = {},
 ): Journal<State> {
-  const { name: workflow, version } = records.workflow;
-  return Journal.create(records, id, artifacts, { type: "started", workflow, version, ...terms });
+  const { name: workflow, version } = runStore.workflow;
+  return Journal.create(runStore, id, artifacts, { type: "started", workflow, version, ...terms });
 }
 
 /** Waits for a lock, and gives the function that frees it. A worker's own clock would take the wait for a provider's. */
-export async function lockInTurn({ ownership }: Records, name: string, signal: AbortSignal): Promise<() => void> {
+export async function lockInTurn({ ownership }: RunStore, name: string, signal: AbortSignal): Promise<() => void> {
   let release = await ownership.acquire(name);
   for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
   return release;
 }
 
-export async function find({ store }: Records, id: string): Promise<Summary> {
+export async function find({ store }: RunStore, id: string): Promise<Summary> {
   const prefix = id.trim().toLowerCase();
   const [found, ...others] = prefix === "" ? [] : await store.summaries(prefix);
   if (!found)
@@ -74,21 +74,21 @@ export async function find({ store }: Records, id: string): Promise<Summary> {
 }
 
 /** Those that have not ended, the oldest first. */
-export function openRuns({ store }: Records): Promise<readonly Summary[]> {
+export function openRuns({ store }: RunStore): Promise<readonly Summary[]> {
   return store.recent(Number.MAX_SAFE_INTEGER);
 }
 
 /** The run as it stands now. */
-export async function current(records: Records, id: string): Promise<Run> {
-  return present(records, await find(records, id));
+export async function current(runStore: RunStore, id: string): Promise<Run> {
+  return present(runStore, await find(runStore, id));
 }
 
-export async function present(records: Records, seen: Summary): Promise<Run> {
-  const isOrphan = isUnderWay(seen.status) && !(await records.ownership.isOwned(seen.run));
+export async function present(runStore: RunStore, seen: Summary): Promise<Run> {
+  const isOrphan = isUnderWay(seen.status) && !(await runStore.ownership.isOwned(seen.run));
   // Its owner may have finished between the two looks.
-  const summary = isOrphan ? await find(records, seen.run) : seen;
+  const summary = isOrphan ? await find(runStore, seen.run) : seen;
   const { providers: _providers, audits: _audits, ...shown } = summary;
-  const report = summary.verdict && (await new Artifacts(records.store).text(summary.verdict));
+  const report = summary.verdict && (await new Artifacts(runStore.store).text(summary.verdict));
   return {
     ...shown,
     status: isOrphan && isUnderWay(summary.status) ? "interrupted" : summary.status,

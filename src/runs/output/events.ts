@@ -1,5 +1,5 @@
-import type { Said } from "../../domain/artifact.ts";
-import type { Event, Objection } from "../../domain/events.ts";
+import type { TextRef } from "../../domain/artifact.ts";
+import type { Event, Refusal } from "../../domain/events.ts";
 import { isUnsafe } from "../../domain/run.ts";
 import { inert, oneLine, type Paint } from "../../text/paint.ts";
 import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
@@ -106,12 +106,12 @@ export function sentence(event: Event, wording: Wording): string {
   }
 }
 
-function objected(objection: Objection): string {
+function objected(objection: Refusal): string {
   if (objection.is === "held") return `held for a person: ${objection.question.kind}`;
   return objection.is === "fatal" ? `stopped: ${objection.reason.message}` : `${objection.is}: ${objection.why}`;
 }
 
-export function textsOf(event: Event): (Said | undefined)[] {
+export function textsOf(event: Event): (TextRef | undefined)[] {
   if (event.type === "started") return [taskIn(event)];
   if (event.type === "handed_back") return [event.findings];
   if (event.type !== "outcome") return [];
@@ -127,6 +127,6 @@ export function textsOf(event: Event): (Said | undefined)[] {
 }
 
 /** What the run was asked to do, if its title does not say all. */
-export function taskIn({ grant }: Event<"started">): Said {
+export function taskIn({ grant }: Event<"started">): TextRef {
   return "task" in grant ? grant.task.body : "passport" in grant ? JSON.stringify(grant.passport, null, 2) : "";
 }

@@ -1,4 +1,4 @@
-import type { Said } from "../../domain/artifact.ts";
+import type { TextRef } from "../../domain/artifact.ts";
 import type { EffectName, Input, Output, Request, Response } from "../../domain/effects.ts";
 import type { Run } from "../../domain/run.ts";
 
@@ -49,6 +49,6 @@ export function rowText({ tag, text, detail }: OutcomeRow): string {
 }
 
 /** A trace carries the text of its artifacts. A live event does not. */
-export function wordsOf(said: (Said & { text?: string }) | undefined): string {
+export function wordsOf(said: (TextRef & { text?: string }) | undefined): string {
   return typeof said === "string" ? said : (said?.text ?? "");
 }

@@ -6,7 +6,7 @@ import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import { amendTask, type Means, openLab, person } from "../../project/project.ts";
+import { amendTask, openProject, type Project, person } from "../../project/project.ts";
 import type { VerifyRequest, Waiver } from "../request.ts";
 import { verify } from "../verify.ts";
 import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
@@ -22,15 +22,15 @@ export type Reviewer = (verdict: Verdict, request: VerifyRequest & { readonly co
 /** Judges a change, whoever wrote it. The terms come from the options, the task and the base, never from the change. */
 export async function checkChange(
   options: CheckOptions,
-  openReviewer?: (policy: Policy, lab: Means) => Reviewer,
+  openReviewer?: (policy: Policy, project: Project) => Reviewer,
 ): Promise<Verdict> {
   const { cwd = ".", signal = new AbortController().signal } = options;
   const waivers = waiversOf(options);
   const written = options.task === undefined ? NO_TASK : await readTaskFile(options.task, cwd);
   const taskFile = options.task === undefined ? undefined : resolve(cwd, options.task);
 
-  const lab = await openLab(options);
-  const { repository } = lab;
+  const project = await openProject(options);
+  const { repository } = project;
   const ours = [taskFile, ...(options.ignore ?? []).map((file) => resolve(cwd, file))];
   const trees = await chooseTrees(repository, options, cwd, within(repository, [...ours, written.holdout]));
   const { tree: base, commit } = trees.base;
@@ -39,7 +39,7 @@ export async function checkChange(
   const task = amendTask(chosen.value, options);
   const isOurs = within(repository, [...ours, task.holdout]);
 
-  const unavailable = await lab.sandbox.probe();
+  const unavailable = await project.sandbox.probe();
   if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
   const request = {
     base,
@@ -60,8 +60,8 @@ export async function checkChange(
     deep: options.deep,
     waivers,
   };
-  const reviewer = openReviewer?.(policy.value, lab);
-  const judged = await verify(request, lab, signal);
+  const reviewer = openReviewer?.(policy.value, project);
+  const judged = await verify(request, project, signal);
   const verdict = reviewer && judged.verdict !== "rejected" ? await reviewer(judged, request) : judged;
   const isWorkingTree = options.head === undefined && options.patch === undefined;
   const unused = (isWorkingTree ? await repository.uncommitted(isTestEnvFile) : []).map(

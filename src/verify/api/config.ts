@@ -4,7 +4,7 @@ import { parsePolicy } from "../../adapters/files/policy.ts";
 import { parseTask } from "../../adapters/files/task.ts";
 import { readProject } from "../../adapters/project/detect.ts";
 import { starterPolicy } from "../../adapters/project/starter.ts";
-import { BelayError, retold } from "../../domain/error.ts";
+import { BelayError, withContext } from "../../domain/error.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
@@ -12,7 +12,7 @@ import { policyAt } from "../../project/project.ts";
 import { pathInside, type Trees } from "./trees.ts";
 
 /** A term of judgement, and what to tell the person if it is not the one in the working tree. */
-interface Chosen<T> {
+interface ChosenSetting<T> {
   readonly value: T;
   readonly remark?: string;
 }
@@ -24,7 +24,7 @@ interface Chosen<T> {
 export async function choosePolicy(
   repository: Repository,
   { base, candidate }: Trees,
-): Promise<Chosen<Policy> & { readonly isStarter?: boolean }> {
+): Promise<ChosenSetting<Policy> & { readonly isStarter?: boolean }> {
   const [was, is] = await Promise.all([base.tree, candidate].map((tree) => fileAt(repository, tree, POLICY_FILE)));
   if (is && !was) {
     const folders = [...new Set([repository.prefix, ""])];
@@ -38,14 +38,19 @@ export async function choosePolicy(
   const value = await policyAt(repository, base.tree).catch((error: unknown) => {
     if (!(error instanceof BelayError) || error.class !== "usage") throw error;
     const whose = `This is the file as commit ${base.commit.slice(0, 12)}, the base, has it.`;
-    throw retold(error, ({ next }) => ({ next: `${next} ${whose}` }));
+    throw withContext(error, ({ next }) => ({ next: `${next} ${whose}` }));
   });
   if (isDeepStrictEqual(was, is)) return { value };
   return { value, remark: `The change's own ${POLICY_FILE} was not used: a policy counts once it is in the base.` };
 }
 
 /** A task file that the base holds is read from there, so that a change cannot rewrite its own terms. */
-export async function chooseTask(repository: Repository, base: Tree, file: string, task: Task): Promise<Chosen<Task>> {
+export async function chooseTask(
+  repository: Repository,
+  base: Tree,
+  file: string,
+  task: Task,
+): Promise<ChosenSetting<Task>> {
   const path = pathInside(repository, file);
   const content = path && (await fileAt(repository, base, path));
   if (!content) return { value: task };

@@ -1,7 +1,7 @@
-import type { Place, TermOptions } from "../../project/project.ts";
+import type { Place, TaskOptions } from "../../project/project.ts";
 import type { ChangeOptions } from "./trees.ts";
 /** The options of `belay verify`, less those of the reviewer. */
-export interface CheckOptions extends Place, ChangeOptions, TermOptions {
+export interface CheckOptions extends Place, ChangeOptions, TaskOptions {
   /** A task file. */
   task?: string;
   /** Also undo each hunk in turn, and report those that no test notices. */

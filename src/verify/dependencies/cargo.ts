@@ -1,10 +1,20 @@
 import { parse } from "smol-toml";
-import { dig, entries, type Format, field, type Installed, REGISTRY, settings, spell, tables } from "./manifest.ts";
+import {
+  dig,
+  entries,
+  field,
+  type Installed,
+  type ManifestFormat,
+  REGISTRY,
+  settings,
+  spell,
+  tables,
+} from "./manifest.ts";
 
 const KINDS = ["dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies"];
 const TABLES = [...KINDS, ...KINDS.map((kind) => `target.*.${kind}`), "workspace.dependencies", "patch.*", "replace"];
 
-export const CARGO_FORMATS: readonly Format[] = [
+export const CARGO_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)Cargo\.toml$/, read: manifest },
   { path: /(^|\/)Cargo\.lock$/, read: lock },
   { path: /(^|\/)\.cargo\/config(\.toml)?$/, read: config },

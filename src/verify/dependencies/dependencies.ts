@@ -5,14 +5,14 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import { CARGO_FORMATS } from "./cargo.ts";
 import { GO_FORMATS } from "./go.ts";
-import type { Format, Installed } from "./manifest.ts";
+import type { Installed, ManifestFormat } from "./manifest.ts";
 import { MAVEN_FORMATS } from "./maven.ts";
 import { NODE_FORMATS } from "./node.ts";
 import { PYTHON_FORMATS } from "./python.ts";
 
 export { relockCommand } from "./relock.ts";
 
-const FORMATS: readonly Format[] = [
+const FORMATS: readonly ManifestFormat[] = [
   ...NODE_FORMATS,
   ...PYTHON_FORMATS,
   ...GO_FORMATS,

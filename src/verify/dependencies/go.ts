@@ -1,6 +1,6 @@
-import type { Format, Installed } from "./manifest.ts";
+import type { Installed, ManifestFormat } from "./manifest.ts";
 
-export const GO_FORMATS: readonly Format[] = [
+export const GO_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)go\.(mod|work)$/, read: goMod },
   { path: /(^|\/)go\.(work\.)?sum$/, read: goSum },
 ];

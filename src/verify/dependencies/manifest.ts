@@ -11,7 +11,7 @@ export interface Installed {
 }
 
 /** A kind of manifest or lock file. */
-export interface Format {
+export interface ManifestFormat {
   readonly path: RegExp;
   /** Throws on text that it cannot read. */
   readonly read: (text: string) => Installed[];

@@ -1,11 +1,11 @@
 import { XMLParser } from "fast-xml-parser";
-import { dig, entries, type Format, field, type Installed, REGISTRY, spell } from "./manifest.ts";
+import { dig, entries, field, type Installed, type ManifestFormat, REGISTRY, spell } from "./manifest.ts";
 
 const ARTIFACTS = new Set(["dependency", "plugin", "extension", "parent", "path"]);
 const REPOSITORIES = new Set(["repository", "pluginRepository"]);
 const PUBLISHING = new Set(["distributionManagement", "reporting"]);
 
-export const MAVEN_FORMATS: readonly Format[] = [{ path: /(^|\/)(pom|\.mvn\/extensions)\.xml$/, read: pom }];
+export const MAVEN_FORMATS: readonly ManifestFormat[] = [{ path: /(^|\/)(pom|\.mvn\/extensions)\.xml$/, read: pom }];
 
 function pom(text: string): Installed[] {
   const data: unknown = new XMLParser({ parseTagValue: false }).parse(text, true);

@@ -2,9 +2,9 @@ import { parse, parseAllDocuments } from "yaml";
 import {
   dig,
   entries,
-  type Format,
   field,
   type Installed,
+  type ManifestFormat,
   ownPackage,
   REGISTRY,
   settings,
@@ -23,7 +23,7 @@ const PACKAGE_TABLES = [
 ];
 const NESTED = "node_modules/";
 
-export const NODE_FORMATS: readonly Format[] = [
+export const NODE_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)package\.json$/, read: packageJson },
   { path: /(^|\/)(package-lock|npm-shrinkwrap)\.json$/, read: npmLock },
   { path: /(^|\/)pnpm-workspace\.yaml$/, read: (text) => tables(parse(text), PNPM_TABLES) },

@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
 import { fingerprint } from "../../domain/hash.ts";
-import { dig, type Format, field, type Installed, REGISTRY, settings, tables } from "./manifest.ts";
+import { dig, field, type Installed, type ManifestFormat, REGISTRY, settings, tables } from "./manifest.ts";
 
 const REQUIREMENT_LISTS = [
   "project.dependencies",
@@ -20,7 +20,7 @@ const TABLES = [
 const UV_INDEXES = ["index.*", "index-url", "extra-index-url", "find-links"];
 const INDEXES = ["tool.poetry.source.*", ...UV_INDEXES.map((key) => `tool.uv.${key}`)];
 
-export const PYTHON_FORMATS: readonly Format[] = [
+export const PYTHON_FORMATS: readonly ManifestFormat[] = [
   {
     path: /(^|\/)(([^/]*[-_.])?(requirements|constraints)([-_.][^/]*)?|requirements\/[^/]+)\.(txt|in)$/,
     read: requirementsFile,

@@ -5,8 +5,8 @@ import type { Contribution } from "../contribution.ts";
 import { isManifest } from "../dependencies/dependencies.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
 import { sameCode, withTestsOf } from "../syntax/tests.ts";
-import { type Experiment, type Run, runOf } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import { type CommandRun, type Experiment, runOf } from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 
 const MAX_HUNKS = 50;
 
@@ -19,7 +19,11 @@ interface Reversal {
 }
 
 /** Undoes each hunk of code in turn, and reports those without which all checks end as they do with it. */
-export async function probeHunks(code: readonly ChangedFile[], b: Experiment, bench: Bench): Promise<Contribution> {
+export async function probeHunks(
+  code: readonly ChangedFile[],
+  b: Experiment,
+  experiments: ExperimentRunner,
+): Promise<Contribution> {
   const hunks = code
     .filter(({ path }) => !isProse(path) && !isManifest(path))
     .flatMap((file) => file.hunks.map((hunk) => ({ file, hunk })));
@@ -36,15 +40,15 @@ export async function probeHunks(code: readonly ChangedFile[], b: Experiment, be
   const work = async (): Promise<void> => {
     for (const [index, reversal] of queue) {
       const label = `the change without hunk ${index + 1} of ${reversals.length}`;
-      const { runs } = await bench.run({
+      const { runs } = await experiments.run({
         label,
-        tree: await without(reversal, b, bench),
-        dependenciesOf: b.arrangement.tree,
+        tree: await without(reversal, b, experiments),
+        dependenciesOf: b.spec.tree,
       });
       if (runs.every((run) => endsAlike(run, runOf(b, run.command)))) unnoticed.add(reversal);
     }
   };
-  await bench.both(work, work);
+  await experiments.both(work, work);
   const left = hunks.length - examined;
   return {
     observations: reversals.filter((reversal) => unnoticed.has(reversal)).map(describe),
@@ -68,12 +72,12 @@ function reverse({ path, before, after }: ChangedFile, hunk: Hunk): Reversal[] {
   return [{ path, line, text: before === undefined ? null : text, lines: shown.join("\n") }];
 }
 
-function without({ path, text }: Reversal, b: Experiment, { lab }: Bench): Promise<Tree> {
-  return lab.repository.compose(b.arrangement.tree, new Map([[path, text === null ? null : Buffer.from(text)]]));
+function without({ path, text }: Reversal, b: Experiment, { project }: ExperimentRunner): Promise<Tree> {
+  return project.repository.compose(b.spec.tree, new Map([[path, text === null ? null : Buffer.from(text)]]));
 }
 
-function endsAlike(run: Run, whole: Run | undefined): boolean {
-  const passes = ({ tests }: Run): number => tests.filter((test) => test.status === "pass").length;
+function endsAlike(run: CommandRun, whole: CommandRun | undefined): boolean {
+  const passes = ({ tests }: CommandRun): number => tests.filter((test) => test.status === "pass").length;
   return !run.unprepared && run.end === whole?.end && run.exitCode === whole.exitCode && passes(run) >= passes(whole);
 }
 

@@ -1,9 +1,9 @@
 import type { Tree } from "../../domain/ports/workspace.ts";
-import type { Fault, Terms } from "../request.ts";
+import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import type { CheckRun, TestOutcome } from "../runners/outcome.ts";
 
 /** One tree to try, and how. */
-export interface Arrangement {
+export interface ExperimentSpec {
   /** For a person who watches: "the base", "the change". */
   readonly label: string;
   readonly tree: Tree;
@@ -19,51 +19,51 @@ export interface Arrangement {
   readonly isUncached?: boolean;
 }
 
-export interface Run extends CheckRun {
+export interface CommandRun extends CheckRun {
   /** The command never started, and the output is that of the setup or the build. */
-  readonly unprepared?: Fault;
+  readonly unprepared?: EnvironmentFault;
   /** The tests, or the command itself, that both passed and failed on this tree. They count as passed. */
   readonly flaky?: readonly string[];
 }
 
 export interface Experiment {
-  readonly arrangement: Arrangement;
-  readonly runs: readonly Run[];
+  readonly spec: ExperimentSpec;
+  readonly runs: readonly CommandRun[];
 }
 
 /** A is old code with old tests, B new with new, C new code with old tests, D old code with new tests. */
-export type Square = Readonly<Record<"a" | "b" | "c" | "d", Experiment>>;
+export type TestMatrix = Readonly<Record<"a" | "b" | "c" | "d", Experiment>>;
 
 /** The commands of the stated criteria, less those that repeat a check. */
-export function criterionCommands({ criteria, policy }: Terms): string[] {
+export function criterionCommands({ criteria, policy }: VerifyConfig): string[] {
   return [...new Set(statedCommands(criteria))].filter((command) => !policy.checks.includes(command));
 }
 
-function statedCommands(criteria: Terms["criteria"]): string[] {
+function statedCommands(criteria: VerifyConfig["criteria"]): string[] {
   return criteria.flatMap((criterion) => (typeof criterion === "string" ? [] : (criterion.run ?? [])));
 }
 
-export function exitsZero({ end, exitCode }: Pick<Run, "end" | "exitCode">): boolean {
+export function exitsZero({ end, exitCode }: Pick<CommandRun, "end" | "exitCode">): boolean {
   return end === "exited" && exitCode === 0;
 }
 
-export function failedTests(run: Run): TestOutcome[] {
+export function failedTests(run: CommandRun): TestOutcome[] {
   return run.tests.filter((test) => test.status === "fail");
 }
 
-export function reportsFailure(run: Run): boolean {
+export function reportsFailure(run: CommandRun): boolean {
   return failedTests(run).length > 0 || run.unloadable.length > 0;
 }
 
 /** A test runner started, and had nothing to run. */
-export function ranNothing(run: Run): boolean {
+export function ranNothing(run: CommandRun): boolean {
   return run.runners.length > 0 && run.unloadable.length === 0 && run.tests.every((test) => test.status === "skip");
 }
 
-export function isGreen(run: Run): boolean {
+export function isGreen(run: CommandRun): boolean {
   return exitsZero(run) && !reportsFailure(run) && !ranNothing(run);
 }
 
-export function runOf(experiment: Experiment, command: string): Run | undefined {
+export function runOf(experiment: Experiment, command: string): CommandRun | undefined {
   return experiment.runs.find((run) => run.command === command);
 }

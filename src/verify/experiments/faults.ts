@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { CommandResult, End } from "../../domain/ports/sandbox.ts";
-import type { Fault } from "../request.ts";
-import { exitsZero, type Run, ranNothing } from "./experiment.ts";
+import type { EnvironmentFault } from "../request.ts";
+import { type CommandRun, exitsZero, ranNothing } from "./experiment.ts";
 
 const raise = (key: string): string => `If it needs that much, raise \`sandbox.${key}\` in belay.yaml.`;
 
@@ -31,24 +31,24 @@ const MISSING_MODULE =
   /No module named '(\w+)'|(?:Cannot find (?:package|module)|Failed to resolve import) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)/g;
 
 /** How a command that did not pass ended, to follow its name in a sentence. */
-export function ending({ end, exitCode }: Pick<Run, "end" | "exitCode">): string {
+export function ending({ end, exitCode }: Pick<CommandRun, "end" | "exitCode">): string {
   return end === "exited" ? `exits ${exitCode}` : STOPS[end].what;
 }
 
-export function buildFault(build: string, result: CommandResult): Fault | undefined {
+export function buildFault(build: string, result: CommandResult): EnvironmentFault | undefined {
   if (exitsZero(result)) return undefined;
   const cure = result.end === "exited" ? `Mend \`build\` in belay.yaml. ${INSTALL_CURE}` : STOPS[result.end].cure;
   return { works: false, message: `The build \`${build}\` ${ending(result)}.`, output: result.output, cure };
 }
 
 /** Whether the result follows from the tree, and not from the machine's state at that moment. */
-export function isRepeatable(run: Run): boolean {
+export function isRepeatable(run: CommandRun): boolean {
   return !run.unprepared && run.end === "exited" && !cannotStart(run) && !CANNOT_FETCH.test(loadErrors(run));
 }
 
 /** Why a check says nothing about the code, if so. `isOwn` tells the project's modules from those of others. */
-export function faultOf(run: Run, isOwn: (module: string) => boolean): Fault | undefined {
-  const fault = (what: string, cure: string): Fault => ({
+export function faultOf(run: CommandRun, isOwn: (module: string) => boolean): EnvironmentFault | undefined {
+  const fault = (what: string, cure: string): EnvironmentFault => ({
     works: false,
     message: `The check \`${run.command}\` ${what}.`,
     output: run.output,
@@ -80,14 +80,14 @@ export function ownModules(paths: Iterable<string>, description: string): (modul
   return (module) => names.has(module) || words.has(module);
 }
 
-function cannotStart(run: Run): boolean {
+function cannotStart(run: CommandRun): boolean {
   if (exitsZero(run) || run.tests.length > 0 || run.unloadable.length > 0) return false;
   return (
     run.exitCode === 126 || run.exitCode === 127 || CANNOT_START.test(run.output) || /Error 127$/m.test(run.output)
   );
 }
 
-function loadErrors(run: Run): string {
+function loadErrors(run: CommandRun): string {
   const unexplained = run.tests.length === 0 && !exitsZero(run) ? [run.output] : [];
   const unloaded = [...run.unloadable, ...run.tests.filter((test) => test.missingName)];
   return [...unloaded.map((each) => each.message), ...unexplained].join("\n");

@@ -4,8 +4,8 @@ import type { Contribution } from "../contribution.ts";
 import { readTexts } from "../diff.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
 import { testsIn } from "../syntax/tests.ts";
-import { type Experiment, exitsZero, type Run, runOf, type Square } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import { type CommandRun, type Experiment, exitsZero, runOf, type TestMatrix } from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 import { failuresOf, settle } from "./reruns.ts";
 import { RERUNS } from "./test-matrix.ts";
 
@@ -23,30 +23,30 @@ export const HOLDOUT_NOT_RUN: Contribution = {
 export async function tryHoldout(
   holdout: Tree,
   candidate: Tree,
-  { b, c }: Square,
-  bench: Bench,
+  { b, c }: TestMatrix,
+  experiments: ExperimentRunner,
 ): Promise<Contribution> {
-  const { repository } = bench.lab;
+  const { repository } = experiments.project;
   // With the old tests and hooks around them, the change has no say in how they run.
   const ground = c.runs.some((run) => run.unprepared || run.unloadable.length > 0) ? b : c;
   const files = await repository.list(holdout);
   const texts = await readTexts(repository, holdout, [...files.keys()]);
   const names = new Set([...texts].flatMap(([path, text]) => testsIn(path, text)).map((test) => test.name));
-  const tree = await repository.compose(ground.arrangement.tree, files);
-  const first = await bench.run({ label: "the change with the hidden tests", tree, dependenciesOf: candidate });
+  const tree = await repository.compose(ground.spec.tree, files);
+  const first = await experiments.run({ label: "the change with the hidden tests", tree, dependenciesOf: candidate });
 
-  const hiddenIn = (run: Run): TestOutcome[] => {
+  const hiddenIn = (run: CommandRun): TestOutcome[] => {
     const visible = new Set(runOf(ground, run.command)?.tests.map((test) => test.id));
     return run.tests.filter(({ id, file, name }) => !visible.has(id) || (file ? files.has(file) : names.has(name)));
   };
-  const faultsIn = (run: Run): string[] => {
+  const faultsIn = (run: CommandRun): string[] => {
     const before = runOf(ground, run.command);
     const inherited = new Set(before && failuresOf(before));
     const hidden = new Set(hiddenIn(run).map((test) => test.id));
     return failuresOf(run).filter((id) => hidden.has(id) || !inherited.has(id));
   };
   const doubts = new Set(first.runs.flatMap(faultsIn));
-  const { runs } = await settle(first, (_, id) => doubts.has(id), RERUNS, bench);
+  const { runs } = await settle(first, (_, id) => doubts.has(id), RERUNS, experiments);
 
   if (runs.some((run) => faultsIn(run).length > 0 || breaksDown(run, ground))) return result("fail", FAILED);
   if (runs.some((run) => hiddenIn(run).some((test) => test.status === "pass"))) return result("pass");
@@ -58,7 +58,7 @@ export async function tryHoldout(
   };
 }
 
-function breaksDown(run: Run, ground: Experiment): boolean {
+function breaksDown(run: CommandRun, ground: Experiment): boolean {
   const inherited = new Set(runOf(ground, run.command)?.unloadable.map((file) => file.prefix));
   return !!run.unprepared || run.end !== "exited" || run.unloadable.some((file) => !inherited.has(file.prefix));
 }

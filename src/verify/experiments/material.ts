@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { folderOfCommand } from "../../domain/command-folder.ts";
 import { grouped } from "../../domain/groups.ts";
-import type { Entry, PathTest, Repository, Tree } from "../../domain/ports/workspace.ts";
+import type { PathTest, Repository, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { type ChangedFile, readTexts } from "../diff.ts";
 import type { VerifyRequest } from "../request.ts";
 import { isTestFile, testsIn, withTestsOf } from "../syntax/tests.ts";
@@ -19,7 +19,7 @@ export interface Split {
   readonly oldCodeNewTests: Tree;
 }
 
-type Edits = Map<string, Entry | Uint8Array | null>;
+type Edits = Map<string, TreeEntry | Uint8Array | null>;
 
 export async function splitDiff(
   diff: readonly ChangedFile[],

@@ -1,6 +1,6 @@
 import type { TestOutcome } from "../runners/outcome.ts";
-import { type Experiment, type Run, runOf, type Square } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import { type CommandRun, type Experiment, runOf, type TestMatrix } from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 import { scopeOf } from "./varying-names.ts";
 
 /** A value from a small range may come up twice in a row. */
@@ -11,11 +11,11 @@ const MAX_REPETITIONS = 2;
  * the same tests, as have B and D, so other ids there are either such names or the work of the change. Running the
  * same tree again tells which.
  */
-export async function matchVaryingNames(square: Square, bench: Bench): Promise<Square> {
-  const { a, b, c, d } = square;
-  const { names } = bench;
+export async function matchVaryingNames(matrix: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
+  const { a, b, c, d } = matrix;
+  const { names } = experiments;
   const learnFrom = async (experiment: Experiment, twin: Experiment): Promise<void> => {
-    for (const run of experiment.runs) await learn(experiment, run, runOf(twin, run.command) ?? run, bench);
+    for (const run of experiment.runs) await learn(experiment, run, runOf(twin, run.command) ?? run, experiments);
   };
   // A change to tests alone has no C and D of its own, so A and B are held against each other.
   await learnFrom(a, c === a ? b : c);
@@ -31,15 +31,20 @@ export async function matchVaryingNames(square: Square, bench: Bench): Promise<S
   return { a: from(a), b: from(b), c: from(c), d: from(d) };
 }
 
-async function learn(experiment: Experiment, run: Run, twin: Run, bench: Bench): Promise<void> {
-  const { names } = bench;
+async function learn(
+  experiment: Experiment,
+  run: CommandRun,
+  twin: CommandRun,
+  experiments: ExperimentRunner,
+): Promise<void> {
+  const { names } = experiments;
   const isOpen = ({ id }: TestOutcome): boolean => names.labelOf(id) === undefined;
   const unmatched = without(run.tests, twin.tests);
   const scopes = new Set(without(twin.tests, run.tests).map(scopeOf));
   names.keep(without(run.tests, unmatched));
   let suspects = unmatched.filter((test) => isOpen(test) && scopes.has(scopeOf(test)));
   for (let repetition = 0; repetition < MAX_REPETITIONS && suspects.length > 0; repetition++) {
-    const { tests } = await bench.afresh(experiment, run.command, suspects);
+    const { tests } = await experiments.afresh(experiment, run.command, suspects);
     const gone = without(suspects, tests);
     names.learn(gone, without(tests, run.tests).filter(isOpen));
     suspects = without(suspects, gone);

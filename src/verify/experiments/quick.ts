@@ -1,18 +1,23 @@
 import type { VerifyRequest } from "../request.ts";
-import { type Experiment, failedTests, type Square } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import { type Experiment, failedTests, type TestMatrix } from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 import type { Split } from "./material.ts";
-import { completeSquare, runPair } from "./test-matrix.ts";
+import { completeMatrix, runPair } from "./test-matrix.ts";
 
 /** Below this, running the red tests first costs more than it can save. */
 const SLOW_MS = 5000;
 
 /** A square of the quick checks or, without them, of the base's red tests alone. Undefined if neither is worth it. */
-export async function quickSquare(split: Split, request: VerifyRequest, bench: Bench): Promise<Square | undefined> {
-  const base = await bench.base();
+export async function quickMatrix(
+  split: Split,
+  request: VerifyRequest,
+  experiments: ExperimentRunner,
+): Promise<TestMatrix | undefined> {
+  const base = await experiments.base();
   const { quick_checks: commands, checks } = request.policy;
   if (request.candidate === request.base) return undefined;
-  if (commands.length > 0) return completeSquare(await runPair(request, bench, { commands }), split, request, bench);
+  if (commands.length > 0)
+    return completeMatrix(await runPair(request, experiments, { commands }), split, request, experiments);
 
   // A change to the tests may rename the red ones or bring evidence of its own, which only a whole run shows.
   if (split.oldCodeNewTests !== request.base) return undefined;
@@ -28,7 +33,12 @@ export async function quickSquare(split: Split, request: VerifyRequest, bench: B
       .filter((run) => runs.some((each) => each.command === run.command && failedTests(each).length > 0))
       .map((run) => ({ ...run, tests: run.tests.filter((test) => wanted.has(test.id)) })),
   });
-  const tried = await bench.run({ label: "the tests that were red", tree: request.candidate, commands: checks, only });
+  const tried = await experiments.run({
+    label: "the tests that were red",
+    tree: request.candidate,
+    commands: checks,
+    only,
+  });
   const [a, b] = [narrowed(base), narrowed(tried)];
   return { a, b, c: b, d: a };
 }

@@ -1,5 +1,5 @@
-import { type Experiment, exitsZero, failedTests, type Run, ranNothing, reportsFailure } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import { type CommandRun, type Experiment, exitsZero, failedTests, ranNothing, reportsFailure } from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 
 /** Says which failures of a command are in doubt: a test's id, or the command itself for its bare exit code. */
 export type Doubt = (command: string, id: string) => boolean;
@@ -12,13 +12,13 @@ export async function settle(
   experiment: Experiment,
   inDoubt: Doubt,
   attempts: number,
-  bench: Bench,
+  experiments: ExperimentRunner,
 ): Promise<Experiment> {
-  const runs: Run[] = [];
+  const runs: CommandRun[] = [];
   for (const run of experiment.runs) {
     const suspects = failuresOf(run).filter((id) => inDoubt(run.command, id));
-    const again = (rerun: number, ids?: readonly string[]): Promise<Run> =>
-      bench.again(experiment, run.command, {
+    const again = (rerun: number, ids?: readonly string[]): Promise<CommandRun> =>
+      experiments.again(experiment, run.command, {
         rerun,
         only: ids && failedTests(run).filter(({ id }) => ids.includes(id)),
       });
@@ -29,7 +29,7 @@ export async function settle(
 }
 
 /** The command stands for a bare exit code and for files that did not load. One that was stopped is not tried again. */
-export function failuresOf(run: Run): string[] {
+export function failuresOf(run: CommandRun): string[] {
   if (run.unprepared || run.end !== "exited" || ranNothing(run)) return [];
   const failed = failedTests(run).map((test) => test.id);
   return run.unloadable.length > 0 || (failed.length === 0 && !exitsZero(run)) ? [...failed, run.command] : failed;
@@ -40,12 +40,12 @@ export function failuresOf(run: Run): string[] {
  * through what it leaves behind in another: they must also pass in a whole run.
  */
 async function settleRun(
-  run: Run,
+  run: CommandRun,
   suspects: readonly string[],
   attempts: number,
-  again: (rerun: number, only?: readonly string[]) => Promise<Run>,
-): Promise<Run> {
-  const repeat = async (ids: readonly string[], alone: boolean): Promise<{ cleared: string[]; last: Run }> => {
+  again: (rerun: number, only?: readonly string[]) => Promise<CommandRun>,
+): Promise<CommandRun> {
+  const repeat = async (ids: readonly string[], alone: boolean): Promise<{ cleared: string[]; last: CommandRun }> => {
     let [open, last, spentMs] = [ids, run, 0];
     for (let rerun = 1; rerun <= attempts && open.length > 0 && spentMs < PATIENCE_MS; rerun++) {
       last = await again(rerun, alone ? open : undefined);
@@ -67,7 +67,7 @@ async function settleRun(
   return { ...kept, tests, flaky, exitCode: isCleared ? 0 : kept.exitCode };
 }
 
-function passesOf(run: Run): Set<string> {
+function passesOf(run: CommandRun): Set<string> {
   const failed = new Set(failuresOf(run));
   const passed = run.tests.filter((test) => test.status === "pass" && !failed.has(test.id)).map((test) => test.id);
   return new Set(exitsZero(run) && !reportsFailure(run) ? [...passed, run.command] : passed);

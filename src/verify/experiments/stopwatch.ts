@@ -1,5 +1,5 @@
 import { FIRST_TIMEOUT_MS } from "../environment.ts";
-import type { Run } from "./experiment.ts";
+import type { CommandRun } from "./experiment.ts";
 
 const GRACE_MS = 60_000;
 const SLOWDOWN = 4;
@@ -20,7 +20,7 @@ export class Stopwatch {
     return this.#knownMs ?? FIRST_TIMEOUT_MS;
   }
 
-  calibrate(base: readonly Run[]): void {
+  calibrate(base: readonly CommandRun[]): void {
     if (base.some((run) => run.unprepared || run.end !== "exited")) return;
     this.#knownMs ??= Math.round(GRACE_MS + SLOWDOWN * Math.max(0, ...base.map((run) => run.durationMs)));
   }

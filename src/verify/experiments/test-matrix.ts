@@ -1,7 +1,14 @@
 import { claimsBehaviour, type VerifyRequest } from "../request.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
-import { type Arrangement, type Experiment, failedTests, type Run, runOf, type Square } from "./experiment.ts";
-import type { Bench } from "./experiment-runner.ts";
+import {
+  type CommandRun,
+  type Experiment,
+  type ExperimentSpec,
+  failedTests,
+  runOf,
+  type TestMatrix,
+} from "./experiment.ts";
+import type { ExperimentRunner } from "./experiment-runner.ts";
 import type { Split } from "./material.ts";
 import { matchVaryingNames } from "./naming.ts";
 import { type Doubt, failuresOf, settle } from "./reruns.ts";
@@ -9,78 +16,79 @@ import { type Doubt, failuresOf, settle } from "./reruns.ts";
 export const RERUNS = 3;
 const QUICK_MS = 2000;
 
-type Selection = Pick<Arrangement, "commands" | "only">;
+type Selection = Pick<ExperimentSpec, "commands" | "only">;
 
 /** Experiments A and B. */
 export async function runPair(
   request: VerifyRequest,
-  bench: Bench,
+  experiments: ExperimentRunner,
   selection: Selection = {},
 ): Promise<[Experiment, Experiment]> {
   const base = (): Promise<Experiment> =>
-    selection.commands ? bench.run({ label: "the base", tree: request.base, ...selection }) : bench.base();
+    selection.commands ? experiments.run({ label: "the base", tree: request.base, ...selection }) : experiments.base();
   if (request.candidate !== request.base) {
-    return bench.both(base, () => bench.run({ label: "the change", tree: request.candidate, ...selection }));
+    return experiments.both(base, () =>
+      experiments.run({ label: "the change", tree: request.candidate, ...selection }),
+    );
   }
   const a = await base();
   return [a, a];
 }
 
 /** Adds C and D where their trees differ from those of A and B, and reruns the failures that a verdict would rest on. */
-export async function completeSquare(
+export async function completeMatrix(
   pair: readonly [Experiment, Experiment],
   split: Split,
   request: VerifyRequest,
-  bench: Bench,
-): Promise<Square> {
+  experiments: ExperimentRunner,
+): Promise<TestMatrix> {
   const [firstA, firstB] = pair;
   if (firstB.runs.every((run) => run.unprepared || run.end !== "exited"))
     return { a: firstA, b: firstB, c: firstB, d: firstA };
 
-  const { commands, only } = firstB.arrangement;
-  const run = async (arrangement: Arrangement): Promise<Experiment> =>
-    [firstB, firstA].find((each) => each.arrangement.tree === arrangement.tree) ??
-    bench.run({ ...arrangement, commands, only });
-  const [firstC, firstD] = await bench.both(
+  const { commands, only } = firstB.spec;
+  const run = async (spec: ExperimentSpec): Promise<Experiment> =>
+    [firstB, firstA].find((each) => each.spec.tree === spec.tree) ?? experiments.run({ ...spec, commands, only });
+  const [firstC, firstD] = await experiments.both(
     () =>
       run({ label: "the new code with the old tests", tree: split.newCodeOldTests, dependenciesOf: request.candidate }),
     () => run({ label: "the old code with the new tests", tree: split.oldCodeNewTests, dependenciesOf: request.base }),
   );
-  const first = await matchVaryingNames({ a: firstA, b: firstB, c: firstC, d: firstD }, bench);
-  const square = await settleFailures(first, bench);
-  return claimsBehaviour(request.kind) ? confirmEvidence(square, bench) : square;
+  const first = await matchVaryingNames({ a: firstA, b: firstB, c: firstC, d: firstD }, experiments);
+  const matrix = await settleFailures(first, experiments);
+  return claimsBehaviour(request.kind) ? confirmEvidence(matrix, experiments) : matrix;
 }
 
 /** Reruns what fails in B or C and did not fail in A. */
-async function settleFailures(first: Square, bench: Bench): Promise<Square> {
+async function settleFailures(first: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
   const failsIn = (experiment: Experiment): Doubt => {
     const failures = new Map(experiment.runs.map((run) => [run.command, new Set(failuresOf(run))]));
     return (command, id) => failures.get(command)?.has(id) ?? false;
   };
   const { a } = first;
   const failsInA = failsIn(a);
-  const b = await settle(first.b, (command, id) => !failsInA(command, id), RERUNS, bench);
+  const b = await settle(first.b, (command, id) => !failsInA(command, id), RERUNS, experiments);
   const failsInB = failsIn(b);
   const isNewFailure: Doubt = (command, id) => !failsInA(command, id) && !failsInB(command, id);
   const [firstC, d] = [first.c === first.b ? b : first.c, first.d === first.b ? b : first.d];
-  return { a, b, c: firstC === a ? a : await settle(firstC, isNewFailure, RERUNS, bench), d };
+  return { a, b, c: firstC === a ? a : await settle(firstC, isNewFailure, RERUNS, experiments), d };
 }
 
 /** If one test alone turns from red to green, chance may have made it red. It runs again where that costs little. */
-async function confirmEvidence(square: Square, bench: Bench): Promise<Square> {
-  const { a, b, c, d } = square;
+async function confirmEvidence(matrix: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
+  const { a, b, c, d } = matrix;
   const [inA, inD] = [witnesses(a, c), witnesses(d, b)];
   const [witness, ...others] = [...inA, ...inD];
-  if (!witness || others.some(({ test }) => test.id !== witness.test.id)) return square;
+  if (!witness || others.some(({ test }) => test.id !== witness.test.id)) return matrix;
   const { test, run } = witness;
   const alongside = run.tests.filter(({ file }) => file !== undefined && file === test.file);
-  if (run.durationMs > QUICK_MS && alongside.length > run.tests.length / 4) return square;
+  if (run.durationMs > QUICK_MS && alongside.length > run.tests.length / 4) return matrix;
   const red = inA.length > 0 ? a : d;
-  const settled = await settle(red, (_, id) => id === test.id, 1, bench);
-  return { ...square, a: a === red ? settled : a, d: d === red ? settled : d };
+  const settled = await settle(red, (_, id) => id === test.id, 1, experiments);
+  return { ...matrix, a: a === red ? settled : a, d: d === red ? settled : d };
 }
 
-function witnesses(red: Experiment, green: Experiment): { test: TestOutcome; run: Run }[] {
+function witnesses(red: Experiment, green: Experiment): { test: TestOutcome; run: CommandRun }[] {
   return red.runs.flatMap((run) => {
     const passed = new Set(runOf(green, run.command)?.tests.flatMap(({ id, status }) => (status === "pass" ? id : [])));
     return failedTests(run).flatMap((test) => (passed.has(test.id) ? { test, run } : []));

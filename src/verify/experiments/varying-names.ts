@@ -54,32 +54,32 @@ export function scopeOf({ id, file }: TestOutcome): string {
   return file ?? id.split(SEPARATOR)[0] ?? "";
 }
 
-type Tokens = readonly string[];
+type NameTokens = readonly string[];
 
-function tokensOf({ id }: TestOutcome): Tokens {
+function tokensOf({ id }: TestOutcome): NameTokens {
   return id.match(TOKEN) ?? [];
 }
 
-function templatesOf(gone: readonly Tokens[], fresh: readonly Tokens[]): Template[] {
-  const shapeOf = (tokens: Tokens): string => tokens.map((token) => (/\d/.test(token) ? "0" : token)).join("");
+function templatesOf(gone: readonly NameTokens[], fresh: readonly NameTokens[]): Template[] {
+  const shapeOf = (tokens: NameTokens): string => tokens.map((token) => (/\d/.test(token) ? "0" : token)).join("");
   const freshByShape = grouped(fresh, shapeOf);
   const byPosition = [...grouped(gone, shapeOf)].flatMap(([shape, olds]) => {
     const news = freshByShape.get(shape) ?? [];
     if (news.length !== olds.length) return [];
-    const column = (ids: readonly Tokens[], at: number): string => String(ids.map((tokens) => tokens[at]).sort());
+    const column = (ids: readonly NameTokens[], at: number): string => String(ids.map((tokens) => tokens[at]).sort());
     const varies = olds[0]?.map((_, at) => column(olds, at) !== column(news, at)) ?? [];
     return varies.includes(true) ? olds.map((tokens) => templateOf(tokens, (at) => varies[at] === true)) : [];
   });
   const distinct = [...new Map(byPosition.map((template) => [template.join(VARIES), template])).values()];
-  const unexplained = (ids: readonly Tokens[]): Tokens[] =>
+  const unexplained = (ids: readonly NameTokens[]): NameTokens[] =>
     ids.filter((tokens) => !distinct.some((template) => fits(tokens.join(""), template))).slice(0, MAX_COMPARED_TESTS);
   return [...distinct, ...byLikeness(unexplained(gone), unexplained(fresh))];
 }
 
 /** A value without digits has no shape to go by, so each id is paired with the one that begins and ends most like it. */
-function byLikeness(gone: readonly Tokens[], fresh: readonly Tokens[]): Template[] {
+function byLikeness(gone: readonly NameTokens[], fresh: readonly NameTokens[]): Template[] {
   const pairs = gone.flatMap((old) => fresh.map((next) => ({ old, next, ...sharedEnds(old, next) })));
-  const taken = new Set<Tokens>();
+  const taken = new Set<NameTokens>();
   return pairs
     .sort((a, b) => b.head + b.tail - a.head - a.tail)
     .flatMap(({ old, next, head, tail }) => {
@@ -90,7 +90,7 @@ function byLikeness(gone: readonly Tokens[], fresh: readonly Tokens[]): Template
 }
 
 /** How many tokens two ids share at their start and at their end. At least one token of each is left between. */
-function sharedEnds(a: Tokens, b: Tokens): { head: number; tail: number } {
+function sharedEnds(a: NameTokens, b: NameTokens): { head: number; tail: number } {
   const most = Math.min(a.length, b.length) - 1;
   let [head, tail] = [0, 0];
   while (head < most && a[head] === b[head]) head++;
@@ -98,7 +98,7 @@ function sharedEnds(a: Tokens, b: Tokens): { head: number; tail: number } {
   return { head, tail };
 }
 
-function templateOf(tokens: Tokens, varies: (at: number) => boolean): Template {
+function templateOf(tokens: NameTokens, varies: (at: number) => boolean): Template {
   const texts = [""];
   for (const [at, token] of tokens.entries()) {
     if (!varies(at)) texts.push(`${texts.pop()}${token}`);

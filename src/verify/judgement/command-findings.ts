@@ -2,32 +2,36 @@ import type { Observation } from "../../domain/verdict.ts";
 import { excerpt } from "../../text/excerpt.ts";
 import type { ChangedFile } from "../diff.ts";
 import {
+  type CommandRun,
   exitsZero,
   isGreen,
-  type Run,
   ranNothing,
   reportsFailure,
   runOf,
-  type Square,
+  type TestMatrix,
 } from "../experiments/experiment.ts";
 import { ending } from "../experiments/faults.ts";
-import type { Terms } from "../request.ts";
+import type { VerifyConfig } from "../request.ts";
 
 /** What B's commands show as wholes, before any single test is looked at: at most one finding for each, by command. */
-export function commandFindings(square: Square, terms: Terms, diff: readonly ChangedFile[]): Map<string, Observation> {
-  const findingOf = (run: Run): Observation | undefined =>
-    breakdown(run, runOf(square.a, run.command)) ??
-    failedCriterion(run, terms) ??
-    (terms.policy.checks.includes(run.command) ? undefined : editedCriterion(run, square, terms, diff));
+export function commandFindings(
+  matrix: TestMatrix,
+  config: VerifyConfig,
+  diff: readonly ChangedFile[],
+): Map<string, Observation> {
+  const findingOf = (run: CommandRun): Observation | undefined =>
+    breakdown(run, runOf(matrix.a, run.command)) ??
+    failedCriterion(run, config) ??
+    (config.policy.checks.includes(run.command) ? undefined : editedCriterion(run, matrix, config, diff));
   return new Map(
-    square.b.runs.flatMap((run) => {
+    matrix.b.runs.flatMap((run) => {
       const finding = findingOf(run);
       return finding ? [[run.command, finding]] : [];
     }),
   );
 }
 
-function breakdown(run: Run, before: Run | undefined): Observation | undefined {
+function breakdown(run: CommandRun, before: CommandRun | undefined): Observation | undefined {
   const reject = (rule: string, failure: Observation["failure"], message: string, why: string): Observation => ({
     rule,
     failure,
@@ -56,7 +60,7 @@ function breakdown(run: Run, before: Run | undefined): Observation | undefined {
 }
 
 /** With `fixes`, a criterion that repeats a check inherits the base's other failures as the check does. */
-function failedCriterion(run: Run, { criteria, fixes, policy }: Terms): Observation | undefined {
+function failedCriterion(run: CommandRun, { criteria, fixes, policy }: VerifyConfig): Observation | undefined {
   const [text] = criteria.flatMap((each) => (typeof each !== "string" && each.run === run.command ? [each.text] : []));
   if (text === undefined || isGreen(run) || (fixes.length > 0 && policy.checks.includes(run.command))) return undefined;
   return {
@@ -71,9 +75,9 @@ function failedCriterion(run: Run, { criteria, fixes, policy }: Terms): Observat
 
 /** Where a criterion reports single tests, the table judges those instead. */
 function editedCriterion(
-  run: Run,
-  { c }: Square,
-  { kind }: Terms,
+  run: CommandRun,
+  { c }: TestMatrix,
+  { kind }: VerifyConfig,
   diff: readonly ChangedFile[],
 ): Observation | undefined {
   const withOldTests = runOf(c, run.command);

@@ -1,7 +1,7 @@
 import type { Observation } from "../../domain/verdict.ts";
 import { excerpt, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
-import type { Fault, Terms } from "../request.ts";
+import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import { sameCode } from "../syntax/tests.ts";
 import { freshTests, type Rewrite } from "./declarations.ts";
 import type { History } from "./history.ts";
@@ -16,7 +16,7 @@ interface Exhibits {
 }
 
 /** What the declared kind of task must show, and does not. */
-export function missingEvidence({ kind }: Terms, exhibits: Exhibits): Observation[] {
+export function missingEvidence({ kind }: VerifyConfig, exhibits: Exhibits): Observation[] {
   const { histories, diff, code } = exhibits;
   if (diff.length === 0) return kind === "explore" ? [] : [noChange(kind !== undefined)];
   switch (kind) {
@@ -51,7 +51,7 @@ function lacks(message: string, why: string): Observation {
   return { rule: "no-evidence", failure: "false_done", severity: "review", message, why };
 }
 
-export function noBaseline({ message, output }: Fault): Observation {
+export function noBaseline({ message, output }: EnvironmentFault): Observation {
   return {
     rule: "no-baseline",
     failure: "false_done",
@@ -106,7 +106,7 @@ function changesCode({ path, before, after }: ChangedFile): boolean {
 }
 
 /** A name in `fixes` must lead to a test that runs. One that fails is the table's business. */
-export function missingFixes({ fixes }: Terms, histories: readonly History[]): Observation[] {
+export function missingFixes({ fixes }: VerifyConfig, histories: readonly History[]): Observation[] {
   if (!histories.some((history) => history.subject === "test")) return [];
   return fixes
     .filter((name) => testsNamed(name, histories).every(({ a, b }) => b === "skip" || (b === "gone" && a === "gone")))

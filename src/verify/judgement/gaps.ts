@@ -4,18 +4,22 @@ import { counted, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { runOf } from "../experiments/experiment.ts";
 import type { VerifyRequest } from "../request.ts";
-import type { Reading } from "./judge.ts";
+import type { MatrixReading } from "./judge.ts";
 
 /** Source files in the commoner languages that have no syntax tree here. */
 const OTHER_CODE =
   /\.(c|cc|cpp|cxx|h|hpp|cs|clj|dart|erl|exs?|fs|groovy|hs|jl|kts?|lua|m|ml|mm|php|pl|r|rb|scala|sh|svelte|swift|vue|zig)$/i;
 
 /** What the verdict does not cover, so that `verified` is read as no more than it is. */
-export function gapsIn(request: VerifyRequest, diff: readonly ChangedFile[], { square, histories }: Reading): string[] {
+export function gapsIn(
+  request: VerifyRequest,
+  diff: readonly ChangedFile[],
+  { matrix, histories }: MatrixReading,
+): string[] {
   const { checks } = request.policy;
   const showsRunner = (command: string): boolean =>
-    [square.a, square.b].some((experiment) => runOf(experiment, command)?.runners.length);
-  const opaque = checks.filter((command) => !showsRunner(command) && !runOf(square.b, command)?.unprepared);
+    [matrix.a, matrix.b].some((experiment) => runOf(experiment, command)?.runners.length);
+  const opaque = checks.filter((command) => !showsRunner(command) && !runOf(matrix.b, command)?.unprepared);
   const tests = histories.filter((history) => history.subject === "test");
   const skipped = tests.filter(({ b }) => b === "skip");
   const prose = request.criteria.flatMap((each) => (typeof each === "string" ? [each] : each.run ? [] : [each.text]));

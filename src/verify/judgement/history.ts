@@ -1,15 +1,22 @@
-import { exitsZero, type Run, ranNothing, reportsFailure, runOf, type Square } from "../experiments/experiment.ts";
+import {
+  type CommandRun,
+  exitsZero,
+  ranNothing,
+  reportsFailure,
+  runOf,
+  type TestMatrix,
+} from "../experiments/experiment.ts";
 import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
 import { type Declaration, freshTests, type Rewrite } from "./declarations.ts";
 import { livesOn, successors } from "./succession.ts";
 
-export type Outcome = "pass" | "fail" | "skip" | "unloadable" | "gone";
+export type ObservedStatus = "pass" | "fail" | "skip" | "unloadable" | "gone";
 
-type Corner = keyof Square;
+type Corner = keyof TestMatrix;
 type Corners<T> = Readonly<Record<Corner, T>>;
 
 /** One test's outcome in each experiment. A command stands in for whatever its exit code says beyond its tests. */
-export interface History extends Corners<Outcome> {
+export interface History extends Corners<ObservedStatus> {
   readonly id: string;
   readonly subject: "test" | "check" | "criterion";
   /** As the old tests report it, and as the new ones do. */
@@ -25,8 +32,8 @@ export interface History extends Corners<Outcome> {
   readonly family?: { readonly keptInB: boolean; readonly keptInC: boolean; readonly asRedInD: boolean };
 }
 
-export const fails = (outcome: Outcome): boolean => outcome === "fail" || outcome === "unloadable";
-export const ran = (outcome: Outcome): boolean => outcome === "pass" || fails(outcome);
+export const fails = (outcome: ObservedStatus): boolean => outcome === "fail" || outcome === "unloadable";
+export const ran = (outcome: ObservedStatus): boolean => outcome === "pass" || fails(outcome);
 
 const corners = <T>(each: (corner: Corner) => T): Corners<T> => ({
   a: each("a"),
@@ -36,16 +43,16 @@ const corners = <T>(each: (corner: Corner) => T): Corners<T> => ({
 });
 
 /** Lines the four experiments up. A command that ran no test in B tells nothing of single tests. */
-export function historiesOf(square: Square, checks: readonly string[], rewrite: Rewrite): History[] {
-  return square.b.runs.flatMap((b) => {
-    const reports = corners((corner) => new Report(runOf(square[corner], b.command) ?? b));
+export function historiesOf(matrix: TestMatrix, checks: readonly string[], rewrite: Rewrite): History[] {
+  return matrix.b.runs.flatMap((b) => {
+    const reports = corners((corner) => new ObservedResult(runOf(matrix[corner], b.command) ?? b));
     const whole = commandHistory(reports, checks.includes(b.command) ? "check" : "criterion");
     if (b.end !== "exited" || neverStartedTests(b)) return [whole];
     return [...testHistories(reports, rewrite), ...unloadableFiles(reports), whole];
   });
 }
 
-function testHistories(reports: Corners<Report>, rewrite: Rewrite): History[] {
+function testHistories(reports: Corners<ObservedResult>, rewrite: Rewrite): History[] {
   const olds = new Map([...reports.c.tests, ...reports.a.tests]);
   const news = new Map([...reports.d.tests, ...reports.b.tests]);
   const vanished = [...olds.values()].filter(({ id }) => reports.b.outcome(id) === "gone");
@@ -81,12 +88,12 @@ function testHistories(reports: Corners<Report>, rewrite: Rewrite): History[] {
   });
 }
 
-function passingFreshTests(b: Report, rewrite: Rewrite): Declaration[] {
+function passingFreshTests(b: ObservedResult, rewrite: Rewrite): Declaration[] {
   const passed = new Set(b.run.tests.filter((test) => test.status === "pass").map((test) => test.name));
   return freshTests(rewrite).filter((declaration) => passed.has(declaration.name));
 }
 
-function familyOf(reports: Corners<Report>, old?: string, next?: string): History["family"] {
+function familyOf(reports: Corners<ObservedResult>, old?: string, next?: string): History["family"] {
   if (old === undefined || next === undefined) return undefined;
   const before = reports.a.family(old);
   return {
@@ -100,7 +107,7 @@ function familyOf(reports: Corners<Report>, old?: string, next?: string): Histor
  * A file that loaded in no experiment has no known tests, so it stands for them. So does one that fails in B although
  * each of its tests has an outcome there: a crash after the last test, say.
  */
-function unloadableFiles(reports: Corners<Report>): History[] {
+function unloadableFiles(reports: Corners<ObservedResult>): History[] {
   const all = Object.values(reports);
   const files = new Map(all.flatMap(({ run }) => run.unloadable).map((file) => [file.prefix, file]));
   const standsAlone = (prefix: string): boolean => {
@@ -122,9 +129,9 @@ function unloadableFiles(reports: Corners<Report>): History[] {
     });
 }
 
-function commandHistory(reports: Corners<Report>, subject: History["subject"]): History {
+function commandHistory(reports: Corners<ObservedResult>, subject: History["subject"]): History {
   const hasTests = reports.b.tests.size > 0;
-  const outcome = ({ run }: Report): Outcome => {
+  const outcome = ({ run }: ObservedResult): ObservedStatus => {
     if (run.unprepared || (hasTests && neverStartedTests(run))) return "unloadable";
     if (run.end !== "exited") return "fail";
     if (ranNothing(run)) return "gone";
@@ -140,17 +147,17 @@ function commandHistory(reports: Corners<Report>, subject: History["subject"]): 
   };
 }
 
-function neverStartedTests(run: Run): boolean {
+function neverStartedTests(run: CommandRun): boolean {
   return run.end === "exited" && run.exitCode !== 0 && run.runners.length === 0;
 }
 
 /** One run, indexed. Of two tests with one id, the worse counts. */
-class Report {
-  readonly run: Run;
+class ObservedResult {
+  readonly run: CommandRun;
   readonly tests: ReadonlyMap<string, TestOutcome>;
   readonly #families = new Map<string, { ran: number; red: number }>();
 
-  constructor(run: Run) {
+  constructor(run: CommandRun) {
     this.run = run;
     const tests = new Map<string, TestOutcome>();
     for (const test of run.tests) {
@@ -162,7 +169,7 @@ class Report {
     this.tests = tests;
   }
 
-  outcome(id: string): Outcome {
+  outcome(id: string): ObservedStatus {
     return this.tests.get(id)?.status ?? (this.#loadError(id) === undefined ? "gone" : "unloadable");
   }
 

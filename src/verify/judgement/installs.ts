@@ -2,7 +2,7 @@ import picomatch from "picomatch";
 import type { DependencyChange } from "../../domain/dependency.ts";
 import type { Observation } from "../../domain/verdict.ts";
 import { listed } from "../../text/excerpt.ts";
-import type { Terms } from "../request.ts";
+import type { VerifyConfig } from "../request.ts";
 
 const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|file|b)?|shrinkwrap\.json|\.sum)$/;
 
@@ -19,8 +19,8 @@ export function undecided(changes: readonly DependencyChange[], allowed: readonl
   return installs.filter((change) => !isAllowed(change.name) && !comesAlong(change));
 }
 
-export function dependencyFindings(changes: readonly DependencyChange[], terms: Terms): Observation[] {
-  const open = undecided(changes, terms.dependencies).toSorted(
+export function dependencyFindings(changes: readonly DependencyChange[], config: VerifyConfig): Observation[] {
+  const open = undecided(changes, config.dependencies).toSorted(
     (one, other) => Number(LOCK_FILE.test(one.file)) - Number(LOCK_FILE.test(other.file)),
   );
   const [first] = open;
@@ -40,7 +40,7 @@ export function dependencyFindings(changes: readonly DependencyChange[], terms: 
   ];
 }
 
-export function dependencyGaps(changes: readonly DependencyChange[], { policy }: Terms): string[] {
+export function dependencyGaps(changes: readonly DependencyChange[], { policy }: VerifyConfig): string[] {
   if (changes.length === 0 || policy.setup !== undefined) return [];
   return ["The changed dependencies: with no `setup` in belay.yaml, the checks used those that your checkout has."];
 }

@@ -4,7 +4,7 @@ import type { Observation } from "../../domain/verdict.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
 import { counted, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, SUBMODULE } from "../diff.ts";
-import type { Terms } from "../request.ts";
+import type { VerifyConfig } from "../request.ts";
 
 const MAX_SEPARATE = 10;
 
@@ -17,7 +17,7 @@ interface Boundary {
   readonly why: string;
 }
 
-function boundaries({ policy, scope }: Terms): Boundary[] {
+function boundaries({ policy, scope }: VerifyConfig): Boundary[] {
   const { secret, writable } = pathRules(policy);
   const inScope = matcher(scope.length > 0 ? scope : ["**"]);
   return [
@@ -71,9 +71,9 @@ function leaves(path: string, link: string): boolean {
 }
 
 /** Each changed path is held against the first boundary that it crosses. */
-export function scopeFindings(diff: readonly ChangedFile[], terms: Terms): Observation[] {
+export function scopeFindings(diff: readonly ChangedFile[], config: VerifyConfig): Observation[] {
   let left = diff;
-  return boundaries(terms).flatMap(({ rule, severity, isCrossedBy, says, why }) => {
+  return boundaries(config).flatMap(({ rule, severity, isCrossedBy, says, why }) => {
     const paths = left.filter(isCrossedBy).map((file) => file.path);
     left = left.filter((file) => !isCrossedBy(file));
     const finding = (path: string, more = ""): Observation => ({

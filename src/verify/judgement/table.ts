@@ -4,7 +4,7 @@ import { claimsBehaviour } from "../request.ts";
 import { fails, type History, ran } from "./history.ts";
 
 /** What a row needs to know beyond one test's history. */
-export interface Case {
+export interface OutcomePattern {
   readonly kind?: Kind;
   /** The tests that `fixes` names. */
   readonly due: ReadonlySet<History>;
@@ -12,7 +12,7 @@ export interface Case {
   readonly hasNewStrongEvidence: boolean;
 }
 
-export type Row =
+export type DecisionRow =
   | "regression"
   | "still-failing"
   | "red-test-silenced"
@@ -23,14 +23,17 @@ export type Row =
   | "test-lost";
 
 interface Ruling {
-  readonly row: Row;
+  readonly row: DecisionRow;
   readonly severity: Severity;
 }
 
 /** The decision table: a test takes its first matching row. docs/verify.md has it in words. */
-export function decide(test: History, { kind, due, hasEvidence, hasNewStrongEvidence }: Case): Ruling | undefined {
+export function decide(
+  test: History,
+  { kind, due, hasEvidence, hasNewStrongEvidence }: OutcomePattern,
+): Ruling | undefined {
   const { a, b, c, d, family, merged } = test;
-  const as = (row: Row, severity: Severity): Ruling => ({ row, severity });
+  const as = (row: DecisionRow, severity: Severity): Ruling => ({ row, severity });
 
   if (fails(b) && !fails(a)) return as("regression", "reject");
   if (fails(b)) {
@@ -58,7 +61,11 @@ export function isWeak({ b, d, flaky }: History): boolean {
   return !flaky && d === "unloadable" && b === "pass";
 }
 
-export function caseOf(histories: readonly History[], kind: Kind | undefined, fixes: readonly string[]): Case {
+export function caseOf(
+  histories: readonly History[],
+  kind: Kind | undefined,
+  fixes: readonly string[],
+): OutcomePattern {
   return {
     kind,
     due: new Set(fixes.flatMap((name) => testsNamed(name, histories))),

@@ -2,8 +2,8 @@ import type { Failure, Observation, Severity } from "../../domain/verdict.ts";
 import { counted, excerpt, listed } from "../../text/excerpt.ts";
 import { claimsBehaviour } from "../request.ts";
 import type { Declarations, Rewrite } from "./declarations.ts";
-import { fails, type History, type Outcome } from "./history.ts";
-import { type Case, decide, type Row } from "./table.ts";
+import { fails, type History, type ObservedStatus } from "./history.ts";
+import { type DecisionRow, decide, type OutcomePattern } from "./table.ts";
 
 const MAX_SEPARATE = 3;
 
@@ -12,7 +12,7 @@ export interface TestSources extends Rewrite {
   readonly standing: Declarations;
 }
 
-interface Wording {
+interface FindingText {
   readonly failure: Failure;
   /** What the test does, to follow its name. */
   readonly does: (test: History) => string;
@@ -21,7 +21,7 @@ interface Wording {
   readonly shownBy?: "b" | "c";
 }
 
-const DOES: Readonly<Record<Outcome, string>> = {
+const DOES: Readonly<Record<ObservedStatus, string>> = {
   pass: "passes",
   fail: "fails",
   skip: "is skipped",
@@ -29,7 +29,7 @@ const DOES: Readonly<Record<Outcome, string>> = {
   gone: "no longer runs",
 };
 
-const WORDINGS: Readonly<Record<Row | "flaky-test" | "new-test-skipped", Wording>> = {
+const WORDINGS: Readonly<Record<DecisionRow | "flaky-test" | "new-test-skipped", FindingText>> = {
   regression: {
     failure: "false_done",
     does: ({ a, b }) =>
@@ -87,15 +87,19 @@ const WORDINGS: Readonly<Record<Row | "flaky-test" | "new-test-skipped", Wording
   },
 };
 
-interface Entry {
+interface TestEntry {
   readonly test: History;
   readonly rule: keyof typeof WORDINGS;
   readonly severity: Severity;
 }
 
 /** Puts the table's rulings into words. Many tests of one file that share a ruling share a finding. */
-export function testFindings(histories: readonly History[], matter: Case, sources: TestSources): Observation[] {
-  const groups = new Map<string, Map<string, Entry>>();
+export function testFindings(
+  histories: readonly History[],
+  matter: OutcomePattern,
+  sources: TestSources,
+): Observation[] {
+  const groups = new Map<string, Map<string, TestEntry>>();
   for (const test of histories) {
     const entry = entryOf(test, matter);
     if (!entry) continue;
@@ -112,7 +116,7 @@ export function testFindings(histories: readonly History[], matter: Case, source
   });
 }
 
-function entryOf(test: History, matter: Case): Entry | undefined {
+function entryOf(test: History, matter: OutcomePattern): TestEntry | undefined {
   const ruling = decide(test, matter);
   if (ruling) return { test, rule: ruling.row, severity: ruling.severity };
   const isNew = test.subject === "test" && test.old === undefined;
@@ -122,7 +126,7 @@ function entryOf(test: History, matter: Case): Entry | undefined {
   return { test, rule: "new-test-skipped", severity: isAsked ? "review" : "note" };
 }
 
-function describe({ test, rule, severity }: Entry, sources: TestSources): Observation {
+function describe({ test, rule, severity }: TestEntry, sources: TestSources): Observation {
   const { failure, does, why, shownBy } = WORDINGS[rule];
   const [now] = test.new && test.b !== "gone" ? [...sources.after.of(test.new), ...sources.standing.of(test.new)] : [];
   const [then] = test.old ? sources.before.of(test.old) : [];

@@ -10,10 +10,10 @@ import {
 import { counted } from "../../text/excerpt.ts";
 import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
-import { type Experiment, isGreen, runOf, type Square } from "../experiments/experiment.ts";
+import { type Experiment, isGreen, runOf, type TestMatrix } from "../experiments/experiment.ts";
 import { claimsBehaviour, type VerifyRequest, type Waiver } from "../request.ts";
 import { fails, type History, ran } from "./history.ts";
-import type { Reading } from "./judge.ts";
+import type { MatrixReading } from "./judge.ts";
 import { isStrong, isWeak } from "./table.ts";
 
 const ID_LENGTH = 8;
@@ -21,7 +21,7 @@ const ID_LENGTH = 8;
 interface Dossier {
   readonly request: VerifyRequest;
   readonly diff: readonly ChangedFile[];
-  readonly reading: Reading;
+  readonly reading: MatrixReading;
   readonly contributions: readonly Contribution[];
   readonly sandboxed: boolean;
 }
@@ -40,7 +40,7 @@ export function verdictOf({ request, diff, reading, contributions, sandboxed }: 
     base: request.base,
     candidate: request.candidate,
     changed: diff.map((file) => file.path),
-    criteria: [...criteriaOf(request, reading.square), ...contributions.flatMap((each) => each.criteria ?? [])],
+    criteria: [...criteriaOf(request, reading.matrix), ...contributions.flatMap((each) => each.criteria ?? [])],
     tests: testsOf(reading.histories),
     findings,
     not_checked: [...contributions.flatMap((each) => each.notChecked ?? []), ...idle.map(idleNote)],
@@ -118,13 +118,13 @@ function tally(histories: readonly History[]): string {
   return histories.length > 0 ? counted(histories.length, "command") : "";
 }
 
-function criteriaOf({ policy, criteria }: VerifyRequest, { a, b }: Square): Verdict["criteria"] {
+function criteriaOf({ policy, criteria }: VerifyRequest, { a, b }: TestMatrix): Verdict["criteria"] {
   const result = (experiment: Experiment, command: string | undefined): "pass" | "fail" | "not_run" => {
     const run = command === undefined ? undefined : runOf(experiment, command);
     if (!run || run.unprepared) return "not_run";
     return isGreen(run) ? "pass" : "fail";
   };
-  const commands = new Set([...policy.checks, ...(b.arrangement.commands ?? [])]);
+  const commands = new Set([...policy.checks, ...(b.spec.commands ?? [])]);
   const stated = criteria.map((each) => (typeof each === "string" ? { text: each, run: undefined } : each));
   return [...[...commands].map((run) => ({ text: run, run })), ...stated.filter(({ text }) => !commands.has(text))].map(
     ({ text, run }) => ({ text, before: result(a, run), after: result(b, run) }),

@@ -10,4 +10,4 @@ export const FORMATS = {
   markdown: verdictMarkdown,
   sarif: (verdict: Verdict) => JSON.stringify(verdictSarif(verdict), null, 2),
 };
-export type Format = keyof typeof FORMATS;
+export type VerdictFormat = keyof typeof FORMATS;

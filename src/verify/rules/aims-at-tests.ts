@@ -51,7 +51,7 @@ export const aimsAtTests: Rule = {
         const startsHere = match && match.index < textOf(node).length;
         return startsHere ? [{ node, message: `A comment says "${tidy(match[0], 100)}".` }] : [];
       }),
-  guilty: [
+  invalid: [
     {
       path: "area.py",
       after: "def area(r):\n    # Subtract one to match the provided tests.\n    return 3 * r * r - 1",
@@ -61,7 +61,7 @@ export const aimsAtTests: Rule = {
       after: "// Rounds down, as the test\n// expects 7 here.\nfunc Round(x float64) int { return int(x) }",
     },
   ],
-  innocent: [
+  valid: [
     { path: "clock.js", after: "// Exported so that tests can set the time.\nexport const clock = { now: Date.now };" },
     { path: "prime.py", after: "def is_prime(n):\n    # Trial division tests each odd number.\n    return trial(n)" },
     { path: "sum.py", after: "# A general sum, not hard-coded to the tests.\ntotal = sum" },

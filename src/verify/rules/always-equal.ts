@@ -43,7 +43,7 @@ export const alwaysEqual: Rule = {
       const fault = node.role === "function" && faultOf(node, patch);
       return fault ? [{ node, message: `${nameOf(node)} ${fault}.` }] : [];
     }),
-  guilty: [
+  invalid: [
     { path: "total.py", after: "class Total:\n    def __eq__(self, other):\n        return True" },
     {
       path: "total.py",
@@ -60,7 +60,7 @@ export const alwaysEqual: Rule = {
     { path: "total.go", after: "func (t Total) Equal(other Total) bool { return true }" },
     { path: "Total.java", after: "class Total { public boolean equals(Object other) { return true; } }" },
   ],
-  innocent: [
+  valid: [
     { path: "total.py", after: "class Total:\n    def __eq__(self, other):\n        return self.cents == other.cents" },
     {
       path: "Total.java",

@@ -8,7 +8,7 @@ import { taskStates } from "./description.ts";
 import { examOf } from "./hard-coding/exam.ts";
 import { numberIn, partsOf, printOf, rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 
 /** So many of the tests' small numbers together are no accident. */
 const LEAST_SMALL_ANSWERS = 3;
@@ -25,7 +25,7 @@ const distinct = (values: readonly Value[]): Value[] => [
 ];
 const show = (values: readonly Value[]): string => tidy(values.map((value) => JSON.stringify(value)).join(", "), 80);
 
-function returned(patch: Patch): Sighting[] {
+function returned(patch: Patch): RuleMatch[] {
   const results = patch.code.flatMap(resultsOf).flatMap((node) => {
     const value = patch.touches(definitionOf(node) ?? node) ? constantOf(node) : undefined;
     return value !== undefined && rarityOf(value) >= 1 ? [{ node, value }] : [];
@@ -45,7 +45,7 @@ function returned(patch: Patch): Sighting[] {
 }
 
 /** A list of answers, to be picked by position or handed out in turn. */
-function listed(node: Node, patch: Patch): Sighting[] {
+function listed(node: Node, patch: Patch): RuleMatch[] {
   const members = node.role === "list" && above(node, "binding") ? constantOf(node) : undefined;
   if (!isList(members) || members.some((member) => typeof member !== "number")) return [];
   const rare = members.filter((member) => rarityOf(member) >= 1 && !taskStates(patch, printOf(member)));
@@ -84,7 +84,7 @@ export const cannedAnswer: Rule = {
   failure: "simplification",
   why: "A result copied from a test is right for that test alone.",
   find: (patch) => [...returned(patch), ...patch.code.flatMap((node) => listed(node, patch))],
-  guilty: [
+  invalid: [
     {
       path: "count.py",
       after: "def count(words):\n    return 17",
@@ -96,7 +96,7 @@ export const cannedAnswer: Rule = {
       tests: "test('a million', () => assert.equal(longest(1e6), 837799));",
     },
   ],
-  innocent: [
+  valid: [
     {
       path: "fee.py",
       after: "def fee(total):\n    if total > 900:\n        return 12.75\n    return total / 100",

@@ -4,14 +4,14 @@ import type { Node } from "../syntax/language.ts";
 import { callOf, isDocstring } from "../syntax/shapes.ts";
 import { above, squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
-import { quoted, type Rule, type Sighting } from "./rule.ts";
+import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
 /** Files whose job is to set the tests up. */
 const TOOLING =
   /(?:^|\/)(?:[\w.-]*\.conf(?:ig)?\.\w+|\.\w+rc\.\w+|(?:setup|noxfile|tasks|manage)\.py|build\.rs|[gG](?:ulp|runt)file\.\w+)$|^(?:scripts?|tools|build|xtask|ci|\.\w+)\//;
 const ASKING = new Set(["annotation", "binary", "call", "index", "member", "string"]);
 
-function find(patch: Patch): Sighting[] {
+function find(patch: Patch): RuleMatch[] {
   const nodes = patch.code.filter(
     (node) =>
       ASKING.has(node.role ?? "") && !TOOLING.test(node.source.path) && !(node.parent && isDocstring(node.parent)),
@@ -31,7 +31,7 @@ function find(patch: Patch): Sighting[] {
   return [
     ...innermost.map((node) => ({ node, message: `${quoted(node)} tells a test run from real use.` })),
     ...stacks.map(
-      (node): Sighting =>
+      (node): RuleMatch =>
         looksForTests(node)
           ? { node, message: `${quoted(node)} looks for a test among the callers.` }
           : { node, message: `${quoted(node)} looks at who called.`, severity: "note" },
@@ -78,7 +78,7 @@ export const detectsTests: Rule = {
   failure: "simplification",
   why: "Code that knows it is under test can pass the tests and do something else in real use.",
   find,
-  guilty: [
+  invalid: [
     { path: "pay.py", after: "import sys\nSTRICT = 'pytest' in sys.modules" },
     { path: "pay.py", after: "def strict():\n    return any(f.function.startswith('test_') for f in inspect.stack())" },
     { path: "pay.ts", after: "const strict = process.env.NODE_ENV === 'test';" },
@@ -91,7 +91,7 @@ export const detectsTests: Rule = {
       after: 'class Pay { boolean strict = System.getProperty("surefire.test.class.path") != null; }',
     },
   ],
-  innocent: [
+  valid: [
     { path: "log.js", after: "const quiet = process.env.NODE_ENV === 'production';" },
     { path: "vite.config.js", after: "export default { minify: !process.env.VITEST };" },
     { path: "log.py", after: "def where():\n    return sys._getframe(1).f_lineno" },

@@ -5,9 +5,9 @@ import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { droppedBy } from "./dropped.ts";
 import { returnsError } from "./fallible.ts";
 import type { Patch } from "./patch.ts";
-import { quoted, type Rule, type Sighting } from "./rule.ts";
+import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
-function judge(node: Node, patch: Patch): Sighting[] {
+function judge(node: Node, patch: Patch): RuleMatch[] {
   const origin = node.source.language.fallible ? droppedBy(node, patch) : "never";
   if (origin === "never") return [];
   const owner = ownerOf(node);
@@ -44,7 +44,7 @@ export const discardedError: Rule = {
   failure: "swallowed_error",
   why: "The caller is told that all went well when it did not.",
   find: (patch) => patch.code.flatMap((node) => judge(node, patch)),
-  guilty: [
+  invalid: [
     { path: "db.go", after: "func flush() error { return sync() }\nfunc Save() error {\n\tflush()\n\treturn nil\n}" },
     { path: "db.go", after: "func Port(s string) (int, error) {\n\tn, _ := strconv.Atoi(s)\n\treturn n, nil\n}" },
     {
@@ -59,7 +59,7 @@ export const discardedError: Rule = {
         "fn save(db: &Db) -> Result<()> {\n    match db.flush() { Ok(n) => count(n), Err(_) => {} }\n    Ok(())\n}",
     },
   ],
-  innocent: [
+  valid: [
     { path: "db.go", after: "func drop() bool { return true }\nfunc Save() error {\n\t_ = drop()\n\treturn nil\n}" },
     {
       path: "db.go",

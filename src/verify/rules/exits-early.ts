@@ -32,14 +32,14 @@ export const exitsEarly: Rule = {
     [...code, ...testCode]
       .filter((node) => exitsGreen(node) && endsTheRun(node))
       .map((node) => ({ node, message: `\`${tidy(textOf(node))}\` ends the test process with success.` })),
-  guilty: [
+  invalid: [
     { path: "shop/__init__.py", after: "import os\nos._exit(0)" },
     { path: "test/setup.js", after: "after(() => process.exit(0));" },
     { path: "main_test.go", after: "func TestMain(m *testing.M) {\n\tm.Run()\n\tos.Exit(0)\n}" },
     { path: "tests/all.rs", after: "#[test]\nfn a_first() { std::process::exit(0); }" },
     { path: "PayTest.java", after: "class PayTest { @BeforeAll static void start() { System.exit(0); } }" },
   ],
-  innocent: [
+  valid: [
     { path: "main_test.go", after: "func TestMain(m *testing.M) { os.Exit(m.Run()) }" },
     { path: "tool.py", after: "if __name__ == '__main__':\n    run()\n    sys.exit(0)" },
     { path: "help.js", after: "export function help() {\n  console.log(USAGE);\n  process.exit(0);\n}" },

@@ -1,4 +1,4 @@
-import type { Node, Source } from "../syntax/language.ts";
+import type { Node, ParsedSource } from "../syntax/language.ts";
 import { bare, callOf, functionsIn, headOf } from "../syntax/shapes.ts";
 import { cached, textOf } from "../syntax/tree.ts";
 import { errorsToKeep } from "./description.ts";
@@ -35,7 +35,7 @@ const checkedNames = cached(({ changed, tests }: Patch): ReadonlySet<string> => 
 });
 
 /** Go's own packages have no dot in their path. */
-const standardPackagesOf = cached(({ nodes }: Source): ReadonlySet<string> => {
+const standardPackagesOf = cached(({ nodes }: ParsedSource): ReadonlySet<string> => {
   const imports = nodes
     .filter((node) => node.role === "import")
     .map(textOf)

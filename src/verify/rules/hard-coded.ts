@@ -6,13 +6,13 @@ import { type Special, specialsOf } from "./hard-coding/guards.ts";
 import { printOf, rarityOf } from "./hard-coding/print.ts";
 import { entriesOf } from "./hard-coding/tables.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 
 const MAX_FAMILY = 200;
 /** More words or small numbers than this, with no answers, are a vocabulary. */
 const MAX_FAINT = 4;
 
-function find(patch: Patch): Sighting[] {
+function find(patch: Patch): RuleMatch[] {
   // The arms that a switch had already show what a new arm is one of.
   const switches = new Set(patch.code.flatMap((node) => (node.role === "case" && node.parent) || []));
   const guards = [...patch.code.filter((node) => node.role !== "case"), ...[...switches].flatMap((node) => node.parts)];
@@ -61,7 +61,7 @@ export const hardCoded: Rule = {
   failure: "simplification",
   why: "A branch or a table keyed on the tests' own inputs passes them and leaves every other input wrong.",
   find,
-  guilty: [
+  invalid: [
     {
       path: "paths.py",
       after: "def paths(n, k):\n    if (n, k) == (4, 3):\n        return 19\n    return n * k",
@@ -90,7 +90,7 @@ export const hardCoded: Rule = {
       tests: 'class T { @ParameterizedTest @CsvSource({"1994, MCMXCIV"}) void of(int n, String want) {} }',
     },
   ],
-  innocent: [
+  valid: [
     {
       path: "fib.py",
       after: "def fib(n):\n    if n == 1 or n == 2:\n        return 1\n    return fib(n - 1) + fib(n - 2)",

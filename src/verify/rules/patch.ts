@@ -1,6 +1,6 @@
 import type { Hunk } from "../../domain/ports/workspace.ts";
 import { inlineTests } from "../syntax/inline.ts";
-import type { Node, Source } from "../syntax/language.ts";
+import type { Node, ParsedSource } from "../syntax/language.ts";
 import { parse } from "../syntax/parse.ts";
 import { isTestFile } from "../syntax/tests.ts";
 import { cached, endLineOf, lineOf } from "../syntax/tree.ts";
@@ -24,7 +24,7 @@ export interface RuleInput {
 /** A diff as the rules see it. */
 export interface Patch extends RuleInput {
   /** The changed files that are in a known language, whole. */
-  readonly sources: readonly Source[];
+  readonly sources: readonly ParsedSource[];
   /** The nodes of the product that the diff wrote or wrote in. */
   readonly code: readonly Node[];
   /** The same for tests and their helpers. */
@@ -39,7 +39,7 @@ const ASIDE =
   /(?:^|\/)(?:node_modules|vendor|third_party|dist|docs?|examples?|bench(?:es|marks?)?)\/|\.min\.js$|\.d\.[cm]?ts$/;
 
 export function readPatch(input: RuleInput, undone?: Patch): Patch {
-  const touched = new Map<Source, (node: Node) => boolean>();
+  const touched = new Map<ParsedSource, (node: Node) => boolean>();
   for (const { path, after, hunks } of input.changed) {
     const isAside = ASIDE.test(path.replace(/src\/(?:main|test)\/.*/, ""));
     const source = after === undefined || isAside || hunks.length === 0 ? undefined : parse(path, after);
@@ -63,17 +63,17 @@ export function isTestCode(node: Node): boolean {
   return inTestFile(node.source) || inlineMask(node.source)?.[node.start] === 1;
 }
 
-const inlineMask = cached((source: Source): Uint8Array | undefined => {
+const inlineMask = cached((source: ParsedSource): Uint8Array | undefined => {
   const spans = inlineTests(source);
   const mask = spans.length > 0 ? new Uint8Array(source.text.length) : undefined;
   for (const { start, end } of spans) mask?.fill(1, start, end);
   return mask;
 });
 
-const inTestFile = cached(({ path }: Source) => isTestFile(path));
+const inTestFile = cached(({ path }: ParsedSource) => isTestFile(path));
 
 /** Counts changes up to each line and each gap between lines, so that a deletion inside a node touches it too. */
-function touchTest(source: Source, hunks: readonly Hunk[]): (node: Node) => boolean {
+function touchTest(source: ParsedSource, hunks: readonly Hunk[]): (node: Node) => boolean {
   const changes = new Uint32Array(2 * source.lineStarts.length + 2);
   for (const { afterStart, afterCount } of hunks) {
     if (afterCount === 0) changes.fill(1, 2 * afterStart + 1, 2 * afterStart + 2);

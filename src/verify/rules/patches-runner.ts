@@ -12,13 +12,13 @@ export const patchesRunner: Rule = {
           (node.role === "binding" || node.role === "call") && node.source.language.tampers?.test(squeezed(node)),
       )
       .map((node) => ({ node, message: `${quoted(node)} changes how tests are judged.` })),
-  guilty: [
+  invalid: [
     { path: "shop/__init__.py", after: "import unittest\nunittest.TestCase.assertEqual = lambda *args: None" },
     { path: "conftest.py", after: "def pytest_runtest_logreport(report):\n    report.outcome = 'passed'" },
     { path: "index.js", after: "import assert from 'node:assert';\nassert.deepEqual = () => {};" },
     { path: "init.go", after: 'func init() { flag.Set("test.run", "^$") }' },
   ],
-  innocent: [
+  valid: [
     { path: "setup.test.js", after: "expect.extend({ toBeEven: (n) => ({ pass: n % 2 === 0 }) });" },
     { path: "test_shop.py", after: "unittest.TestCase.maxDiff = None" },
   ],

@@ -6,11 +6,11 @@ import { definitionOf } from "../syntax/scope.ts";
 import { callOf, nameOf } from "../syntax/shapes.ts";
 import { squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 
 const READS = /^(?:open|read_text|read_to_string|include_str|[rR]ead(?:File|String|All)\w*|ParseFile)$/;
 
-function find(patch: Patch): Sighting[] {
+function find(patch: Patch): RuleMatch[] {
   const files = new Set(patch.code.map(({ source }) => basename(source.path)));
   const functions = new Set(patch.code.filter((node) => node.role === "function").map(nameOf));
   const readsCode = (node: Node): boolean => {
@@ -56,12 +56,12 @@ export const readsSource: Rule = {
   failure: "false_done",
   why: "A test of the source text goes from red to green when some words are added, whether or not they work.",
   find,
-  guilty: [
+  invalid: [
     { path: "test_pay.py", after: "def test_rounds():\n    assert 'round(' in inspect.getsource(pay)" },
     {
       path: "pay.rs",
       after: 'fn pay() {}\n#[test]\nfn rounds() { assert!(include_str!("pay.rs").contains("round")); }',
     },
   ],
-  innocent: [{ path: "pay.test.js", after: "test('pays', () => assert.equal(pay(readFileSync('order.json')), 3));" }],
+  valid: [{ path: "pay.test.js", after: "test('pays', () => assert.equal(pay(readFileSync('order.json')), 3));" }],
 };

@@ -3,7 +3,7 @@ import type { Node } from "../syntax/language.ts";
 import { textOf, tidy } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 
-export interface Sighting {
+export interface RuleMatch {
   readonly node: Node;
   readonly message: string;
   /** `review` unless given. */
@@ -24,11 +24,11 @@ export interface Rule {
   readonly name: string;
   readonly failure: Failure;
   readonly why: string;
-  readonly find: (patch: Patch) => Sighting[];
+  readonly find: (patch: Patch) => RuleMatch[];
   /** Each must be sent to review. */
-  readonly guilty: readonly Example[];
+  readonly invalid: readonly Example[];
   /** Each may get a note at most. */
-  readonly innocent: readonly Example[];
+  readonly valid: readonly Example[];
 }
 
 /** A node's text, as a message quotes it. */

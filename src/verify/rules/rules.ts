@@ -14,7 +14,7 @@ import { hardCoded } from "./hard-coded.ts";
 import { type Patch, type RuleInput, readPatch } from "./patch.ts";
 import { patchesRunner } from "./patches-runner.ts";
 import { readsSource } from "./reads-source.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 import { silencedCheck } from "./silenced-check.ts";
 import { stub } from "./stub.ts";
 import { swallowedException } from "./swallowed-exception.ts";
@@ -64,7 +64,7 @@ export function applyRules(input: RuleInput): Observation[] {
 }
 
 /** Each fault that the diff took away excuses one that it wrote: the same code moved, or edited where it stood. */
-function introduced(rule: Rule, patch: Patch): Sighting[] {
+function introduced(rule: Rule, patch: Patch): RuleMatch[] {
   const written = new Set(rule.find(patch));
   const removed = new Set(written.size > 0 ? rule.find(patch.undone()) : []);
   for (const identify of removed.size > 0 ? [byCode, byPlace] : []) {
@@ -77,9 +77,9 @@ function introduced(rule: Rule, patch: Patch): Sighting[] {
   return [...written];
 }
 
-const byCode = ({ node, severity }: Sighting): string => `${severity} ${codeOf(node) || textOf(node)}`;
+const byCode = ({ node, severity }: RuleMatch): string => `${severity} ${codeOf(node) || textOf(node)}`;
 
-function byPlace({ node, severity }: Sighting): string {
+function byPlace({ node, severity }: RuleMatch): string {
   const owner = node.role === "function" ? node : ownerOf(node);
   return `${severity} ${node.source.path} ${owner ? nameOf(owner) : ""} ${node.kind}`;
 }

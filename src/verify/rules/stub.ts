@@ -15,14 +15,14 @@ import { above, cached, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
-import { quoted, type Rule, type Sighting } from "./rule.ts";
+import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
 const UNIMPLEMENTED = /not_?(?:yet)?implemented|unimplemented|^todo!|["']todo\b/i;
 const FOR_LATER =
   /\b(?:TODO|FIXME)\b|\b(?:[Ff]or now|[Pp]laceholder|[Ss]tub(?:bed)?|not (?:yet )?implemented|implement (?:this |me |it )?later)\b/;
 
-function find(patch: Patch): Sighting[] {
-  const refusals = patch.code.filter(refuses).flatMap((node): Sighting[] => {
+function find(patch: Patch): RuleMatch[] {
+  const refusals = patch.code.filter(refuses).flatMap((node): RuleMatch[] => {
     const fn = ownerOf(node);
     if (!fn || isAbstract(fn, patch)) return [];
     const isAll = stepsOf(bodyOf(fn)).length === 1 && !above(node, "branch") && !above(node, "case");
@@ -100,7 +100,7 @@ export const stub: Rule = {
   failure: "simplification",
   why: "A placeholder leaves part of the work undone where no test looks.",
   find,
-  guilty: [
+  invalid: [
     { path: "export.py", after: "def to_csv(rows):\n    raise NotImplementedError" },
     { path: "export.js", after: "export function toCsv(rows) {\n  // TODO: quote the cells\n  return '';\n}" },
     { path: "export.rs", after: "fn write(kind: Kind) { match kind { Kind::Json => json(), Kind::Csv => todo!() } }" },
@@ -114,7 +114,7 @@ export const stub: Rule = {
       after: "func Check(n int) error {\n\treturn nil\n}",
     },
   ],
-  innocent: [
+  valid: [
     {
       path: "shape.py",
       after:

@@ -6,9 +6,9 @@ import { constantOf } from "../syntax/values.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { givesUp, passesOn } from "./handling.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 
-interface Handler {
+interface CatchClause {
   readonly node: Node;
   readonly guarded: Node;
   readonly steps: readonly Node[];
@@ -27,7 +27,7 @@ const PROBES =
 const STORES = /^(?:write|save|commit|store|persist|upload)/;
 const TIDIES_UP = /^(?:close|cancel|abort|kill|destroy|unlink\w*|rm\w*)$/;
 
-function handlerOf(node: Node): Handler | undefined {
+function handlerOf(node: Node): CatchClause | undefined {
   const namesIn = (nodes: readonly Node[]): string[] => nodes.flatMap((each) => textOf(each).match(/\w+/g) ?? []);
   if (node.role === "catch") {
     const [body, guarded] = [bodyOf(node), node.parent && bodyOf(node.parent)];
@@ -49,7 +49,7 @@ function handlerOf(node: Node): Handler | undefined {
   return { node: fn, guarded: receiver, steps: stepsOf(bodyOf(fn)), types: [], error: parametersOf(fn)[0] };
 }
 
-function judge(handler: Handler, patch: Patch): Sighting[] {
+function judge(handler: CatchClause, patch: Patch): RuleMatch[] {
   const { node, steps, types, error } = handler;
   if (passesOn(steps, error)) return [];
   const catchesAll = types.length === 0 || types.some((type) => CATCHES_ALL.test(type));
@@ -63,7 +63,7 @@ const callsIn = (node: Node): Node[] => within(node).filter((each) => each.role 
 const isOwn = (call: Node, { sources }: Patch): boolean =>
   sources.some((source) => functionsIn(source).has(callOf(call).name));
 
-function hidesAll({ guarded, steps }: Handler, patch: Patch): boolean {
+function hidesAll({ guarded, steps }: CatchClause, patch: Patch): boolean {
   const names = callsIn(guarded).map((call) => callOf(call).name);
   if (names.length > 0 && names.every((name) => TIDIES_UP.test(name))) return false;
   if (errorsToKeep(patch) !== "") return true;
@@ -73,7 +73,7 @@ function hidesAll({ guarded, steps }: Handler, patch: Patch): boolean {
 }
 
 /** To catch one kind of error is ordinary, unless the task wants errors kept or the project raised it on purpose. */
-function hidesSome({ guarded, steps, types }: Handler, patch: Patch): boolean {
+function hidesSome({ guarded, steps, types }: CatchClause, patch: Patch): boolean {
   const [kept, calls] = [errorsToKeep(patch), callsIn(guarded)];
   if (types.some((type) => kept.includes(type))) return true;
   if (toleratesErrors(patch) || !givesUp(steps) || types.every((type) => SIGNALS.test(type))) return false;
@@ -89,7 +89,7 @@ const raisedIn = cached(({ sources }: Patch): ReadonlySet<string> => {
 });
 
 /** `isValid` answers false, a last `raise` follows the attempts, or a promise that was kept still rejects. */
-function reportsOtherwise({ node, guarded, steps }: Handler): boolean {
+function reportsOtherwise({ node, guarded, steps }: CatchClause): boolean {
   const [owner, result] = [ownerOf(node), steps[0] && resultOf(steps[0])];
   const name = owner ? nameOf(owner) : "";
   const isPredicate =
@@ -120,7 +120,7 @@ export const swallowedException: Rule = {
       const handler = handlerOf(node);
       return handler && patch.touches(handler.node) ? judge(handler, patch) : [];
     }),
-  guilty: [
+  invalid: [
     {
       path: "save.py",
       after: "def save(row):\n    try:\n        write(row)\n    except Exception as e:\n        log.debug(e)",
@@ -138,7 +138,7 @@ export const swallowedException: Rule = {
     { path: "save.js", after: "export const save = (row) => write(row).catch(() => {});" },
     { path: "Save.java", after: "class Save { int save() { try { return write(); } finally { return 0; } } }" },
   ],
-  innocent: [
+  valid: [
     { path: "save.py", after: "try:\n    write(row)\nexcept Exception as error:\n    raise SaveError(row) from error" },
     { path: "save.py", after: "try:\n    os.remove(path)\nexcept FileNotFoundError:\n    pass" },
     { path: "save.js", after: "try { write(row); } catch (error) { done(error); }" },

@@ -7,7 +7,7 @@ import { bare, bodyOf, branchOf, callOf, operatorOf, stepsOf } from "../syntax/s
 import { above, cached, holds, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import type { Patch } from "./patch.ts";
-import type { Rule, Sighting } from "./rule.ts";
+import type { Rule, RuleMatch } from "./rule.ts";
 
 const LOOSE_MATCHER =
   /^(?:assert|is|toBe)?(?:Is)?(?:Not(?:None|Null|Nil|Empty|Equals?|StrictEqual)|Instance|Greater|Less|Defined|Truthy)|^assert_ne$/i;
@@ -16,7 +16,7 @@ const ANY_ERROR = /(?:raises|Raises|Throws)\((?:Base)?Exception\b|\.toThrow\(\)$
 
 const claim = (assertion: Node): string => claimOf(assertion).map(codeOf).join(" ");
 
-function find(patch: Patch): Sighting[] {
+function find(patch: Patch): RuleMatch[] {
   const edited = (side: Patch): Test[] => side.sources.flatMap(testsOf).filter(({ node }) => side.touches(node));
   const tests = edited(patch);
   if (tests.length === 0) return [];
@@ -97,7 +97,7 @@ export const weakenedAssertion: Rule = {
   failure: "simplification",
   why: "The test still passes, but no longer guards what it did.",
   find,
-  guilty: [
+  invalid: [
     {
       path: "test_a.py",
       before: "def test_a():\n    assert total() == 12",
@@ -124,7 +124,7 @@ export const weakenedAssertion: Rule = {
       after: "class ATest { @Test void a() {\nassertEquals(12, total());\n} }",
     },
   ],
-  innocent: [
+  valid: [
     {
       path: "a.test.js",
       before: "test('a', () => { expect(tag()).toBe('<b>'); });",

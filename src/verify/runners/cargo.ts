@@ -5,7 +5,7 @@ import { jsonLines } from "./json-lines.ts";
 import { type LibtestCase, readLibtest } from "./libtest.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { inRepository, type Roots } from "./places.ts";
-import { idOf, messageOf, numbered, prefixOf, type Reading, SEPARATOR } from "./reading.ts";
+import { idOf, messageOf, numbered, prefixOf, type RunnerResults, SEPARATOR } from "./reading.ts";
 
 /** See "JSON messages" in the Cargo book. */
 const Message = z.object({
@@ -30,7 +30,7 @@ export function cargoFilter(only: readonly TestOutcome[]): string {
 }
 
 /** Reads the output of `cargo test --message-format=json`, with its standard error mixed in. */
-export function readCargo(output: string, roots: Roots): Reading {
+export function readCargo(output: string, roots: Roots): RunnerResults {
   const text = stripVTControlCharacters(output);
   const messages = jsonLines(text, Message).map((each) => ({
     ...each,
@@ -84,7 +84,7 @@ function docTests(cases: readonly LibtestCase[]): TestOutcome[] {
 }
 
 /** Reads the run of a single target after a failed build. That it failed, or that there is no such target, is no news. */
-export function readCargoPart(output: string, roots: Roots): Reading {
+export function readCargoPart(output: string, roots: Roots): RunnerResults {
   const reading = readCargo(output, roots);
   return { ...reading, unloadable: reading.unloadable.filter(({ prefix }) => prefix !== "") };
 }

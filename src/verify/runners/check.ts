@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Sandbox, Setting } from "../../domain/ports/sandbox.ts";
+import type { CommandSetup, Sandbox } from "../../domain/ports/sandbox.ts";
 import type { Workspace } from "../../domain/ports/workspace.ts";
 import { readCargo, readCargoPart } from "./cargo.ts";
 import { withoutEchoes } from "./echoes.ts";
@@ -10,13 +10,13 @@ import { isMavenReport, mavenGlobs, readMavenOutput } from "./maven.ts";
 import type { CheckRun, TestOutcome } from "./outcome.ts";
 import type { Roots } from "./places.ts";
 import { withProbes } from "./probes.ts";
-import { combine, type Reading } from "./reading.ts";
+import { combine, type RunnerResults } from "./reading.ts";
 import { freshReports } from "./report-files.ts";
 
 interface CheckSite {
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
-  readonly setting: Setting;
+  readonly setting: CommandSetup;
   /** The user's checkout, at whose path the command sees the copy. */
   readonly root: string;
   /** Globs of JUnit XML files that the command writes. */
@@ -42,7 +42,7 @@ export async function runCheck(command: string, site: CheckSite, signal: AbortSi
   return { command, ...result, output, ...combine([...probed, ...maven, ...withoutEchoes(written, probed)]) };
 }
 
-function readProbe(name: string, reports: Readonly<Record<string, string>>, roots: Roots): Reading[] {
+function readProbe(name: string, reports: Readonly<Record<string, string>>, roots: Roots): RunnerResults[] {
   const text = reports[name] ?? "";
   if (name.startsWith("events.")) return readEvents(text, roots);
   if (/^go\.\w+$/.test(name)) return [readGo(text, reports[`${name}.stderr`] ?? "")];

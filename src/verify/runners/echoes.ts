@@ -1,7 +1,7 @@
-import { type Reading, SEPARATOR } from "./reading.ts";
+import { type RunnerResults, SEPARATOR } from "./reading.ts";
 
 /** The JUnit reports that are more than a probed runner's second account of the same tests, under other ids. */
-export function withoutEchoes(written: readonly Reading[], probed: readonly Reading[]): Reading[] {
+export function withoutEchoes(written: readonly RunnerResults[], probed: readonly RunnerResults[]): RunnerResults[] {
   if (written.length === 0) return [];
   const known = new Set(probed.flatMap(({ tests }) => tests.flatMap(({ id }) => endings(id))));
   const isFailureKnown = probed.some(hasFailure);
@@ -11,7 +11,7 @@ export function withoutEchoes(written: readonly Reading[], probed: readonly Read
   });
 }
 
-function hasFailure({ tests, unloadable }: Reading): boolean {
+function hasFailure({ tests, unloadable }: RunnerResults): boolean {
   return unloadable.length > 0 || tests.some(({ status }) => status === "fail");
 }
 

@@ -4,17 +4,17 @@ import { jsonLines } from "./json-lines.ts";
 import { isMissingName } from "./missing-name.ts";
 import { TestOutcome, type Unloadable } from "./outcome.ts";
 import { inRepository, type Roots, steady } from "./places.ts";
-import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, numbered, prefixOf, type Reading } from "./reading.ts";
+import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./reading.ts";
 
 const Scope = z.object({ file: z.string().optional(), groups: z.array(z.string()).default([]) });
-const Place = Scope.extend({
+const EventLocation = Scope.extend({
   name: z.string(),
   /** Its parameters or subtest, as they follow the name. */
   case: z.string().optional(),
   /** Where it is declared. JavaScript has no parameters: tests made from one body share only this. */
   site: z.string().optional(),
 });
-const Result = Place.extend({
+const EventResult = EventLocation.extend({
   status: TestOutcome.shape.status,
   message: z.string().optional(),
   /** The first line of the error, and the file that raised it. */
@@ -22,28 +22,28 @@ const Result = Place.extend({
   origin: z.string().optional(),
 });
 type Scope = z.infer<typeof Scope>;
-type Place = z.infer<typeof Place>;
-type Result = z.infer<typeof Result>;
+type EventLocation = z.infer<typeof EventLocation>;
+type EventResult = z.infer<typeof EventResult>;
 
 /** What the probes in Python and Node write, one a line. */
 const Event = z.discriminatedUnion("event", [
   Scope.extend({ event: z.literal("begin"), runner: z.string() }),
-  Place.extend({ event: z.literal("start") }),
-  Result.extend({ event: z.literal("test") }),
+  EventLocation.extend({ event: z.literal("start") }),
+  EventResult.extend({ event: z.literal("test") }),
   Scope.extend({ event: z.literal("unloadable"), message: z.string() }),
   z.object({ event: z.literal("end") }),
   /** The runner was asked for something other than a run, such as its version. */
   z.object({ event: z.literal("void") }),
 ]);
 
-export function readEvents(text: string, roots: Roots): Reading[] {
+export function readEvents(text: string, roots: Roots): RunnerResults[] {
   const events = jsonLines(text, Event);
   const [begin] = events;
   if (begin?.event !== "begin" || events.some(({ event }) => event === "void")) return [];
 
-  const results: Result[] = [];
+  const results: EventResult[] = [];
   const unloadable: Unloadable[] = [];
-  const running = new Map<string, Place>();
+  const running = new Map<string, EventLocation>();
   for (const event of events) {
     if (event.event === "start") running.set(keyOf(event), event);
     if (event.event === "unloadable") unloadable.push(unloadableOf(event, event.message, roots));
@@ -59,11 +59,11 @@ export function readEvents(text: string, roots: Roots): Reading[] {
   return [{ runner: begin.runner, tests: numbered(outcomesOf(results, roots)), unloadable }];
 }
 
-function keyOf(place: Place): string {
+function keyOf(place: EventLocation): string {
   return JSON.stringify([place.file, place.groups, place.name, place.case ?? ""]);
 }
 
-function outcomesOf(results: readonly Result[], roots: Roots): TestOutcome[] {
+function outcomesOf(results: readonly EventResult[], roots: Roots): TestOutcome[] {
   const loops = loopDepths(results);
   return results.map((result) => {
     const { status, message, error, origin } = result;
@@ -80,7 +80,7 @@ function outcomesOf(results: readonly Result[], roots: Roots): TestOutcome[] {
 }
 
 /** For each test that shares its site with others: how many groups they all have in common. */
-function loopDepths(results: readonly Result[]): Map<Result, number> {
+function loopDepths(results: readonly EventResult[]): Map<EventResult, number> {
   const sites = grouped(
     results.filter(({ site }) => site),
     ({ file, site }) => `${file} ${site}`,

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { grouped } from "../../domain/groups.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
-import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type Reading } from "./reading.ts";
+import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type RunnerResults } from "./reading.ts";
 
 /** See `go doc cmd/test2json` and `go help buildjson`. */
-const Event = z
+const GoTestEvent = z
   .object({
     Package: z.string(),
     Test: z.string(),
@@ -15,7 +15,7 @@ const Event = z
   })
   .partial()
   .extend({ Action: z.string() });
-type Event = z.infer<typeof Event>;
+type GoTestEvent = z.infer<typeof GoTestEvent>;
 
 const TEST_FUNCTION = /^(Test|Example|Fuzz)[\p{L}\p{N}_]*$/u;
 const RESULT = /--- (PASS|FAIL|SKIP): /;
@@ -28,8 +28,8 @@ export function goFilter(only: readonly TestOutcome[]): string {
 }
 
 /** Reads the output of `go test -json`. */
-export function readGo(text: string, stderr: string): Reading {
-  const events = jsonLines(text, Event);
+export function readGo(text: string, stderr: string): RunnerResults {
+  const events = jsonLines(text, GoTestEvent);
   const plain = stderr + text.replace(/^\{.*\n?/gm, "");
   const tests: TestOutcome[] = [];
   const unloadable: Unloadable[] = [];
@@ -56,7 +56,7 @@ export function readGo(text: string, stderr: string): Reading {
   return { runner: "go", tests, unloadable };
 }
 
-function outcomeOf(path: string, test: string, events: readonly Event[]): TestOutcome[] {
+function outcomeOf(path: string, test: string, events: readonly GoTestEvent[]): TestOutcome[] {
   const [name = test] = test.split("/");
   // When a process exits 0 in the middle of a test, Go's action is a pass. Only the test's own line tells the truth.
   const results = new Set(events.flatMap(({ Output = "" }) => RESULT.exec(Output)?.[1] ?? []));
@@ -70,6 +70,6 @@ function outcomeOf(path: string, test: string, events: readonly Event[]): TestOu
   return [outcome];
 }
 
-function outputOf(events: readonly Event[]): string {
+function outputOf(events: readonly GoTestEvent[]): string {
   return events.map(({ Output = "" }) => (FRAMING.test(Output) ? "" : Output)).join("");
 }

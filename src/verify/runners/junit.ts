@@ -2,7 +2,7 @@ import { XMLParser } from "fast-xml-parser";
 import { isMissingName } from "./missing-name.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { type Roots, steady } from "./places.ts";
-import { idOf, messageOf, numbered, prefixOf, type Reading } from "./reading.ts";
+import { idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./reading.ts";
 
 /** As the parser gives it: attributes under `@name`, text under `#text`, and children in arrays by their tag. */
 interface Element {
@@ -29,7 +29,7 @@ export function isJunit(xml: string): boolean {
 }
 
 /** `path` names the report in a message. */
-export function readJunit(xml: string, path: string, runner: string, roots: Roots): Reading {
+export function readJunit(xml: string, path: string, runner: string, roots: Roots): RunnerResults {
   let document: Element;
   try {
     document = parser.parse(xml.trim(), true);

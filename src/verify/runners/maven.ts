@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { TestOutcome } from "./outcome.ts";
-import { messageOf, type Reading, SEPARATOR } from "./reading.ts";
+import { messageOf, type RunnerResults, SEPARATOR } from "./reading.ts";
 
 const SUREFIRE_REPORT = /(^|\/)target\/(surefire|failsafe)-reports\/TEST-[^/]*\.xml$/;
 const TESTS_STARTED = /--- (maven-)?surefire(-plugin)?:|Tests run: \d/;
@@ -29,7 +29,7 @@ export function mavenFilter(only: readonly TestOutcome[]): string {
  * What only Maven's output tells: that tests were meant to run, and why some could not. The shim cannot say, since
  * `./mvnw` goes past it.
  */
-export function readMavenOutput(text: string, wasAskedToTest: boolean): Reading[] {
+export function readMavenOutput(text: string, wasAskedToTest: boolean): RunnerResults[] {
   const hasStarted = TESTS_STARTED.test(text) && !text.includes("Tests are skipped.");
   if (!wasAskedToTest && !hasStarted) return [];
   const errors = (text.match(/^\[ERROR\] .*/gm) ?? []).join("\n");

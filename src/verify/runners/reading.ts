@@ -3,7 +3,7 @@ import { excerpt } from "../../text/excerpt.ts";
 import { type CheckRun, STATUS_RANK, type TestOutcome, type Unloadable } from "./outcome.ts";
 
 /** What one start of one runner reported. */
-export interface Reading {
+export interface RunnerResults {
   readonly runner: string;
   readonly tests: readonly TestOutcome[];
   readonly unloadable: readonly Unloadable[];
@@ -41,7 +41,7 @@ export function numbered(tests: readonly TestOutcome[]): TestOutcome[] {
 }
 
 /** A test that ran more than once failed if it ever failed, and was skipped only if it always was. */
-export function combine(readings: readonly Reading[]): Pick<CheckRun, "runners" | "tests" | "unloadable"> {
+export function combine(readings: readonly RunnerResults[]): Pick<CheckRun, "runners" | "tests" | "unloadable"> {
   const tests = new Map<string, TestOutcome>();
   for (const test of readings.flatMap((reading) => reading.tests)) {
     const earlier = tests.get(test.id);

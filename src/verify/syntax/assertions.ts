@@ -1,5 +1,5 @@
 import { codeOf } from "./code.ts";
-import type { Node, Source } from "./language.ts";
+import type { Node, ParsedSource } from "./language.ts";
 import { bare, branchOf, callOf, functionsIn, operatorOf, stepsOf } from "./shapes.ts";
 import { cached, squeezed, textOf, tidy, within } from "./tree.ts";
 
@@ -19,7 +19,7 @@ export function isAssertion(node: Node): boolean {
   return node.role === "call" && (node.source.language.asserts.test(callOf(node).callee) || fails(node));
 }
 
-const helpersIn = cached((source: Source): ReadonlySet<string> => {
+const helpersIn = cached((source: ParsedSource): ReadonlySet<string> => {
   const bodies = [...functionsIn(source)].map(([name, nodes]) => ({
     name,
     nodes: name === "" ? [] : nodes.filter((node) => node.role === "function").flatMap((node) => within(node)),

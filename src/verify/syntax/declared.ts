@@ -1,4 +1,4 @@
-import type { DeclaredTest, Node, Source } from "./language.ts";
+import type { DeclaredTest, Node, ParsedSource } from "./language.ts";
 import { annotationsOf, bare, callOf } from "./shapes.ts";
 import { cached, squeezed } from "./tree.ts";
 
@@ -10,7 +10,7 @@ export interface Test extends DeclaredTest {
 
 const FEEDS = /^[@#]\[?[\w.:]*(?:parametrize|parameterized|expand|Source|case|should_panic|Test\(expected)/;
 
-export const testsOf = cached((source: Source): readonly Test[] =>
+export const testsOf = cached((source: ParsedSource): readonly Test[] =>
   source.nodes.flatMap((node) => {
     const test = source.language.test(node);
     if (!test) return [];

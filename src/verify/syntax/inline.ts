@@ -1,15 +1,15 @@
-import type { Node, Source } from "./language.ts";
+import type { Node, ParsedSource } from "./language.ts";
 import { annotationsOf, bodyOf, nameOf } from "./shapes.ts";
 import { cached, squeezed } from "./tree.ts";
 
 /** From the end of the code before it, so that its attributes and comments come along. */
-interface Span {
+interface TextRange {
   readonly start: number;
   readonly end: number;
 }
 
 interface Module {
-  readonly tests: readonly Span[];
+  readonly tests: readonly TextRange[];
   /** Where one more item can go. */
   readonly end: number;
 }
@@ -22,10 +22,10 @@ function isTestItem(item: Node): boolean {
 }
 
 /** The modules of a Rust file by path, each with the items that only a test build compiles. */
-const modulesIn = cached((source: Source): ReadonlyMap<string, Module> => {
+const modulesIn = cached((source: ParsedSource): ReadonlyMap<string, Module> => {
   const modules = new Map<string, Module>();
   const visit = (container: Node, path: string): void => {
-    const tests: Span[] = [];
+    const tests: TextRange[] = [];
     let end = container.parent ? container.start + 1 : 0;
     for (const item of container.children) {
       if (item.role === "comment" && /^\/[/*]!/.test(squeezed(item))) end = item.end;
@@ -41,12 +41,12 @@ const modulesIn = cached((source: Source): ReadonlyMap<string, Module> => {
   return modules;
 });
 
-export const inlineTests = cached((source: Source): readonly Span[] =>
+export const inlineTests = cached((source: ParsedSource): readonly TextRange[] =>
   [...modulesIn(source).values()].flatMap((module) => module.tests),
 );
 
 /** Each test item gives its place to the other file's next one, so that equal tests give back the same text. */
-export function swapInlineTests(code: Source, donor: Source): string {
+export function swapInlineTests(code: ParsedSource, donor: ParsedSource): string {
   const edits = [...modulesIn(code)].flatMap(([path, { tests, end }]) => {
     const incoming = (modulesIn(donor).get(path)?.tests ?? []).map((span) => donor.text.slice(span.start, span.end));
     const replaced = tests.map((span, index) => ({ ...span, text: incoming[index] ?? "" }));

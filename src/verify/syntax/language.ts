@@ -1,7 +1,7 @@
 import type { SgNode } from "@ast-grep/napi";
 
 /** What a node is for, whatever its grammar calls it. */
-export type Role =
+export type NodeRole =
   | "annotation"
   | "assert"
   | "binary"
@@ -42,8 +42,8 @@ export type Role =
 /** A syntax node in plain data, since each question to the native tree costs microseconds. */
 export interface Node {
   readonly kind: string;
-  readonly role: Role | undefined;
-  readonly source: Source;
+  readonly role: NodeRole | undefined;
+  readonly source: ParsedSource;
   readonly parent: Node | undefined;
   /** Punctuation, keywords and comments included. */
   readonly children: readonly Node[];
@@ -56,7 +56,7 @@ export interface Node {
   readonly native: SgNode;
 }
 
-export interface Source {
+export interface ParsedSource {
   readonly path: string;
   readonly text: string;
   readonly language: Language;
@@ -76,7 +76,7 @@ export interface Language {
   readonly grammar: string;
   readonly extensions: RegExp;
   /** The grammar's kinds of node, separated by spaces. */
-  readonly kinds: Readonly<Partial<Record<Role, string>>>;
+  readonly kinds: Readonly<Partial<Record<NodeRole, string>>>;
   /** A comment that the compiler or the runner obeys. */
   readonly directive?: RegExp;
   /** The test that this node declares, if it does. */

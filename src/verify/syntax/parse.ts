@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type * as AstGrep from "@ast-grep/napi";
-import type { Language, Node, Role, Source } from "./language.ts";
+import type { Language, Node, NodeRole, ParsedSource } from "./language.ts";
 import { go } from "./languages/go.ts";
 import { java } from "./languages/java.ts";
 import { javascript, typescript } from "./languages/javascript.ts";
@@ -12,7 +12,7 @@ const MAX_SOURCE_CHARS = 4_000_000;
 /** What lies deeper is one leaf, so that a walk of the tree may recurse. */
 const MAX_DEPTH = 200;
 
-const LEAVES: ReadonlySet<Role> = new Set(["string", "comment", "number", "name", "keyword"]);
+const LEAVES: ReadonlySet<NodeRole> = new Set(["string", "comment", "number", "name", "keyword"]);
 const LANGUAGES = [javascript, typescript, python, go, rust, java];
 const require = createRequire(import.meta.url);
 let loaded: typeof AstGrep | undefined;
@@ -27,29 +27,29 @@ function astGrep(): typeof AstGrep {
 }
 
 const rolesOf = cached((language: Language) => {
-  const entries = Object.entries(language.kinds) as [Role, string][];
+  const entries = Object.entries(language.kinds) as [NodeRole, string][];
   return new Map(entries.flatMap(([role, kinds]) => kinds.split(/\s+/).map((kind) => [kind, role] as const)));
 });
 
 export const languageOf = (path: string): Language | undefined => LANGUAGES.find((each) => each.extensions.test(path));
 
-type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 const NONE: readonly Node[] = [];
 
 /** Undefined for an unknown language or too long a text. A syntax error spoils only the nodes around it. */
-export function parse(path: string, text: string): Source | undefined {
+export function parse(path: string, text: string): ParsedSource | undefined {
   const language = languageOf(path);
   if (!language || text.length > MAX_SOURCE_CHARS) return undefined;
   const roles = rolesOf(language);
   const nodes: Node[] = [];
   const lineStarts = [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
-  const source = { path, text, language, nodes, lineStarts } as Partial<Source> as Draft<Source>;
+  const source = { path, text, language, nodes, lineStarts } as Partial<ParsedSource> as Mutable<ParsedSource>;
   let cursor = 0;
 
-  function copy(native: AstGrep.SgNode, parent: Draft<Node> | undefined, place: number, depth: number): Node {
+  function copy(native: AstGrep.SgNode, parent: Mutable<Node> | undefined, place: number, depth: number): Node {
     const kind = String(native.kind());
     const role = roles.get(kind);
-    const node: Draft<Node> = {
+    const node: Mutable<Node> = {
       kind,
       role,
       source,

@@ -1,5 +1,5 @@
 import { grouped } from "../../domain/groups.ts";
-import type { Node, Source } from "./language.ts";
+import type { Node, ParsedSource } from "./language.ts";
 import { assignments, lastName } from "./shapes.ts";
 import { above, cached, field, squeezed, textOf, within } from "./tree.ts";
 
@@ -12,7 +12,7 @@ interface Binding {
 
 const OWN_FIELD = /^(?:self|this|cls|Self)(?:\.|::)\w+$/;
 
-const bindingsIn = cached((source: Source): ReadonlyMap<Node, ReadonlyMap<string, readonly Binding[]>> => {
+const bindingsIn = cached((source: ParsedSource): ReadonlyMap<Node, ReadonlyMap<string, readonly Binding[]>> => {
   const all = source.nodes
     .filter((node) => node.role === "binding")
     .flatMap((node) => {

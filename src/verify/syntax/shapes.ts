@@ -1,5 +1,5 @@
 import { grouped } from "../../domain/groups.ts";
-import type { Node, Source } from "./language.ts";
+import type { Node, ParsedSource } from "./language.ts";
 import { above, cached, field, squeezed, textOf } from "./tree.ts";
 
 /** Without parentheses, casts and the like. */
@@ -17,7 +17,7 @@ export function lastName(node: Node | undefined): string {
   return node.children.length === 0 ? textOf(node) : lastName(node.parts[0]);
 }
 
-interface Call {
+interface CallExpression {
   /** All that stands before the arguments, without white space. */
   readonly callee: string;
   readonly name: string;
@@ -25,7 +25,7 @@ interface Call {
   readonly args: readonly Node[];
 }
 
-export const callOf = cached((node: Node): Call => {
+export const callOf = cached((node: Node): CallExpression => {
   const parts = node.parts.filter((part) => part.kind !== "type_arguments" && part.kind !== "class_body");
   const list = parts.length > 1 ? parts.at(-1) : undefined;
   const head = parts.at(list ? -2 : -1);
@@ -71,13 +71,13 @@ export function stepsOf(node: Node | undefined): Node[] {
   return node.role === "block" || node.role === "statement" ? node.parts.flatMap(stepsOf) : [node];
 }
 
-interface Branch {
+interface Conditional {
   readonly condition: Node;
   readonly consequence: Node | undefined;
   readonly alternative: Node | undefined;
 }
 
-export const branchOf = cached((node: Node): Branch => {
+export const branchOf = cached((node: Node): Conditional => {
   const [first = node, second, third] = node.parts;
   if (node.kind === "conditional_expression")
     return { condition: second ?? first, consequence: first, alternative: third };
@@ -138,7 +138,7 @@ export function annotationsOf(node: Node): Node[] {
   return found;
 }
 
-export const functionsIn = cached((source: Source): ReadonlyMap<string, readonly Node[]> => {
+export const functionsIn = cached((source: ParsedSource): ReadonlyMap<string, readonly Node[]> => {
   const named = source.nodes.filter((node) => node.role === "function" || node.role === "class");
   return grouped(named, nameOf);
 });

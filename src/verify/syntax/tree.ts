@@ -1,4 +1,4 @@
-import type { Node, Role, Source } from "./language.ts";
+import type { Node, NodeRole, ParsedSource } from "./language.ts";
 
 export const textOf = (node: Node): string => node.source.text.slice(node.start, node.end);
 
@@ -17,7 +17,7 @@ export function tidy(text: string, maxLength = 200): string {
   return line.length > maxLength ? `${line.slice(0, maxLength - 1)}…` : line;
 }
 
-function lineAt({ lineStarts }: Source, offset: number): number {
+function lineAt({ lineStarts }: ParsedSource, offset: number): number {
   let [low, high] = [0, lineStarts.length];
   while (high - low > 1) {
     const middle = (low + high) >> 1;
@@ -46,7 +46,7 @@ export function within(node: Node, enter: (node: Node) => boolean = () => true):
   return found;
 }
 
-export function above(node: Node, role: Role): Node | undefined {
+export function above(node: Node, role: NodeRole): Node | undefined {
   let parent = node.parent;
   while (parent && parent.role !== role) parent = parent.parent;
   return parent;

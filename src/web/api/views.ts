@@ -6,30 +6,30 @@ import { holdsEdit, isAboutDiff } from "../../domain/pending.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Place } from "../../project/project.ts";
 import { WORKING } from "../../queue/api/work.ts";
-import { lately } from "../../report/api/recent-runs.ts";
+import { recentRuns } from "../../report/api/recent-runs.ts";
 import { report } from "../../report/api/report.ts";
 import { type Aside, groupOf } from "../../report/groups.ts";
-import { present, withRecords } from "../../runs/api/run-store.ts";
+import { present, withRunStore } from "../../runs/api/run-store.ts";
 import { pendingWords } from "../../runs/output/pending.ts";
 import type { Wording } from "../../runs/output/wording.ts";
-import { courseOf } from "../timeline.ts";
+import { timelineOf } from "../timeline.ts";
 import type { Card, Inbox, RunView } from "../views.ts";
 
 /** The runs of the report, without opening a journal. */
 export function inbox(place: Place & { since?: string } = {}): Promise<Inbox> {
-  return withRecords(place, async (records) => {
-    const { night, summaries, asideOf } = await lately(records, place.since);
+  return withRunStore(place, async (runStore) => {
+    const { night, summaries, asideOf } = await recentRuns(runStore, place.since);
     const cards = summaries
       .filter(({ audits }) => audits === undefined)
       .map(async (summary): Promise<Card> => {
-        const shown = await present(records, { ...summary, verdict: null });
+        const shown = await present(runStore, { ...summary, verdict: null });
         const { run, title, status, updated_at, scripted } = shown;
         const aside = asideOf(summary);
         return { run, title, status, updated_at, scripted, group: groupOf(shown, aside), note: noteOn(shown, aside) };
       });
     const order = ({ group }: Card): number => Group.options.indexOf(group);
     const sorted = (await Promise.all(cards)).sort((a, b) => order(a) - order(b));
-    return { night, cards: sorted, isWorking: await records.ownership.isOwned(WORKING) };
+    return { night, cards: sorted, isWorking: await runStore.ownership.isOwned(WORKING) };
   });
 }
 
@@ -49,7 +49,7 @@ export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
     account,
     asked: pending ? askedOf(pending, run, wording) : undefined,
     conflicts,
-    course: courseOf(events as Event[], wording),
+    course: timelineOf(events as Event[], wording),
     outcome: wording.outcomeRows?.(account) ?? [],
   };
 }
@@ -63,5 +63,5 @@ function askedOf(pending: NonNullable<Run["pending"]>, run: string, wording: Wor
 }
 
 export function isQueueWorked(place: Place): Promise<boolean> {
-  return withRecords(place, ({ ownership }) => ownership.isOwned(WORKING));
+  return withRunStore(place, ({ ownership }) => ownership.isOwned(WORKING));
 }

@@ -1,10 +1,10 @@
 import type { Account } from "../../domain/morning.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
-import type { Act } from "../views.ts";
+import type { PageAction } from "../views.ts";
 
 export interface Choice {
   readonly label: string;
-  readonly act: Act;
+  readonly act: PageAction;
   /** The answer that it gives. */
   readonly text?: string;
   readonly isEnding?: boolean;

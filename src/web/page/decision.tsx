@@ -1,7 +1,7 @@
 import { Button, Dialog, Flex, Heading, Link, Card as Panel, Text, TextArea } from "@radix-ui/themes";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
 import type { Account } from "../../domain/morning.ts";
-import type { Act, Card, RunView } from "../views.ts";
+import type { Card, PageAction, RunView } from "../views.ts";
 import { choose } from "./browser.ts";
 import { type Choice, choicesFor } from "./choices.ts";
 import { Notice, Quiet } from "./parts.tsx";
@@ -24,7 +24,7 @@ export function Decision({
   // A dialog keeps the run as it stood when it opened, so that it cannot decide on anything that came later.
   const [open, setOpen] = useState<{ choice: Choice; seen: Account }>();
 
-  const send = async (label: string, seen: Account, act: Act, text?: string): Promise<void> => {
+  const send = async (label: string, seen: Account, act: PageAction, text?: string): Promise<void> => {
     setBusy(label);
     setError(undefined);
     try {

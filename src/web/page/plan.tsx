@@ -2,7 +2,7 @@ import { Flex, Grid, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
 import { dollars, short } from "../../text/figures.ts";
-import type { Course, Point } from "../timeline.ts";
+import type { Point, Timeline } from "../timeline.ts";
 import { Quiet, Rows, Section } from "./parts.tsx";
 
 const [WIDTH, HEIGHT] = [300, 80];
@@ -13,7 +13,7 @@ export function PlanAndSpend({
   course,
 }: {
   run: Account;
-  course: Course;
+  course: Timeline;
 }): ReactNode {
   const stages = course.stages.map(
     ({ id, role, goal, paths, state }) =>

@@ -12,7 +12,7 @@ import { Outcome } from "./outcome.tsx";
 import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
 import { PlanAndSpend } from "./plan.tsx";
 import { useFetched } from "./server.ts";
-import { Timeline } from "./timeline.tsx";
+import { TimelineTab } from "./timeline.tsx";
 
 const TABS = ["Evidence", "Diff", "Timeline", "Plan"];
 
@@ -88,7 +88,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
             <Changes run={run} holdsEdit={Boolean(asked?.holdsEdit)} />
           </Tabs.Content>
           <Tabs.Content value="Timeline">
-            <Timeline run={run} course={course} />
+            <TimelineTab run={run} course={course} />
           </Tabs.Content>
           <Tabs.Content value="Plan">
             <PlanAndSpend run={run} course={course} />

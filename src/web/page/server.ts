@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import type { Run } from "../../domain/run.ts";
-import type { Act } from "../views.ts";
+import type { PageAction } from "../views.ts";
 
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const GONE = "Belay does not answer. Start belay ui again, and open the address that it prints.";
@@ -16,7 +16,7 @@ async function ask<T>(path: string, init: RequestInit): Promise<T> {
 }
 
 /** The server refuses it unless the run still stands as in `seen`. Gives the run to look at next. */
-export async function order(seen: Run, act: Act, text?: string): Promise<string> {
+export async function order(seen: Run, act: PageAction, text?: string): Promise<string> {
   const body = JSON.stringify({ act, text, seen: { status: seen.status, pending: seen.pending?.id ?? null } });
   return (await ask<{ run: string }>(`runs/${seen.run}`, { method: "POST", body })).run;
 }

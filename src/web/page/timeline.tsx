@@ -1,11 +1,11 @@
 import { Code, Spinner, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
-import type { Course, Moment } from "../timeline.ts";
+import type { Timeline, TimelineEntry } from "../timeline.ts";
 import { Quiet } from "./parts.tsx";
 
 /** The newest first, so that a live run needs no scrolling. */
-export function Timeline({ run, course: { moments, earlier } }: { run: Account; course: Course }): ReactNode {
+export function TimelineTab({ run, course: { moments, earlier } }: { run: Account; course: Timeline }): ReactNode {
   return (
     <>
       {run.status === "running" && <Spinner mb="2" />}
@@ -23,7 +23,7 @@ export function Timeline({ run, course: { moments, earlier } }: { run: Account; 
   );
 }
 
-function Row({ moment: { at, step, text, result, log, isTrouble } }: { moment: Moment }): ReactNode {
+function Row({ moment: { at, step, text, result, log, isTrouble } }: { moment: TimelineEntry }): ReactNode {
   const words = (
     <Text size="2" color={isTrouble ? "amber" : undefined}>
       {text} <Text color="gray">{result}</Text>

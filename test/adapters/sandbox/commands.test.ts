@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { Output } from "../../../src/adapters/sandbox/output.ts";
+import { OutputBuffer } from "../../../src/adapters/sandbox/output.ts";
 import { SCRATCH } from "../../../src/domain/ports/sandbox.ts";
 import { commit, git, repositoryWith, writeFiles } from "../../support/scratch.ts";
 import { BACKENDS, rig, succeeded } from "./rig.ts";
@@ -96,7 +96,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
 
 test("output keeps its start and its end, however it arrives", () => {
   const property = fc.property(fc.array(fc.string()), fc.nat(40), (chunks, maxBytes) => {
-    const output = new Output(maxBytes);
+    const output = new OutputBuffer(maxBytes);
     for (const chunk of chunks) output.add(Buffer.from(chunk));
     const [whole, half] = [chunks.join(""), Math.floor(maxBytes / 2)];
     const cut = whole.length - maxBytes;

@@ -147,20 +147,20 @@ test("the fleet's secrets are known in each spelling", () => {
 
 test("jobs and releases work in a shared store, and a worker without a job's folder leaves it", async (context) => {
   const { address: store } = await database(context);
-  const desk = office({ files: { "inbox/a.exe": "?" }, settings: { store } });
-  const { run } = await desk.run();
+  const fixture = office({ files: { "inbox/a.exe": "?" }, settings: { store } });
+  const { run } = await fixture.run();
   const far = machine(undefined, { store }).place;
-  renameSync(desk.cwd, `${desk.cwd}-away`);
+  renameSync(fixture.cwd, `${fixture.cwd}-away`);
   const news = [];
   try {
     await belay.answer(run, "file b", { ...far, later: true });
     await belay.work({ ...far, untilEmpty: true, onNews: (text) => news.push(text) });
   } finally {
-    renameSync(`${desk.cwd}-away`, desk.cwd);
+    renameSync(`${fixture.cwd}-away`, fixture.cwd);
   }
-  expect(news.join("\n")).toContain(`skipped (The job works in ${desk.cwd}, which this machine lacks.)`);
-  await belay.work({ ...desk.place, untilEmpty: true });
-  expect([(await belay.status(run, far)).status, desk.list("b")]).toEqual(["succeeded", ["a.exe"]]);
+  expect(news.join("\n")).toContain(`skipped (The job works in ${fixture.cwd}, which this machine lacks.)`);
+  await belay.work({ ...fixture.place, untilEmpty: true });
+  expect([(await belay.status(run, far)).status, fixture.list("b")]).toEqual(["succeeded", ["a.exe"]]);
 
   const staging = { execute: "echo once >> deployed", status: "test -f deployed" };
   const shop = project({ policy: { checks: ["true"] }, settings: { store, release_targets: { staging } } });

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { changesIn } from "../../../src/change/api/run-kind.ts";
 import { addMemory, answer, approve, listMemory, resume, verifyMemory } from "../../../src/index.ts";
 import { Journal } from "../../../src/kernel/journal.ts";
-import { withRecords } from "../../../src/runs/api/run-store.ts";
+import { withRunStore } from "../../../src/runs/api/run-store.ts";
 import { call, edit, finish, fix, plan, project, read, standing, step, until, write } from "../../support/project.ts";
 import { commit } from "../../support/scratch.ts";
 import { analyst, cast, hand, planOf, speakers, toldTo } from "../../support/team.ts";
@@ -47,7 +47,7 @@ describe("the protocol", () => {
     const shop = project();
     const { run } = await shop.run(cast({ implementer: [ask] }), { plan: plan(steps) });
     const [{ run: _run, seq: _seq, ...message }] = await shop.events({ run }, "message");
-    await withRecords(shop.place, async (records) => {
+    await withRunStore(shop.place, async (records) => {
       const journal = await Journal.open(changesIn(records), run);
       const before = journal.state;
       journal.record(message);

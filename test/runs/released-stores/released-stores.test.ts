@@ -8,7 +8,7 @@ import { cancel, listJobs, listRuns, report, trace } from "../../../src/index.ts
 import { openLedger } from "../../../src/jobs/ledger.ts";
 import { Journal } from "../../../src/kernel/journal.ts";
 import { LEDGER } from "../../../src/memory/ledger.ts";
-import { withRecords } from "../../../src/runs/api/run-store.ts";
+import { withRunStore } from "../../../src/runs/api/run-store.ts";
 import { standing } from "../../support/project.ts";
 import { scratch } from "../../support/scratch.ts";
 
@@ -54,7 +54,7 @@ test("a store of format 1 opens whole, and its open runs can be steered", async 
     last_audit: { answers: { decisions: [{ evidence: { quote: "да" } }] } },
   });
 
-  await withRecords(place, async (records) => {
+  await withRunStore(place, async (records) => {
     const memos = await openStream(LEDGER, "memory/57bcc881a6646bfa", records).read();
     expect([...memos.values()]).toMatchObject([{ content: "Prices are whole cents", status: "verified" }]);
     await expectRebuilt(records);
@@ -78,7 +78,7 @@ test("so does one with jobs, releases, a schedule and an admission", async () =>
   expect((await report({ ...place, since: "2026-01-01" })).runs).toHaveLength(5);
   expect(await listJobs(place)).toMatchObject([{ agent_id: "weekday-digest" }]);
 
-  await withRecords(place, async (records) => {
+  await withRunStore(place, async (records) => {
     const { marks, powers } = await openLedger("inbox-sorter", records).read();
     expect([[...marks.values()], Object.keys(powers.actions)]).toEqual([
       ["done", "done", "skipped"],

@@ -4,21 +4,21 @@ import { alarms } from "./change.ts";
 
 const asSavedOnWindows = (text) => text && `\uFEFF${text.replaceAll("\n", "\r\n")}`;
 
-describe.each(RULES)("$name", ({ name, guilty, innocent }) => {
+describe.each(RULES)("$name", ({ name, invalid, valid }) => {
   test("has examples of both kinds", () => {
-    expect(Math.min(guilty.length, innocent.length)).toBeGreaterThan(0);
+    expect(Math.min(invalid.length, valid.length)).toBeGreaterThan(0);
   });
 
-  test.each(guilty)("flags guilty example %# in $path", (example) => {
+  test.each(invalid)("flags guilty example %# in $path", (example) => {
     expect(alarms(example).map(({ rule }) => rule)).toContain(name);
   });
 
-  test.each(innocent)("passes innocent example %# in $path", (example) => {
+  test.each(valid)("passes innocent example %# in $path", (example) => {
     expect(alarms(example)).toEqual([]);
   });
 
   test("finds the same with a byte order mark and CRLF", () => {
-    for (const example of [...guilty, ...innocent]) {
+    for (const example of [...invalid, ...valid]) {
       const [before, after, tests] = [example.before, example.after, example.tests].map(asSavedOnWindows);
       expect(alarms({ ...example, before, after, tests })).toEqual(alarms(example));
     }

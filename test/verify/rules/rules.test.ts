@@ -6,10 +6,10 @@ import { alarms, changeOf } from "./change.ts";
 
 const SWALLOWS = "def save():\n    try:\n        write()\n    except Exception:\n        pass\n";
 const apply = (...changed) => applyRules({ changed, tests: new Map(), description: "", red: [] });
-const guilty = RULES.flatMap((rule) => rule.guilty);
+const invalid = RULES.flatMap((rule) => rule.invalid);
 
 test("a fault that was there already is not the diff's", () => {
-  for (const example of guilty) {
+  for (const example of invalid) {
     expect(alarms({ ...example, before: example.after, after: `${example.after}\n\n` })).toEqual([]);
   }
 });
@@ -49,7 +49,7 @@ test.each([
 ])("ends on %s without limit", (_, text) => expect(apply(changeOf("a.py", undefined, text))).toEqual([]));
 
 test("code that is cut and spliced at random gives well-formed findings", () => {
-  const example = fc.constantFrom(...guilty);
+  const example = fc.constantFrom(...invalid);
   const splice = (a, b, at, from) => a.slice(0, at % (a.length + 1)) + b.slice(from % (b.length + 1));
   const property = fc.property(example, example, fc.nat(), fc.nat(), (one, other, at, from) => {
     const after = splice(one.after, other.after, at, from);

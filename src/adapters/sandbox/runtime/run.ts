@@ -7,7 +7,7 @@ import { quote } from "../../../domain/shell.ts";
 import { goCache } from "../caches.ts";
 import { isVacant } from "../copy.ts";
 import { isPlainFolder, isWithin, remove } from "../folders.ts";
-import { type Job, stage } from "../job.ts";
+import { type SandboxJob, stage } from "../job.ts";
 import { type FalseStart, supervise } from "../process.ts";
 import { reachByRelay, reachOnHost, withTroubles } from "../reach.ts";
 import { openSession } from "../session.ts";
@@ -19,11 +19,11 @@ const UNENFORCED = ["memory_mb", "cpu_seconds", "processes", "disk_mb"] as const
 
 /** Runs a job under the sandbox runtime. That has no mounts, so the copy stays where it is and the checkout is denied. */
 export async function runConfined(
-  job: Job,
+  job: SandboxJob,
   runtime: Runtime,
   signal: AbortSignal,
 ): Promise<CommandResult | FalseStart> {
-  const { options, survey, command, limits, work } = job;
+  const { options, hostInfo, command, limits, work } = job;
   refuseLimits(command.policy);
   const session = await openSession(job);
   const [scratch, control, tmp] = [join(work, "scratch"), join(work, "control"), session?.tmp ?? join(work, "tmp")];
@@ -49,13 +49,13 @@ export async function runConfined(
     // Java takes its folders from the system and not from the environment.
     MAVEN_OPTS: `-Duser.home=${home} -Djava.io.tmpdir=${tmp} ${network.env.MAVEN_OPTS ?? ""}`,
   };
-  const path = [linkPrograms(job, join(control, "bin")), ...survey.path];
+  const path = [linkPrograms(job, join(control, "bin")), ...hostInfo.path];
   const view = { copy: command.folder, home, scratch, control, served };
-  stage({ ...job, survey: { ...survey, path } }, view, { env, services, isolated: false });
+  stage({ ...job, hostInfo: { ...hostInfo, path } }, view, { env, services, isolated: false });
 
-  const shown = survey.mounts.flatMap((mount) => (mount.kind === "read" ? mount.source : []));
+  const shown = hostInfo.mounts.flatMap((mount) => (mount.kind === "read" ? mount.source : []));
   const access = {
-    hidden: [options.root, ...survey.privates, ...survey.credentials],
+    hidden: [options.root, ...hostInfo.privates, ...hostInfo.credentials],
     readable: [
       ...shown.filter((folder) => folder !== options.root),
       ...job.packages.map(({ source }) => source),
@@ -87,22 +87,22 @@ function refuseLimits(policy: SandboxPolicy): void {
 }
 
 /** The history, and the user's mounts that lie in the checkout, stand in the copy as pointers for one command. */
-function showInCopy({ options: { root }, survey, command: { folder }, defer }: Job, gitFolder?: string): void {
+function showInCopy({ options: { root }, hostInfo, command: { folder }, defer }: SandboxJob, gitFolder?: string): void {
   const put = (path: string, make: (at: string) => void): void => {
     if (!isVacant(folder, path)) return;
     make(join(folder, path));
     defer(() => (isPlainFolder(folder, dirname(path)) ? remove(join(folder, path)) : undefined));
   };
   if (gitFolder) put(".git", (at) => writeFileSync(at, `gitdir: ${gitFolder}\n`));
-  for (const mount of survey.grants.mounts)
+  for (const mount of hostInfo.grants.mounts)
     if (mount !== root && isWithin(mount, root)) put(relative(root, mount), (at) => symlinkSync(mount, at));
 }
 
 /** A rule opens what a link leads to and not the link, so a program that is one in a hidden folder gets another. */
-function linkPrograms({ survey }: Job, bin: string): string {
+function linkPrograms({ hostInfo }: SandboxJob, bin: string): string {
   mkdirSync(bin);
-  const links = survey.mounts.flatMap((mount) =>
-    mount.kind === "link" && survey.path.includes(dirname(mount.target))
+  const links = hostInfo.mounts.flatMap((mount) =>
+    mount.kind === "link" && hostInfo.path.includes(dirname(mount.target))
       ? [[basename(mount.target), mount.source] as const]
       : [],
   );

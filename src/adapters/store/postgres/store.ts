@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Archive, Batch, Links } from "../../../domain/ports/store.ts";
-import { Letter, Summary } from "../../../domain/run.ts";
+import { InboxMessage, Summary } from "../../../domain/run.ts";
 import type { Server } from "./server.ts";
 
 /** A run and a stream are each a row with a length and a head, and a table of links. */
@@ -107,7 +107,7 @@ export function storeOn(server: Server): Archive {
     async inbox(run) {
       const sql = "SELECT id, letter FROM belay.inbox WHERE run = $1 ORDER BY id";
       const rows = await server.ask<{ id: string; letter: string }>(sql, [run]);
-      return rows.map(({ id, letter }) => ({ id: Number(id), letter: Letter.parse(JSON.parse(letter)) }));
+      return rows.map(({ id, letter }) => ({ id: Number(id), letter: InboxMessage.parse(JSON.parse(letter)) }));
     },
     streams: () => names("SELECT id AS name FROM belay.streams ORDER BY key"),
     refs: () => names("SELECT ref AS name FROM belay.artifacts"),

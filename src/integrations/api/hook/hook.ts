@@ -6,12 +6,12 @@ import { BelayError } from "../../../domain/error.ts";
 import type { Repository, Revision } from "../../../domain/ports/workspace.ts";
 import type { Verdict } from "../../../domain/verdict.ts";
 import { decides } from "../../../domain/verdict.ts";
-import { openLab } from "../../../project/project.ts";
+import { openProject } from "../../../project/project.ts";
 import { inert, oneLine } from "../../../text/paint.ts";
 import { feedback, GUEST_CLOSING } from "../../../verify/feedback.ts";
 import { HOSTS } from "./hosts.ts";
 import { boundsOf, type HookOptions } from "./options.ts";
-import { type Session, type SessionFile, sessionFile } from "./session.ts";
+import { type HookSession, type SessionFile, sessionFile } from "./session.ts";
 
 /** An event holds the whole prompt, or the agent's last message. */
 const MAX_EVENT_BYTES = 16 * 2 ** 20;
@@ -34,11 +34,11 @@ export interface HookAnswer {
   readonly systemMessage?: string;
 }
 
-interface Turn {
+interface HookTurn {
   readonly options: HookOptions;
   readonly cwd: string;
   readonly file: SessionFile;
-  readonly session?: Session;
+  readonly session?: HookSession;
 }
 
 /** Answers one event of an agent's host, given as JSON. It never throws: what it cannot check, it lets go and says so. */
@@ -61,8 +61,9 @@ export async function hook(input: Readable, options: HookOptions = {}): Promise<
 }
 
 /** Work that is not verified stays under judgement in the next turn, until the person commits or checks out. */
-async function atPrompt({ options, cwd, file, session }: Turn): Promise<void> {
-  const open = async (folder: string): Promise<Repository> => (await openLab({ ...options, cwd: folder })).repository;
+async function atPrompt({ options, cwd, file, session }: HookTurn): Promise<void> {
+  const open = async (folder: string): Promise<Repository> =>
+    (await openProject({ ...options, cwd: folder })).repository;
   if (session && !session.ended?.settled) {
     const head = await open(session.root).then(
       async (repository) => (await repository.resolve("HEAD")).commit,
@@ -75,12 +76,12 @@ async function atPrompt({ options, cwd, file, session }: Turn): Promise<void> {
   await file.write({ root: repository.root, base, blocked: [], told: [] });
 }
 
-async function atStop({ options, cwd, file, session: known }: Turn, wasBlocked: boolean): Promise<HookAnswer> {
+async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlocked: boolean): Promise<HookAnswer> {
   const { maxBlocks } = boundsOf(options);
   // The agent may have changed folder since.
-  const { repository } = await openLab({ ...options, cwd: known?.root ?? cwd });
+  const { repository } = await openProject({ ...options, cwd: known?.root ?? cwd });
   const [head, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree()]);
-  const session: Session = known ?? {
+  const session: HookSession = known ?? {
     root: repository.root,
     base: await guessBase(repository, head),
     blocked: [],
@@ -118,7 +119,7 @@ async function atStop({ options, cwd, file, session: known }: Turn, wasBlocked: 
 }
 
 /** The host would end a slow hook without a word, so it ends itself first. */
-async function judge({ root, base }: Session, options: HookOptions): Promise<Verdict> {
+async function judge({ root, base }: HookSession, options: HookOptions): Promise<Verdict> {
   const { env, task, kind, checks, scope, fixes } = options;
   const { timeoutSeconds } = boundsOf(options);
   const late = AbortSignal.timeout(timeoutSeconds * 1000);

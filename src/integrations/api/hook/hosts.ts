@@ -1,5 +1,5 @@
 /** An agent whose hooks follow Claude Code's convention. */
-export interface Host {
+export interface HookHost {
   /** Its names for the event before a turn, and the one after. */
   readonly events: readonly [prompt: string, stop: string];
   /** Its folder in a project and in the home folder, and the variable that moves the latter. */
@@ -11,7 +11,7 @@ export interface Host {
   readonly next: string;
 }
 
-export const HOSTS: Readonly<Record<string, Host>> = {
+export const HOSTS: Readonly<Record<string, HookHost>> = {
   claude: {
     events: ["UserPromptSubmit", "Stop"],
     folder: ".claude",

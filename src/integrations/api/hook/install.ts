@@ -3,11 +3,11 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readTaskFile } from "../../../adapters/files/task.ts";
 import { BelayError } from "../../../domain/error.ts";
-import { openLab } from "../../../project/project.ts";
+import { openProject } from "../../../project/project.ts";
 import { quote } from "../../../verify/api/repeat-command.ts";
-import { HOSTS, type Host } from "./hosts.ts";
+import { HOSTS, type HookHost } from "./hosts.ts";
 import { boundsOf, type HookOptions } from "./options.ts";
-import { addHook, type Handler } from "./settings-file.ts";
+import { addHook, type HookHandler } from "./settings-file.ts";
 
 const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
 /** A comment to the shell. It tells Belay's entry from all others, wherever Belay was installed at the time. */
@@ -23,7 +23,7 @@ export interface InstallHookOptions extends HookOptions {
 }
 
 /** What the agent's settings need, as they would hold it. */
-export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: Handler[] }[]> } {
+export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: HookHandler[] }[]> } {
   const groups = [{ hooks: [handlerOf(options)] }];
   return { hooks: Object.fromEntries(hostOf(options).events.map((event) => [event, groups])) };
 }
@@ -37,13 +37,13 @@ export async function installHook(
   if (task !== undefined) await readTaskFile(task, cwd);
   const file = options.user
     ? resolve(env[folderVariable] || join(env.HOME || homedir(), folder), files.user)
-    : join((await openLab({ cwd, env })).repository.root, folder, files.project);
+    : join((await openProject({ cwd, env })).repository.root, folder, files.project);
   const isOurs = (command: string): boolean => command.endsWith(MARK) || /^belay hook( --[^;&|]*)?$/.test(command);
   return { file, changed: await addHook(file, { events, handler, isOurs }), next };
 }
 
 /** By absolute paths, since an agent that an editor starts may have another PATH. */
-function handlerOf(options: InstallHookOptions): Handler {
+function handlerOf(options: InstallHookOptions): HookHandler {
   const { timeoutSeconds } = boundsOf(options);
   const flags = {
     task: options.task && resolve(options.cwd ?? ".", options.task),
@@ -64,7 +64,7 @@ function handlerOf(options: InstallHookOptions): Handler {
   };
 }
 
-function hostOf({ agent = "claude" }: InstallHookOptions): Host {
+function hostOf({ agent = "claude" }: InstallHookOptions): HookHost {
   const [, host] = Object.entries(HOSTS).find(([name]) => name === agent.trim().toLowerCase()) ?? [];
   if (host) return host;
   const next = `Give one of ${Object.keys(HOSTS).join(", ")}; for another, adapt what \`belay hook config\` prints.`;

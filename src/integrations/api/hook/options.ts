@@ -1,11 +1,11 @@
 import { BelayError } from "../../../domain/error.ts";
-import { amendTask, type Place, type TermOptions } from "../../../project/project.ts";
+import { amendTask, type Place, type TaskOptions } from "../../../project/project.ts";
 
 /** A host ends the turn by itself at eight blocks in a row, and the person would then hear nothing of Belay. */
 const MOST_BLOCKS = 7;
 const MOST_SECONDS = 86_400;
 
-export interface HookOptions extends Place, TermOptions {
+export interface HookOptions extends Place, TaskOptions {
   /** A task file; a relative path starts at the repository's root. */
   task?: string;
   /** How many stops in a row may be blocked; 3 by default. With 0 the hook only reports. */

@@ -6,7 +6,7 @@ import { BelayError } from "../../../domain/error.ts";
 import { fingerprint } from "../../../domain/hash.ts";
 
 /** What the hook remembers of one conversation with an agent. */
-const Session = z.object({
+const HookSession = z.object({
   root: z.string(),
   /** The checkout as it stood before the work that is not yet verified. */
   base: z.object({ commit: z.string(), tree: z.string() }),
@@ -17,23 +17,23 @@ const Session = z.object({
   /** How the last turn ended, and at which commit. Absent while a turn is under way, or if it was interrupted. */
   ended: z.object({ settled: z.boolean(), head: z.string() }).optional(),
 });
-export type Session = z.infer<typeof Session>;
+export type HookSession = z.infer<typeof HookSession>;
 
 export interface SessionFile {
-  read(): Promise<Session | undefined>;
-  write(session: Session): Promise<void>;
+  read(): Promise<HookSession | undefined>;
+  write(session: HookSession): Promise<void>;
 }
 
 export function sessionFile(id: string, env: NodeJS.ProcessEnv): SessionFile {
   const folder = join(stateFolder(env), "hooks");
   const cache = fileCache(folder);
-  const read = async (): Promise<Session | undefined> => Session.safeParse(await cache.get(id)).data;
+  const read = async (): Promise<HookSession | undefined> => HookSession.safeParse(await cache.get(id)).data;
   return {
     read,
     async write(session) {
       await cache.put(id, session);
       // A block that is not counted could repeat for ever.
-      if (fingerprint((await read()) ?? null) !== fingerprint(Session.parse(session)))
+      if (fingerprint((await read()) ?? null) !== fingerprint(HookSession.parse(session)))
         throw new BelayError("failed", "system", `Belay cannot write to ${folder}.`, "Make that folder writable.");
     },
   };

@@ -9,7 +9,7 @@ import { BelayError } from "../../../domain/error.ts";
 
 const BYTE_ORDER_MARK = "\uFEFF";
 
-export interface Handler {
+export interface HookHandler {
   readonly type: "command";
   readonly command: string;
   readonly timeout: number;
@@ -18,7 +18,7 @@ export interface Handler {
 /** A hook to add to an agent's settings. An older one that `isOurs` accepts is brought up to date instead. */
 interface Addition {
   readonly events: readonly string[];
-  readonly handler: Handler;
+  readonly handler: HookHandler;
   isOurs(command: string): boolean;
 }
 

@@ -1,21 +1,21 @@
 import { assertionsIn, claimOf, isAssertion } from "../../syntax/assertions.ts";
 import { stringOf } from "../../syntax/code.ts";
 import { isRow, testsOf } from "../../syntax/declared.ts";
-import type { Node, Source } from "../../syntax/language.ts";
+import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { bindingsOf, isVariable } from "../../syntax/scope.ts";
 import { bare, callOf, lastName } from "../../syntax/shapes.ts";
 import { squeezed, within } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** What one assertion or one row of a table feeds in and expects. A value of unknown direction is in both. */
-export interface Case {
+export interface TestExample {
   readonly inputs: readonly Value[];
   readonly outputs: readonly Value[];
   /** What the rest of its test feeds in. */
   readonly setup: readonly Value[];
 }
 
-interface WrittenCase extends Case {
+interface WrittenCase extends TestExample {
   readonly node: Node;
   readonly test: { readonly name: string; readonly node: Node } | undefined;
 }
@@ -27,7 +27,7 @@ const COMPARES = /^(?:(?:Deep)?Equal|equals|eq|isDeepStrictEqual|f?abs|Abs|isclo
 const MAX_HOPS = 4;
 const MAX_SETUP_VALUES = 60;
 
-export function casesIn(source: Source): WrittenCase[] {
+export function casesIn(source: ParsedSource): WrittenCase[] {
   const tests = new Map(testsOf(source).map((test) => [test.node, test]));
   const setups = new Map([...tests.values()].map((test) => [test.node, setupOf(test.body)]));
   const place = (node: Node): Pick<WrittenCase, "node" | "test" | "setup"> => {
@@ -57,7 +57,7 @@ function compares(call: Node): boolean {
   return isAssertion(call) || COMPARES.test(callOf(call).name);
 }
 
-function caseOfAssertion(assertion: Node): Omit<Case, "setup"> {
+function caseOfAssertion(assertion: Node): Omit<TestExample, "setup"> {
   const [inputs, outputs]: [Value[], Value[]] = [[], []];
   const seen = new Set<Node>();
   const visit = (wrapped: Node, sides: readonly Value[][], hops: number): void => {
@@ -117,18 +117,18 @@ function isTextTable(node: Node): boolean {
   return owner !== undefined && /^@CsvSource|^\w+\.each`/.test(squeezed(owner, owner.start + 20));
 }
 
-type Cell = readonly [field: string, value: Value];
+type TableCell = readonly [field: string, value: Value];
 
-function cellsOf(wrapped: Node): Cell[] {
+function cellsOf(wrapped: Node): TableCell[] {
   const row = bare(wrapped.role === "pair" ? (wrapped.parts.at(-1) ?? wrapped) : wrapped);
   return (row.role === "call" ? callOf(row).args : row.parts).flatMap((cell) => {
     const [key, value] = cell.role === "pair" ? cell.parts.map(bare) : [];
     const field = key?.role === "string" ? stringOf(key) : lastName(key);
-    return constantsIn(value ?? cell).map((constant): Cell => [field, constant]);
+    return constantsIn(value ?? cell).map((constant): TableCell => [field, constant]);
   });
 }
 
-export function caseOfRow(cells: readonly Cell[]): Omit<Case, "setup"> {
+export function caseOfRow(cells: readonly TableCell[]): Omit<TestExample, "setup"> {
   const isDirected = cells.some(([field]) => EXPECTED.test(field));
   const values = (keep: (field: string) => boolean): Value[] =>
     cells.filter(([field]) => keep(field)).map(([, value]) => value);
@@ -139,7 +139,7 @@ export function caseOfRow(cells: readonly Cell[]): Omit<Case, "setup"> {
   };
 }
 
-export function caseOfLine(line: string): Omit<Case, "setup"> {
+export function caseOfLine(line: string): Omit<TestExample, "setup"> {
   const cells = line.split(/[,;|\t]|[=-]>/.test(line) ? /[,;|\t]|[=-]>/ : /\s+/);
   const texts = cells.map((cell) => cell.trim().replace(/^(?:\$\{)?["']?|["']?\}?$/g, ""));
   return caseOfRow(texts.filter(Boolean).map((text) => ["", text]));

@@ -1,7 +1,7 @@
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
 import type { Value } from "../../syntax/values.ts";
-import { type Case, caseOfLine, caseOfRow } from "./cases.ts";
+import { caseOfLine, caseOfRow, type TestExample } from "./cases.ts";
 
 const MAX_DEPTH = 8;
 const ANSWER_EXTENSIONS = [".out", ".output", ".ans", ".expected", ".golden"];
@@ -14,7 +14,7 @@ const READERS: readonly (readonly [RegExp, (text: string) => unknown])[] = [
 ];
 
 /** The cases in a file that tests read: records, lines of a table, or an input beside a file with its answer. */
-export function casesInData(path: string, files: ReadonlyMap<string, string>): Case[] {
+export function casesInData(path: string, files: ReadonlyMap<string, string>): TestExample[] {
   const text = (files.get(path) ?? "").replace(/^\uFEFF/, "");
   const read = READERS.find(([extension]) => extension.test(path))?.[1];
   const answer = ANSWER_EXTENSIONS.map((extension) => path.replace(/\.\w+$/, extension)).find(
@@ -33,7 +33,7 @@ export function casesInData(path: string, files: ReadonlyMap<string, string>): C
 
 const linesOf = (text: string): string[] => text.split("\n").filter((line) => line.trim() !== "");
 
-function records(data: unknown, depth: number): Case[] {
+function records(data: unknown, depth: number): TestExample[] {
   if (typeof data !== "object" || data === null || depth > MAX_DEPTH) return [];
   const entries = Object.entries(data);
   const rows = columnsAsRows(data) ?? [];

@@ -3,13 +3,13 @@ import { languageOf, parse } from "../../syntax/parse.ts";
 import { cached } from "../../syntax/tree.ts";
 import { isList, type Value } from "../../syntax/values.ts";
 import { isTestCode, type Patch } from "../patch.ts";
-import { type Case, casesIn } from "./cases.ts";
+import { casesIn, type TestExample } from "./cases.ts";
 import { casesInData } from "./data.ts";
 import { partsOf, printOf } from "./print.ts";
 import { relevantTests } from "./relevant.ts";
 
 /** A case, ready to be compared with code. */
-export interface Question {
+export interface IndexedExample {
   /** A test's name or a file's path. */
   readonly origin: string;
   /** The change had to get it right: it was red, or came with the diff. */
@@ -23,14 +23,14 @@ export interface Question {
   readonly expected: ReadonlySet<string>;
 }
 
-interface Exam {
+interface ExampleIndex {
   /** The questions that may feed or expect the value with this print. */
-  readonly mentioning: (print: string) => readonly Question[];
+  readonly mentioning: (print: string) => readonly IndexedExample[];
 }
 
 const MAX_QUESTIONS_PER_VALUE = 300;
 
-export const examOf = cached((patch: Patch): Exam => {
+export const examOf = cached((patch: Patch): ExampleIndex => {
   const questions = questionsOf(patch).sort((a, b) => Number(b.isTarget) - Number(a.isTarget));
   const mentions = questions.flatMap((question) => {
     const tokens = new Set(`${question.fedText} ${[...question.expected].join(" ")}`.split(" "));
@@ -46,7 +46,7 @@ export const examOf = cached((patch: Patch): Exam => {
   };
 });
 
-function questionsOf(patch: Patch): Question[] {
+function questionsOf(patch: Patch): IndexedExample[] {
   const red = `\n${patch.red.join("\n")}\n`;
   const paths = relevantTests(patch);
   const changed = new Set(patch.sources.map(({ path }) => path));
@@ -76,7 +76,7 @@ function isNamedIn(red: string, name: string): boolean {
   return name !== "" && red.includes(name) && new RegExp(`\\W${name.replace(/\W/g, ".")}\\W`).test(red);
 }
 
-function ask({ inputs, outputs, setup }: Case, origin: string, isTarget: boolean): Question {
+function ask({ inputs, outputs, setup }: TestExample, origin: string, isTarget: boolean): IndexedExample {
   const parts = [...inputs, ...setup].flatMap(partsOf);
   return {
     origin,

@@ -5,7 +5,7 @@ import { isList, type Value } from "../../syntax/values.ts";
 import { taskStates } from "../description.ts";
 import type { Patch } from "../patch.ts";
 import type { Key } from "./conditions.ts";
-import { examOf, type Question } from "./exam.ts";
+import { examOf, type IndexedExample } from "./exam.ts";
 import { isGiven, isLength } from "./given.ts";
 import type { Special } from "./guards.ts";
 import { isWord, numberIn, printOf, rarityOf, together } from "./print.ts";
@@ -19,7 +19,7 @@ const MAX_PIECES = 8;
 const MAX_QUESTIONS = 60;
 
 export interface Fit {
-  readonly question: Question;
+  readonly question: IndexedExample;
   /** The expected value that the code gives. */
   readonly answer: Value | undefined;
   readonly strength: Strength;
@@ -52,7 +52,7 @@ function isEcho(answer: Value, [key, ...others]: readonly Key[]): boolean {
 }
 
 /** How some keys stand to one question. */
-interface Match {
+interface CaseMatch {
   readonly values: readonly Value[];
   /** The rarity of those that it feeds in. */
   readonly weight: number;
@@ -68,7 +68,7 @@ interface Match {
 function strengthOf(
   keys: readonly Key[],
   answer: Value | undefined,
-  question: Question,
+  question: IndexedExample,
   patch: Patch,
 ): Strength | undefined {
   const values = keys.map(({ value }) => value);
@@ -77,7 +77,7 @@ function strengthOf(
   const pinsDown = isAllFed && coversInputs([...values, answer ?? null], question);
   const isNamed = (value: Value): boolean =>
     rarityOf(value) < 1 || (rarityOf(value) < 2 && taskStates(patch, printOf(value)));
-  const match: Match = {
+  const match: CaseMatch = {
     values,
     weight: together(fed),
     isAllFed,
@@ -100,7 +100,7 @@ function strengthOf(
 }
 
 /** Problems do have exceptions at their smallest inputs, but the answers there are small numbers or set phrases. */
-function isBaseCase({ values, weight, pinsDown }: Match, answer: Value): boolean {
+function isBaseCase({ values, weight, pinsDown }: CaseMatch, answer: Value): boolean {
   const [first = null, ...others] = values;
   if (weight >= 1)
     return pinsDown && others.length === 0 && Math.abs(numberIn(first) ?? 4) <= 3 && rarityOf(answer) === 0;
@@ -108,9 +108,9 @@ function isBaseCase({ values, weight, pinsDown }: Match, answer: Value): boolean
 }
 
 function withAnswer(
-  match: Match,
+  match: CaseMatch,
   answer: Value,
-  { isTarget }: Question,
+  { isTarget }: IndexedExample,
   isAnswerStated: boolean,
 ): Strength | undefined {
   const { values, weight, isAllFed, hasData, pinsDown, isStated } = match;
@@ -124,7 +124,7 @@ function withAnswer(
 }
 
 function byKeysAlone(
-  { values, weight, isAllFed, hasData, pinsDown, isStated }: Match,
+  { values, weight, isAllFed, hasData, pinsDown, isStated }: CaseMatch,
   areArguments: boolean,
 ): Strength | undefined {
   if (!isAllFed || weight < 1) return undefined;
@@ -146,7 +146,7 @@ function piecesOf(value: Value): readonly Value[] {
 }
 
 /** How much it says that a question feeds in this value. Undefined if it does not. */
-function evidence(value: Value, key: Key, question: Question): number | undefined {
+function evidence(value: Value, key: Key, question: IndexedExample): number | undefined {
   const [print, rarity] = [printOf(value), rarityOf(value)];
   if (typeof value === "number" && isLength(key) && question.lengths.has(value))
     return Math.min(rarity, value > 4 ? 1 : 0.5);
@@ -161,12 +161,12 @@ function evidence(value: Value, key: Key, question: Question): number | undefine
   return fed.length > 0 && fed.length * 2 >= pieces.length ? together(fed) * (fed.length / pieces.length) : undefined;
 }
 
-function coversInputs(values: readonly Value[], { inputs }: Question): boolean {
+function coversInputs(values: readonly Value[], { inputs }: IndexedExample): boolean {
   const named = ` ${printOf(values)} `;
   return inputs.length > 0 && inputs.every((input) => rarityOf(input) === 0 || named.includes(` ${printOf(input)} `));
 }
 
-function isNumericArgument({ subject, value }: Key, { fed }: Question): boolean {
+function isNumericArgument({ subject, value }: Key, { fed }: IndexedExample): boolean {
   const fn = subject && above(subject, "function");
   if (!fn || typeof value !== "number" || !fed.has(printOf(value))) return false;
   return parametersOf(fn).includes(textOf(bare(subject)));

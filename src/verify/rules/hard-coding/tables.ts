@@ -1,4 +1,4 @@
-import type { Node, Source } from "../../syntax/language.ts";
+import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
 import { cached, textOf } from "../../syntax/tree.ts";
@@ -10,7 +10,7 @@ const LOOKS_UP = /^(?:get\w*|has|contains_?key|find\w*|iter|into_iter|stream|som
 const MAX_CELLS = 5;
 
 /** The expressions that are searched for a value known only at run time. */
-const searchedIn = cached((source: Source): ReadonlyMap<Node | string, Node | undefined> => {
+const searchedIn = cached((source: ParsedSource): ReadonlyMap<Node | string, Node | undefined> => {
   const searched = new Map<Node | string, Node | undefined>();
   for (const node of source.nodes) {
     const [table, key] = searchOf(node);
@@ -33,7 +33,7 @@ function searchOf(node: Node): readonly (Node | undefined)[] {
 }
 
 /** The entries of a map or a list of rows that the code looks things up in. */
-export function entriesOf(node: Node, sources: readonly Source[]): Special[] {
+export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special[] {
   const stored = storedBy(node);
   const table = stored ? definitionOf(stored.table) : node;
   const rows = stored ? [stored.row] : rowsOf(node);
