@@ -1,3 +1,4 @@
+import { expand } from "brace-expansion";
 import { matcher, tidyGlob } from "./paths.ts";
 
 /** A name that no glob spells out, so only a wildcard matches it. */
@@ -6,11 +7,11 @@ const MAX_ALTERNATIVES = 256;
 
 /**
  * Whether `globs` match all that `glob` can, judged on its most general examples. This explains a plan's fault early;
- * the door still judges every real path.
+ * each real path is still judged when it is used.
  */
 export function covers(globs: readonly string[], glob: string): boolean {
   const inside = matcher(globs);
-  const examples = alternatives(tidyGlob(glob)).flatMap((each) => [
+  const examples = expand(tidyGlob(glob), { max: MAX_ALTERNATIVES }).flatMap((each) => [
     each.replaceAll("**/", "").replace(/(?<!\\)[*?]+/g, ANY),
     each.replaceAll("**", `${ANY}/${ANY}`).replace(/(?<!\\)[*?]/g, ANY),
   ]);
@@ -20,15 +21,4 @@ export function covers(globs: readonly string[], glob: string): boolean {
 /** The globs of each list that the other covers. It may be less than both allow, and is never more. */
 export function common(a: readonly string[], b: readonly string[]): string[] {
   return [...new Set([...a.filter((glob) => covers(b, glob)), ...b.filter((glob) => covers(a, glob))])];
-}
-
-function alternatives(glob: string): string[] {
-  let open = [glob];
-  for (let round = 0; round < glob.length && open.length < MAX_ALTERNATIVES; round++) {
-    open = open.flatMap((each) => {
-      const [braces, choices] = /(?<!\\)\{([^{}]*,[^{}]*)\}/.exec(each) ?? [];
-      return braces && choices ? choices.split(",").map((choice) => each.replace(braces, () => choice)) : each;
-    });
-  }
-  return open;
 }

@@ -2,5 +2,10 @@ import { BelayError } from "../domain/error.ts";
 
 export function checkCount(flag: string, count: number, most: number): void {
   if (!(Number.isInteger(count) && count >= 1 && count <= most))
-    throw new BelayError("usage", "usage", `${flag} is out of range.`, `Give 1 to ${most}.`);
+    throw new BelayError(
+      "usage",
+      "usage",
+      `${flag} must be an integer from 1 to ${most} (got "${count}").`,
+      "Give such a number, or leave the flag out.",
+    );
 }

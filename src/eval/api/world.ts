@@ -63,9 +63,10 @@ export async function buildWorld(
 
 /** What it takes to reach a model or an agent. No store, server, target or command of the user's comes along. */
 export function forModels(settings: Settings): Partial<Settings> {
-  const { models, providers, prices, model_timeout_seconds, model_retries, max_wait_seconds, agents, sandbox_backend } =
-    settings;
-  return { models, providers, prices, model_timeout_seconds, model_retries, max_wait_seconds, agents, sandbox_backend };
+  const { models, providers, prices, agents, sandbox_backend, effort, max_output_tokens } = settings;
+  const { model_timeout_seconds, model_retries, max_wait_seconds } = settings;
+  const patience = { model_timeout_seconds, model_retries, max_wait_seconds };
+  return { models, providers, prices, agents, sandbox_backend, effort, max_output_tokens, ...patience };
 }
 
 /** A job's bindings may name any path, so its files are held to its folder. */
