@@ -106,8 +106,3 @@ export const InboxMessage = z.discriminatedUnion("ask", [
   }),
 ]);
 export type InboxMessage = z.infer<typeof InboxMessage>;
-
-/** Whether a person switched the sandbox off. A job never has one. */
-export function isUnsafe({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {
-  return !sandboxed && workflow !== "job";
-}

@@ -1,9 +1,9 @@
 import { type Account, type Conflict, Group, type Morning, type Watched } from "../domain/morning.ts";
 import type { Night } from "../domain/night.ts";
-import { isUnsafe } from "../domain/run.ts";
 import type { Verdict } from "../domain/verdict.ts";
 import { pendingWords } from "../runs/output/pending.ts";
 import { CLAIM, costText, NOT_DONE, spendText, styleOf } from "../runs/output/run.ts";
+import { isUnsafe } from "../runs/output/sandbox-warning.ts";
 import { rowText, type Wording } from "../runs/output/wording.ts";
 import { type Block, type Line, list } from "../text/document/blocks.ts";
 import { when } from "../text/figures.ts";

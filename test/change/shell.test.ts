@@ -60,6 +60,18 @@ describe("with no list of commands", () => {
     expect(git(shop.cwd, "log", "--all", "--format=%s")).not.toContain("Mine");
   });
 
+  test("a service starts with fresh data for each command, and the agent's own temporary files stay", async () => {
+    const services = [{ start: "mkdir /tmp/db && touch /tmp/db/up", ready: "test -f /tmp/db/up" }];
+    const shop = project({ policy: { commands: undefined, services } });
+    await shop.run([
+      exec("node -e 0; touch /tmp/mine /tmp/db/row"),
+      exec("node -e 0; ls /tmp/mine /tmp/db/*"),
+      fix,
+      finish,
+    ]);
+    expect(shop.results()[1]).toContain(">\n/tmp/db/up\n/tmp/mine\n<");
+  });
+
   test("a build that fails leaves the agent its shell", async () => {
     const shop = withShell({ policy: { build: "node --check src/total.js" } });
     const run = await shop.run([

@@ -66,6 +66,7 @@ export function stage(job: SandboxJob, view: SandboxPaths, extra: Pick<Launch, "
     stdin: command.converse ? undefined : command.stdin === undefined ? "/dev/null" : `${view.control}/stdin`,
     limits,
     isolated: extra.isolated,
+    hasLastingTmp: extra.isolated && command.sessionFolder !== undefined,
   });
   writeFileSync(join(control, "launch"), script);
 }

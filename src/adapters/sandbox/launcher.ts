@@ -9,6 +9,9 @@ export const SAYS = { waiting: "w", started: "s" } as const;
 /** Named pipes in the scratch folder. Node's own pipes are sockets, on which `echo > /dev/stderr` fails. */
 export const PIPES = { command: ".output", services: ".services" } as const;
 
+const CLOSED = `${CONTROL_FD}>&- 5>&- 6>&- 7>&- 8>&-`;
+const SERVICE_FILES = "/tmp/.service-files";
+
 export interface Launch {
   readonly argv: readonly string[];
   readonly env: Readonly<Record<string, string>>;
@@ -19,15 +22,18 @@ export interface Launch {
   readonly stdin?: string;
   readonly limits: ResourceLimits;
   readonly isolated: boolean;
+  /** The sandbox has a private `/tmp` that an earlier command has used too. */
+  readonly hasLastingTmp: boolean;
 }
 
 /**
  * The shell script that starts the services and then the command. It runs nothing until Belay answers: bubblewrap
  * outlives a parent that dies in its first milliseconds, but then finds this channel closed.
  */
-export function launcherScript({ argv, env, services, scratch, stdin, limits, isolated }: Launch): string {
+export function launcherScript(launch: Launch): string {
+  const { argv, env, services, scratch, stdin, limits, isolated, hasLastingTmp } = launch;
+  const starts = services.flatMap(awaited);
   const [output, log] = [PIPES.command, PIPES.services].map((name) => quote(`${scratch}/${name}`));
-  const closed = `${CONTROL_FD}>&- 5>&- 6>&- 7>&- 8>&-`;
   const variables = Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
   // The shell would drop the byte, and so run another command than the one that was allowed.
   const command = argv.some((word) => word.includes("\0"))
@@ -43,10 +49,10 @@ export function launcherScript({ argv, env, services, scratch, stdin, limits, is
     `{ ${backstops(limits, isolated).join("; ")}; } 2>/dev/null`,
     "exec >&6 2>&6",
     ...variables,
-    ...services.flatMap((service) => awaited(service, closed)),
+    ...(hasLastingTmp && starts.length > 0 ? withFreshData(starts) : starts),
     "exec >&5 2>&5",
     `printf ${SAYS.started} >&${CONTROL_FD}`,
-    `(${command}) ${stdin === undefined ? "<&7 >&8" : `<${quote(stdin)}`} ${closed}`,
+    `(${command}) ${stdin === undefined ? "<&7 >&8" : `<${quote(stdin)}`} ${CLOSED}`,
     "exit $?\n",
   ].join("\n");
 }
@@ -66,13 +72,30 @@ function backstops(limits: ResourceLimits, isolated: boolean): string[] {
   ];
 }
 
+/**
+ * Services start anew for each command, and `initdb /tmp/db` fails if its folder exists. So what they made in `/tmp`
+ * while they started is listed, and removed before they start again. The agent's own files stay.
+ */
+function withFreshData(starts: readonly string[]): string[] {
+  const system = "PATH=/usr/bin:/bin";
+  return [
+    `: >>${SERVICE_FILES}`,
+    `while IFS= read -r name; do ${system} rm -rf "/tmp/\${name:?}"; done <${SERVICE_FILES}`,
+    `earlier=$(${system} ls -A /tmp)`,
+    `list_new() { ${system} ls -A /tmp | ${system} grep -vxF -e "$earlier" >${SERVICE_FILES}; }`,
+    "trap list_new EXIT",
+    ...starts,
+    "trap - EXIT; list_new",
+  ];
+}
+
 /** A `start` that exits 0 has left a daemon behind; one that fails ends the wait at once. */
-function awaited({ start, ready }: BackgroundService, closed: string): string[] {
+function awaited({ start, ready }: BackgroundService): string[] {
   return [
     `printf 'Starting the service: %s\\n' ${quote(start)}`,
-    `/bin/sh -c ${quote(start)} ${closed} &`,
+    `/bin/sh -c ${quote(start)} ${CLOSED} &`,
     "service=$! said=",
-    `until answer=$(exec 2>&1 ${closed}; exec /bin/sh -c ${quote(ready)}); do`,
+    `until answer=$(exec 2>&1 ${CLOSED}; exec /bin/sh -c ${quote(ready)}); do`,
     `  [ "$answer" = "$said" ] || printf 'Not ready: %s\\n' "$answer"`,
     "  said=$answer",
     '  if [ -n "$service" ] && ! kill -0 "$service" 2>/dev/null; then',

@@ -1,7 +1,7 @@
 import type { TextRef } from "../../domain/artifact.ts";
 import type { Event, Refusal } from "../../domain/events.ts";
-import { isUnsafe } from "../../domain/run.ts";
 import { inert, oneLine, type Paint } from "../../text/paint.ts";
+import { isUnsafe } from "./sandbox-warning.ts";
 import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
 
 /** One line for someone who watches a run, if the event is worth one. */

@@ -1,11 +1,11 @@
 import type { BudgetLimits, Usage } from "../../domain/budget.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
 import type { Run, Share, Status } from "../../domain/run.ts";
-import { isUnsafe } from "../../domain/run.ts";
 import { dollars, short, when } from "../../text/figures.ts";
 import { inert, oneLine, type Paint, type Style, visible } from "../../text/paint.ts";
 import { verdictText } from "../../verify/output/text.ts";
 import { pendingText } from "./pending.ts";
+import { isUnsafe } from "./sandbox-warning.ts";
 import { rowText, type Wording } from "./wording.ts";
 
 const LISTED_FILES = 10;

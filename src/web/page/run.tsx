@@ -1,7 +1,7 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
 import { isAboutDiff } from "../../domain/pending.ts";
-import { isUnsafe } from "../../domain/run.ts";
+import { isUnsafe } from "../../runs/output/sandbox-warning.ts";
 import { when } from "../../text/figures.ts";
 import type { Card, RunView } from "../views.ts";
 import { useKeys } from "./browser.ts";
