@@ -2,6 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
 
 /** For each package manager: its command, and its names for what compiles a Node addon. */
 const MANAGERS = {
@@ -23,25 +24,40 @@ function attempt(what, [program, ...args]) {
   return spawnSync(program, args, { stdio: ["inherit", 2, 2] });
 }
 
-function step(what, command, cure = "Mend what it says above, then try again.") {
+function step(what, command, next = "Fix the error above, then try again.") {
   const { status, error } = attempt(what, command);
   if (status === 0) return;
-  console.error(`That failed${error?.code === "ENOENT" ? `: ${command[0]} is not on the PATH` : ""}. ${cure}`);
+  console.error(`That failed${error?.code === "ENOENT" ? `: ${command[0]} is not on the PATH` : ""}. ${next}`);
   process.exit(1);
 }
 
-function installFromSystem(what, packages) {
-  const command = [...(process.getuid() === 0 ? [] : ["sudo"]), "sh", "-c", `${manager.install} ${packages}`];
-  step(`Installing ${what}`, command, `Have root install ${packages}, then try again.`);
+async function userAgrees(question) {
+  if (!(process.stdin.isTTY && process.stderr.isTTY)) return false;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${question} [y/N] `).catch(() => "");
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
 }
 
-function installPackages() {
+/** `sudo` runs only after a yes from a person at a terminal. Otherwise the command is printed for them to run. */
+async function installFromSystem(what, packages) {
+  const line = `${manager.install} ${packages}`;
+  const isRoot = process.getuid() === 0;
+  const byHand = `Install ${what} with this command, then try again:\n  sudo sh -c '${line}'`;
+  if (!isRoot && !(await userAgrees(`Belay needs ${what}. Run sudo sh -c '${line}'?`))) {
+    console.error(byHand);
+    process.exit(1);
+  }
+  step(`Installing ${what}`, [...(isRoot ? [] : ["sudo"]), "sh", "-c", line], byHand);
+}
+
+async function installPackages() {
   const what = "Installing packages (SQLite may take minutes to compile)";
   const command = ["npm", "ci", "--include=dev", "--no-audit", "--no-fund"];
   if (manager && !["python3", "make", "c++"].every(has)) {
     // better-sqlite3 downloads a binary if it can, and has none for Node 20.
     if (!process.version.startsWith("v20.") && attempt(what, command).status === 0) return;
-    installFromSystem("a compiler for SQLite", manager.compiler);
+    await installFromSystem("a compiler for SQLite", manager.compiler);
   }
   step(what, command, "If it names better-sqlite3: compiling that needs Python 3, make and a C++ compiler.");
 }
@@ -49,7 +65,7 @@ function installPackages() {
 process.chdir(join(import.meta.dirname, ".."));
 
 if (changedAt("node_modules/.package-lock.json") < changedAt("package-lock.json") || !changedAt("node_modules/vitest"))
-  installPackages();
+  await installPackages();
 
 const recipes = ["tsconfig.json", "package-lock.json", "scripts/bundle.mjs", "scripts/schemas.mjs"];
 const sources = readdirSync("src", { recursive: true }).map((name) => join("src", name));
@@ -59,6 +75,6 @@ if ([...recipes, ...sources].some((path) => changedAt(path) > changedAt(BUILT_LA
 }
 
 if (process.platform === "linux" && !has("bwrap")) {
-  if (manager) installFromSystem("the sandbox", "bubblewrap");
+  if (manager) await installFromSystem("the sandbox", "bubblewrap");
   else console.error("Belay's sandbox needs bubblewrap. Install it with your system's package manager.");
 }
