@@ -1,16 +1,11 @@
 import type { Budget, Usage } from "../domain/budget.ts";
 import type { Question, Refusal } from "../domain/events.ts";
-import type { Grant } from "../domain/grant.ts";
-import type { CheckedPlan, Plan } from "../domain/plan.ts";
 import type { Model } from "../domain/ports/model.ts";
-import type { PathTest, Repository } from "../domain/ports/workspace.ts";
-import type { Evidence } from "../domain/report.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
-import type { Knowledge } from "../memory/knowledge.ts";
 import type { Authority } from "../policy/authority.ts";
 import type { Conversation } from "./conversation.ts";
 import type { WorkingCopy } from "./copy.ts";
-import type { Shell } from "./shell.ts";
+import type { ToolServices } from "./tools/tool.ts";
 
 /** What it takes to ask a model. The functions answer from the journal as it stands. */
 export interface ModelContext {
@@ -29,23 +24,12 @@ export interface ModelContext {
 }
 
 /** What agents that work on a repository are given besides. */
-export interface AgentContext extends ModelContext {
-  readonly run: string;
-  readonly grant: Grant;
-  readonly repository: Repository;
-  readonly shell: Shell;
-  readonly knowledge: Knowledge;
-
+export interface AgentContext extends ModelContext, ToolServices {
   copy(step: string): WorkingCopy;
   authority(step: string): Authority;
-  /** Tells the reports, logs and caches among the new files that a command made. */
-  isGenerated(): PathTest;
   /** The budget, and what is spent of it at this moment. */
   means(): { readonly budget: Budget; readonly usage: Usage };
 
   /** What a person must approve before the step's first write, if anything. */
   beforeWriting(step: string): Question | undefined;
-  /** Why these facts are no ground for a new plan, if they are none. */
-  beforeReplanning(facts: readonly Evidence[]): string | undefined;
-  checkPlan(plan: Plan): { plan: CheckedPlan } | { violations: string[] };
 }

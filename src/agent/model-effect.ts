@@ -6,18 +6,18 @@ import type { ModelReply, Tokens } from "../domain/ports/model.ts";
 import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
-import { kitOf } from "./brief.ts";
+import { type Brief, kitOf } from "./brief.ts";
 import type { ModelContext } from "./context.ts";
 import { type Conversation, promptBytes } from "./conversation.ts";
 import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
-import { takesPath } from "./tools/catalogue.ts";
+import { labelOf } from "./tools/arguments.ts";
+import { findTool, findToolFor } from "./tools/catalogue.ts";
 import { isLimitWithEnd } from "./turn.ts";
 
 const MAX_CALLS_IN_A_REPLY = 32;
 /** No tokenizer packs ordinary text this tightly. */
 const MOST_BYTES_A_TOKEN = 8;
-const GIST_CHARS = 200;
 const TELLING_BYTES = 2000;
 const EXCERPT_CHARS = 400;
 /** Every call resends the history, and providers bill what they have cached at about this share of the price. */
@@ -137,7 +137,7 @@ function read(reply: ModelReply, { input, output }: Counts, conversation: Conver
       // Nine letters and digits is the one form that every server takes.
       id: `c${String(conversation.calls + index + 1).padStart(8, "0")}`,
       tool: call.name.replace(/[^\w-]/g, "_") || "unnamed",
-      target: targetOf(call, context.root),
+      target: targetOf(call, conversation.brief, context.root),
       args: artifacts.say("args" in call ? JSON.stringify(call.args) : "{}"),
       ...("problem" in call && { problem: call.problem }),
       ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),
@@ -153,11 +153,14 @@ function excerpt(text: string): string {
   return text.length > 2 * EXCERPT_CHARS ? `${text.slice(0, EXCERPT_CHARS)}\n…\n${text.slice(-EXCERPT_CHARS)}` : text;
 }
 
-function targetOf(call: ReadCall, root: string): string {
+function targetOf(call: ReadCall, { role, toolbox }: Brief, root: string): string {
   if (!("args" in call)) return "";
-  const { path = ".", ...rest } = call.args;
-  if (takesPath(call.name)) return posix.relative(root, posix.resolve(root, String(path).trim())) || ".";
-  const { command, question, query, content, reason, summary, goal, kind } = rest;
-  const gist = String(content ?? reason ?? summary ?? goal ?? kind ?? "").slice(0, GIST_CHARS);
-  return String(command ?? question ?? query ?? gist).trim();
+  const relative = (path: unknown): string => posix.relative(root, posix.resolve(root, String(path).trim())) || ".";
+  const tool = toolbox ? undefined : findToolFor(role.output_schema, call.name);
+  if (tool) return tool.pathKind ? relative(tool.target(call.args)) : tool.target(call.args).trim();
+  // A job's actions declare no target, so it is guessed from the names of the action and its arguments.
+  const { path = ".", command, question, query, content, reason, summary, goal, kind } = call.args;
+  if (call.name.endsWith("_file") || findTool(call.name)?.pathKind) return relative(path);
+  const label = labelOf(String(content ?? reason ?? summary ?? goal ?? kind ?? ""));
+  return String(command ?? question ?? query ?? label).trim();
 }

@@ -2,6 +2,7 @@ import type { Call, ToolResult } from "../domain/effects/agent.ts";
 import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
 import type { Work } from "./history.ts";
+import { findTool, readsOneFile, runsCommand } from "./tools/catalogue.ts";
 
 type StallSign = "loop" | "burn";
 
@@ -30,7 +31,7 @@ export function withResult(progress: ProgressState, call: Call, output: ToolResu
   const args = typeof call.args === "string" ? call.args : call.args.ref;
   const step = { tool: call.tool, call: args, result: output.result, gist: output.gist, tree: work.tree };
   // A stash leads back to an earlier tree on purpose, to try the tests without the change.
-  const isStash = output.edit !== undefined && call.tool === "run_command" && /\bgit stash\b/.test(call.target);
+  const isStash = output.edit !== undefined && runsCommand(call.tool) && /\bgit stash\b/.test(call.target);
   const recent = [...(isStash ? [] : progress.recent.slice(1 - LOOP_MEMORY)), step];
   return withEvidence(withEvidence({ ...progress, recent }, output.edit?.tree), evidenceIn(call, output, work));
 }
@@ -46,12 +47,11 @@ function evidenceIn(
   { status, result, gist, exitCode }: ToolResult,
   work: Work,
 ): string | undefined {
-  if (tool === "run_command") return `${exitCode} ${gist}`;
-  const looks =
-    tool === "read_file"
-      ? !work.changed.includes(target)
-      : ["list_files", "search", "recall", "ask_human"].includes(tool);
-  return looks && status === "ok" ? result : undefined;
+  if (runsCommand(tool)) return `${exitCode} ${gist}`;
+  const isInformative = readsOneFile(tool)
+    ? !work.changed.includes(target)
+    : findTool(tool)?.access === "read" || tool === "ask_human";
+  return isInformative && status === "ok" ? result : undefined;
 }
 
 /** One warning for each sign, then the stop. */

@@ -1,5 +1,6 @@
 import type { Turn } from "./history.ts";
 import type { Piece } from "./pieces.ts";
+import { readsOneFile, runsCommand } from "./tools/catalogue.ts";
 
 /** What stays of the turns that compaction dropped. Code writes it, so it costs no call and invents nothing. */
 export interface Recap {
@@ -22,10 +23,10 @@ export function withTurns(recap: Recap, dropped: readonly Turn[]): Recap {
   for (const { reply, results } of dropped) {
     for (const [index, { tool, target, id }] of reply.calls.entries()) {
       const { status, text = "", exitCode, tree } = results[index] ?? {};
-      if (tool === "read_file" && status === "ok") read.add(target);
+      if (readsOneFile(tool) && status === "ok") read.add(target);
       if (tool === "ask_human" && status === "ok") answers.push(`You asked: ${target}`, text);
       if (tool === "finish" && text) findings = text;
-      if (tool === "run_command" && exitCode !== undefined) {
+      if (runsCommand(tool) && exitCode !== undefined) {
         commands.delete(target);
         commands.set(target, `exit ${exitCode} on tree ${tree}; output: log:${id}`);
       }

@@ -6,9 +6,8 @@ import { resultPrints } from "../../kernel/loops.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { denied, mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
-import { canChange } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
-import { takesPath } from "../tools/catalogue.ts";
+import { canChange, findTool, runsCommand } from "../tools/catalogue.ts";
 import { judgeCall } from "../tools/guard.ts";
 
 const MAX_TARGET_LETTERS = 500;
@@ -42,7 +41,7 @@ export function actionEffect(
     reserve({ tool }) {
       // A file request is part of a call that is counted already.
       if (action.how === "file") return {};
-      return tool === "run_command" ? { tool_calls: 1, commands: 1 } : { tool_calls: 1 };
+      return runsCommand(tool) ? { tool_calls: 1, commands: 1 } : { tool_calls: 1 };
     },
     async execute(_call, { step }) {
       const [path = ""] = pathsOf(action, context);
@@ -66,7 +65,9 @@ async function judge(
   }
   const objections = [];
   for (const target of pathsOf(action, context))
-    objections.push(await judgeCall({ ...call, tool: takesPath(tool) ? tool : "search", target }, step, context));
+    objections.push(
+      await judgeCall({ ...call, tool: findTool(tool)?.pathKind ? tool : "search", target }, step, context),
+    );
   return objections.find((each) => each?.is === "fatal") ?? objections.find(Boolean);
 }
 

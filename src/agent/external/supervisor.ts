@@ -5,10 +5,10 @@ import type { AgentGate } from "../../domain/ports/agent.ts";
 import type { Reason } from "../../domain/reason.ts";
 import type { Effect, EffectContext, EffectResult } from "../../kernel/workflow.ts";
 import { redact } from "../../policy/redact.ts";
-import { canChange } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
 import { modelEffect, spendOf } from "../model-effect.ts";
 import { judgeProgress, NO_PROGRESS, withResult } from "../progress.ts";
+import { writesFiles } from "../tools/catalogue.ts";
 import { affordableOutput } from "../turn.ts";
 import { actionEffect, callOf } from "./actions.ts";
 
@@ -112,8 +112,7 @@ export class AgentSupervisor implements AgentGate {
   }
 
   #watch(call: Call, output: Output<"agent_tool">): string | undefined {
-    if (canChange(call.tool) && call.tool !== "run_command" && output.status === "ok")
-      this.#edits.set(call.target, call.args);
+    if (writesFiles(call.tool) && output.status === "ok") this.#edits.set(call.target, call.args);
     this.#progress = withResult(this.#progress, call, output, { tree: fingerprint([...this.#edits]), changed: [] });
     const verdict = judgeProgress(this.#progress);
     if (verdict && "stop" in verdict) this.#end(verdict.stop);

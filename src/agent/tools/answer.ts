@@ -1,9 +1,7 @@
-import type { Call, ToolResult } from "../../domain/effects/agent.ts";
+import type { ToolResult } from "../../domain/effects/agent.ts";
+import type { Artifacts } from "../../kernel/artifacts.ts";
 import { resultPrints } from "../../kernel/loops.ts";
-import type { Authority } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
-import type { AgentContext, ModelContext } from "../context.ts";
-import type { WorkingCopy } from "../copy.ts";
 import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
@@ -16,21 +14,9 @@ export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report">
   readonly log?: string;
 };
 
-/** What a tool is handed besides its arguments. */
-export interface ToolContext {
-  readonly context: AgentContext;
-  readonly step: string;
-  readonly call: Call;
-  readonly copy: WorkingCopy;
-  readonly authority: Authority;
-  /** The most that the result's data may take. */
-  readonly maxBytes: number;
-  readonly signal: AbortSignal;
-}
-
 export function resultOf(
   { note, data, log, ...rest }: Answer,
-  { artifacts, secrets }: Pick<ModelContext, "artifacts" | "secrets">,
+  { artifacts, secrets }: { readonly artifacts: Artifacts; readonly secrets: readonly string[] },
 ): ToolResult {
   const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
   const { result, gist } = resultPrints(log || data?.text || note);

@@ -1,40 +1,59 @@
 import { z } from "zod";
-import { MemoryKind } from "../../domain/memory.ts";
 import type { ToolSpec } from "../../domain/ports/model.ts";
 import type { Product } from "../../domain/role.ts";
-import { PRODUCTS, Quotation, short } from "./products.ts";
+import { askHuman } from "./ask-human.ts";
+import { deleteFile } from "./delete-file.ts";
+import { editFile } from "./edit-file.ts";
+import { finishTool } from "./finish.ts";
+import { listFiles } from "./list-files.ts";
+import { readFile } from "./read-file.ts";
+import { recall } from "./recall.ts";
+import { remember } from "./remember.ts";
+import { requestReplan } from "./request-replan.ts";
+import { runCommand } from "./run-command.ts";
+import { search } from "./search.ts";
+import type { Access, Tool } from "./tool.ts";
+import { writeFile } from "./write-file.ts";
 
-const path = z.string().refine((text) => text.length <= 1024 && !/[\0\p{Cs}]/u.test(text), "is no file name");
-const line = z.number().min(1).transform(Math.floor);
-const command = short.refine((text) => !text.includes("\0"), "holds a NUL");
+/** Every tool except `finish`, which depends on the role. A model is offered them in this order. */
+export const AGENT_TOOLS: readonly Tool[] = [
+  readFile,
+  listFiles,
+  search,
+  editFile,
+  writeFile,
+  deleteFile,
+  runCommand,
+  askHuman,
+  recall,
+  remember,
+  requestReplan,
+];
 
-/** Every request repeats these, so each word is paid for on every call. */
-export const TOOLS = {
-  read_file: z
-    .object({ path, start_line: line.optional(), end_line: line.optional() })
-    .describe("Read a file, or some of its lines."),
-  list_files: z.object({ path: path.optional() }).describe("List the files under a folder."),
-  search: z
-    .object({ pattern: command, path: path.optional() })
-    .describe("Find the lines that match a regular expression."),
-  edit_file: z
-    .object({ path, old_text: z.string(), new_text: z.string() })
-    .describe("Replace old_text, which must occur exactly once in the file, with new_text."),
-  write_file: z.object({ path, content: z.string() }).describe("Create a file, or replace all of it."),
-  delete_file: z.object({ path }).describe("Delete a file."),
-  run_command: z.object({ command }).describe("Run a command in the repository's root."),
-  ask_human: z.object({ question: short }).describe("Stop and ask the person. Use it when stuck or in doubt."),
-  recall: z.object({ query: short }).describe("Search the project's memory, documents and history."),
-  remember: z
-    .object({ kind: MemoryKind, content: short, source: short.describe("PATH:FROM-TO") })
-    .describe("Propose a lasting fact about the project, for a person to verify."),
-  request_replan: z
-    .object({ reason: short, evidence: z.array(Quotation).min(1).max(5) })
-    .describe("Ask for a new plan, because a fact that you found shows that this one cannot work."),
-};
+export const TOOLS = { ask_human: askHuman.schema };
 
-export type ToolName = keyof typeof TOOLS;
-export type Args<T extends ToolName> = z.infer<(typeof TOOLS)[T]>;
+/** Returns undefined for any other name, such as that of a job's action. */
+export function findTool(name: string): Tool | undefined {
+  return AGENT_TOOLS.find((tool) => tool.name === name);
+}
+
+/** Like `findTool`, but also knows the `finish` of a role that makes `product`. */
+export function findToolFor(product: Product, name: string): Tool | undefined {
+  return name === "finish" ? finishTool(product) : findTool(name);
+}
+
+export function toolsWith(access: Access): string[] {
+  return AGENT_TOOLS.filter((tool) => tool.access === access).map(({ name }) => name);
+}
+
+export const writesFiles = (name: string): boolean => findTool(name)?.access === "write";
+export const runsCommand = (name: string): boolean => findTool(name)?.access === "run";
+export const canChange = (name: string): boolean => writesFiles(name) || runsCommand(name);
+
+export function readsOneFile(name: string): boolean {
+  const tool = findTool(name);
+  return tool?.access === "read" && tool.pathKind === "file";
+}
 
 export interface Toolbox {
   readonly known: ReadonlyMap<string, z.ZodType>;
@@ -43,13 +62,13 @@ export interface Toolbox {
 
 const toolboxes = new Map<Product, Toolbox>();
 
-/** Every tool there is, with the `finish` of a role that makes this product. */
+/** Every tool, with the `finish` of a role that makes `product`. */
 export function toolboxFor(product: Product): Toolbox {
-  const made =
+  const toolbox =
     toolboxes.get(product) ??
-    toolboxOf({ ...TOOLS, finish: PRODUCTS[product].describe("Hand in your work. It is then checked.") });
-  toolboxes.set(product, made);
-  return made;
+    toolboxOf(Object.fromEntries([...AGENT_TOOLS, finishTool(product)].map(({ name, schema }) => [name, schema])));
+  toolboxes.set(product, toolbox);
+  return toolbox;
 }
 
 export function toolboxOf(tools: Readonly<Record<string, z.ZodType>>): Toolbox {
@@ -60,6 +79,3 @@ export function toolboxOf(tools: Readonly<Record<string, z.ZodType>>): Toolbox {
   });
   return { known, specs };
 }
-
-export const takesPath = (tool: string): boolean =>
-  tool.endsWith("_file") || tool === "list_files" || tool === "search";

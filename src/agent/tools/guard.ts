@@ -2,11 +2,11 @@ import type { Call, Edit } from "../../domain/effects/agent.ts";
 import type { Refusal } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
-import { canChange, PROPOSES } from "../../policy/roles.ts";
+import { PROPOSES } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
-import { takesPath } from "./catalogue.ts";
+import { canChange, findTool, runsCommand } from "./catalogue.ts";
 import { nearestFiles } from "./problems.ts";
-import { LOG } from "./reading.ts";
+import { LOG, readFile } from "./read-file.ts";
 
 const OUTSIDE = /^(\.\.|~)(\/|$)/;
 
@@ -15,7 +15,7 @@ export async function judgeCall(call: Call, step: string, context: AgentContext)
   const { id, tool, target, problem } = call;
   if (problem) return { is: "invalid", why: problem };
   const authority = context.authority(step);
-  const onTarget = tool === "run_command" ? judgeCommand(authority, target) : judgePath(authority, tool, target);
+  const onTarget = runsCommand(tool) ? judgeCommand(authority, target) : judgePath(authority, tool, target);
   // An attempt at something forbidden ends the run even when the tool was not on offer.
   const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
   if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
@@ -56,15 +56,14 @@ export function judgeEdit(
 }
 
 function isAboutFiles(tool: string, target: string): boolean {
-  return takesPath(tool) && !(tool === "read_file" && target.startsWith(LOG));
+  return findTool(tool)?.pathKind !== undefined && !(tool === readFile.name && target.startsWith(LOG));
 }
 
 function judgePath(authority: Authority, tool: string, path: string): Refusal | undefined {
   if (!isAboutFiles(tool, path)) return undefined;
   if (OUTSIDE.test(path)) return denied("That path leads out of the repository. Use a path relative to its root.");
-  // An edit shows the lines around it, so it is a read as well.
-  if (canChange(tool))
-    return judgeWrites(authority, [path]) ?? (tool === "edit_file" ? judgeRead(authority, path) : undefined);
-  // A folder may be listed or searched for the readable files in it.
-  return tool === "read_file" || authority.paths.forbidden(path) ? judgeRead(authority, path) : undefined;
+  const { access, pathKind, showsFile } = findTool(tool) ?? {};
+  if (access === "write") return judgeWrites(authority, [path]) ?? (showsFile ? judgeRead(authority, path) : undefined);
+  // Any folder that is not forbidden may be listed or searched, because those tools skip unreadable files.
+  return pathKind === "file" || authority.paths.forbidden(path) ? judgeRead(authority, path) : undefined;
 }

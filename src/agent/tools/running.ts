@@ -1,18 +1,7 @@
-import { stripVTControlCharacters } from "node:util";
 import type { CommandResult, End } from "../../domain/ports/sandbox.ts";
-import type { Workspace } from "../../domain/ports/workspace.ts";
-import { argvFor, runsCheck, usesOnlyFiles } from "../../policy/commands.ts";
-import { isSnapshot } from "../../policy/generated.ts";
-import { redact } from "../../policy/redact.ts";
 import { listed } from "../../text/excerpt.ts";
-import { type Answer, fitting, type ToolContext } from "./answer.ts";
-import type { Args } from "./catalogue.ts";
-import { LOG } from "./reading.ts";
 
-/** Logs are read back by line, so no line may be longer than a result. */
-const LONG_LINE = /.{500}(?=.)/gu;
-
-const MAX_NAMED = 10;
+export const MAX_NAMED = 10;
 
 const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
   timeout: "took too long",
@@ -24,68 +13,10 @@ const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
   service: "needs a service that never got ready",
 };
 
-export async function runCommand(_args: Args<"run_command">, toolContext: ToolContext): Promise<Answer> {
-  const { context, copy, call, authority } = toolContext;
-  const workspace = await copy.open();
-  const isCheck = runsCheck(call.target, authority.checks);
-  const result = await execute(workspace, isCheck, toolContext);
-  const { edit, generated, inSubmodules } = await copy.changes(
-    workspace,
-    isCheck ? (path) => !isSnapshot(path) : context.isGenerated(),
-  );
-  const log = redact(stripVTControlCharacters(result.output), context.secrets).replace(LONG_LINE, "$&\n").trimEnd();
-  const notes = [
-    endingOf(result),
-    edit && `It changed ${listed(edit.touched, MAX_NAMED)}.`,
-    generated.length > 0 &&
-      `Left out of the diff as generated: ${listed(generated, MAX_NAMED)}. To keep such a file, use write_file.`,
-    inSubmodules.length > 0 && submoduleRefusal(inSubmodules),
-  ];
-  const isExit = result.end === "exited";
-  return {
-    status: isExit && result.exitCode === 0 && inSubmodules.length === 0 ? "ok" : "error",
-    exitCode: isExit ? result.exitCode : undefined,
-    note: notes.filter(Boolean).join(" "),
-    data: log ? { source: "the command's output", text: ends(log, toolContext.maxBytes, LOG + call.id) } : undefined,
-    log,
-    edit,
-  };
-}
-
-/** A build that fails stops a check. Any other command still runs, since the agent needs its shell to fix the build. */
-async function execute(workspace: Workspace, isCheck: boolean, toolContext: ToolContext): Promise<CommandResult> {
-  const {
-    context: { shell },
-    copy,
-    call,
-    step,
-    authority,
-    signal,
-  } = toolContext;
-  const build = isCheck || !usesOnlyFiles(call.target);
-  const { setting, failure } = await shell.prepare(workspace, copy.tree, signal, { build });
-  if (failure && isCheck) return failure;
-  const argv = argvFor(call.target, authority.checks, authority.commands) ?? [];
-  const result = await shell.sandbox.run({ ...setting, ...(await shell.sessionOf(workspace, step)), argv }, signal);
-  return failure && build
-    ? { ...result, output: `${failure.output}\nThe command ran all the same:\n${result.output}` }
-    : result;
-}
-
 export function submoduleRefusal(paths: readonly string[]): string {
   return `The changes to ${listed(paths, MAX_NAMED)} were undone: they are inside a submodule, which a diff of this repository cannot change.`;
 }
 
 export function endingOf({ end, exitCode }: Pick<CommandResult, "end" | "exitCode">): string {
   return end === "exited" ? `Exit code ${exitCode}.` : `It was stopped, as it ${STOPPED[end]}.`;
-}
-
-/** A command says what it is doing at its start, and how that went at its end. */
-function ends(log: string, maxBytes: number, name: string): string {
-  if (Buffer.byteLength(log) <= maxBytes) return log;
-  const lines = log.split("\n");
-  const head = fitting(lines, maxBytes * 0.4);
-  const tail = fitting(lines.slice(head.length).reverse(), maxBytes * 0.5).reverse();
-  const gap = `[lines ${head.length + 1} to ${lines.length - tail.length} are cut; see them with read_file, path ${name}]`;
-  return [...head, gap, ...tail].join("\n");
 }

@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { short } from "./products.ts";
+import { defineTool } from "./tool.ts";
+
+export const askHuman = defineTool({
+  name: "ask_human",
+  schema: z.object({ question: short }).describe("Stop and ask the person. Use it when stuck or in doubt."),
+  access: "none",
+  target: ({ question }) => question,
+  async execute(_args, { answer }) {
+    return { status: "ok", note: `The person answers: ${answer}` };
+  },
+});

@@ -1,0 +1,39 @@
+import { isUtf8 } from "node:buffer";
+import type { FileProblem, Workspace } from "../../domain/ports/workspace.ts";
+import { MARK } from "../../policy/redact.ts";
+import { elisionIn } from "../../verify/rules/elision.ts";
+import { type Answer, failed } from "./answer.ts";
+import { problemWith } from "./problems.ts";
+import type { ToolContext } from "./tool.ts";
+
+export const OVERWRITES_SECRET = failed(
+  `${MARK} stands for a secret that you were not shown. Edit around its line instead.`,
+);
+
+/** Applies `work` to the file that the call targets, and returns the resulting edit. */
+export async function changeFile(
+  toolContext: ToolContext,
+  verb: string,
+  work: (workspace: Workspace) => Promise<FileProblem | undefined>,
+): Promise<Answer> {
+  const [{ copy }, path] = [toolContext, toolContext.call.target];
+  const workspace = await copy.open();
+  const real = (await workspace.locate(path)) ?? path;
+  const problem = await work(workspace);
+  if (problem) return problemWith(problem, toolContext);
+  const edit = await copy.written(workspace, [...new Set([path, real])]);
+  return edit
+    ? { status: "ok", note: `${verb} ${path}.`, edit }
+    : failed(`Nothing changed: ${path} already reads exactly so.`);
+}
+
+/** UTF-16 without a byte-order mark is valid UTF-8, but for its NUL bytes. */
+export const isText = (content: Buffer): boolean => isUtf8(content) && !content.includes(0);
+
+export function refuseElision(before: Buffer, after: string): Answer | undefined {
+  const placeholder = elisionIn(String(before), after);
+  if (!placeholder) return undefined;
+  return failed(
+    `Nothing was written: the comment on line ${placeholder.line} stands in for code, which would be lost. Give all of the code, or change only a part with edit_file.`,
+  );
+}

@@ -1,0 +1,104 @@
+import { posix } from "node:path";
+import { Plan } from "../../domain/plan.ts";
+import type { Answers, Claim, Evidence } from "../../domain/report.ts";
+import type { Product } from "../../domain/role.ts";
+import { mayName } from "../../policy/authority.ts";
+import { redact } from "../../policy/redact.ts";
+import { isTestFile } from "../../verify/syntax/tests.ts";
+import { admissionsIn, statedItems } from "../admissions.ts";
+import { labelOf } from "./arguments.ts";
+import { type FinishArguments, PRODUCTS } from "./products.ts";
+import { type ReportContext, type ReportDraft, submitReport } from "./submit-report.ts";
+import type { Tool } from "./tool.ts";
+
+/**
+ * The `finish` tool of a role that makes `product`. A valid report is only a claim: the workflow checks it, and then
+ * gives the call its result.
+ */
+export function finishTool(product: Product): Tool<Record<string, unknown>> {
+  const read = READERS[product] as (args: unknown, reading: ReportContext) => Promise<ReportDraft>;
+  return {
+    name: "finish",
+    schema: PRODUCTS[product].describe("Hand in your work. It is then checked."),
+    access: "none",
+    target: ({ summary, goal, kind }) => labelOf(String(summary ?? goal ?? kind ?? "")),
+    execute: (args, toolContext) => submitReport(toolContext, "", (reading) => read(args, reading)),
+  };
+}
+
+const READERS: {
+  readonly [P in Product]: (args: FinishArguments<P>, reading: ReportContext) => Promise<ReportDraft>;
+} = {
+  async change({ summary, assumptions, not_done: given }, { context: { secrets } }) {
+    const stated = statedItems(given ?? []);
+    const items = stated.length > 0 ? stated : admissionsIn(summary);
+    const notDone = given === undefined && items.length === 0 ? undefined : items.map((item) => redact(item, secrets));
+    return { summary: redact(summary, secrets), assumptions, not_done: notDone };
+  },
+
+  triage: async ({ kind, confidence, evidence }, { found }) => ({
+    summary: `${kind}, with ${confidence} confidence`,
+    triage: { kind, confident: confidence !== "low" },
+    evidence: await found(evidence),
+  }),
+
+  async plan(args, { context, faults }) {
+    const checked = context.checkPlan(Plan.parse(args));
+    if ("violations" in checked) faults.push(...checked.violations);
+    return { summary: args.goal, plan: "plan" in checked ? checked.plan : undefined };
+  },
+
+  findings: async (args, reading) => ({ ...args, ...(await findingsIn(args, reading)) }),
+
+  async exam(args, reading) {
+    const { context, authority, faults } = reading;
+    const base = await context.repository.list(context.grant.base.tree);
+    const tests = args.tests?.map(({ path: given, content }) => {
+      const path = posix.normalize(given.trim());
+      if (base.has(path)) faults.push(`${path} exists already; give a new file.`);
+      else if (!isTestFile(path) || /^(\.\.)?\//.test(path))
+        faults.push(`${path} is not named and placed like a test.`);
+      else if (!authority.paths.writable(path) || !authority.planned(path))
+        faults.push(`${path} is outside your step's paths.`);
+      return { path, content: context.artifacts.put(Buffer.from(content)) };
+    });
+    return { ...args, ...(await findingsIn(args, reading)), tests };
+  },
+
+  async review({ summary, objections = [] }, { found }) {
+    const vetoes = [];
+    for (const { problem, change, ...quotation } of objections) {
+      for (const evidence of await found([quotation]))
+        vetoes.push({ problem, evidence, change: change && posix.normalize(change.trim()) });
+    }
+    return { summary, vetoes, evidence: vetoes.map(({ evidence }) => evidence) };
+  },
+
+  async audit({ unmet, differences, decisions }, { found }) {
+    const backed = async (remarks: typeof unmet): Promise<Answers["unmet"]> => {
+      const each = remarks.map(async ({ text, ...quotation }) =>
+        (await found([quotation])).map((evidence) => ({ text, evidence })),
+      );
+      return (await Promise.all(each)).flat();
+    };
+    const answers = {
+      unmet: await backed(unmet),
+      differences: await backed(differences),
+      decisions: await backed(decisions),
+    };
+    return { summary: "An audit", answers };
+  },
+};
+
+async function findingsIn(
+  { claims = [], evidence }: FinishArguments<"exam">,
+  reading: ReportContext,
+): Promise<{ claims: Claim[]; evidence: Evidence[] }> {
+  const { found, faults, authority } = reading;
+  const checked = [];
+  for (const claim of claims) {
+    if (claim.test && !mayName(authority, claim.test)) faults.push(`\`${claim.test}\` is not an allowed command.`);
+    checked.push({ ...claim, evidence: await found(claim.evidence) });
+  }
+  return { claims: checked, evidence: [...(await found(evidence)), ...checked.flatMap((claim) => claim.evidence)] };
+}

@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { labelOf } from "./arguments.ts";
+import { Quotation, short } from "./products.ts";
+import { submitReport } from "./submit-report.ts";
+import { defineTool } from "./tool.ts";
+
+export const requestReplan = defineTool({
+  name: "request_replan",
+  schema: z
+    .object({ reason: short, evidence: z.array(Quotation).min(1).max(5) })
+    .describe("Ask for a new plan, because a fact that you found shows that this one cannot work."),
+  access: "none",
+  isTeamOnly: true,
+  target: ({ reason }) => labelOf(reason),
+  async execute({ reason, evidence }, toolContext) {
+    return submitReport(toolContext, "The planner is asked for a new plan.", async ({ found, faults }) => {
+      const facts = await found(evidence);
+      const refusal = faults.length === 0 && toolContext.context.beforeReplanning(facts);
+      if (refusal) faults.push(refusal);
+      return { summary: reason, evidence: facts };
+    });
+  },
+});

@@ -1,0 +1,59 @@
+import type { Evidence, Report } from "../../domain/report.ts";
+import { redact } from "../../policy/redact.ts";
+import { locate } from "../evidence.ts";
+import type { Answer } from "./answer.ts";
+import type { Quotation } from "./products.ts";
+import type { ToolContext } from "./tool.ts";
+
+export type ReportDraft = Omit<Report, "text" | "evidence"> & { readonly evidence?: Evidence[] };
+
+/** Collects the faults of a report while it is read. */
+export interface ReportContext extends ToolContext {
+  readonly faults: string[];
+  found(quotations?: readonly Quotation[]): Promise<Evidence[]>;
+}
+
+export async function submitReport(
+  toolContext: ToolContext,
+  note: string,
+  read: (reading: ReportContext) => Promise<ReportDraft>,
+): Promise<Answer> {
+  const { context, copy, authority } = toolContext;
+  const faults: string[] = [];
+  const found = async (quotations: readonly Quotation[] = []): Promise<Evidence[]> => {
+    if (quotations.length === 0) return [];
+    const [tree, task] = [await copy.rebuild(), await context.artifacts.text(context.grant.task.body)];
+    const sources = { repository: context.repository, tree, task, readable: authority.paths.readable };
+    const results = await Promise.all(quotations.map((quotation) => locate(quotation, sources)));
+    faults.push(...results.filter((result) => typeof result === "string"));
+    return results
+      .filter((result) => typeof result !== "string")
+      .map(({ ref, quote }) => ({ ref, quote: redact(quote, context.secrets) }));
+  };
+  const draft = await read({ ...toolContext, faults, found });
+  if (faults.length > 0) return { status: "invalid", note: `Mend this and call again. ${faults.join(" ")}` };
+  const text = context.artifacts.put(Buffer.from(redact(textOf(draft), context.secrets)));
+  return { status: "ok", note, report: { ...draft, evidence: draft.evidence ?? [], text } };
+}
+
+/** Of an exam, nothing that could give its tests away. */
+function textOf({
+  summary,
+  tests = [],
+  evidence = [],
+  claims = [],
+  vetoes,
+  assumptions = [],
+  open_questions: open = [],
+  not_done: notDone = [],
+}: ReportDraft): string {
+  const quoted = ({ ref, quote }: Evidence): string => `${ref}: ${quote}`;
+  return [
+    ...(tests.length > 0
+      ? []
+      : [summary, ...assumptions.map((text) => `Assumed: ${text}`), ...open.map((text) => `Open: ${text}`)]),
+    ...notDone.map((text) => `Not done: ${text}`),
+    ...claims.map(({ question, answer }) => `${question} ${answer}`),
+    ...(vetoes?.map(({ problem, evidence: where }) => `- ${problem}\n  ${quoted(where)}`) ?? evidence.map(quoted)),
+  ].join("\n");
+}
