@@ -1,12 +1,13 @@
 import type { Brief } from "../agent/brief.ts";
 import { instructionsFor } from "../agent/instructions.ts";
 import type { Piece } from "../agent/pieces.ts";
+import { judges } from "../agent/roles.ts";
 import type { CheckedStep, Invariant } from "../domain/plan.ts";
 import type { Role } from "../domain/role.ts";
 import type { Kind } from "../domain/task.ts";
 import { allowedCommands } from "../policy/authority.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
-import { judges, PROPOSES, WRITES } from "../policy/roles.ts";
+import { PROPOSES, WRITES } from "../policy/roles.ts";
 import { stillAdmitted } from "./finish.ts";
 import { runsOf, writes } from "./plan/check-plan.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";

@@ -1,12 +1,13 @@
 import { compact, follow, open, openCall, settle } from "../agent/conversation.ts";
+import { narrow } from "../agent/narrow-policy.ts";
+import { canChange } from "../agent/tools/catalogue.ts";
 import type { Edit } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Policy } from "../domain/policy.ts";
-import { narrow } from "../policy/narrow.ts";
 import { literalGlob } from "../policy/paths.ts";
-import { canChange, PROPOSES } from "../policy/roles.ts";
+import { PROPOSES } from "../policy/roles.ts";
 import { briefOf } from "./brief.ts";
 import { foldRefusal, foldReport } from "./decisions.ts";
 import { type ChangeState, candidateOf, RUN, type StepState, withStep } from "./state.ts";

@@ -1,11 +1,11 @@
 import { openCall } from "../agent/conversation.ts";
+import { judges } from "../agent/roles.ts";
 import { nextTurn } from "../agent/turn.ts";
 import type { Event, Question } from "../domain/events.ts";
 import type { CheckedStep } from "../domain/plan.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { common } from "../policy/globs.ts";
-import { judges } from "../policy/roles.ts";
 import { finishing, openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
 import { prepare } from "./prepare.ts";

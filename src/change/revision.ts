@@ -1,8 +1,8 @@
+import { judges } from "../agent/roles.ts";
 import type { TextRef } from "../domain/artifact.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
 import { literalGlob } from "../policy/paths.ts";
-import { judges } from "../policy/roles.ts";
 import type { ChangeContext } from "./context.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";

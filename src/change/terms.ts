@@ -1,3 +1,4 @@
+import { ALWAYS, catalogueOf, isAllowedAt } from "../agent/roles.ts";
 import type { Invariant } from "../domain/plan.ts";
 import type { Commands } from "../domain/policy.ts";
 import type { Role } from "../domain/role.ts";
@@ -5,7 +6,6 @@ import type { Criterion } from "../domain/task.ts";
 import type { Authority } from "../policy/authority.ts";
 import { commandsAllowedBy } from "../policy/commands.ts";
 import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
-import { ALWAYS, catalogueOf, isAllowedAt } from "../policy/roles.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
 import { commandsOf, runsOf } from "./plan/check-plan.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";

@@ -1,8 +1,8 @@
+import { catalogueOf } from "../agent/roles.ts";
 import type { Trial } from "../domain/evaluation.ts";
 import type { Event } from "../domain/events.ts";
 import { fingerprint } from "../domain/hash.ts";
 import { fold, start } from "../kernel/fold.ts";
-import { catalogueOf } from "../policy/roles.ts";
 import { intentsOf } from "./trajectory.ts";
 
 /** Decisions that every such run brings, however well it goes. */

@@ -1,3 +1,4 @@
+import { canChange } from "../agent/tools/catalogue.ts";
 import type { AdmissionCriterion, Trial } from "../domain/evaluation.ts";
 import type { Event } from "../domain/events.ts";
 import { Policy } from "../domain/policy.ts";
@@ -5,7 +6,6 @@ import type { Run } from "../domain/run.ts";
 import type { Scenario } from "../domain/scenario.ts";
 import { needsApproval } from "../jobs/bindings.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
-import { canChange } from "../policy/roles.ts";
 import type { Delivery } from "./fault-injector.ts";
 import { intentsOf } from "./trajectory.ts";
 

@@ -1,3 +1,4 @@
+import { catalogueOf } from "../agent/roles.ts";
 import type { TextRef } from "../domain/artifact.ts";
 import { Audit } from "../domain/audit.ts";
 import type { Output } from "../domain/effects.ts";
@@ -5,7 +6,6 @@ import type { Event } from "../domain/events.ts";
 import type { Account } from "../domain/morning.ts";
 import type { Run } from "../domain/run.ts";
 import { Verdict } from "../domain/verdict.ts";
-import { catalogueOf } from "../policy/roles.ts";
 import { nextStep } from "../runs/output/run.ts";
 import type { Wording } from "../runs/output/wording.ts";
 import { decisionsOf } from "./decisions.ts";

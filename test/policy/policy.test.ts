@@ -1,14 +1,14 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { narrow } from "../../src/agent/narrow-policy.ts";
+import { catalogueOf } from "../../src/agent/roles.ts";
 import { checkPlan } from "../../src/change/plan/check-plan.ts";
 import { Plan } from "../../src/domain/plan.ts";
 import { Policy } from "../../src/domain/policy.ts";
 import { argvFor, possiblePaths, reachesOut, words } from "../../src/policy/commands.ts";
 import { covers } from "../../src/policy/globs.ts";
-import { narrow } from "../../src/policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../src/policy/paths.ts";
-import { catalogueOf } from "../../src/policy/roles.ts";
 import { plan, step } from "../support/project.ts";
 
 const SEEDED = { seed: 7, numRuns: 300 };

@@ -1,4 +1,4 @@
-import { catalogueOf } from "../../src/policy/roles.ts";
+import { catalogueOf } from "../../src/agent/roles.ts";
 import { BUG, call, FIXED, finish, fix, plan, SOURCE, step } from "./project.ts";
 
 const ROLES = [...catalogueOf({ roles: [] }).roles.values()];

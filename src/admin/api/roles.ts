@@ -1,6 +1,6 @@
+import { catalogueOf } from "../../agent/roles.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Role } from "../../domain/role.ts";
-import { catalogueOf } from "../../policy/roles.ts";
 import { checkoutPolicy, openProject, type Place } from "../../project/project.ts";
 
 /** The built-in roles as this project narrows them, and its own. */

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { readPlan } from "../../adapters/files/plan.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
+import { narrow } from "../../agent/narrow-policy.ts";
 import { BudgetLimits, CHANGE_BUDGET } from "../../domain/budget.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
@@ -9,7 +10,6 @@ import { Level, type Policy } from "../../domain/policy.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
-import { narrow } from "../../policy/narrow.ts";
 import { literalGlob, matcher, pathRules } from "../../policy/paths.ts";
 import { checkoutPolicy, policyAt, type TaskOptions } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";

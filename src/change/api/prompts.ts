@@ -2,13 +2,13 @@ import { dirname } from "node:path";
 import { readForm } from "../../adapters/files/document.ts";
 import { settingsFile } from "../../adapters/files/settings.ts";
 import { instructionsFor, NOTICES } from "../../agent/instructions.ts";
+import { catalogueOf } from "../../agent/roles.ts";
 import { toolboxFor } from "../../agent/tools/catalogue.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { Prompts } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { catalogueOf } from "../../policy/roles.ts";
 import type { Place } from "../../project/project.ts";
 
 export interface PromptOptions {

@@ -1,10 +1,11 @@
+import { ALWAYS, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "../../agent/roles.ts";
+import { canChange } from "../../agent/tools/catalogue.ts";
 import { type Budget, type BudgetLimits, DEFAULT_BUDGET } from "../../domain/budget.ts";
 import type { CheckedPlan, CheckedStep, Invariant, Plan, PlanStep } from "../../domain/plan.ts";
 import type { Policy } from "../../domain/policy.ts";
 import { reachesOut } from "../../policy/commands.ts";
 import { common, covers } from "../../policy/globs.ts";
 import { pathRules, tidyGlob } from "../../policy/paths.ts";
-import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "../../policy/roles.ts";
 
 const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
 

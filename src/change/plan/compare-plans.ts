@@ -1,8 +1,8 @@
+import { canChange } from "../../agent/tools/catalogue.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { CheckedPlan } from "../../domain/plan.ts";
 import type { Criterion } from "../../domain/task.ts";
 import { covers } from "../../policy/globs.ts";
-import { canChange } from "../../policy/roles.ts";
 import { writes } from "./check-plan.ts";
 
 interface PlanDifference {

@@ -1,8 +1,8 @@
 import type { Piece } from "../../agent/pieces.ts";
+import { catalogueOf, isStepProduct } from "../../agent/roles.ts";
 import type { CheckedStep } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";
 import { allowedCommands } from "../../policy/authority.ts";
-import { catalogueOf, isStepProduct } from "../../policy/roles.ts";
 import { type ChangeState, candidateOf } from "../state.ts";
 import { checksOf, commandsFor } from "../terms.ts";
 
