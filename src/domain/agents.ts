@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Text } from "./task.ts";
 
-/** Another maker's agent. Under the name of a preset, each key takes the place of the preset's, and `env` adds to it. */
+/** An external agent. If it has a preset's name, each key overrides the preset's, except that `env` is merged. */
 export const AgentSettings = z
   .strictObject({
     command: Text.describe("A shell command, run in the sandbox"),

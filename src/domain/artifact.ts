@@ -4,10 +4,10 @@ import { z } from "zod";
 export const Artifact = z.object({ ref: z.string(), bytes: z.number() });
 export type Artifact = z.infer<typeof Artifact>;
 
-/** A text in an event: itself when that is shorter than a reference to it. */
+/** A text in an event. A short one is stored inline, and a long one as an artifact. */
 export const TextRef = z.union([z.string(), Artifact]);
 export type TextRef = z.infer<typeof TextRef>;
 
-export function sizeOf(said: TextRef): number {
-  return typeof said === "string" ? Buffer.byteLength(said) : said.bytes;
+export function sizeOf(textRef: TextRef): number {
+  return typeof textRef === "string" ? Buffer.byteLength(textRef) : textRef.bytes;
 }

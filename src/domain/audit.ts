@@ -2,13 +2,13 @@ import { z } from "zod";
 import { Answers } from "./report.ts";
 import { Verdict } from "./verdict.ts";
 
-/** `doubtful`: a person should read the audit before trusting the run. */
-export const Standing = z.enum(["clean", "doubtful"]);
-export type Standing = z.infer<typeof Standing>;
+/** `doubtful` means that a person should read the audit before trusting the run. */
+export const AuditStanding = z.enum(["clean", "doubtful"]);
+export type AuditStanding = z.infer<typeof AuditStanding>;
 
 export const Audit = z.object({
   run: z.string(),
-  standing: Standing,
+  standing: AuditStanding,
   verdict: Verdict.describe("From running every experiment again, with no cached result"),
   answers: Answers.nullable(),
   unanswered: z.string().nullable().describe("Why there are no answers"),
@@ -19,8 +19,8 @@ export const Audit = z.object({
 });
 export type Audit = z.infer<typeof Audit>;
 
-/** A model's word can raise a doubt, and settles none. So can its silence, once it has been asked. */
-export function standingOf({ verdict, answers, auditor }: Omit<Audit, "standing">): Standing {
+/** The auditor can only lower the standing: by objecting, or by giving no answers when it was asked. */
+export function standingOf({ verdict, answers, auditor }: Omit<Audit, "standing">): AuditStanding {
   const objects = answers ? answers.unmet.length + answers.differences.length > 0 : auditor !== null;
   return verdict.verdict === "verified" && !objects ? "clean" : "doubtful";
 }

@@ -9,13 +9,13 @@ export type JsonSchema = z.infer<typeof JsonSchema>;
 const Argv = z.array(z.string()).min(1).describe("A program and its arguments. No shell reads them");
 const Folders = z.array(Name).min(1);
 
-const Declared = z.strictObject({
+const ActionFields = z.strictObject({
   effect: z.enum(["read", "reversible", "irreversible"]).default("irreversible"),
   seen_by_others: z.boolean().default(false),
   description: Text.optional().describe("For the model, and for the person who approves"),
 });
 
-const Outside = Declared.extend({
+const ExternalActionFields = ActionFields.extend({
   params: z.record(Name, JsonSchema).default({}).describe("The arguments that the agent gives, each with its schema"),
   status: Argv.optional().describe("Exits 0 if the action with BELAY_IDEMPOTENCY_KEY has happened"),
   repeatable: z.boolean().default(false).describe("Doing it twice is the same as once, so it is redone after a crash"),
@@ -23,17 +23,17 @@ const Outside = Declared.extend({
 });
 
 export const Action = z.discriminatedUnion("does", [
-  Declared.extend({ does: z.literal("list"), in: Folders }),
-  Declared.extend({ does: z.literal("read"), in: Folders }),
-  Declared.extend({
+  ActionFields.extend({ does: z.literal("list"), in: Folders }),
+  ActionFields.extend({ does: z.literal("read"), in: Folders }),
+  ActionFields.extend({
     does: z.literal("write_draft"),
     in: Name,
     name: Text.describe("The file's name, such as digest-{item.name}.md"),
     matches: Text.optional().describe("A regular expression that its text must match"),
   }),
-  Declared.extend({ does: z.literal("move"), to: Folders }),
-  Outside.extend({ does: z.literal("command"), run: Argv }),
-  Outside.extend({
+  ActionFields.extend({ does: z.literal("move"), to: Folders }),
+  ExternalActionFields.extend({ does: z.literal("command"), run: Argv }),
+  ExternalActionFields.extend({
     does: z.literal("mcp"),
     server: Text.describe("One of mcp_servers in the user's settings"),
     tool: Text,
@@ -62,7 +62,7 @@ const Rule = z.strictObject({
   do: z.array(Act).min(1),
 });
 
-/** What a passport's names mean on one machine. Paths start from this file's folder, where commands run too. */
+/** Maps a passport's names to folders and commands. Paths and commands start in the bindings file's folder. */
 export const Bindings = z.strictObject({
   folders: z.record(Name, Text).default({}),
   source: z.discriminatedUnion("is", [

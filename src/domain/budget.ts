@@ -2,7 +2,7 @@ import { z } from "zod";
 
 const count = z.number().int().positive();
 
-/** The keys that someone chose to state. Zero never means "no limit". */
+/** The limits that were set explicitly. Zero never means "no limit". */
 export const BudgetLimits = z
   .strictObject({
     max_steps: count.describe("Plan steps started, repairs included"),
@@ -18,11 +18,11 @@ export const BudgetLimits = z
   .partial();
 export type BudgetLimits = z.infer<typeof BudgetLimits>;
 
-/** Cost has no default, because a price is never guessed; tokens bound it all the same. */
+/** Cost has no default, because a price is never guessed. The token limit still bounds it. */
 export const Budget = BudgetLimits.required().partial({ max_cost_usd: true });
 export type Budget = z.infer<typeof Budget>;
 
-/** For jobs, releases, and stored runs whose grant holds no `defaults`. A change here would widen those runs. */
+/** The defaults for jobs, releases, and stored runs whose grant has no `defaults`. Raising them widens those runs. */
 export const DEFAULT_BUDGET: Budget = {
   max_steps: 20,
   max_model_calls: 60,
@@ -47,7 +47,7 @@ export const CHANGE_BUDGET: Budget = {
   max_wall_seconds: 10_800,
 };
 
-/** What an effect reserves or spends. Each key is held to the budget key of the same name after `max_`. */
+/** What an effect reserves or spends. Each key is limited by the budget's `max_` key of the same name. */
 export const Spend = z
   .object({
     steps: z.number(),

@@ -8,7 +8,7 @@ export function inFolder(folder: string, command: string): string {
   return `cd ${/^[\p{L}\p{N}_./-]+$/u.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`} && ${command}`;
 }
 
-/** The folder that a command changes to before all else, with a closing slash. It is empty for the repository's root. */
+/** Returns the folder of a command's leading `cd`, with a trailing slash, or "" for the repository's root. */
 export function folderOfCommand(command: string): string {
   const [, single, double, bare] = LEADING_CD.exec(command) ?? [];
   const folder = posix.normalize(`${single?.replaceAll("'\\''", "'") ?? double ?? bare ?? "."}/`);

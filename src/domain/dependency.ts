@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A package that two trees install differently. No `from`: it is new. No `to`: it is gone. */
+/** A package that differs between two trees. A new one has no `from`, and a removed one has no `to`. */
 export const DependencyChange = z.object({
   file: z.string(),
   name: z.string(),

@@ -4,7 +4,7 @@ import { CHANGE_EFFECTS } from "./effects/change.ts";
 import { JOB_EFFECTS } from "./effects/job.ts";
 import { RELEASE_EFFECTS } from "./effects/release.ts";
 
-/** Everything that a run can do to the world or learn from it, with what goes in and what comes out. */
+/** The input and output schemas of every effect that a run can perform. */
 export const EFFECTS = { ...AGENT_EFFECTS, ...CHANGE_EFFECTS, ...JOB_EFFECTS, ...RELEASE_EFFECTS };
 
 export type EffectName = keyof typeof EFFECTS;

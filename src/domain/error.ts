@@ -4,7 +4,7 @@
  */
 export type ErrorClass = "usage" | "blocked" | "failed";
 
-/** A failure that the person can mend. Faces print it without a stack trace; anything else thrown is a bug. */
+/** A failure that the user can fix. It is printed without a stack trace. Any other thrown error is a bug. */
 export class BelayError extends Error {
   override readonly name = "BelayError";
   readonly class: ErrorClass;
@@ -21,7 +21,7 @@ export class BelayError extends Error {
   }
 }
 
-/** The same failure, as a caller who knows more would tell it. A bug is passed on as it is. */
+/** Rewraps a `BelayError` with a more specific message or next step. Any other error is returned unchanged. */
 export function withContext(
   error: unknown,
   words: (known: BelayError) => { message?: string; next?: string },

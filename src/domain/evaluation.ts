@@ -19,7 +19,7 @@ export type AdmissionCriterion = z.infer<typeof AdmissionCriterion>;
 
 const Cost = z.object({ tokens: z.number(), seconds: z.number() });
 
-/** One run of one scenario. A field is null where the scenario has nothing to say on it. */
+/** One run of one scenario. A field is null if the scenario does not measure it. */
 export const Trial = Cost.extend({
   passed: z.boolean(),
   ending: z.string(),
@@ -102,9 +102,9 @@ export interface Admission {
 export interface Optimization {
   readonly role: string;
   readonly rounds: readonly { readonly kept: boolean; readonly why: string; readonly prompt: string | null }[];
-  /** On the held-out split. */
+  /** `before` and `after` are measured on the held-out scenarios. */
   readonly before: Evaluation;
   readonly after: Evaluation;
-  /** Of the prompts file, for `git apply`. Empty if nothing was kept. */
+  /** A patch to the prompts file, for `git apply`. It is empty if nothing was kept. */
   readonly diff: string;
 }

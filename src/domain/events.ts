@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { TextRef } from "./artifact.ts";
-import { Standing } from "./audit.ts";
+import { AuditStanding } from "./audit.ts";
 import { Spend } from "./budget.ts";
 import { EFFECTS, type Request, type Response } from "./effects.ts";
 import { Base, Grant, JobGrant, ReleaseGrant } from "./grant.ts";
@@ -15,18 +15,18 @@ export const Question = z.object({
   kind: z.string(),
   needs: z.enum(["approval", "input"]),
   subject: z.record(z.string(), z.unknown()),
-  /** The only answers that it takes. */
+  /** The only answers that are accepted. */
   choices: z.array(z.string()).optional(),
   /** The only people who may say yes. */
   deciders: z.array(z.string()).optional(),
-  /** How long their word holds, if not for a day. */
+  /** How long the decision stays valid. The default is one day. */
   ttlMs: z.number().optional(),
-  /** A no does not end the run. The workflow decides what follows. */
+  /** If true, a rejection does not end the run, and the workflow decides what follows. */
   isLocal: z.boolean().optional(),
 });
 export type Question = z.infer<typeof Question>;
 
-/** Why the door does not let an effect, or what it changed, through. */
+/** Why an effect may not run, or why its changes may not be kept. */
 export const Refusal = z.discriminatedUnion("is", [
   z.object({ is: z.literal("invalid"), why: z.string() }),
   z.object({ is: z.literal("denied"), why: z.string() }),
@@ -44,9 +44,9 @@ const effects = Object.entries(EFFECTS);
 const request = z.union(effects.map(([name, { input }]) => z.object({ effect: z.literal(name), input })));
 const response = z.union(effects.map(([name, { output }]) => z.object({ effect: z.literal(name), output })));
 
-/** Every event there is, by type. A run is a list of these and nothing else. */
+/** The schema of every event, by type. A run is stored only as a list of these. */
 export const EVENTS = {
-  // The kernel's.
+  // Kernel events.
   started: z.object({
     workflow: z.string(),
     version: z.number(),
@@ -55,10 +55,12 @@ export const EVENTS = {
     /** Kinds of approval given in advance, for this grant alone. */
     standing: z.object({ kinds: z.array(z.string()), by: z.string() }).optional(),
   }),
-  /** The run has no owner on purpose, and is a worker's to take. */
+  /** The run is deliberately left without an owner, for a worker to take. */
   queued: z.object({ ticket: Ticket }),
   claimed: z.object({ epoch: z.number() }),
-  /** Recorded, and on disk, before the effect begins. Its `seq` is the effect's id, and `parent` is another's. */
+  /**
+   * This is saved before the effect begins. Its `seq` is the effect's id, and `parent` is the enclosing effect's id.
+   */
   intent: z.object({
     step,
     parent: z.number().optional(),
@@ -91,39 +93,39 @@ export const EVENTS = {
   stopping: z.object({ reason: Reason }),
   ended: z.object({ status: Ending, reason: Reason.optional() }),
 
-  // An agent's.
+  // Agent events.
   warned: z.object({ step, about: z.enum(["loop", "burn"]) }),
   /** From here on, the prompt shows only the last `keep` turns and a recap of the others. */
   compacted: z.object({ step, keep: z.number() }),
 
   rerouted: z.object({ step, model: z.string(), why: z.string() }),
 
-  // The change workflow's.
-  /** The checkout's HEAD or policy, where it is no longer what the run started from. */
+  // Events of the change workflow.
+  /** The checkout's HEAD or policy has changed since the run started. */
   drifted: z.object({ head: z.string().optional(), policy: Policy.optional() }),
-  /** The candidate of the run that this one comes after is its base from here on. */
+  /** The run was queued after the run `on`, whose result is now its base. */
   based: z.object({ on: z.string(), base: Base }),
   planned: z.object({
     plan: CheckedPlan,
     source: z.enum(["supplied", "template", "planner"]),
-    /** For a plan that replaces another. */
+    /** This is present if the plan replaces another. */
     replan: z.object({ reason: z.string(), changes: z.array(z.string()) }).optional(),
   }),
   /** With `apart`, the step writes in a copy of its own. */
   step_started: z.object({ step, role: z.string(), model: z.string(), apart: z.boolean().optional(), spent }),
   handed_back: z.object({ step, findings: TextRef, spent }),
-  /** It ends its step. */
+  /** A step's final message, which ends the step. */
   message: StepMessage.extend({ step, spent }),
   /** `audit` is an `Audit`, as JSON. */
-  audited: z.object({ tree: z.string(), standing: Standing, audit: TextRef }),
+  audited: z.object({ tree: z.string(), standing: AuditStanding, audit: TextRef }),
 };
 
-export type EventType = keyof typeof EVENTS;
+type EventType = keyof typeof EVENTS;
 export type EventBody<T extends EventType = EventType> = { [N in T]: { type: N } & z.infer<(typeof EVENTS)[N]> }[T];
 
 export const EVENT_VERSION = 1;
 
-/** `prev` is the hash of the stored bytes of the event before; for the first event, of the run's id. */
+/** `prev` is the hash of the previous event's stored bytes. For the first event, it is the hash of the run's id. */
 export const Stamp = z.object({ type: z.string(), v: z.number(), at: z.number(), prev: z.string() });
 export type Stamp = z.infer<typeof Stamp> & { run: string; seq: number };
 

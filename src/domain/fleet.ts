@@ -49,7 +49,7 @@ export const FleetSettings = z.strictObject({
 export type FleetSettings = z.infer<typeof FleetSettings>;
 
 export function isStoreAddress(text: string): boolean {
-  // An address of a socket has no host, which no other URL with a user may lack.
+  // A Unix socket address has a user but no host, which the URL parser rejects, so a dummy host is added.
   return /^postgres(?:ql)?:\/\/[^#]*$/.test(text) && URL.canParse(text.replace("@/", "@socket/"));
 }
 

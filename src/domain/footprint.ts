@@ -1,10 +1,10 @@
 /** Where a diff touches one file. It is enough to tell, with no git, whether two diffs would conflict. */
 export interface Mark {
   readonly path: string;
-  /** The ids of the file's content; empty where there is no file. */
+  /** The blob ids of the file before and after. An id is empty if there is no file. */
   readonly before: string;
   readonly after: string;
-  /** The gaps between the old lines at which each hunk starts and ends, and a fingerprint of its new lines. */
+  /** Each hunk's start and end, as positions between the old lines, and a fingerprint of its new lines. */
   readonly spans: readonly (readonly [from: number, to: number, lines: string])[];
 }
 

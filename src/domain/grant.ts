@@ -15,12 +15,12 @@ import { Task } from "./task.ts";
 export const GrantedModel = Route.extend({
   id: z.string(),
   baseUrl: z.string().optional(),
-  /** Who made it the run's own model. The user's settings must go on allowing one that the project named. */
+  /** Who chose it as the run's main model. If the project did, the user's settings must still allow it. */
   named: z.enum(["flag", "project", "settings", "agent"]).optional(),
-  /** Free, and on this machine. */
+  /** Whether the model is free and runs on this machine. */
   isPrivate: z.boolean(),
   windowTokens: z.number(),
-  /** Present only if the user stated it, as is the next. */
+  /** `effort` and `maxOutputTokens` are present only if the user set them. */
   effort: Effort.optional(),
   maxOutputTokens: z.number().optional(),
   price: Price.optional(),
@@ -37,33 +37,33 @@ export function providerOf({ id, baseUrl }: GrantedModel): string {
 /** The tree that the diff is against: a commit, plus a patch for what that lacks. */
 export const Base = z.object({ commit: z.string(), tree: z.string(), patch: Artifact.optional() });
 
-/** What a run was asked to do, and all that it may use. Its first event freezes it. Each workflow adds its own terms. */
-const Terms = z.object({
-  /** A job has none, and names the folder of its bindings. */
+/** What a run was asked to do and all that it may use, frozen in its first event. Each workflow adds fields. */
+const GrantFields = z.object({
+  /** For a job, this is the folder of its bindings. */
   repository: z.string(),
-  /** The first is the run's own. */
+  /** The first is the run's main model. */
   models: z.array(GrantedModel),
   sandboxed: z.boolean(),
 });
 
-/** For a run that changes code. */
-export const Grant = Terms.extend({
+/** The grant of a run that changes code. */
+export const Grant = GrantFields.extend({
   base: Base,
   /** The checkout's HEAD and a fingerprint of its policy, to notice that either moves. */
   checkout: z.object({ head: z.string(), policy: z.string() }),
   task: Task.extend({ body: TextRef }),
   holdout: z.string().optional(),
-  /** In a shared store: what makes that tree from the empty one. */
+  /** With a shared store, this is the patch that builds the holdout tree from the empty tree. */
   packedHoldout: z.object({ empty: z.string(), patch: Artifact }).optional(),
   policy: Policy,
-  /** From the command line. It overrides a plan's keys, and never the policy's. */
+  /** The limits from the command line. They override a plan's, but never the policy's. */
   budget: BudgetLimits,
   /** Belay's default budget when the run was made, so that an upgrade does not widen it. */
   defaults: BudgetLimits.optional(),
   supplied: z
     .union([z.object({ plan: Plan, byPlanner: z.boolean().optional() }), z.object({ problems: z.array(z.string()) })])
     .optional(),
-  /** The run whose candidate this one starts from, what people said of it so far, and its last findings. */
+  /** The run that this one revises, with the comments so far and that run's last findings. */
   revision: z
     .object({
       of: z.string().optional(),
@@ -71,20 +71,20 @@ export const Grant = Terms.extend({
       commented: z.boolean(),
       feedback: TextRef.optional(),
       edit: Edit,
-      /** What that run's analysts found, and the tests of theirs that its implementer never saw. */
+      /** What that run's analysts found, and their tests that its implementer never saw. */
       analyses: z.array(z.object({ source: z.string(), data: TextRef })).optional(),
       exam: z.array(ExamFile).optional(),
       notDone: z.array(z.string()).optional(),
     })
     .optional(),
   models: z.tuple([GrantedModel], GrantedModel),
-  /** Another maker's agent as the implementer. With no gateway, the run's own model is only a name. */
+  /** The external agent that acts as the implementer. Without a gateway, the run's main model is only a label. */
   agent: z.object({ name: z.string(), command: z.string().optional(), hasGateway: z.boolean() }).optional(),
   /** Analysts and a reviewer take part, with a planner. */
   team: z.boolean(),
-  /** The run changes nothing: it only reviews `revision`'s diff, on which this verdict was given. */
+  /** If set, the run changes nothing and only reviews `revision`'s diff. This is the verdict on that diff. */
   reviewed: TextRef.optional(),
-  /** The run whose audit this one is a part of. */
+  /** The run that this one audits. */
   audits: z.string().optional(),
   /** The user's texts in place of the roles' methods, by role. */
   prompts: z.record(z.string(), z.string()).optional(),
@@ -93,30 +93,30 @@ export const Grant = Terms.extend({
 });
 export type Grant = z.infer<typeof Grant>;
 
-export const JobGrant = Terms.extend({
+export const JobGrant = GrantFields.extend({
   passport: Passport,
-  /** The passport's, and its bindings'. */
+  /** The paths of the passport and of its bindings. */
   file: z.string(),
   bindingsFile: z.string(),
-  /** With absolute paths. */
+  /** The paths in these bindings are absolute. */
   bindings: Bindings,
   schema: JsonSchema,
-  /** By action. */
+  /** The MCP tools, by action name. */
   tools: z.record(z.string(), McpTool),
   /** Items that a person skipped are taken again. */
   reconsider: z.boolean(),
 });
 export type JobGrant = z.infer<typeof JobGrant>;
 
-export const ReleaseGrant = Terms.extend({
+export const ReleaseGrant = GrantFields.extend({
   commit: z.string(),
   tree: z.string(),
   /** The commit at which the notes start. */
   since: z.string().optional(),
-  /** The commit's, with the profile as its `checks`. */
+  /** The policy at that commit, with the profile as its `checks`. */
   policy: Policy,
   profile: z.string().optional(),
-  /** Its commands may hold a key, so only their fingerprint is kept, as `settings`. */
+  /** The target's commands may hold a key, so only their fingerprint is kept, as `settings`. */
   target: ReleaseTarget.pick({ approval_ttl_seconds: true, approvers: true, artifact: true }).extend({
     name: z.string(),
     settings: z.string(),

@@ -4,9 +4,9 @@ import { TextRef } from "./artifact.ts";
 /** One piece of a job's input, as the source gave it. */
 export const Item = z.object({
   name: z.string(),
-  /** The same in every run for the same item. */
+  /** This is the same in every run for the same item. */
   key: z.string(),
-  /** Of its content. */
+  /** The hash of the item's content. */
   hash: z.string(),
   /** Its fields, as JSON. */
   data: TextRef,
@@ -16,11 +16,14 @@ export const Item = z.object({
 });
 export type Item = z.infer<typeof Item>;
 
-/** `already`: its proofs held before any action. `skipped`: by a person. `left`: it changed, so a later run takes it. */
+/**
+ * How an item ended. `already` means that its proofs held before any action, `skipped` that a person skipped it, and
+ * `left` that it changed, so a later run takes it.
+ */
 export const Fate = z.enum(["done", "already", "skipped", "left", "stopped", "failed"]);
 export type Fate = z.infer<typeof Fate>;
 
-/** What a passport lets its agent do, in the words that a person approves. */
+/** What a passport lets its agent do, in the form that a person approves. */
 export const Powers = z.object({
   actions: z.record(z.string(), z.object({ binding: z.string(), tool: z.string().optional() })),
   forbidden: z.array(z.string()),
@@ -28,7 +31,7 @@ export const Powers = z.object({
 export type Powers = z.infer<typeof Powers>;
 
 /** A job's part of a `Run`. */
-export const JobStanding = z.object({
+export const JobSummary = z.object({
   agent_id: z.string(),
   passport: z.string().describe("Its file"),
   items: z.array(
@@ -40,4 +43,4 @@ export const JobStanding = z.object({
     }),
   ),
 });
-export type JobStanding = z.infer<typeof JobStanding>;
+export type JobSummary = z.infer<typeof JobSummary>;

@@ -6,32 +6,32 @@ export type MemoryKind = z.infer<typeof MemoryKind>;
 export const MemoryStatus = z.enum(["proposed", "verified", "deprecated"]);
 export type MemoryStatus = z.infer<typeof MemoryStatus>;
 
-/** The lines that a record rests on. Only hashes of them are kept, so nothing that stands beside a fact is copied. */
+/** The source lines of a record. Only their hashes are stored, so nothing near a fact is copied into memory. */
 export const Anchor = z.object({
   path: z.string(),
   from: z.number(),
   to: z.number(),
-  /** The source named no lines. */
+  /** Whether the source is the whole file. */
   whole: z.boolean(),
   commit: z.string(),
   tree: z.string(),
   blob: z.string(),
-  /** Of the lines that are not blank: their number, the hash of the first and the hash of all. */
+  /** The count of non-blank lines, the hash of the first, and the hash of all of them. */
   lines: z.object({ count: z.number(), first: z.string(), all: z.string() }),
-  /** How many times the file held these very lines. */
+  /** How many times the file held exactly these lines. */
   copies: z.number(),
 });
 export type Anchor = z.infer<typeof Anchor>;
 
 const id = z.string();
 const entry = { id, kind: MemoryKind, content: z.string(), owner: z.string(), anchor: Anchor };
-const vouching = { by: z.string(), expires: z.number().optional() };
+const verification = { by: z.string(), expires: z.number().optional() };
 
-/** A repository's memory is a list of these and nothing else. An agent can cause only `proposed`. */
+/** A repository's memory is stored only as a list of these. An agent can cause only `proposed`. */
 export const MemoryEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("proposed"), ...entry, run: z.string() }),
-  z.object({ type: z.literal("added"), ...entry, ...vouching }),
-  z.object({ type: z.literal("verified"), id, anchor: Anchor, owner: z.string(), ...vouching }),
+  z.object({ type: z.literal("added"), ...entry, ...verification }),
+  z.object({ type: z.literal("verified"), id, anchor: Anchor, owner: z.string(), ...verification }),
   z.object({ type: z.literal("deprecated"), id, by: z.string(), reason: z.string().optional() }),
 ]);
 export type MemoryEvent = z.infer<typeof MemoryEvent>;

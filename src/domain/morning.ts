@@ -5,7 +5,7 @@ import { Night } from "./night.ts";
 import { Run } from "./run.ts";
 import { Failure } from "./verdict.ts";
 
-/** In the order in which a person should read them. `settled` runs were applied, sent back or cancelled. */
+/** The report's sections, in reading order. `settled` runs were applied, sent back or cancelled. */
 export const Group = z.enum(["needs_you", "ready", "failed", "open", "settled"]);
 export type Group = z.infer<typeof Group>;
 
@@ -19,7 +19,7 @@ export type Watched = z.infer<typeof Watched>;
 export const Decision = z.object({ kind: z.string(), text: z.string(), times: z.number() });
 export type Decision = z.infer<typeof Decision>;
 
-/** A run, with what its journal tells of how it went. */
+/** A run, with the details that the report takes from its journal. */
 export const Account = Run.extend({
   group: Group,
   next: z.string().describe("What to type"),

@@ -5,7 +5,7 @@ import { Reason } from "./reason.ts";
 export const NightBudget = BudgetLimits.pick({ max_model_calls: true, max_tokens: true, max_cost_usd: true });
 export type NightBudget = z.infer<typeof NightBudget>;
 
-/** One stretch of work on the queue, under one budget and one deadline. It outlives its worker. */
+/** A period of work on the queue, with one budget and one deadline. It survives a restart of its worker. */
 export const Night = z.object({
   began_at: z.string(),
   deadline: z.string().nullable(),

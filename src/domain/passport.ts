@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { Text } from "./task.ts";
 
-/** It serves as the name of a model's tool, and every provider takes these signs. */
+/** A name may be used for a model's tool, so it is limited to the characters that every provider accepts. */
 export const Name = z
   .string()
   .trim()
-  .refine((text) => /^[A-Za-z][\w-]{0,63}$/.test(text), "a name is up to 64 ASCII letters, digits, _ and -");
+  .refine(
+    (text) => /^[A-Za-z][\w-]{0,63}$/.test(text),
+    "a name must start with a letter and have at most 64 ASCII letters, digits, _ and -",
+  );
 
 export const Schedule = z.strictObject({
   cron: Text.describe("Minute, hour, day of the month, month and weekday"),
@@ -13,14 +16,14 @@ export const Schedule = z.strictObject({
 });
 export type Schedule = z.infer<typeof Schedule>;
 
-/** All the authority of an agent that does one recurring task. It holds names alone; bindings say what they mean. */
+/** A passport lists the actions that a job may take. A bindings file maps those names to commands. */
 export const Passport = z.strictObject({
   agent_id: z
     .string()
     .trim()
     .refine(
       (text) => /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,63}$/u.test(text),
-      "an id is up to 64 letters, digits, _ . -",
+      "an id must start with a letter or digit and have at most 64 letters, digits, _ . and -",
     )
     .describe("It never changes: what was done and approved is kept under it"),
   purpose: Text,

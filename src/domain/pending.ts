@@ -12,7 +12,7 @@ export function isAboutDiff({ kind, subject }: Pending): boolean {
   return kind === "findings" || kind === "not_done" || subject.finished === true;
 }
 
-/** Whether a no undoes a write and lets the run go on. */
+/** Whether a rejection undoes a write and lets the run continue. */
 export function isAboutWrite({ kind, subject }: Pending): boolean {
   return ["high_risk", "dependency"].includes(kind) || (kind === "scope_expansion" && !subject.objections);
 }

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Budget, BudgetLimits } from "./budget.ts";
 import { Criterion, Text } from "./task.ts";
 
-/** Roles, tools, artifacts and checks are plain strings here: the plan check names what it does not know. */
+/** Roles, tools, artifacts and checks are plain strings here, so that the plan check can report unknown ones. */
 export const PlanStep = z.strictObject({
   id: Text,
   agent: Text.describe("A role"),
@@ -16,13 +16,13 @@ export const PlanStep = z.strictObject({
 });
 export type PlanStep = z.infer<typeof PlanStep>;
 
-/** With `untouched`, it holds while the diff changes none of those globs. */
+/** An invariant with `untouched` holds while the diff changes no path that matches those globs. */
 const Invariant = z.union([Criterion, z.strictObject({ text: Text, untouched: z.array(Text).min(1) })]);
 export type Invariant = z.infer<typeof Invariant>;
 
 const Approval = z.enum(["plan", "first_write", "scope_expansion"]);
 
-/** What a plan that Belay or a planner wrote asks for. A write outside such a plan waits for the finished diff. */
+/** The approvals that a generated plan asks for. A write outside such a plan is reviewed with the finished diff. */
 export const BEFORE_WORK = Approval.exclude(["scope_expansion"]).options;
 
 export const Plan = z.strictObject({
@@ -38,6 +38,6 @@ export type Plan = z.infer<typeof Plan>;
 export const CheckedStep = PlanStep.required({ paths: true, tools: true });
 export type CheckedStep = z.infer<typeof CheckedStep>;
 
-/** A plan that passed the check, with every default filled in: what a person approves is all that it grants. */
+/** A plan that passed the check, with every default filled in, so that a person sees all that it grants. */
 export const CheckedPlan = Plan.extend({ steps: z.array(CheckedStep), budget: Budget });
 export type CheckedPlan = z.infer<typeof CheckedPlan>;

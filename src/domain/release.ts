@@ -21,7 +21,7 @@ export type CheckResult = z.infer<typeof CheckResult>;
 export const Shipment = z.object({ name: z.string(), hash: z.string() });
 export type Shipment = z.infer<typeof Shipment>;
 
-/** What the target says of a deployment. */
+/** Whether the target reports that a deployment exists. */
 export const Presence = z.enum(["present", "absent", "unknown"]);
 export type Presence = z.infer<typeof Presence>;
 

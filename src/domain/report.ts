@@ -3,7 +3,7 @@ import { Artifact } from "./artifact.ts";
 import { CheckedPlan } from "./plan.ts";
 import { Kind } from "./task.ts";
 
-/** A quotation that code has found. `ref` is `PATH@REVISION:FROM-TO`. */
+/** A quotation that Belay has found in its file. `ref` is `PATH@REVISION:FROM-TO`. */
 export const Evidence = z.object({ ref: z.string(), quote: z.string() });
 export type Evidence = z.infer<typeof Evidence>;
 
@@ -24,7 +24,7 @@ export type Veto = z.infer<typeof Veto>;
 
 const Remark = z.object({ text: z.string(), evidence: Evidence });
 
-/** What an auditor is asked. */
+/** An auditor's answers. */
 export const Answers = z.object({
   unmet: z.array(Remark).describe("The criteria that are not met now"),
   differences: z.array(Remark).describe("Where the work differs from the task"),
@@ -35,7 +35,7 @@ export type Answers = z.infer<typeof Answers>;
 export const ExamFile = z.object({ path: z.string(), content: Artifact });
 export type ExamFile = z.infer<typeof ExamFile>;
 
-/** What a role handed in, once code has checked it. `text` is what other roles may be shown of it. */
+/** A role's validated report. `text` is the part that other roles may be shown. */
 export const Report = z
   .object({
     assumptions: z.array(z.string()),
@@ -58,12 +58,12 @@ export const PROTOCOL_VERSION = 1;
 /** How one role's work reaches others. It is an event of the journal, and there is no other channel. */
 export const StepMessage = z.object({
   protocol_version: z.number(),
-  /** The same for the same message, so that a second delivery does nothing. */
+  /** A repeated message has the same id, so that a second delivery does nothing. */
   message_id: z.string(),
   run_id: z.string(),
-  /** The step. */
+  /** The id of the step. */
   task_id: z.string(),
-  /** The role. */
+  /** The id of the role. */
   sender: z.string(),
   /** The steps that take this one as input, or the run itself. */
   recipient: z.array(z.string()),
@@ -75,7 +75,7 @@ export const StepMessage = z.object({
 });
 export type StepMessage = z.infer<typeof StepMessage>;
 
-/** `holds` is what code found on rechecking; it is absent where code cannot tell. */
+/** `holds` is the result of rechecking the claim. It is absent if the claim cannot be checked. */
 const Side = Claim.extend({ step: z.string(), holds: z.boolean().optional() });
 
 export const Disagreement = z.object({

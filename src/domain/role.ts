@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { Text } from "./task.ts";
 
-/** What a role hands back. Each has a schema, which is the arguments of that role's `finish`. */
+/** The kind of report that a role produces. Each has a schema, which is the arguments of that role's `finish`. */
 export const Product = z.enum(["triage", "plan", "findings", "exam", "change", "review", "audit"]);
 export type Product = z.infer<typeof Product>;
 
-/** What a role needs of a model, and what the user says of one. Each list runs from least to most. */
+/** The grades that a role asks of a model, and that the user gives a model. Each list runs from least to most. */
 export const Classes = z.strictObject({
   quality: z.enum(["basic", "standard", "best"]),
   cost: z.enum(["low", "medium", "high"]),
@@ -27,6 +27,6 @@ export const Role = Classes.extend({
 });
 export type Role = z.infer<typeof Role>;
 
-/** A project's word on a role: it narrows a built-in one, or adds one of its own. */
+/** A role in belay.yaml. It narrows a built-in role, or adds a new one. */
 export const RoleChange = Role.partial().required({ role_id: true });
 export type RoleChange = z.infer<typeof RoleChange>;

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { TextRef } from "./artifact.ts";
-import { Standing } from "./audit.ts";
+import { AuditStanding } from "./audit.ts";
 import { Budget, Spend } from "./budget.ts";
 import { Ending } from "./events.ts";
-import { JobStanding } from "./job.ts";
+import { JobSummary } from "./job.ts";
 import { Reason } from "./reason.ts";
 import { ReleaseStanding } from "./release.ts";
 import { Ticket } from "./ticket.ts";
@@ -67,10 +67,10 @@ export const Run = z.object({
     .describe("False under --unsafe-no-sandbox, and for a job, whose actions are meant to reach the world"),
   applied: z.boolean(),
   branch: z.string().nullable().describe("The branch that `apply --branch` made"),
-  audit: Standing.nullable().describe("How its last audit came out"),
+  audit: AuditStanding.nullable().describe("How its last audit came out"),
   queue: Ticket.nullable(),
   revises: z.string().nullable().describe("The run that was sent back as this one"),
-  job: JobStanding.optional(),
+  job: JobSummary.optional(),
   release: ReleaseStanding.optional(),
   created_at: z.string(),
   updated_at: z.string(),
@@ -78,12 +78,12 @@ export const Run = z.object({
 });
 export type Run = z.infer<typeof Run>;
 
-/** The row that lists a run without a fold. The journal can always rebuild it. */
+/** The stored row that lists a run without reading its events. It can always be rebuilt from the journal. */
 export const Summary = Run.extend({
   verdict: TextRef.nullable(),
-  /** The servers that it cannot do without. */
+  /** The model providers that the run depends on. */
   providers: z.array(z.string()),
-  /** Such a run is a part of the one that it audits, and is in no list. */
+  /** The run that this one audits. An audit run is left out of lists. */
   audits: z.string().optional(),
 });
 export type Summary = z.infer<typeof Summary>;
@@ -93,7 +93,7 @@ export function naming(run: string, text: string): string {
   return text.replace(/\bRUN\b/g, run.slice(0, 8));
 }
 
-/** What someone who does not own a run asks of its owner. `pending` names the decision, so a repeat does nothing. */
+/** A request to the process that owns a run. `pending` names the decision, so a repeat does nothing. */
 export const InboxMessage = z.discriminatedUnion("ask", [
   z.object({ ask: z.literal("cancel"), by: z.string() }),
   z.object({ ask: z.literal("reject"), by: z.string(), pending: z.string(), reason: z.string().optional() }),

@@ -107,7 +107,7 @@ export const ScenarioFile = Part.extend({
 export const Prompts = z.record(Text, Text.max(20_000));
 export type Prompts = z.infer<typeof Prompts>;
 
-/** Who is being measured. With neither a model nor an agent, it is the scenarios' scripts. */
+/** What an evaluation measures. With neither a model nor an agent, the scenarios' scripts are used. */
 export const Configuration = z
   .strictObject({
     model: Text,

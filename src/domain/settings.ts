@@ -51,7 +51,7 @@ const ProviderSettings = z.strictObject({
   key_variable: Text.optional().describe("The name of the environment variable that holds the key"),
 });
 
-/** What the user says of a model, so that roles can be routed to it. */
+/** The user's description of a model, by which roles are routed to it. */
 export const Route = Classes.extend({
   roles: z.array(Text).describe("It serves only these roles, and comes first for them"),
   risk: z.literal("high").describe("It serves only work on the policy's high_risk paths, and comes first there"),

@@ -1,4 +1,4 @@
-/** The text as one word of a POSIX shell. */
+/** Quotes the text as one word for a POSIX shell. */
 export function quote(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -2,23 +2,23 @@ import type { z } from "zod";
 import { BelayError } from "./error.ts";
 import { Stamp } from "./events.ts";
 import { digest } from "./hash.ts";
-import { followLinks, type Position } from "./links.ts";
+import { type ChainPosition, followLinks } from "./links.ts";
 import type { Clock } from "./ports/clock.ts";
 import type { Store } from "./ports/store.ts";
 
 export interface StreamKind<Body, State> {
-  /** As a sentence would start with it, such as "The project's memory". */
+  /** The stream's name at the start of an error message, such as "The project's memory". */
   readonly title: string;
   readonly version: number;
   readonly body: z.ZodType<Body>;
-  /** Takes all the events that are new at once, and leaves `state` as it is. */
+  /** Folds all new events at once, without modifying `state`. */
   fold(state: State | undefined, events: readonly (Body & { readonly at: number })[]): State;
 }
 
 /** A hash chain of events that belongs to no run. Any number of processes may add to it, and none takes a lock. */
 export interface Stream<Body, State> {
   read(): Promise<State>;
-  /** Adds what `decide` makes of the present state, if anything. It is asked again if another writer was quicker. */
+  /** Appends the event that `decide` returns, if any. `decide` is called again if another writer was first. */
   add(decide: (state: State) => Body | undefined): Promise<State>;
 }
 
@@ -27,7 +27,7 @@ export function openStream<Body extends { readonly type: string }, State>(
   name: string,
   { store, clock }: { readonly store: Store; readonly clock: Clock },
 ): Stream<Body, State> {
-  let known: Position & { state: State } = { seq: 0, head: digest(name), state: kind.fold(undefined, []) };
+  let known: ChainPosition & { state: State } = { seq: 0, head: digest(name), state: kind.fold(undefined, []) };
 
   function parse(bytes: string): z.infer<typeof Stamp> & { body?: Body } {
     const json: unknown = JSON.parse(bytes);
@@ -40,7 +40,7 @@ export function openStream<Body extends { readonly type: string }, State>(
     const stored = await store.stream(name, from.seq);
     if (stored.events.length === 0 && stored.head === (from.seq === 0 ? "" : from.head)) return from;
     const events = [...followLinks(stored, from, parse, (fault) => damaged(kind.title, fault))].map(({ body, at }) => {
-      if (!body) throw fromTheFuture(kind.title);
+      if (!body) throw writtenByLaterVersion(kind.title);
       return { ...body, at };
     });
     known = { seq: from.seq + events.length, head: stored.head, state: kind.fold(from.state, events) };
@@ -50,7 +50,7 @@ export function openStream<Body extends { readonly type: string }, State>(
   return {
     read: async () => (await catchUp()).state,
     async add(decide) {
-      // Each lost round is another writer's success, so this ends.
+      // A retry happens only when another writer has succeeded, so the writers as a whole make progress.
       for (;;) {
         const { seq, head, state } = await catchUp();
         const body = decide(state);
@@ -68,7 +68,7 @@ function damaged(title: string, fault: string): BelayError {
   return new BelayError("failed", "journal_damaged", `${title} is damaged: ${fault}.`, next);
 }
 
-function fromTheFuture(title: string): BelayError {
+function writtenByLaterVersion(title: string): BelayError {
   const message = `${title} was written by a later version of Belay.`;
   return new BelayError("blocked", "incompatible_version", message, "Upgrade Belay.");
 }

@@ -5,7 +5,7 @@ export type Kind = z.infer<typeof Kind>;
 
 export const Text = z.string().trim().min(1);
 
-/** Code can test a criterion that has `run`: it holds when the command exits 0. */
+/** A criterion with `run` can be tested: it holds when the command exits 0. */
 export const Criterion = z.union([Text, z.strictObject({ text: Text, run: Text.optional() })]);
 export type Criterion = z.infer<typeof Criterion>;
 

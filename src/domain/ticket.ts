@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-/** A run's place in the queue. The queue is nothing but the open runs that hold one. */
+/** A run's place in the queue. The queue is simply the open runs that have a ticket. */
 export const Ticket = z.object({
   key: z.string().describe("The same for the same task, so that adding it again adds nothing"),
   priority: z.number().describe("The highest goes first"),

@@ -28,12 +28,12 @@ export const Finding = z.object({
 });
 export type Finding = z.infer<typeof Finding>;
 
-/** A note is only told. Any other finding bears on the verdict. */
+/** Whether the finding affects the verdict. A note does not. */
 export function decides({ severity }: Pick<Finding, "severity">): boolean {
   return severity !== "note";
 }
 
-/** A finding as an experiment or a rule reports it, before the verdict names it. */
+/** A finding as an experiment or a rule reports it, before it is given an id. */
 export type Observation = Omit<Finding, "id" | "waived">;
 
 const Result = z.enum(["pass", "fail", "not_run"]);
@@ -41,7 +41,7 @@ const Result = z.enum(["pass", "fail", "not_run"]);
 export const Judgement = z.enum(["verified", "needs_review", "rejected"]);
 export type Judgement = z.infer<typeof Judgement>;
 
-/** How the entry of `not_checked` starts that names code which no rule can read. */
+/** The start of the `not_checked` entry that lists code which no rule can read. */
 export const UNRULED = "Hard-coded answers, stubs and swallowed errors in";
 
 const testIds = z.array(z.string());

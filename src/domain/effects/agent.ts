@@ -9,14 +9,14 @@ export const Call = z.object({
   tool: z.string(),
   /** What the policy judges and a person reads: the path, command, question or summary. */
   target: z.string(),
-  /** Always the text of a JSON object, so that it can be replayed to any server. */
+  /** This is always the text of a JSON object, so that it can be replayed to any server. */
   args: TextRef,
   /** Why the call cannot run. */
   problem: z.string().optional(),
 });
 export type Call = z.infer<typeof Call>;
 
-/** A step from one tree of the copy to the next. The other fields compare the new tree with the run's base. */
+/** A change to the working copy. `patch` and `touched` are since the previous tree, and the rest since the base. */
 export const Edit = z.object({
   tree: z.string(),
   patch: Artifact,
@@ -27,13 +27,13 @@ export const Edit = z.object({
 });
 export type Edit = z.infer<typeof Edit>;
 
-const Asking = z.object({ model: z.string(), promptTokens: z.number(), maxOutputTokens: z.number() });
+const ModelInput = z.object({ model: z.string(), promptTokens: z.number(), maxOutputTokens: z.number() });
 
 const Reply = z.object({
   text: TextRef,
   calls: z.array(Call.extend({ raw: TextRef.optional(), repairs: z.array(z.string()).optional() })),
   memo: TextRef.optional(),
-  /** Why it was cut off. It then has no calls, and `text` is an excerpt. */
+  /** Why the reply was cut off. It then has no calls, and `text` is an excerpt. */
   rambled: z.enum(["repetition", "prose"]).optional(),
   /** The server was asked to hold the reply to a JSON Schema, and did not. */
   schemaIgnored: z.boolean().optional(),
@@ -55,7 +55,7 @@ const ToolResult = z.object({
   result: z.string(),
   gist: z.string(),
   exitCode: z.number().optional(),
-  /** The whole of an output that `text` cuts. */
+  /** The full output, of which `text` may be only a part. */
   log: TextRef.optional(),
   edit: Edit.optional(),
   report: Report.optional(),
@@ -64,26 +64,26 @@ export type ToolResult = z.infer<typeof ToolResult>;
 
 /** The effects of any agent, whatever its workflow. */
 export const AGENT_EFFECTS = {
-  model: { input: Asking, output: z.union([Reply, Fault]) },
-  /** A turn of another maker's agent. The next two arise inside it. */
+  model: { input: ModelInput, output: z.union([Reply, Fault]) },
+  /** A turn of an external agent. The `gateway` and `agent_tool` effects are nested inside it. */
   agent: {
     input: z.object({ name: z.string() }),
     output: z.object({
       ending: z.string(),
       log: TextRef,
-      /** Its closing words. */
+      /** The agent's final message. */
       report: Report,
       question: z.string().optional(),
       edit: Edit.optional(),
       /** The part of `edit` that the policy allows, if that is not all. It is kept although the turn is denied. */
       allowed: Edit.optional(),
-      /** The provider's fault at which the turn ended. */
+      /** The provider fault that ended the turn. */
       trouble: Fault.optional(),
-      /** Why the run cannot go on. The edit is kept all the same. */
+      /** Why the run cannot continue. The edit is still kept. */
       stop: Reason.optional(),
     }),
   },
-  gateway: { input: Asking, output: z.union([Reply.pick({ tokens: true }), Fault]) },
+  gateway: { input: ModelInput, output: z.union([Reply.pick({ tokens: true }), Fault]) },
   agent_tool: { input: Call.extend({ how: z.enum(["asked", "told", "file"]) }), output: ToolResult },
   wait: {
     input: z.object({ until: z.number(), ms: z.number(), why: z.string() }),

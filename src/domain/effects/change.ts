@@ -15,7 +15,6 @@ const WorkingBase = z.object({
   /** The new files that running the checks left behind. */
   generated: z.array(z.string()).optional(),
 });
-export type WorkingBase = z.infer<typeof WorkingBase>;
 
 const tree = z.string();
 
@@ -35,9 +34,9 @@ export const CHANGE_EFFECTS = {
     output: z.object({ tests: z.array(ExamFile), edit: Edit.optional(), printed: TextRef }),
   },
   arbitrate: { input: Disagreement, output: Disagreement },
-  /** Brings what a step did in a copy of its own into the run's. */
+  /** Merges a step's separate working copy into the run's. */
   integrate: { input: z.object({}), output: z.object({ edit: Edit.optional(), failure: TextRef.optional() }) },
-  /** Takes back changes that a person refused. `failure` is what the agent is told. */
+  /** Reverts changes that a person refused. `failure` is the message for the agent. */
   undo: {
     input: z.object({ paths: z.array(z.string()), why: z.string() }),
     output: z.object({ edit: Edit.optional(), failure: TextRef }),
@@ -58,7 +57,7 @@ export const CHANGE_EFFECTS = {
       tree,
       verdict: Judgement,
       summary: z.string(),
-      /** Those that decide the verdict. */
+      /** The findings that decide the verdict. */
       findings: z.array(Finding.pick({ id: true, rule: true, path: true, line: true, message: true, detail: true })),
       /** The whole verdict, as JSON. */
       report: TextRef,

@@ -7,7 +7,7 @@ export const JOB_EFFECTS = {
   enrol: { input: Powers, output: z.object({}) },
   observe: {
     input: z.object({ maxItems: z.number() }),
-    /** `earlier` counts the items that other runs have, and `later` those that the budget leaves to the next. */
+    /** `earlier` counts the items that other runs took, and `later` those left for the next run by the budget. */
     output: z.union([
       z.object({ items: z.array(Item), earlier: z.number(), later: z.number() }),
       z.object({ blocked: Reason }),

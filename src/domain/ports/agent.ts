@@ -1,19 +1,19 @@
 import type { ModelFault, Tokens } from "./model.ts";
 import type { Command, CommandResult, CommandSetup } from "./sandbox.ts";
 
-/** What became of one request to the provider. */
+/** The result of one request to the model provider. */
 export type Exchange = { readonly tokens: Tokens } | ModelFault;
 
-/** One use of a tool, in the words of Belay's own tools where there is a match. */
+/** One tool call of an external agent, named after Belay's own tool where one matches. */
 export interface AgentAction {
-  /** `asked` waits for leave, `told` has already happened, and `file` is a read or write that Belay does itself. */
+  /** `asked` waits for permission, `told` has already happened, and `file` is a read or write that Belay performs. */
   readonly how: "asked" | "told" | "file";
   readonly tool: string;
   readonly title: string;
-  /** As the agent wrote them. */
+  /** The paths as the agent wrote them. */
   readonly paths: readonly string[];
   readonly command?: string;
-  /** As JSON. */
+  /** The arguments, as JSON. */
   readonly args: string;
 }
 
@@ -22,9 +22,9 @@ export interface ActionResult {
   readonly text: string;
 }
 
-/** The one door, as another maker's agent meets it. Nothing that it refuses is begun, and no call rejects. */
+/** Authorises and journals an external agent's requests and actions. Refused work never starts, and no call rejects. */
 export interface AgentGate {
-  /** `send` learns how long a reply the budget allows. False once the budget is spent. */
+  /** `send` is given the reply length that the budget allows. The result is false once the budget is spent. */
   request(
     size: { readonly promptTokens: number; readonly maxOutputTokens: number },
     send: (maxOutputTokens: number, signal: AbortSignal) => Promise<Exchange>,
@@ -38,7 +38,7 @@ export interface AgentGate {
 
 export interface AgentTurn {
   readonly prompt: string;
-  /** The copy, as the agent sees it and as a folder of the host. */
+  /** The working copy's path as the agent sees it (`root`) and on the host (`folder`). */
   readonly root: string;
   readonly folder: string;
   readonly door: AgentGate;
@@ -47,18 +47,18 @@ export interface AgentTurn {
 }
 
 export interface TurnEnd {
-  /** `silent` was stopped for giving no sign of life, and `halted` by the signal. */
+  /** `silent` means that it was stopped for inactivity, and `halted` that the signal stopped it. */
   readonly end: CommandResult["end"] | "silent" | "halted";
-  /** False if it never took the prompt. */
+  /** This is false if the agent never accepted the prompt. */
   readonly isStarted: boolean;
   readonly exitCode?: number;
-  /** Its closing words. */
+  /** The agent's final message. */
   readonly said: string;
   readonly log: string;
 }
 
-/** Another maker's agent. Each turn is a new process, which knows only its prompt and the copy. */
+/** A third-party coding agent. Each turn is a new process, which knows only its prompt and the working copy. */
 export interface ExternalAgent {
-  /** However it ends, the process is dead by then. It rejects only when the sandbox fails. */
+  /** The process is dead when this settles. It rejects only if the sandbox fails. */
   work(turn: AgentTurn, signal: AbortSignal): Promise<TurnEnd>;
 }

@@ -1,4 +1,4 @@
-/** Results that cost time to get again. Losing them loses nothing else, so readers parse what they get. */
+/** Stores results that are slow to recompute. Entries may be lost or damaged, so readers must validate them. */
 export interface Cache {
   get(key: string): Promise<unknown>;
   put(key: string, value: unknown): Promise<void>;

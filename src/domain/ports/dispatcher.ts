@@ -1,16 +1,16 @@
-/** A run, in the hands of one worker of a fleet. */
+/** A run that has been handed to one worker of a fleet. */
 export interface DispatchedRun {
   readonly run: string;
-  /** Higher each time that the run is handed out. */
+  /** This increases each time that the run is handed out. */
   readonly turn: number;
-  /** Aborts once the worker is thought dead, and the run is another's. */
+  /** Aborts when the worker is presumed dead and the run has gone to another. */
   readonly signal: AbortSignal;
 }
 
-/** Hands each run that is offered to one worker with a free seat, and to another if that one falls silent. */
+/** Hands each offered run to one worker with a free slot, and to another if that one stops responding. */
 export interface Dispatcher {
-  /** It does nothing for a run that is offered or handed out already, and may be lost in an outage. */
+  /** Does nothing if the run is already offered or handed out. An offer may be lost in an outage. */
   offer(run: string): Promise<void>;
   /** Takes runs until `signal` aborts, and resolves when the last `take` has. */
-  serve(seats: number, take: (handed: DispatchedRun) => Promise<void>, signal: AbortSignal): Promise<void>;
+  serve(slots: number, take: (handed: DispatchedRun) => Promise<void>, signal: AbortSignal): Promise<void>;
 }

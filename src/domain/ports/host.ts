@@ -3,15 +3,15 @@ import type { JsonSchema, McpTool } from "../bindings.ts";
 export interface HostCommand {
   readonly argv: readonly string[];
   readonly cwd: string;
-  /** Laid over the user's own environment. */
+  /** These override the user's own environment. */
   readonly env?: Readonly<Record<string, string>>;
-  /** Files that it is lent while it runs, each named by a variable. */
+  /** Temporary files for the command. Each key is the environment variable that holds the file's path. */
   readonly files?: Readonly<Record<string, { readonly name: string; readonly content: Uint8Array }>>;
   readonly timeoutMs: number;
 }
 
 export interface HostResult {
-  /** Absent if it did not end by itself, so that nobody can say how far it got. */
+  /** This is absent if the command was killed, in which case its effect is unknown. */
   readonly exitCode?: number;
   readonly stdout: string;
   readonly stderr: string;
@@ -22,22 +22,22 @@ export interface Host {
   run(command: HostCommand, signal: AbortSignal): Promise<HostResult>;
 }
 
-export interface Seen {
+export interface FileSnapshot {
   readonly hash: string;
   readonly bytes: number;
-  /** If it is UTF-8 text of at most 256 KiB. */
+  /** The content, if it is UTF-8 text of at most 256 KiB. */
   readonly text?: string;
 }
 
-/** The user's own files, by absolute path. What the system refuses, throws. */
+/** The user's own files, by absolute path. System errors are thrown. */
 export interface Files {
   /** The names of the regular files that are not hidden, in order. */
   list(folder: string): Promise<string[]>;
-  /** Undefined unless it is a regular file. A symlink is followed only on request. */
-  look(path: string, options?: { readonly follow: boolean }): Promise<Seen | undefined>;
-  /** Whole or not at all. */
+  /** Returns undefined unless the path is a regular file. A symlink is followed only on request. */
+  look(path: string, options?: { readonly follow: boolean }): Promise<FileSnapshot | undefined>;
+  /** Writes atomically. */
   write(path: string, text: string): Promise<void>;
-  /** False if the name is taken. Between two disks, a crash may leave the whole file on both. */
+  /** Returns false if `to` exists. Between two disks, a crash may leave the whole file on both. */
   move(from: string, to: string): Promise<boolean>;
   remove(path: string): Promise<void>;
   append(path: string, line: string): Promise<void>;
@@ -45,7 +45,7 @@ export interface Files {
   mentions(path: string, words: string): Promise<boolean>;
 }
 
-export interface ToolCall {
+interface ToolCall {
   readonly server: string;
   readonly tool: string;
   readonly args: Readonly<Record<string, unknown>>;
@@ -56,9 +56,9 @@ export interface ToolCall {
 /** The MCP servers of the user's settings. One that cannot be reached throws a `BelayError`. */
 export interface ToolServers {
   describe(server: string, tool: string, signal: AbortSignal): Promise<McpTool>;
-  /** `unknown`: the request went out, and no reply came. */
+  /** The status `unknown` means that the request was sent and no reply came. */
   call(call: ToolCall, signal: AbortSignal): Promise<{ status: "ok" | "error" | "unknown"; text: string }>;
 }
 
-/** Where a value breaks a JSON Schema, if it does. */
+/** Says where a value violates a JSON Schema, if it does. */
 export type Validator = (schema: JsonSchema, value: unknown) => string | undefined;

@@ -7,7 +7,7 @@ export interface ToolSpec {
   readonly parameters: Record<string, unknown>;
 }
 
-/** A call as the model made it. `args` is the text that it sent, which may be no JSON at all. */
+/** A call as the model made it. `args` is the text that it sent, which may not be valid JSON. */
 export interface RawCall {
   readonly name: string;
   readonly args: string;
@@ -36,13 +36,13 @@ export interface ModelRequest {
   readonly tools: readonly ToolSpec[];
   readonly windowTokens: number;
   readonly maxOutputTokens: number;
-  /** A model that does not take it is asked without it. */
+  /** This is left out for a model that does not support it. */
   readonly effort?: Effort;
-  /** What earlier replies have shown to be needed. Hosted providers enforce calls, and ignore it. */
+  /** The format that earlier replies showed to be needed. Hosted providers enforce tool calls, and ignore it. */
   readonly callFormat?: CallFormat;
   /** How many replies the run has had. A script needs it to go on after a restart. */
   readonly turn: number;
-  /** Who asks. A scenario has a script for each role. */
+  /** The calling role. A scenario has a script for each role. */
   readonly role?: string;
 }
 
@@ -58,9 +58,9 @@ export interface ModelReply {
   /** The visible text, without reasoning. */
   readonly text: string;
   readonly calls: readonly RawCall[];
-  /** The token limit ended it, or it rambled. */
+  /** Whether the reply was cut off, by the token limit or for rambling. */
   readonly cutOff: boolean;
-  /** With this, `text` is all that the model wrote, reasoning included. */
+  /** If this is set, `text` is all that the model wrote, reasoning included. */
   readonly rambled?: Ramble;
   /** Present if the request had a JSON Schema in place of tools. With `ignored`, native calls are the better choice. */
   readonly schema?: "sent" | "ignored";
@@ -82,14 +82,11 @@ export interface ModelFault {
   readonly retryAfterMs?: number;
 }
 
-/**
- * It has no retries of its own: it asks again only without a feature that the server has just said it lacks.
- * It rejects only when the signal aborts.
- */
+/** A model never retries, except to drop a feature that the server has just rejected. It rejects only on abort. */
 export interface Model {
   /** PROVIDER/NAME. */
   readonly id: string;
-  /** Zero for a local model; absent when the user's settings give none. */
+  /** The price is zero for a local model, and absent if it is unknown. */
   readonly price?: Price;
   /** The context window in tokens, if the server tells it or the model is a known hosted one. */
   window(signal: AbortSignal): Promise<number | undefined>;

@@ -7,6 +7,6 @@ export interface ProjectPorts {
   readonly repository: Repository;
   readonly sandbox: Sandbox;
   readonly cache: Cache;
-  /** Says what is running, for a person who watches. */
+  /** Reports progress to the user. */
   readonly progress: (text: string) => void;
 }

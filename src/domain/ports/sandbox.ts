@@ -6,53 +6,55 @@ export const SCRATCH = "@BELAY_SCRATCH@";
 /** Stands, in the same places, for the HOST:PORT at which the command reaches its `serve`. */
 export const SERVED = "@BELAY_SERVED@";
 
-/** Where a command runs, and with what around it. The same for every command on one tree. */
+/** Where and how a command runs. It is the same for every command on one tree. */
 export interface CommandSetup {
-  /** The copy, as a folder of the host. The command sees it at the path of the user's checkout, and starts there. */
+  /**
+   * The working copy's folder on the host. The command sees it at the path of the user's checkout, and starts there.
+   */
   readonly folder: string;
   readonly policy: SandboxPolicy;
   readonly timeoutMs: number;
-  /** Started clean and awaited before the command; they end with it. */
+  /** These start fresh and must be ready before the command runs. They end with it. */
   readonly services: readonly BackgroundService[];
-  /** The key of a finished `install`. Without one, the checkout's own dependency folders are lent. */
+  /** The key of a finished `install`. Without one, the checkout's own dependency folders are mounted. */
   readonly installed?: string;
-  /** From `Repository.history`; the command's `git` sees it. */
+  /** The git directory that the command sees, from `Repository.history`. */
   readonly gitFolder?: string;
   /**
-   * A folder of the host in which the temporary folder, and a writable git directory made from `gitFolder`, last from
-   * one command to the next. Without one, the first starts empty and the second is read-only.
+   * A host folder that keeps the temporary folder, and a writable git directory made from `gitFolder`, between
+   * commands. Without one, the temporary folder starts empty and the git directory is read-only.
    */
   readonly sessionFolder?: string;
-  /** Keep what the command adds to shared compile caches. Only for code that the user already trusts: the base. */
+  /** Keeps what the command adds to shared compile caches. Set it only for the base, which the user already trusts. */
   readonly warmsCaches?: boolean;
 }
 
 export interface Command extends CommandSetup {
   readonly argv: readonly string[];
-  /** Laid over `policy.env`. */
+  /** These override `policy.env`. */
   readonly env?: Readonly<Record<string, string>>;
   readonly stdin?: string;
-  /** Written to the scratch folder first. Those under `bin/` are executable, and that folder leads the PATH. */
+  /** These are written to the scratch folder first. Those under `bin/` are executable and come first on the PATH. */
   readonly files?: Readonly<Record<string, string>>;
-  /** Of output; the start and the end are kept. */
+  /** Longer output keeps only its start and its end. */
   readonly maxOutputBytes?: number;
-  /** More programs of the host that it may run, each shown with its installation. By absolute path. */
+  /** The absolute paths of extra host programs that the command may run. Each is mounted with its installation. */
   readonly programs?: readonly string[];
   /** Takes each connection that the command makes to `SERVED`. */
   serve?(connection: Duplex): void;
-  /** Takes its standard input and output, in place of `stdin`. The result's `output` is then standard error alone. */
+  /** Takes over standard input and output, in place of `stdin`. The result's `output` is then standard error alone. */
   converse?(input: Writable, output: Readable): void;
   /** Gets the result's `output` as it comes. */
   onOutput?(chunk: Buffer): void;
 }
 
-/** `exited` is the only end at which the exit code means anything. `service` means that one never got ready. */
+/** The exit code is meaningful only for `exited`. `service` means that a service never became ready. */
 export type End = "exited" | "timeout" | "memory" | "cpu" | "processes" | "output" | "disk" | "service";
 
 export interface CommandResult {
   readonly end: End;
   readonly exitCode: number;
-  /** Standard output and error, interleaved. For the end `service`, the service's own. */
+  /** Standard output and error, interleaved. If a service never became ready, this is the service's output. */
   readonly output: string;
   readonly durationMs: number;
   /** The regular files that the command left in `out/` of its scratch folder, which starts empty. */
@@ -69,9 +71,9 @@ export interface Sandbox {
   /** False only under `--unsafe-no-sandbox`. */
   readonly isolates: boolean;
   probe(): Promise<Unavailable | undefined>;
-  /** Changes when the toolchains, lent dependency folders or settings that a command would see change. */
+  /** Changes when the toolchains, mounted dependency folders or settings that a command would see change. */
   fingerprint(): Promise<string>;
-  /** Calls that would share a forwarded port, or one copy, wait their turn here. */
+  /** Calls that would share a forwarded port or a working copy run one at a time. */
   run(command: Command, signal: AbortSignal): Promise<CommandResult>;
 
   isInstalled(key: string): Promise<boolean>;

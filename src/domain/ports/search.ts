@@ -1,8 +1,8 @@
-/** Each shelf is ranked by itself, since a word that is rare in documents may be in every commit message. */
+/** Each collection is ranked separately, since a word that is rare in documents may be in every commit message. */
 export type Shelf = "memory" | "docs" | "history";
 
 export interface Chunk {
-  /** Lines of its document, counted from 1. */
+  /** The chunk's lines in its document, counted from 1. */
   readonly from: number;
   readonly to: number;
   readonly text: string;
@@ -16,29 +16,29 @@ export interface SearchQuery {
   readonly anyOf: readonly string[];
   /** Further terms that only improve its rank. */
   readonly rankBy: readonly string[];
-  /** By a document's key. */
+  /** Filters documents by key. */
   readonly accept: (key: string) => boolean;
   readonly limit: number;
 }
 
 export interface Frequencies {
   readonly chunks: number;
-  /** How many of them hold each term. */
+  /** How many chunks hold each term. */
   readonly holding: ReadonlyMap<string, number>;
 }
 
 /** A key names a document's content, as a blob id does, so runs on different trees can share one index. */
 export interface Index {
-  keys(shelf: Shelf): Promise<ReadonlySet<string>>;
-  /** A key that is there already stays as it is. */
-  add(shelf: Shelf, documents: ReadonlyMap<string, readonly IndexedChunk[]>): Promise<void>;
-  remove(shelf: Shelf, keys: readonly string[]): Promise<void>;
-  frequencies(shelf: Shelf, terms: readonly string[]): Promise<Frequencies>;
-  /** The best first. */
-  find(shelf: Shelf, query: SearchQuery): Promise<readonly (Chunk & { readonly key: string })[]>;
+  keys(collection: Shelf): Promise<ReadonlySet<string>>;
+  /** An existing key is left unchanged. */
+  add(collection: Shelf, documents: ReadonlyMap<string, readonly IndexedChunk[]>): Promise<void>;
+  remove(collection: Shelf, keys: readonly string[]): Promise<void>;
+  frequencies(collection: Shelf, terms: readonly string[]): Promise<Frequencies>;
+  /** Returns the best matches first. */
+  find(collection: Shelf, query: SearchQuery): Promise<readonly (Chunk & { readonly key: string })[]>;
 }
 
 export interface Search {
-  /** The index holds nothing that cannot be made again. If it proves damaged, `work` starts over on an empty one. */
+  /** The index can always be rebuilt. If it turns out to be damaged, `work` starts over on an empty one. */
   withIndex<T>(work: (index: Index) => Promise<T>): Promise<T>;
 }

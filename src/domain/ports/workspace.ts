@@ -41,21 +41,21 @@ export interface CommitDraft {
 export type Merge = { readonly tree: Tree } | { readonly conflicts: readonly string[] };
 
 /**
- * A user's repository, seen through an object store of Belay's own. Only `updateWorkingTree` writes to the checkout,
- * and only `branch` to its git directory. What a person can mend throws a `BelayError`.
+ * A user's repository, seen through Belay's own object store. Only `updateWorkingTree` writes to the checkout, and only
+ * `branch` writes to its git directory. A problem that the user can fix throws a `BelayError`.
  */
 export interface Repository {
   /** The real, absolute path of the checkout. */
   readonly root: string;
-  /** From the root to the folder that it was opened in: empty, or ending in a slash. */
+  /** The path from the root to the folder where it was opened. It is empty or ends in a slash. */
   readonly prefix: string;
-  /** The same for all its linked worktrees. */
+  /** All linked worktrees of a repository have the same id. */
   readonly id: string;
 
   resolve(ref: string): Promise<Revision>;
   /** Where `ref` left the default branch. */
   forkPoint(ref: string): Promise<Revision>;
-  /** The commit that HEAD's history begins with, and so the same in every clone. A shallow clone has none. */
+  /** The root commit of HEAD, which is the same in every clone. A shallow clone has none. */
   firstCommit(): Promise<string | undefined>;
   /** The messages of `commit` and its ancestors by commit, the newest first, without merges. */
   log(commit: string, maxCommits: number): Promise<ReadonlyMap<string, string>>;
@@ -66,17 +66,17 @@ export interface Repository {
   workingTree(skip?: PathTest): Promise<Tree>;
   /** The paths that match and differ from HEAD in the checkout, ignored ones too. Ignored folders are not entered. */
   uncommitted(among: PathTest): Promise<readonly string[]>;
-  /** Every file of a folder anywhere, as a tree. */
+  /** Stores every file of any folder as a tree. */
   importFolder(folder: string): Promise<Tree>;
 
   has(tree: Tree): Promise<boolean>;
   list(tree: Tree): Promise<ReadonlyMap<string, TreeEntry>>;
   /** The files among `paths` that the tree holds. */
   read(tree: Tree, paths: readonly string[]): Promise<ReadonlyMap<string, Buffer>>;
-  /** In bytes, by the id of an entry. What the repository does not hold is left out. */
+  /** The sizes in bytes, by entry id. Ids that the repository lacks are left out. */
   sizes(ids: readonly string[]): Promise<ReadonlyMap<string, number>>;
   changes(from: Tree, to: Tree): Promise<readonly FileChange[]>;
-  /** By path, for text files. */
+  /** The hunks of each changed text file, by path. */
   hunks(from: Tree, to: Tree): Promise<ReadonlyMap<string, readonly Hunk[]>>;
   /** A byte-exact patch, binary files included, that `git apply` and `applyPatch` take. */
   patch(from: Tree, to: Tree): Promise<Buffer>;
@@ -87,20 +87,22 @@ export interface Repository {
   merge(base: Tree, ours: Tree, theirs: Tree): Promise<Merge>;
 
   /**
-   * A disposable copy of the tree. `hidden` files are not in it, yet stay in its snapshots. A copy with a `name`
-   * outlives the process: asked for again, it is brought to `tree` from whatever state it was left in.
+   * Makes a disposable copy of the tree. `hidden` files are not in it, but stay in its snapshots. A copy with a `name`
+   * outlives the process, and is reset to `tree` when it is requested again.
    */
   checkout(tree: Tree, options: { readonly hidden: PathTest; readonly name?: string }): Promise<Workspace>;
   /** A git directory that shows a sandboxed `git` the history up to `commit`, with `base` staged and nothing hidden. */
   history(commit: string, base: Tree, hidden: PathTest): Promise<string>;
-  /** A commit of `tree` less its hidden files, on top of `parent`, that only Belay holds; or `parent` if it is that. */
+  /**
+   * Commits `tree` without its hidden files on top of `parent`, in Belay's store. Returns `parent` if nothing differs.
+   */
   commitVisible(parent: string, tree: Tree, hidden: PathTest): Promise<Revision>;
 
-  /** Takes the checkout's files from one tree to the other: all of them or none. Safe to repeat after a crash. */
+  /** Updates the checkout from one tree to the other, all files or none. It is safe to repeat after a crash. */
   updateWorkingTree(from: Tree, to: Tree): Promise<void>;
-  /** Makes a branch with a commit for each tree, on top of `parent`, and gives its tip. It never moves one that exists. */
+  /** Makes a branch with a commit for each tree on top of `parent`, and returns its tip. It never moves a branch. */
   branch(name: string, parent: string, commits: readonly CommitDraft[]): Promise<string>;
-  /** Where a local branch stands, if there is one of that name. */
+  /** The tip of a local branch, if it exists. */
   tip(name: string): Promise<Revision | undefined>;
 }
 
@@ -117,10 +119,10 @@ export interface SearchMatch {
 
 /** A copy whose content is untrusted: sandboxed code may have left anything in it. */
 export interface Workspace {
-  /** Its place on the host. */
+  /** The copy's path on the host. */
   readonly folder: string;
 
-  /** A place beside the copy for what one step's commands keep between them. It goes when the copy does. */
+  /** A folder beside the copy for what one step's commands share. It is deleted with the copy. */
   sessionFolder(step: string): string;
 
   /** The path with its symlinks followed, which need not exist; undefined if it leaves the copy. */
@@ -133,13 +135,13 @@ export interface Workspace {
   files(): Promise<readonly string[]>;
   /** Every regular file that matches, ignored ones too, such as a runner's reports. */
   find(globs: readonly string[]): Promise<readonly string[]>;
-  /** Lines that match a regular expression, in `visible` files under `path`; or why the pattern is no good. */
+  /** Finds the lines that match a regular expression in `visible` files under `path`, or says why it is invalid. */
   search(
     query: { readonly pattern: string; readonly path: string; readonly visible: PathTest; readonly maxMatches: number },
     signal: AbortSignal,
   ): Promise<readonly SearchMatch[] | { readonly invalid: string }>;
 
-  /** The tree that the copy now holds, less ignored files. With `paths`, only those are looked at, ignored or not. */
+  /** The copy's current tree, without ignored files. With `paths`, only those are read, even if they are ignored. */
   snapshot(paths?: readonly string[]): Promise<Tree>;
   /** The files inside submodules that were changed, added or removed, which no snapshot shows. */
   changedInSubmodules(): Promise<readonly string[]>;
