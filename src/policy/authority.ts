@@ -11,17 +11,17 @@ export interface Authority {
   readonly tools: readonly string[];
   /** The command lines that run through the shell. */
   readonly checks: readonly string[];
-  /** What else may run. */
+  /** The other commands that may run. */
   readonly commands: Commands;
   /** The paths that the person has approved for this step. */
   readonly planned: PathTest;
-  /** A write outside the plan waits for a person at once. Otherwise it is kept, and shown with the finished diff. */
+  /** If true, a write outside the plan waits for approval at once. If not, it is shown with the finished diff. */
   readonly holdsUnplanned: boolean;
   /** The paths that a person has refused to add to the plan. */
   readonly refused: PathTest;
-  /** The paths that the policy marks as high risk, less those that a person has approved a change to. */
+  /** The policy's high-risk paths, except those where a person has approved a change. */
   readonly risky: PathTest;
-  /** What the step may write, for telling it so. */
+  /** The writable paths as text, for messages to the model. */
   readonly mayWrite: string;
   readonly maxDiffLines: number;
 }
@@ -37,7 +37,7 @@ export function judgeRead({ paths, policy }: Authority, path: string): Refusal |
   return paths.readable(path) ? undefined : denied(`${path} may not be read. Allowed: ${policy.read.join(", ")}.`);
 }
 
-/** Against the policy alone. A write that only leaves the plan is held for a person once it is known what it changes. */
+/** Checks the policy only. A write outside the plan is held for approval later, once its changes are known. */
 export function judgeWrites({ paths, mayWrite, refused }: Authority, written: readonly string[]): Refusal | undefined {
   const secret = written.find(paths.forbidden);
   if (secret !== undefined) return forbidden(`write ${secret}, which is secret or forbidden`);
@@ -85,6 +85,6 @@ export function denied(why: string): Refusal {
 }
 
 function forbidden(attempt: string): Refusal {
-  const next = "Nothing of it took effect. See what led there with belay trace RUN.";
+  const next = "The attempt had no effect. See what led to it with belay trace RUN.";
   return { is: "fatal", reason: { code: "forbidden_action", message: `The agent tried to ${attempt}.`, next } };
 }

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Commands, Policy } from "../domain/policy.ts";
 
-/** Level 7: a program, and the subcommands by which it pushes, publishes or deploys. */
-const OUTWARD: ReadonlyMap<string, readonly string[]> = new Map(
+/** The subcommands that push, publish or deploy, by program. No policy level allows them. */
+const PUBLISHING: ReadonlyMap<string, readonly string[]> = new Map(
   Object.entries({
     git: "push send-pack send-email",
     "npm pnpm yarn bun lerna changeset jsr deno vsce uv poetry hatch flit pdm": "publish unpublish",
@@ -34,9 +34,9 @@ const READS_NO_FILE = /^(echo|printf|ls|find|stat|test|\[\[?|git (check-ignore|l
 const FILE_UTILITY =
   /^(git|ls|cat|head|tail|nl|wc|[ef]?grep|rg|sed|awk|sort|uniq|cut|tr|diff|echo|printf|pwd|cd|mkdir|cp|mv|rm|touch|tee|true)$/;
 const HEREDOC = /(?<!<)<<-?[ \t]*\\?(['"]?)([\w.-]+)\1([^\n]*)\n(?:[^\n]*\n)*?\t*\2(?=\r?\n|$)/g;
-/** A quoted or escaped stretch, or else one of the shell's operators. */
+/** Matches quoted or escaped text, or else captures a shell operator. */
 const OPERATOR = /\\.|'[^']*'|"(?:[^"\\]|\\.)*"|([;&|<>`\n]+|\$\()/gs;
-/** Standard error is always shown with standard output, so this changes nothing. */
+/** Standard error is always shown with standard output, so this redirection can be dropped. */
 const MERGED_ERRORS = /\s+2>&1\s*$/;
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+/gs;
 const PIECE = /\\(.)|'([^']*)'|"((?:[^"\\]|\\.)*)"/gs;
@@ -49,7 +49,7 @@ export function words(command: string): string[] | undefined {
   return (command.match(WORD) ?? []).map((word) => word.replace(PIECE, unquote));
 }
 
-/** The simple commands of a shell line, those given to `sh -c` included. The text of a heredoc is data. */
+/** Splits a shell line into simple commands, including those given to `sh -c`. Heredoc text is skipped. */
 export function parts(command: string): string[][] {
   const code = command.replace(HEREDOC, "$3");
   const marked = code.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|([;&|()`\n]+)|([<>]+)/gs, (all, separator, redirect) =>
@@ -68,17 +68,17 @@ export function parts(command: string): string[][] {
   });
 }
 
-/** Recognises the attempt, so that the run stops and says why. It is the sandbox that keeps it from working. */
+/** Detects an attempt to push, publish or deploy, so that the run can stop and say why. The sandbox blocks it. */
 export function reachesOut(command: string): boolean {
   return parts(command).some(([program = "", ...rest]) => {
     const name = posix.basename(program);
     const operands = rest.filter((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(rest[index - 1] ?? ""));
     const subcommands = name.startsWith("mvn") ? operands : operands.slice(0, GROUP.test(operands[0] ?? "") ? 2 : 1);
-    return subcommands.some((word) => OUTWARD.get(name)?.includes(word));
+    return subcommands.some((word) => PUBLISHING.get(name)?.includes(word));
   });
 }
 
-/** The words of a command that may name files whose content it uses. What a search looks for or leaves out does not. */
+/** Returns the words that may name files that the command reads. Search patterns and exclusions are skipped. */
 export function possiblePaths(command: string): string[] {
   return parts(command).flatMap((argv) => {
     if (READS_NO_FILE.test(argv.join(" ")) && !argv.some((word) => word.startsWith("-exec"))) return [];
@@ -101,12 +101,12 @@ export function runsCheck(command: string, checks: readonly string[]): boolean {
   return checks.includes(command) || checks.includes(bare);
 }
 
-/** A list limits nothing that the sandbox does not, so one is needed by default only where there is no sandbox. */
+/** The sandbox already confines any command, so the default is an empty allow-list only when there is no sandbox. */
 export function commandsAllowedBy({ commands }: Pick<Policy, "commands">, isSandboxed: boolean): Commands {
   return commands ?? (isSandboxed ? "any" : []);
 }
 
-/** How an allowed command is started; undefined for any other. `checks` are the lines that may use the shell. */
+/** Returns the argv of an allowed command, or undefined. `checks` are the lines that may use the shell. */
 export function argvFor(command: string, checks: readonly string[], allowed: Commands): string[] | undefined {
   if (allowed === "any" || checks.includes(command)) return ["sh", "-c", command];
   const line = command.replace(MERGED_ERRORS, "");
@@ -123,8 +123,8 @@ export function operatorIn(command: string): string | undefined {
 }
 
 /**
- * Words are compared whole, so `git diff` does not cover `git difftool`. The last may go on as a path under it, or
- * after a separator that it ends with, as in `node scripts/` and `npm run test:`. No `..` may lead back out.
+ * Words are compared whole, so `git diff` does not cover `git difftool`. The prefix's last word also matches a path
+ * under it, or any continuation if it ends in a separator (`npm run test:`). A continuation may not contain `..`.
  */
 export function startsWithWords(command: string, prefix: string): boolean {
   const [given = [], wanted = []] = [words(command), words(prefix)];

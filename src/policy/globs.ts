@@ -6,8 +6,8 @@ const ANY = "\u0001";
 const MAX_ALTERNATIVES = 256;
 
 /**
- * Whether `globs` match all that `glob` can, judged on its most general examples. This explains a plan's fault early;
- * each real path is still judged when it is used.
+ * Whether `globs` match everything that `glob` can, tested on its most general examples. This only reports a bad plan
+ * early: each real path is still checked when it is used.
  */
 export function covers(globs: readonly string[], glob: string): boolean {
   const inside = matcher(globs);
@@ -18,7 +18,7 @@ export function covers(globs: readonly string[], glob: string): boolean {
   return examples.every((example) => !example.startsWith("../") && inside(example.replace(/\\(.)/g, "$1")));
 }
 
-/** The globs of each list that the other covers. It may be less than both allow, and is never more. */
+/** Approximates the intersection of two lists of globs. The result may allow less than both do, but never more. */
 export function common(a: readonly string[], b: readonly string[]): string[] {
   return [...new Set([...a.filter((glob) => covers(b, glob)), ...b.filter((glob) => covers(a, glob))])];
 }

@@ -30,8 +30,8 @@ export function matcher(globs: readonly string[], options: { readonly nocase?: b
 const ROUTE_NAME = /(?<![\\?*+@!])\([^()|\\/*?]*\)|(?<=^|\/)\[{1,2}(?:\.{3}\w|[a-z_]\w)[\w=]*\]{1,2}(?=\/|$)/gi;
 
 /**
- * A glob is read as a pattern, and also with its brackets, parentheses and braces as the characters of a name.
- * Prohibitions, which are the globs that ignore case, keep the widest reading of a route folder too.
+ * A glob is read both as a pattern and with its brackets, parentheses and braces taken literally. A prohibition also
+ * reads a route folder as a pattern, so that it matches as much as possible.
  */
 function readingsOf(glob: string, isProhibition: boolean): string[] {
   const escaped = (special: RegExp): string => glob.replace(special, (text) => (text.length > 1 ? text : `\\${text}`));
@@ -57,17 +57,17 @@ export function literalGlob(path: string): string {
 const isBuiltInSecret = matcher(SECRET_FILES, { nocase: true });
 const isTemplate = matcher(SECRET_TEMPLATES, { nocase: true });
 const isForTests: PathTest = (path) => isTestEnvFile(path) && !isBuiltInSecret(posix.dirname(path));
-const isOurs = matcher([POLICY_FILE, "**/.git"], { nocase: true });
+const isProtected = matcher([POLICY_FILE, "**/.git"], { nocase: true });
 
 export interface PathRules {
-  /** A secret, or in `forbid`: never in a copy, and touching it ends the run. */
+  /** Matches secret files and `forbid`. They are never in a working copy, and touching one ends the run. */
   readonly forbidden: PathTest;
   readonly readable: PathTest;
   readonly writable: PathTest;
 }
 
 interface SecretRule {
-  /** Forbidden, or an env file for tests, which commands can load but no tool reads and no change may touch. */
+  /** Also matches env files for tests, which commands can load but no tool may read or change. */
   readonly secret: PathTest;
 }
 
@@ -82,6 +82,6 @@ export function pathRules(policy: Pick<Policy, "read" | "write" | "forbid">): Pa
     forbidden,
     secret,
     readable: (path) => !secret(path) && inRead(path),
-    writable: (path) => !secret(path) && !isOurs(path) && inWrite(path),
+    writable: (path) => !secret(path) && !isProtected(path) && inWrite(path),
   };
 }

@@ -1,6 +1,6 @@
-export const MARK = "[redacted]";
+export const REDACTED = "[redacted]";
 
-/** A shorter value, such as the `ollama` or `dummy` that local servers take as a key, is a word and no secret. */
+/** A shorter value, such as the `ollama` or `dummy` that local servers take as a key, is not treated as a secret. */
 const MIN_SECRET_LENGTH = 7;
 
 // Every pattern here starts at a fixed word and is bounded or cannot fail late, which keeps the time linear.
@@ -33,27 +33,27 @@ export function redact(text: string, secrets: readonly string[]): string {
   return secrets
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH)
     .sort((a, b) => b.length - a.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, MARK), text)
+    .reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text)
     .replace(PRIVATE_KEY, hideKeyBlock)
-    .replace(KEY, MARK)
-    .replace(URL_PASSWORD, (all, start, password) => (PLACEHOLDER.test(password) ? all : start + MARK))
-    .replace(AUTHORIZATION, (all, start, value) => (/^[A-Z_]+$|^[a-z_-]+$/.test(value) ? all : start + MARK))
+    .replace(KEY, REDACTED)
+    .replace(URL_PASSWORD, (all, start, password) => (PLACEHOLDER.test(password) ? all : start + REDACTED))
+    .replace(AUTHORIZATION, (all, start, value) => (/^[A-Z_]+$|^[a-z_-]+$/.test(value) ? all : start + REDACTED))
     .replace(ASSIGNMENT, (all, name, sign, quote = "", quoted, bare) =>
-      isLiteralSecret(name, sign, quoted ?? bare, quote !== "") ? name + sign + quote + MARK : all,
+      isLiteralSecret(name, sign, quoted ?? bare, quote !== "") ? name + sign + quote + REDACTED : all,
     );
 }
 
-/** A block may be cut short, or be spread over string literals; a parser of keys names the header and holds none. */
+/** A key block may be cut short or split over string literals. Code that only names the header is left alone. */
 function hideKeyBlock(block: string, body: string, footer: string | undefined): string {
-  if (footer && /^[\w\s+/=\\:,-]+$/.test(body) && /\w{4}/.test(body)) return MARK;
-  return /[A-Za-z\d+/]{40}/.test(body) ? block.replace(/[A-Za-z\d+/]{20,}={0,2}/g, MARK) : block;
+  if (footer && /^[\w\s+/=\\:,-]+$/.test(body) && /\w{4}/.test(body)) return REDACTED;
+  return /[A-Za-z\d+/]{40}/.test(body) ? block.replace(/[A-Za-z\d+/]{20,}={0,2}/g, REDACTED) : block;
 }
 
 function isLiteralSecret(name: string, sign: string, value: string, quoted: boolean): boolean {
   if (PLACEHOLDER.test(value)) return false;
   const isPassword = /pass|pwd/i.test(name);
   const isPath = /^[A-Za-z_$][\w$]*(?:(?:\??\.|::)[A-Za-z_$][\w$]*)+!?$/.test(value);
-  // NAME=value is how shells and .env files spell it, and code hardly ever does.
+  // Shells and .env files write NAME=value without spaces, and code hardly ever does.
   if (sign === "=" && name === name.toUpperCase()) return !isPath && value.length >= (isPassword ? 4 : 8);
   const isRandom = value.length >= 16 && /\d[A-Za-z]+\d|\d{4}/.test(value) && /[A-Za-z]/.test(value) && !isPath;
   if (isRandom) return true;
