@@ -4,10 +4,10 @@ import { digest } from "../domain/hash.ts";
 import type { Store } from "../domain/ports/store.ts";
 
 const INLINE_BYTES = 120;
-/** Every prompt rereads the texts of the one before, and no window holds more than this. */
+/** Each prompt rereads the texts of the previous one, and no context window holds more texts than this. */
 const CACHED_TEXTS = 2000;
 
-/** Large and free content, by hash. New content reaches the store with the next events. */
+/** Stores large content by hash. New content is saved together with the next events. */
 export class Artifacts {
   readonly #store: Store;
   readonly #texts = new Map<string, string>();
@@ -17,7 +17,6 @@ export class Artifacts {
     this.#store = store;
   }
 
-  /** Byte for byte. */
   put(content: Uint8Array): Artifact {
     const ref = digest(content);
     this.unsaved.set(ref, content);
@@ -39,9 +38,9 @@ export class Artifacts {
     throw new BelayError("failed", "journal_damaged", `The journal's artifact ${ref} is missing or damaged.`, next);
   }
 
-  async text(said: TextRef): Promise<string> {
-    if (typeof said === "string") return said;
-    return this.#texts.get(said.ref) ?? this.#remember(said.ref, (await this.get(said)).toString());
+  async text(textRef: TextRef): Promise<string> {
+    if (typeof textRef === "string") return textRef;
+    return this.#texts.get(textRef.ref) ?? this.#remember(textRef.ref, (await this.get(textRef)).toString());
   }
 
   #remember(ref: string, text: string): string {

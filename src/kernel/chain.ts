@@ -6,16 +6,16 @@ import { followLinks } from "../domain/links.ts";
 import type { Store } from "../domain/ports/store.ts";
 import { PROTOCOL_VERSION } from "../domain/report.ts";
 
-/** Written by a later version of Belay. It can be shown, and a run that holds one cannot be driven. */
+/** An event from a later version of Belay. A run that holds one can be shown but not continued. */
 type ForeignEvent = Stamp & { readonly foreign: true };
 
 interface Chain {
   readonly events: Generator<Event | ForeignEvent, void>;
-  /** The hash that the next event must name. */
+  /** The hash that the next event must have as `prev`. */
   readonly head: string;
 }
 
-/** Reads a run's stored events. Any fault in one is an error: nothing is skipped. */
+/** Reads a run's stored events. A damaged event is an error, and is never skipped. */
 export async function readChain(store: Store, run: string): Promise<Chain> {
   const stored = await store.chain(run);
   const read = (bytes: string, seq: number): Event | ForeignEvent => readEvent(run, seq, bytes);

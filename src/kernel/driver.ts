@@ -4,10 +4,10 @@ import { usageAt } from "./fold.ts";
 import { incompatible, type Journal } from "./journal.ts";
 import type { Effects, Move } from "./workflow.ts";
 
-/** How often the inbox and the clock are looked at while an effect takes its time. */
+/** How often the inbox and the time budget are checked while an effect runs. */
 const WATCH_MS = 200;
 
-/** Makes this process the run's writer. The caller holds the run's lock; an earlier owner's next append is fenced. */
+/** Makes this process the run's writer. The caller holds the run's lock. An earlier owner's next append will fail. */
 export async function claim<State>(journal: Journal<State>): Promise<void> {
   if (!journal.compatible) throw incompatible(journal.id);
   journal.record({ type: "claimed", epoch: journal.run.epoch + 1 });
@@ -15,11 +15,11 @@ export async function claim<State>(journal: Journal<State>): Promise<void> {
 }
 
 /**
- * Moves a run until it ends, waits for a person, or `interrupt` aborts. Starting, resuming after a crash and going on
- * after an approval are all this call. The budget bounds the loop, since every lap spends or waits.
+ * Advances a run until it ends, waits for a person, or `interrupt` aborts. This one call starts a run and resumes it
+ * after a crash or an approval. The budget bounds the loop, since every iteration spends or waits.
  */
 export async function drive<State>(journal: Journal<State>, effects: Effects, interrupt: AbortSignal): Promise<void> {
-  // A stop aborts all that is in flight. What the workflow does before it ends the run needs a fresh start.
+  // Stopping aborts every effect in flight, so the workflow's final steps need a second loop with a new signal.
   if (!journal.run.stopping)
     await driveUntil(() => Boolean(journal.run.ended ?? journal.run.stopping), journal, effects, interrupt);
   if (journal.run.stopping && !journal.run.ended)
@@ -41,12 +41,12 @@ async function driveUntil<State>(
   const watch = setInterval(() => wake(), WATCH_MS);
 
   const launch = (move: Move): void => {
-    const activeRun = make(journal, effects, move, signal).catch((error: unknown) => {
+    const inProgress = makeMove(journal, effects, move, signal).catch((error: unknown) => {
       if (!signal.aborted) failures.push(error);
     });
     busy.set(
       move.step,
-      activeRun.then(() => {
+      inProgress.then(() => {
         busy.delete(move.step);
         if (isOver() || failures.length > 0) stop.abort();
         wake();
@@ -78,7 +78,12 @@ async function driveUntil<State>(
   if (failures.length > 0) throw failures[0];
 }
 
-async function make<State>(journal: Journal<State>, effects: Effects, move: Move, signal: AbortSignal): Promise<void> {
+async function makeMove<State>(
+  journal: Journal<State>,
+  effects: Effects,
+  move: Move,
+  signal: AbortSignal,
+): Promise<void> {
   if ("perform" in move) return executeEffect(journal, effects, move.step, move.perform, signal);
   if ("ask" in move) return ask(journal, move.step, move.ask);
   const { record } = move;

@@ -11,8 +11,8 @@ import type { Effect, EffectResult, Effects } from "./workflow.ts";
 const MAX_DENIALS: Partial<Denials> = { total: 5 };
 
 /**
- * The one door. Every effect of every run passes here:
- * policy → budget → approval → record the intent → execute → check what changed → record the outcome.
+ * Every effect of every run goes through this function, in these stages: policy → budget → approval → record the intent
+ * → execute → check what changed → record the outcome.
  */
 export async function executeEffect<State>(
   journal: Journal<State>,
@@ -21,11 +21,11 @@ export async function executeEffect<State>(
   request: Request,
   signal: AbortSignal,
 ): Promise<void> {
-  await pass(journal, effectFor(effects, request), { step, signal }, request);
+  await runStages(journal, effectFor(effects, request), { step, signal }, request);
 }
 
-/** An effect that arises inside another, its `parent`, goes the same way. */
-async function pass<State, K extends EffectName>(
+/** An effect that starts inside another, its `parent`, goes through the same stages. */
+async function runStages<State, K extends EffectName>(
   journal: Journal<State>,
   effect: Effect<K>,
   { step, parent, signal }: { readonly step: string; readonly parent?: number; readonly signal: AbortSignal },
@@ -38,18 +38,18 @@ async function pass<State, K extends EffectName>(
   if (parent !== undefined && journal.run.ended) return {};
   if (objection && objection.is !== "held") {
     journal.record({ type: "refused", step, request, objection });
-    // A parent has work to record before the run ends.
+    // The parent effect must record its work before the run ends.
     const tooMany = parent !== undefined && objection.is === "denied" && reasonToStop(journal, objection);
-    return tooMany ? { objection: { is: "fatal", reason: tooMany } } : uphold(journal, step, objection);
+    return tooMany ? { objection: { is: "fatal", reason: tooMany } } : enforce(journal, step, objection);
   }
 
   const reserved = effect.reserve?.(input, step);
   const reason = reserved && overspend(journal.run.usage, reserved, journal.deps.workflow.budget(journal.state));
   if (reason && parent !== undefined) return { objection: { is: "fatal", reason } };
-  if (reason) return uphold(journal, step, { is: "fatal", reason });
+  if (reason) return enforce(journal, step, { is: "fatal", reason });
 
   const decision = objection && decisionOn(journal, objection.question);
-  if (objection && !decision) return uphold(journal, step, objection);
+  if (objection && !decision) return enforce(journal, step, objection);
 
   if (reserved) journal.deps.observer?.admit(reserved);
   signal.throwIfAborted();
@@ -61,17 +61,17 @@ async function pass<State, K extends EffectName>(
     step,
     answer: decision?.answer,
     signal,
-    act: (child, its) => pass(journal, its, { step, parent: intent.seq, signal }, child),
+    act: (child, childEffect) => runStages(journal, childEffect, { step, parent: intent.seq, signal }, child),
   });
   if (journal.run.ended !== ended) return {};
 
-  const afterwards = effect.check?.(output, step);
+  const refusalAfter = effect.check?.(output, step);
   const response = { effect: request.effect, output } as Response;
-  journal.record({ type: "outcome", step, of: intent.seq, response, spent, objection: afterwards });
-  return { output, ...(afterwards && uphold(journal, step, afterwards)) };
+  journal.record({ type: "outcome", step, of: intent.seq, response, spent, objection: refusalAfter });
+  return { output, ...(refusalAfter && enforce(journal, step, refusalAfter)) };
 }
 
-/** Settles each effect that an earlier owner began and never finished. */
+/** Resolves each effect that an earlier owner began and never finished. */
 export async function recover<State>(journal: Journal<State>, effects: Effects): Promise<void> {
   for (const { step, seq, parent, request } of journal.run.inFlight) {
     const output = parent === undefined && (await effectFor(effects, request).reconcile?.(request.input, step));
@@ -94,7 +94,7 @@ export function fail<State>(journal: Journal<State>, reason: Reason): void {
   journal.record(judgesFirst ? { type: "stopping", reason } : { type: "ended", status: "failed", reason });
 }
 
-function uphold<State>(journal: Journal<State>, step: string, objection: Refusal): { objection: Refusal } {
+function enforce<State>(journal: Journal<State>, step: string, objection: Refusal): { objection: Refusal } {
   if (objection.is === "held" && !journal.run.stopping) ask(journal, step, objection.question);
   const reason = reasonToStop(journal, objection);
   if (reason) fail(journal, reason);
@@ -112,7 +112,7 @@ function reasonToStop<State>({ run, deps }: Journal<State>, objection: Refusal):
 export function tooManyDenials(howOften: string, last: string): Reason {
   return {
     code: "too_many_denials",
-    message: `The agent was denied ${howOften}. The last: ${last}`,
+    message: `The agent was denied ${howOften}. The last denial: ${last}`,
     next: "See what it tried with belay trace RUN. If it needs that, allow it in belay.yaml.",
   };
 }

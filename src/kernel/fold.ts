@@ -3,19 +3,19 @@ import type { Event } from "../domain/events.ts";
 import type { Status } from "../domain/run.ts";
 import type { Ticket } from "../domain/ticket.ts";
 
-/** How often the agent was denied: in the whole run, and since a call of its last went through. */
+/** How often the agent was denied: in the whole run, and since its last allowed call. */
 export interface Denials {
   readonly total: number;
   readonly inARow: number;
 }
 
-/** What is true of any run, whatever its workflow. */
+/** The state that every run has, whatever its workflow. */
 export interface RunState {
   readonly started: Event<"started">;
   /** When the last event happened. */
   readonly at: number;
   readonly epoch: number;
-  /** It keeps its ticket once a worker has taken it. */
+  /** A run keeps its ticket after a worker has taken it. */
   readonly ticket?: Ticket;
   readonly isQueued?: boolean;
   readonly usage: Usage;
@@ -83,7 +83,7 @@ function denialsAfter(denials: Denials, event: Event): Denials {
   return wentThrough && inARow > 0 ? { total, inARow: 0 } : denials;
 }
 
-/** The journal cannot tell `interrupted`: that is `running` or `waiting` with no live owner. */
+/** Never returns `interrupted`, which is `running` or `waiting` with no live owner. The journal cannot know that. */
 export function statusOf(run: RunState): Status {
   if (run.ended) return run.ended.status;
   if (run.inFlight.length > 0 && !run.isQueued)

@@ -11,10 +11,10 @@ import { fold, type RunState, start } from "./fold.ts";
 import { summarize } from "./summary.ts";
 import type { Workflow } from "./workflow.ts";
 
-/** Whoever looks after several runs at once, and holds them to limits that they share. */
+/** Sees each event of a run, and can refuse further spend. */
 export interface RunObserver {
   hear(event: Event, run: RunState): void;
-  /** Asked in the same instant as an intent is recorded. It refuses by aborting the run's signal. */
+  /** Called synchronously just before an intent is recorded. It refuses by aborting the run's signal. */
   admit(spend: Spend): void;
 }
 
@@ -79,7 +79,7 @@ export class Journal<State> {
     return journal;
   }
 
-  /** The event counts at once, and is on disk after the next `sync`. */
+  /** The event changes the state at once, and is on disk after the next `sync`. */
   record(body: EventBody): Event {
     const stored = { ...body, v: EVENT_VERSION, at: this.deps.clock.now(), prev: this.#head };
     const event = { run: this.id, seq: ++this.#seq, ...stored };
@@ -90,12 +90,12 @@ export class Journal<State> {
     return event;
   }
 
-  /** Takes a letter out of the inbox in the same commit as the events that answer it. */
-  markRead(letter: number): void {
-    this.#read.push(letter);
+  /** Removes a message from the inbox, in the same commit as the events that answer it. */
+  markRead(messageId: number): void {
+    this.#read.push(messageId);
   }
 
-  /** Once one has failed, all later ones do: nothing is ever written after a gap. */
+  /** Saves the recorded events. After one failure every later call fails too, so the journal never has a gap. */
   sync({ flush = true } = {}): Promise<void> {
     this.#saving = this.#saving.then(() => this.#save(flush));
     return this.#saving;

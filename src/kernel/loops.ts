@@ -5,7 +5,7 @@ export interface LoopStep {
   readonly tool: string;
   readonly call: string;
   readonly result: string;
-  /** The result less its numbers. */
+  /** The result with its numbers removed. */
   readonly gist?: string;
   /** The workspace after the call. Where it is absent, the workspace is as it was. */
   readonly tree?: string;
@@ -15,7 +15,7 @@ export interface LoopStep {
 export const LOOP_MEMORY = 36;
 
 interface LoopRule {
-  /** How many of the last `within` steps show the sign. It climbs by ones, so `warnAt` comes before `stopAt`. */
+  /** Counts the last `within` steps that match the rule. It grows by one, so `warnAt` is reached before `stopAt`. */
   readonly count: (steps: readonly LoopStep[], within: number) => number;
   readonly within: number;
   readonly warnAt: number;
@@ -50,7 +50,7 @@ function likeTheLast(alike: (a: LoopStep, b: LoopStep) => boolean): LoopRule["co
   return (steps, within) => steps.slice(-within).filter((step) => alike(step, steps.at(-1) ?? step)).length;
 }
 
-/** What to do after the last of these steps. Asked after every step, it says "warn" before it ever says "stop". */
+/** Says what to do after the last step. If called after every step, it returns "warn" before "stop". */
 export function loopSignal(recent: readonly LoopStep[]): "none" | "warn" | "stop" {
   let known: string | undefined;
   const steps = recent.slice(-LOOP_MEMORY).map(({ tool, call, result, gist = result, tree = known }) => {
@@ -77,7 +77,7 @@ export function findLoop(steps: readonly LoopStep[]): number | null {
   return stop < 0 ? null : stop;
 }
 
-const PRINT_LENGTH = 8;
+const FINGERPRINT_LENGTH = 8;
 
 /** What differs between two runs of the same command. */
 const NOISE = new RegExp(
@@ -94,9 +94,9 @@ const NOISE = new RegExp(
   "gi",
 );
 
-/** Fingerprints of a result less its times, durations, addresses and temporary paths, and less all numbers too. */
-export function resultPrints(text: string): { result: string; gist: string } {
+/** Fingerprints a result, ignoring times, durations, addresses and temporary paths. `gist` also ignores all numbers. */
+export function resultFingerprints(text: string): { result: string; gist: string } {
   const steady = text.replace(NOISE, "");
-  const print = (of: string): string => digest(of).slice(0, PRINT_LENGTH);
+  const print = (of: string): string => digest(of).slice(0, FINGERPRINT_LENGTH);
   return { result: print(steady), gist: print(steady.replace(/\d+(?:\.\d+)?/g, "")) };
 }

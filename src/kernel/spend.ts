@@ -1,7 +1,7 @@
 import type { Budget, BudgetLimits, Spend, Usage } from "../domain/budget.ts";
 import type { Reason } from "../domain/reason.ts";
 
-/** The first ceiling that spending `more` would pass. */
+/** Returns the reason to stop if spending `more` would exceed a limit of the budget. */
 export function overspend(usage: Usage, more: Spend, budget: BudgetLimits): Reason | undefined {
   for (const key of Object.keys(usage) as (keyof Usage)[]) {
     const limit = budget[`max_${key}`];
@@ -13,7 +13,7 @@ export function overspend(usage: Usage, more: Spend, budget: BudgetLimits): Reas
 export function exhausted(key: keyof Budget, limit: number): Reason {
   return {
     code: "budget_exhausted",
-    message: `Going on would pass the budget of ${key}: ${limit}.`,
-    next: `Raise ${key} in belay.yaml if it is set there, and go on from its work: belay revise RUN --budget ${key}=${Math.max(limit * 2, 1)}`,
+    message: `Continuing would exceed the budget of ${key}: ${limit}.`,
+    next: `Raise ${key} in belay.yaml if it is set there, and continue from the work so far: belay revise RUN --budget ${key}=${Math.max(limit * 2, 1)}`,
   };
 }

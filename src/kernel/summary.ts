@@ -51,7 +51,7 @@ function pendingOf({ id, question: { kind, subject, choices } }: Event<"asked">)
 
 const providers = new WeakMap<object, string[]>();
 
-/** Those of the run's own model and of any that has roles to itself. Every commit asks, so the answer is kept. */
+/** The providers of the run's main model and of models with roles of their own. It is cached, as every save asks. */
 function providersOf(models: readonly GrantedModel[]): string[] {
   const known = providers.get(models) ?? models.filter(({ roles }, index) => index === 0 || roles).map(providerOf);
   providers.set(models, known);

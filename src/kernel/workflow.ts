@@ -15,7 +15,7 @@ export type Move = { readonly step: string } & (
 /** A kind of run, as pure functions. */
 export interface Workflow<State> {
   readonly name: string;
-  /** Raised when a journal of the earlier version could no longer be continued safely. */
+  /** Increase this when a journal of the previous version can no longer be continued safely. */
   readonly version: number;
   start(event: Event<"started">): State;
   fold(state: State, event: Event): State;
@@ -28,43 +28,43 @@ export interface Workflow<State> {
   judgesBeforeEnding?(state: State, reason: Reason): boolean;
   /** The fields of a summary that only this workflow can fill. */
   describe(state: State, run: RunState): Partial<Summary>;
-  /** What to tell a person of a stop, where `reason` speaks of a diff, or of how things stood then. */
+  /** Rewords a stop reason whose text assumes a diff or has gone out of date. */
   retell?(state: State, reason: Reason): Partial<Pick<Reason, "message" | "next">>;
 }
 
-export interface Done<K extends EffectName> {
+export interface EffectOutput<K extends EffectName> {
   readonly output: Output<K>;
-  /** Where it differs from what was reserved. */
+  /** The actual spend, if it differs from what was reserved. */
   readonly spent?: Spend;
 }
 
 export interface EffectContext {
   readonly step: string;
-  /** What the person said, for an effect that was held for their input. */
+  /** The person's answer, for an effect that waited for input. */
   readonly answer?: string;
   readonly signal: AbortSignal;
-  /** Takes an effect that arises inside this one through the door. If the budget has no room, that is this one's to report. */
+  /** Authorises, journals and runs a nested effect. If the budget refuses it, the outer effect must report that. */
   act<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<EffectResult<K>>;
 }
 
-/** What became of an effect at the door. It has an output if it was carried out. */
+/** The result of an effect. It has an output if the effect ran. */
 export interface EffectResult<K extends EffectName> {
   readonly output?: Output<K>;
   readonly objection?: Refusal;
 }
 
-/** A way to touch the world. Only the door calls these. */
+/** One kind of side effect. Only the kernel calls these methods. */
 export interface Effect<K extends EffectName> {
   /** Whether its time counts as working time. */
   readonly timed: boolean;
-  /** It changes nothing and costs nothing, so it need not wait until its intent would survive a power cut. */
+  /** Whether the effect changes and costs nothing, so that it can start before its intent is flushed to disk. */
   isHarmless?(input: Input<K>): boolean;
   authorize?(input: Input<K>, step: string): Promise<Refusal | undefined>;
   reserve?(input: Input<K>, step: string): Spend;
-  execute(input: Input<K>, occasion: EffectContext): Promise<Done<K>>;
+  execute(input: Input<K>, effectContext: EffectContext): Promise<EffectOutput<K>>;
   /** Judges what the effect changed. */
   check?(output: Output<K>, step: string): Refusal | undefined;
-  /** What became of it, after its owner died midway. With no answer, the workflow is free to ask for it again. */
+  /** Works out the result after a crash during the effect. If there is none, the workflow may request it again. */
   reconcile?(input: Input<K>, step: string): Promise<Output<K> | undefined>;
 }
 

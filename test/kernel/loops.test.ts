@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findLoop, loopSignal, resultPrints } from "../../src/kernel/loops.ts";
+import { findLoop, loopSignal, resultFingerprints } from "../../src/kernel/loops.ts";
 
 const run = (length, step) => Array.from({ length }, (_, n) => ({ tool: "t", call: "c", result: "r", ...step(n) }));
 
@@ -53,11 +53,11 @@ test.each([
   ["<Node at 0x7f3a2c1b90d0>", "<Node at 0x7fe81d0044a0>"],
   ["2026-01-02T03:04:05.678Z /tmp/run-a1/x", "2026-01-02T03:05:00.001Z /tmp/run-zq/x"],
 ])("%j and %j are one result", (first, second) => {
-  expect(resultPrints(first)).toEqual(resultPrints(second));
+  expect(resultFingerprints(first)).toEqual(resultFingerprints(second));
 });
 
 test("other numbers make another result with the same gist, and other words another gist", () => {
-  const [first, second, third] = ["got 105", "got 100", "got NaN"].map(resultPrints);
+  const [first, second, third] = ["got 105", "got 100", "got NaN"].map(resultFingerprints);
   expect(second.result).not.toBe(first.result);
   expect(second.gist).toBe(first.gist);
   expect(third.gist).not.toBe(first.gist);
