@@ -4,7 +4,7 @@ import { digest } from "../domain/hash.ts";
 import type { Anchor } from "../domain/memory.ts";
 import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.ts";
 
-/** Only a file of one line over and over gets near this. Lines that are not found within it count as lost. */
+/** Only a file that repeats one line gets near this limit. Lines that are not found within it count as lost. */
 const MAX_LINES_COMPARED = 2_000_000;
 
 /** A file, or some lines of it. */
@@ -17,7 +17,7 @@ export function parseSource(text: string): SourceLocation {
   return from === undefined ? { path: tidy } : { path: tidy, from: Number(from), to: Number(to) };
 }
 
-/** Ties a record to the lines as the view has them. */
+/** Builds the anchor that ties a record to these lines as they are in the view. */
 export async function anchorAt(view: RepositoryView, source: SourceLocation): Promise<Anchor> {
   const { path } = source;
   const entry = view.entries.get(path);
@@ -62,7 +62,7 @@ export function hashed(lines: readonly string[]): HashedLine[] {
   return lines.flatMap((line, index) => (line.trim() ? { number: index + 1, hash: digest(line.trimEnd()) } : []));
 }
 
-/** Where a file holds the lines that were anchored. */
+/** Finds each place where a file holds the anchored lines. */
 export function occurrences(
   { count, first, all }: Anchor["lines"],
   file: readonly HashedLine[],

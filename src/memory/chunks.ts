@@ -41,7 +41,7 @@ function continues({ from, to, text }: Chunk, piece: string, at: number): boolea
   return at === to + 1 || text.length < ENOUGH;
 }
 
-/** A private key spans lines and its mark does not, so blank lines take their place and the numbers stay true. */
+/** A redacted private key takes one line, so blank lines are added to keep the line numbers right. */
 function withoutSecrets(lines: readonly string[], secrets: readonly string[]): string[] {
   const hideBlock = (block: string): string => {
     const hidden = redact(block, secrets);

@@ -2,11 +2,11 @@ import { posix } from "node:path";
 import { redact } from "../policy/redact.ts";
 import { type RepositoryView, readTexts } from "./view.ts";
 
-/** In order of preference, in any letter case. */
+/** These are tried in order, in any letter case. */
 const NAMES = ["agents.md", "claude.md"];
 const SYMLINK = "120000";
 
-/** What the project tells every agent. It is text for a prompt, and grants nothing. */
+/** Reads the project's instructions for agents. They are only prompt text, and grant no permission. */
 export async function conventionsIn(
   view: RepositoryView,
   secrets: readonly string[],

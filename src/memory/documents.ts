@@ -6,20 +6,20 @@ const MAX_TOTAL_BYTES = 128 * 2 ** 20;
 
 const PROSE = /\.(?:md|mdx|markdown|rst|adoc|asciidoc|org)$|(?:^|\/)docs?\/.*\.txt$/i;
 const WELL_KNOWN = /(?:^|\/)(?:readme|changelog|changes|contributing|hacking|news|notes)(?:\.txt)?$/i;
-/** A report that was written from a form shares all the form's words. */
+/** Issue and pull request templates are skipped, since they match every task that was written from them. */
 const FORM = /(?:^|\/)(?:issue|(?:pull|merge)_request)_templates?[./]/i;
 const NOT_OURS = /(?:^|\/)(?:(?:node_modules|vendor|third[_-]party|testdata|fixtures)\/|(?:licen[cs]e|copying)[^/]*$)/i;
 
 export interface Document {
-  /** All that hold this very content. */
+  /** Every path that has this content. */
   readonly paths: readonly string[];
   readonly bytes: number;
 }
 
-/** By blob id, those nearest the root first. */
+/** Documents by blob id, nearest the root first. */
 export type Documents = ReadonlyMap<string, Document>;
 
-/** The prose of a tree, up to the limits. */
+/** Finds the documentation files of a tree, up to the size limits. */
 export async function documentsIn(repository: Repository, entries: ReadonlyMap<string, TreeEntry>): Promise<Documents> {
   const files = [...entries]
     .filter(([path, entry]) => isFile(entry) && (PROSE.test(path) || WELL_KNOWN.test(path)) && !NOT_OURS.test(path))

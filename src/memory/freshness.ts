@@ -9,19 +9,23 @@ import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.t
 /** How many new files are read in search of one that was renamed. */
 const MAX_SUCCESSORS = 50;
 
-export interface Judged extends StoredRecord {
+export interface CheckedRecord extends StoredRecord {
   /** Where its lines are now, unless they are lost. */
   readonly span?: LineRange;
-  /** Why it is no longer a fact. */
+  /** Why the record can no longer be trusted. */
   readonly stale?: string;
 }
 
-type FreshnessResult = Pick<Judged, "span" | "stale">;
+type FreshnessResult = Pick<CheckedRecord, "span" | "stale">;
 
 /** Staleness is never stored: a record may be fresh on one branch and stale on another. */
-export async function judge(memos: readonly StoredRecord[], view: RepositoryView, now: number): Promise<Judged[]> {
+export async function checkFreshness(
+  records: readonly StoredRecord[],
+  view: RepositoryView,
+  now: number,
+): Promise<CheckedRecord[]> {
   const isUntouched = ({ path, blob }: Anchor): boolean => view.entries.get(path)?.id === blob;
-  const touched = memos.map(({ anchor }) => anchor).filter((anchor) => !isUntouched(anchor));
+  const touched = records.map(({ anchor }) => anchor).filter((anchor) => !isUntouched(anchor));
   const files = await readHashed(
     view,
     touched.map(({ path }) => path),
@@ -42,17 +46,21 @@ export async function judge(memos: readonly StoredRecord[], view: RepositoryView
     return span ? { span } : { stale: `${path} is gone` };
   }
 
-  const judged: Judged[] = [];
-  for (const memo of memos) {
-    const { expires = Infinity } = memo;
+  const judged: CheckedRecord[] = [];
+  for (const record of records) {
+    const { expires = Infinity } = record;
     const expiry = expires <= now && { stale: `it expired on ${new Date(expires).toISOString().slice(0, 10)}` };
-    judged.push({ ...memo, ...expiry, ...(await locate(memo.anchor)) });
+    judged.push({ ...record, ...expiry, ...(await locate(record.anchor)) });
   }
   return judged;
 }
 
-export async function judgeOne(memo: StoredRecord, view: RepositoryView, now: number): Promise<Judged> {
-  return (await judge([memo], view, now))[0] as Judged;
+export async function checkFreshnessOf(
+  record: StoredRecord,
+  view: RepositoryView,
+  now: number,
+): Promise<CheckedRecord> {
+  return (await checkFreshness([record], view, now))[0] as CheckedRecord;
 }
 
 async function readHashed(view: RepositoryView, paths: readonly string[]): Promise<Map<string, HashedLine[]>> {
@@ -60,14 +68,14 @@ async function readHashed(view: RepositoryView, paths: readonly string[]): Promi
   return new Map([...new Set(paths)].map((path) => [path, hashed(texts.get(path) ?? [])]));
 }
 
-/** With fewer copies than before, the one that went may be the record's, and a twin must not vouch for it. */
+/** Finds the closest copy of the lines. If a copy has gone it may be the record's own, so none is accepted. */
 function nearest(anchor: Anchor, path: string, file: readonly HashedLine[]): LineRange | undefined {
   const found = occurrences(anchor.lines, file);
   const [closest] = found.sort((a, b) => Math.abs(a.from - anchor.from) - Math.abs(b.from - anchor.from));
   return closest && found.length >= anchor.copies ? { path, ...closest } : undefined;
 }
 
-/** What a vanished file may be called now, the likeliest first. A file that stood beside it is no new name for it. */
+/** Lists possible new names of a missing file, likeliest first. Files that already existed beside it are excluded. */
 async function newNamesOf({ path, blob, tree }: Anchor, { repository, entries }: RepositoryView): Promise<string[]> {
   const before = await repository.list(tree).catch((error: unknown) => {
     // After a rebase, git may have collected that tree.
@@ -82,8 +90,8 @@ async function newNamesOf({ path, blob, tree }: Anchor, { repository, entries }:
   );
 }
 
-/** What has taken the place of a record's lines, for a person who vouches for it again. */
-export async function presentSource({ anchor, span }: Judged, view: RepositoryView): Promise<SourceLocation> {
+/** Finds the lines that have replaced a record's source, for a person who verifies it again. */
+export async function presentSource({ anchor, span }: CheckedRecord, view: RepositoryView): Promise<SourceLocation> {
   const { repository, tree, entries } = view;
   const { path, blob } = anchor;
   if (anchor.whole) return { path: span?.path ?? path };

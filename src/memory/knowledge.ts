@@ -1,6 +1,6 @@
 import type { PathTest, Tree } from "../domain/ports/workspace.ts";
 
-/** The state of the repository that is asked about, and what the asker may see of it. */
+/** The revision that a query is about, and the paths that the caller may read. */
 export interface Viewpoint {
   readonly tree: Tree;
   readonly commit: string;
@@ -21,13 +21,13 @@ export interface Fact {
 }
 
 export interface Recollection {
-  /** Verified, fresh and relevant. */
+  /** The relevant records that are verified and not stale. */
   readonly facts: Fact[];
-  /** Rules and decisions that bear on the task and can no longer be trusted. */
+  /** The relevant rules and decisions that can no longer be trusted. */
   readonly stale: (Fact & { readonly why: string })[];
   /** `AGENTS.md` or `CLAUDE.md`, cut to fit. */
   readonly conventions?: Passage;
-  /** From documents and history. */
+  /** Passages from documents and history. */
   readonly hits: Passage[];
 }
 
@@ -40,11 +40,11 @@ export interface Proposal {
   readonly run: string;
 }
 
-/** What a run may ask of the project's memory, documents and history. All of it is data, and none grants anything. */
+/** A run's access to the project's memory, documents and history. The results are data, and grant no permission. */
 export interface Knowledge {
-  /** What bears on a task. Its texts and sources together take at most `maxBytes`. */
+  /** Returns what is relevant to a task. Its texts and sources together take at most `maxBytes`. */
   recall(task: string, at: Viewpoint, maxBytes: number): Promise<Recollection>;
-  /** The best first. A record that is proposed, stale or deprecated is never among them. */
+  /** Returns the best matches first, and never a proposed, stale or deprecated record. */
   search(query: string, at: Viewpoint, maxBytes: number): Promise<Passage[]>;
   /** The same run proposing the same content again gets the same id. */
   propose(proposal: Proposal, at: Viewpoint): Promise<{ id: string } | { refused: string }>;

@@ -1,7 +1,7 @@
 import { type Anchor, MemoryEvent, type MemoryKind, type MemoryStatus } from "../domain/memory.ts";
 import type { Stream, StreamKind } from "../domain/stream.ts";
 
-/** What the events say of one record. */
+/** One record, as folded from the memory stream. */
 export interface StoredRecord {
   readonly id: string;
   readonly kind: MemoryKind;
@@ -16,7 +16,7 @@ export interface StoredRecord {
   readonly reason?: string;
 }
 
-/** By id, the oldest first. */
+/** Records by id, oldest first. */
 export type StoredRecords = ReadonlyMap<string, StoredRecord>;
 export type MemoryLedger = Stream<MemoryEvent, StoredRecords>;
 
@@ -25,16 +25,16 @@ export const LEDGER: StreamKind<MemoryEvent, StoredRecords> = {
   version: 1,
   body: MemoryEvent,
   fold(before, events) {
-    const memos = new Map(before);
+    const records = new Map(before);
     for (const event of events) {
-      const memo = after(event, memos.get(event.id));
-      if (memo) memos.set(memo.id, memo);
+      const record = after(event, records.get(event.id));
+      if (record) records.set(record.id, record);
     }
-    return memos;
+    return records;
   },
 };
 
-function after(event: MemoryEvent & { at: number }, memo: StoredRecord | undefined): StoredRecord | undefined {
+function after(event: MemoryEvent & { at: number }, record: StoredRecord | undefined): StoredRecord | undefined {
   switch (event.type) {
     case "proposed": {
       const { type: _, at: created, ...entry } = event;
@@ -46,9 +46,9 @@ function after(event: MemoryEvent & { at: number }, memo: StoredRecord | undefin
     }
     case "verified": {
       const { anchor, owner, expires, by: verifier } = event;
-      return memo && { ...memo, anchor, owner, expires, verifier, status: "verified", reason: undefined };
+      return record && { ...record, anchor, owner, expires, verifier, status: "verified", reason: undefined };
     }
     case "deprecated":
-      return memo && { ...memo, status: "deprecated", reason: event.reason };
+      return record && { ...record, status: "deprecated", reason: event.reason };
   }
 }

@@ -3,14 +3,14 @@ import { redact } from "../policy/redact.ts";
 interface PrivacyPattern {
   readonly of: string;
   readonly pattern: RegExp;
-  /** Tells the real thing from what only looks like it. */
+  /** Filters out false positives. */
   readonly confirm?: (match: string) => boolean;
 }
 
-/** A git remote, an image for dense screens, and the domains that are reserved for examples. */
+/** Matches what only looks like an address: a git remote, an `@2x` image, or a domain reserved for examples. */
 const NO_MAILBOX = /^git@|@\dx\.|[@.]example\.(?:com|org|net)$|\.(?:example|invalid|test|localhost)$/i;
 
-const SIGNS: readonly PrivacyPattern[] = [
+const PATTERNS: readonly PrivacyPattern[] = [
   {
     of: "a secret",
     pattern: /\b(?:pass(?:word|phrase)|token|secret|api key)(?: (?:for|of|to)(?: \S+){1,4}?)? is:? \S{6,}/gi,
@@ -42,11 +42,11 @@ const SIGNS: readonly PrivacyPattern[] = [
   { of: "a phone number", pattern: /\b(?:(?:tele)?phone|tel|mobile|fax)\b[^\d\n]{0,15}\d(?:[ ()-]{0,2}\d){8,13}\b/gi },
 ];
 
-/** What the text holds that memory must not keep, such as "a card number". Memory is forever, and goes into prompts. */
+/** Names any private data in the text, such as "a card number". Memory is permanent and goes into prompts. */
 export function privateDataIn(text: string, secrets: readonly string[]): string | undefined {
   const plain = text.normalize("NFKC").replace(/\p{Cf}/gu, "");
   if (redact(plain, secrets) !== plain) return "a secret";
-  return SIGNS.find(({ pattern, confirm = () => true }) => plain.match(pattern)?.some(confirm))?.of;
+  return PATTERNS.find(({ pattern, confirm = () => true }) => plain.match(pattern)?.some(confirm))?.of;
 }
 
 function passesLuhn(number: string): boolean {

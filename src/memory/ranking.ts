@@ -1,7 +1,7 @@
 import type { Chunk, Frequencies, Index, SearchQuery, Shelf } from "../domain/ports/search.ts";
 import { termsOf } from "./terms.ts";
 
-/** How many chunks the index ranks for one query, by how many terms, and how many of them are then read. */
+/** Limits for one query: the chunks that the index ranks, the terms used, and the chunks that are then read. */
 const MAX_MATCHES = 5000;
 const MAX_TERMS = 24;
 const MAX_CANDIDATES = 40;
@@ -10,33 +10,33 @@ const MIN_LENGTH = 6;
 
 interface Hit extends Chunk {
   readonly key: string;
-  /** How much of the query it holds. Unlike a rank, this can be compared between shelves. */
+  /** How much of the query the chunk holds. Unlike a rank, this can be compared between collections. */
   readonly shared: number;
 }
 
-/** Finds the chunks of one shelf, the best first. */
-export type Ranking = (index: Index, shelf: Shelf, accept: SearchQuery["accept"]) => Promise<Hit[]>;
+/** Finds matching chunks in one collection, best first. */
+export type Ranking = (index: Index, collection: Shelf, accept: SearchQuery["accept"]) => Promise<Hit[]>;
 
-/** The chunks that are worth reading for the terms that were counted. */
+/** Fetches the candidate chunks for the terms in `frequencies`. */
 export function candidates(
   index: Index,
-  shelf: Shelf,
+  collection: Shelf,
   frequencies: Frequencies,
   accept: SearchQuery["accept"],
 ): ReturnType<Index["find"]> {
-  return index.find(shelf, { ...narrowest(frequencies), accept, limit: MAX_CANDIDATES });
+  return index.find(collection, { ...narrowest(frequencies), accept, limit: MAX_CANDIDATES });
 }
 
 /** The chunks of documents or history that are about the query, the best first. */
 export async function rank(
   index: Index,
-  shelf: Shelf,
+  collection: Shelf,
   terms: readonly string[],
   accept: SearchQuery["accept"],
 ): Promise<Hit[]> {
-  const frequencies = await index.frequencies(shelf, terms);
+  const frequencies = await index.frequencies(collection, terms);
   const weight = (some: readonly string[]): number => some.reduce((sum, term) => sum + rarity(term, frequencies), 0);
-  const found = await candidates(index, shelf, frequencies, accept);
+  const found = await candidates(index, collection, frequencies, accept);
   const asked = weight(terms);
   const hits = found.flatMap((chunk) => {
     const { shared, length } = overlap(terms, chunk.text);
@@ -47,8 +47,8 @@ export async function rank(
 }
 
 /**
- * The ids of all the records that are about the query, the best first. To miss a rule costs more than to miss a page,
- * so the bar is lower, there is no limit, and a term counts in full however many records hold it.
+ * Returns the ids of all matching records, best first. Missing a rule costs more than missing a page, so the threshold
+ * is lower, there is no limit, and a term counts in full however many records hold it.
  */
 export async function rankRecords(
   index: Index,
@@ -65,14 +65,14 @@ export async function rankRecords(
   return relevant.map(({ key }) => key);
 }
 
-/** Longer texts share more words by chance, so the bars above rise with the length of the shorter one. */
+/** Longer texts share more words by chance, so the thresholds above rise with the length of the shorter text. */
 function overlap(terms: readonly string[], text: string): { shared: string[]; length: number } {
   const { all, key } = termsOf(text);
   const held = new Set(all);
   return { shared: terms.filter((term) => held.has(term)), length: key.size };
 }
 
-/** 1 for a term in no more than one chunk in 30, and near 0 for one in all. A few chunks tell little of what is rare. */
+/** Returns 1 for a term in at most one chunk of 30, and near 0 for one in all. The added 100 smooths small indexes. */
 function rarity(term: string, { chunks, holding }: Frequencies): number {
   return Math.min(1, Math.log((chunks + 100) / (holding.get(term) ?? 0)) / Math.log(30));
 }

@@ -5,7 +5,7 @@ export function recordsText(records: readonly MemoryRecord[], paint: Paint): str
   return records.map((record) => recordText(record, paint)).join("\n\n");
 }
 
-/** The content is shown whole, since a person vouches for exactly these words. */
+/** The content is shown in full, since a person verifies exactly these words. */
 export function recordText(record: MemoryRecord, paint: Paint): string {
   const { memory_id: id, status, stale_reason, expires_at, proposed_in, deprecation_reason } = record;
   const isLive = status !== "deprecated";

@@ -1,12 +1,12 @@
 import type { Index, IndexedChunk, Shelf } from "../domain/ports/search.ts";
-import { bearingOn } from "./bearing.ts";
 import { chunksOf, linesOf } from "./chunks.ts";
 import type { Document } from "./documents.ts";
-import { type Judged, judge } from "./freshness.ts";
+import { type CheckedRecord, checkFreshness } from "./freshness.ts";
 import type { Passage } from "./knowledge.ts";
 import type { StoredRecord } from "./ledger.ts";
-import type { MemorySources } from "./project.ts";
 import { type Ranking, rank, rankRecords } from "./ranking.ts";
+import { rankByRelevance } from "./relevance.ts";
+import type { MemorySources } from "./sources.ts";
 import { termsOf } from "./terms.ts";
 import { cite, type RepositoryView } from "./view.ts";
 
@@ -18,23 +18,23 @@ const MAX_FROM_HISTORY = 3;
 
 /** The `wanted` records that are about the query or whose source it names, the best first. */
 export async function findRecords(
-  project: MemorySources,
+  sources: MemorySources,
   query: string,
   view: RepositoryView,
-  wanted: (memo: StoredRecord) => boolean,
-): Promise<Judged[]> {
-  const memos = new Map([...(await project.ledger.read())].filter(([, memo]) => wanted(memo)));
-  if (memos.size === 0) return [];
-  const ranked = await project.search.withIndex(async (index) => {
+  wanted: (record: StoredRecord) => boolean,
+): Promise<CheckedRecord[]> {
+  const records = new Map([...(await sources.ledger.read())].filter(([, record]) => wanted(record)));
+  if (records.size === 0) return [];
+  const ranked = await sources.search.withIndex(async (index) => {
     const held = await index.keys("memory");
-    const added = [...memos.values()].filter(({ id }) => !held.has(id));
+    const added = [...records.values()].filter(({ id }) => !held.has(id));
     const asChunks = (text: string): IndexedChunk[] => [{ from: 1, to: 1, text, terms: termsOf(text).all }];
     await index.add("memory", new Map(added.map(({ id, content }) => [id, asChunks(content)])));
-    return rankRecords(index, [...termsOf(query).key], (id) => memos.has(id));
+    return rankRecords(index, [...termsOf(query).key], (id) => records.has(id));
   });
-  const named = [...memos.values()].filter(({ anchor }) => mentions(query, anchor.path));
-  const found = new Set([...ranked.flatMap((id) => memos.get(id) ?? []), ...named]);
-  return judge([...found], view, project.clock.now());
+  const named = [...records.values()].filter(({ anchor }) => mentions(query, anchor.path));
+  const found = new Set([...ranked.flatMap((id) => records.get(id) ?? []), ...named]);
+  return checkFreshness([...found], view, sources.clock.now());
 }
 
 function mentions(text: string, path: string): boolean {
@@ -45,28 +45,28 @@ function mentions(text: string, path: string): boolean {
 }
 
 /** The passages of documents and history that are about the query, the best first. */
-export async function findPassages(project: MemorySources, query: string, view: RepositoryView): Promise<Passage[]> {
+export async function findPassages(sources: MemorySources, query: string, view: RepositoryView): Promise<Passage[]> {
   const terms = [...termsOf(query).key];
   if (terms.length === 0) return [];
-  return passagesBy((index, shelf, accept) => rank(index, shelf, terms, accept), project, view);
+  return passagesBy((index, collection, accept) => rank(index, collection, terms, accept), sources, view);
 }
 
-/** The passages that bear on a task closely enough to be told unasked, the best first. */
-export function findBackground(project: MemorySources, task: string, view: RepositoryView): Promise<Passage[]> {
-  return passagesBy(bearingOn(task), project, view);
+/** Finds the passages that are relevant enough to give to a run without being asked, best first. */
+export function findBackground(sources: MemorySources, task: string, view: RepositoryView): Promise<Passage[]> {
+  return passagesBy(rankByRelevance(task), sources, view);
 }
 
-async function passagesBy(ranking: Ranking, project: MemorySources, view: RepositoryView): Promise<Passage[]> {
-  const [documents, past] = await Promise.all([project.documents(view.tree), project.past(view.commit)]);
+async function passagesBy(ranking: Ranking, sources: MemorySources, view: RepositoryView): Promise<Passage[]> {
+  const [documents, past] = await Promise.all([sources.documents(view.tree), sources.past(view.commit)]);
   const pathOf = (blob: string): string | undefined => documents.get(blob)?.paths.find((path) => view.readable(path));
 
-  const hits = await project.search.withIndex(async (index) => {
+  const hits = await sources.search.withIndex(async (index) => {
     const unread = await missing(index, "docs", documents);
-    await index.add("docs", await readSome(unread, view, project.secrets));
-    const untold = await missing(index, "history", past);
+    await index.add("docs", await readSome(unread, view, sources.secrets));
+    const unindexed = await missing(index, "history", past);
     await index.add(
       "history",
-      new Map(untold.map(([id, { text }]) => [id, chunksOf(text.split("\n"), project.secrets)])),
+      new Map(unindexed.map(([id, { text }]) => [id, chunksOf(text.split("\n"), sources.secrets)])),
     );
 
     const inDocuments = await ranking(index, "docs", (blob) => pathOf(blob) !== undefined);
@@ -82,11 +82,11 @@ async function passagesBy(ranking: Ranking, project: MemorySources, view: Reposi
     .map(({ source, text }) => ({ source, text }));
 }
 
-/** What the shelf lacks of `wanted`. It is rid of the rest once that has piled up. */
-async function missing<T>(index: Index, shelf: Shelf, wanted: ReadonlyMap<string, T>): Promise<[string, T][]> {
-  const held = await index.keys(shelf);
+/** Returns the `wanted` entries that are not indexed yet, and prunes unwanted ones once they have piled up. */
+async function missing<T>(index: Index, collection: Shelf, wanted: ReadonlyMap<string, T>): Promise<[string, T][]> {
+  const held = await index.keys(collection);
   const spare = [...held].filter((key) => !wanted.has(key));
-  if (spare.length > Math.max(MAX_SPARE, wanted.size)) await index.remove(shelf, spare);
+  if (spare.length > Math.max(MAX_SPARE, wanted.size)) await index.remove(collection, spare);
   return [...wanted].filter(([key]) => !held.has(key));
 }
 

@@ -8,16 +8,16 @@ const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const UNSPACED =
   /(\p{sc=Han}+|[\p{sc=Katakana}ー]+|\p{sc=Hiragana}+|\p{sc=Hangul}+|[\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]+)/u;
 const CJK = /^[\p{sc=Han}\p{sc=Katakana}ー\p{sc=Hiragana}\p{sc=Hangul}]/u;
-const HUMP = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
+const CAMEL_CASE_BOUNDARY = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
 interface SearchTerms {
-  /** All that the text can be found by, with repeats. */
+  /** Every term that the text is indexed by, with repeats. */
   readonly all: readonly string[];
-  /** What it is about: those of `all` to search with. */
+  /** The significant terms, which are used when the text is a query. */
   readonly key: ReadonlySet<string>;
 }
 
-/** Case, accents, width and inflection make no difference, and whatever is no letter or digit only separates. */
+/** Splits a text into search terms. Case, accents, width and inflection are ignored, and punctuation separates. */
 export function termsOf(text: string): SearchTerms {
   const plain = text
     .normalize("NFKD")
@@ -40,7 +40,7 @@ type StrongAndWeak = [string[], string[]];
 function stemsIn(run: string): StrongAndWeak {
   if (/^[A-Z]?[a-z\d]*$/.test(run)) return [stemOf(run), []];
   if (UNSPACED.test(run)) return [dictionaryWords(run), []];
-  const parts = run.split(HUMP);
+  const parts = run.split(CAMEL_CASE_BOUNDARY);
   if (parts.length === 1) return [stemOf(run), []];
   // `taxRate` is about tax and rates, while `GitHub` is one name.
   return /^\p{Ll}/u.test(run) ? [parts.flatMap(stemOf), stemOf(run)] : [stemOf(run), parts.flatMap(stemOf)];

@@ -4,7 +4,7 @@ import type { Viewpoint } from "./knowledge.ts";
 
 export const MAX_TEXT_BYTES = 2 ** 20;
 
-/** A viewpoint with its tree listed. */
+/** A `Viewpoint` together with the entries of its tree. */
 export interface RepositoryView extends Viewpoint {
   readonly repository: Repository;
   readonly entries: ReadonlyMap<string, TreeEntry>;

@@ -6,10 +6,10 @@ import type { Repository } from "../../domain/ports/workspace.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { projectId } from "../../project/project-id.ts";
 import { searchBeside } from "../../project/storage.ts";
-import { propose } from "../entries.ts";
 import type { Knowledge } from "../knowledge.ts";
-import { type MemorySources, openMemorySources } from "../project.ts";
 import { recall, search } from "../recall.ts";
+import { type MemorySources, openMemorySources } from "../sources.ts";
+import { propose } from "../write-records.ts";
 
 interface MemoryDeps {
   readonly repository: Repository;
@@ -17,11 +17,11 @@ interface MemoryDeps {
   readonly settings: Settings;
 }
 
-/** It reads nothing until it is asked, and leaves nothing to close. */
+/** Opens the project's memory lazily. There is nothing to close. */
 export function openKnowledge(deps: MemoryDeps, store: Store, env: NodeJS.ProcessEnv = process.env): Knowledge {
   let opened: Promise<MemorySources> | undefined;
   const sources = (): Promise<MemorySources> => {
-    opened ??= projectAt(deps, store, env);
+    opened ??= memorySourcesAt(deps, store, env);
     return opened;
   };
   return {
@@ -31,7 +31,7 @@ export function openKnowledge(deps: MemoryDeps, store: Store, env: NodeJS.Proces
   };
 }
 
-export async function projectAt(deps: MemoryDeps, store: Store, env: NodeJS.ProcessEnv): Promise<MemorySources> {
+export async function memorySourcesAt(deps: MemoryDeps, store: Store, env: NodeJS.ProcessEnv): Promise<MemorySources> {
   const { stateFolder, settings } = deps;
   const id = await projectId(deps.repository, store, settings.store !== undefined);
   const search = searchBeside(store, id) ?? openSearch(stateFolder, id);

@@ -11,13 +11,13 @@ import type { Place } from "../../project/project.ts";
 import { checkoutPolicy, person } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 import { parseSource, type SourceLocation } from "../anchors.ts";
-import { add, deprecate, type Vouching, verify } from "../entries.ts";
-import { type Judged, judge, judgeOne } from "../freshness.ts";
+import { type CheckedRecord, checkFreshness, checkFreshnessOf } from "../freshness.ts";
 import type { StoredRecord } from "../ledger.ts";
-import type { MemorySources } from "../project.ts";
 import { findRecords } from "../retrieval.ts";
+import type { MemorySources } from "../sources.ts";
 import type { RepositoryView } from "../view.ts";
-import { projectAt } from "./open-knowledge.ts";
+import { add, deprecate, type RecordVerification, verify } from "../write-records.ts";
+import { memorySourcesAt } from "./open-knowledge.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -26,7 +26,7 @@ export interface VerifyMemoryOptions extends Place {
   source?: string;
   /** A date, a span such as `90d`, or `never`. */
   expires?: string;
-  /** Who answers for the record. The default is `by`. */
+  /** Who is responsible for the record. The default is `by`. */
   owner?: string;
   /** The default is the user's login name. */
   by?: string;
@@ -41,16 +41,16 @@ export interface AddMemoryOptions extends VerifyMemoryOptions {
 /** Adds a person's record, which is verified from the start. */
 export function addMemory(content: string, options: AddMemoryOptions): Promise<MemoryRecord> {
   const { kind = "repo_rule", source } = options;
-  return changing(options, (project, view) =>
-    add(project, view, { ...vouchingOf(options), kind, content, source: sourceIn(view, source, options) }),
+  return changeRecord(options, (sources, view) =>
+    add(sources, view, { ...verificationOf(options), kind, content, source: sourceIn(view, source, options) }),
   );
 }
 
-/** Vouches for a record, and ties it to its source as that now stands. `id` may be a unique prefix. */
+/** Marks a record as verified, and ties it to the current lines of its source. `id` may be a unique prefix. */
 export function verifyMemory(id: string, options: VerifyMemoryOptions = {}): Promise<MemoryRecord> {
-  return changing(options, (project, view) => {
+  return changeRecord(options, (sources, view) => {
     const source = options.source === undefined ? undefined : sourceIn(view, options.source, options);
-    return verify(project, view, id, { ...vouchingOf(options), source });
+    return verify(sources, view, id, { ...verificationOf(options), source });
   });
 }
 
@@ -58,27 +58,27 @@ export function deprecateMemory(
   id: string,
   options: Place & { reason?: string; by?: string } = {},
 ): Promise<MemoryRecord> {
-  return changing(options, (project) => deprecate(project, id, person(options), options.reason));
+  return changeRecord(options, (sources) => deprecate(sources, id, person(options), options.reason));
 }
 
 /** Every record of this repository, the oldest first, judged against the working tree. */
 export function listMemory(place: Place = {}): Promise<MemoryRecord[]> {
-  return inCheckout(place, async (project, view) => {
-    const memos = [...(await project.ledger.read()).values()];
-    return (await judge(memos, view, project.clock.now())).map(recordOf);
+  return inCheckout(place, async (sources, view) => {
+    const records = [...(await sources.ledger.read()).values()];
+    return (await checkFreshness(records, view, sources.clock.now())).map(recordOf);
   });
 }
 
 /** The records about `query` that are not deprecated, the best first. */
 export function searchMemory(query: string, place: Place = {}): Promise<MemoryRecord[]> {
-  return inCheckout(place, async (project, view) =>
-    (await findRecords(project, query, view, ({ status }) => status !== "deprecated")).map(recordOf),
+  return inCheckout(place, async (sources, view) =>
+    (await findRecords(sources, query, view, ({ status }) => status !== "deprecated")).map(recordOf),
   );
 }
 
 async function inCheckout<T>(
   place: Place,
-  work: (project: MemorySources, view: RepositoryView) => Promise<T>,
+  work: (sources: MemorySources, view: RepositoryView) => Promise<T>,
 ): Promise<T> {
   const { cwd = ".", env = process.env } = place;
   const [settings, folder] = [await readSettings(env), stateFolder(env)];
@@ -87,20 +87,20 @@ async function inCheckout<T>(
   const [{ commit }, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree(forbidden)]);
   const { store, close } = await openStorage(place);
   try {
-    const project = await projectAt({ repository, stateFolder: folder, settings }, store, env);
-    return await work(project, await project.view({ tree, commit, readable }));
+    const sources = await memorySourcesAt({ repository, stateFolder: folder, settings }, store, env);
+    return await work(sources, await sources.view({ tree, commit, readable }));
   } finally {
     await close();
   }
 }
 
-function changing(
+function changeRecord(
   place: Place,
-  change: (project: MemorySources, view: RepositoryView) => Promise<StoredRecord>,
+  change: (sources: MemorySources, view: RepositoryView) => Promise<StoredRecord>,
 ): Promise<MemoryRecord> {
-  return inCheckout(place, async (project, view) => {
-    const memo = await change(project, view);
-    return recordOf(await judgeOne(memo, view, project.clock.now()));
+  return inCheckout(place, async (sources, view) => {
+    const record = await change(sources, view);
+    return recordOf(await checkFreshnessOf(record, view, sources.clock.now()));
   });
 }
 
@@ -112,7 +112,7 @@ function sourceIn({ repository, entries }: RepositoryView, text: string, { cwd =
   return entries.has(source.path) && !entries.has(path) ? source : { ...source, path };
 }
 
-function vouchingOf(options: VerifyMemoryOptions): Vouching {
+function verificationOf(options: VerifyMemoryOptions): RecordVerification {
   const { owner, expires } = options;
   return { by: person(options), owner, expires: expires === undefined ? undefined : expiryOf(expires.trim()) };
 }
@@ -122,10 +122,10 @@ function expiryOf(text: string): number | null {
   if (/^\d{1,5}d$/i.test(text)) return systemClock.now() + Number.parseInt(text, 10) * DAY_MS;
   if (z.union([z.iso.date(), z.iso.datetime({ offset: true })]).safeParse(text).success) return Date.parse(text);
   const next = "Give a date such as 2030-01-31, a span such as 90d, or never.";
-  throw new BelayError("usage", "usage", `--expires does not take "${text}".`, next);
+  throw new BelayError("usage", "usage", `--expires must be a date, a number of days, or never (got "${text}").`, next);
 }
 
-function recordOf(record: Judged): MemoryRecord {
+function recordOf(record: CheckedRecord): MemoryRecord {
   const { anchor, span = anchor, expires } = record;
   return {
     memory_id: record.id,

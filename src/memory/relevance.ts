@@ -12,23 +12,26 @@ const LIST_ITEM = /^(?=[*+-] )/m;
 const PARAGRAPH_END = /(?<!^#.*)\n\n/m;
 
 /**
- * Ranks what a run is told unasked, so the bar is higher than a search's: a long task shares some words with any page.
- * The items of a list, as in a changelog, are about different things. Each is judged alone, and only those that pass stay.
+ * Ranks the passages that a run gets without asking. This is stricter than a search, since a long task shares some
+ * words with any page. List items, as in a changelog, are scored one by one, and only the relevant ones are kept.
  */
-export function bearingOn(task: string): Ranking {
+export function rankByRelevance(task: string): Ranking {
   const [subject, topics] = [subjectOf(task), topicsOf(task)];
-  return async (index, shelf, accept) => {
+  return async (index, collection, accept) => {
     if (subject.length === 0) return [];
-    const [ofSubject, ofTask] = [await index.frequencies(shelf, subject), await index.frequencies(shelf, topics)];
+    const [ofSubject, ofTask] = [
+      await index.frequencies(collection, subject),
+      await index.frequencies(collection, topics),
+    ];
     const found = [
-      ...(await candidates(index, shelf, ofSubject, accept)),
-      ...(await candidates(index, shelf, ofTask, accept)),
+      ...(await candidates(index, collection, ofSubject, accept)),
+      ...(await candidates(index, collection, ofTask, accept)),
     ];
     const distinct = new Map(found.map((chunk) => [`${chunk.key} ${chunk.from} ${chunk.text}`, chunk]));
     const hits = [...distinct.values()].flatMap((chunk) => {
       const items = chunk.text
         .split(LIST_ITEM)
-        .map((text) => ({ text, score: bearing(text, subject, topics, ofTask) }))
+        .map((text) => ({ text, score: relevance(text, subject, topics, ofTask) }))
         .filter(({ score }) => score > 0);
       const text = items.map((item) => item.text).join("");
       return text ? { ...chunk, text: text.trimEnd(), shared: Math.max(...items.map(({ score }) => score)) } : [];
@@ -38,10 +41,10 @@ export function bearingOn(task: string): Ranking {
 }
 
 /**
- * A text bears on a task if one of its paragraphs holds most of the subject, or if it touches the subject and says
- * little that the task does not. The result is then the weight of what they share, and otherwise 0.
+ * A text is relevant if one paragraph holds most of the task's subject, or if it mentions the subject and says little
+ * that the task does not. The score is the weight of the shared terms, or 0 for an irrelevant text.
  */
-function bearing(text: string, subject: readonly string[], topics: readonly string[], counts: Frequencies): number {
+function relevance(text: string, subject: readonly string[], topics: readonly string[], counts: Frequencies): number {
   const weight = (terms: readonly string[]): number => terms.reduce((sum, term) => sum + specificity(term, counts), 0);
   const holdsSubject = text
     .split(PARAGRAPH_END)
@@ -62,7 +65,7 @@ function heldBy(text: string, terms: readonly string[]): string[] {
   return terms.filter((term) => held.has(term));
 }
 
-/** 1 for a term in one chunk of 30, and more for a rarer one. A term that no chunk holds may be a typo, and counts as 1. */
+/** Returns 1 for a term in one chunk of 30, and more for a rarer one. An unknown term may be a typo, and gets 1. */
 function specificity(term: string, { chunks, holding }: Frequencies): number {
   const count = holding.get(term);
   return count ? Math.log((chunks + 100) / count) / Math.log(30) : 1;

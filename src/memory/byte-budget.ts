@@ -1,6 +1,6 @@
 const CUT = " […]";
 
-/** The bytes that are left of a prompt's share. A thing takes as many as its JSON, which covers any plainer layout. */
+/** Tracks the bytes left for part of a prompt. Items are measured as JSON, which is larger than any plainer layout. */
 export class ByteBudget {
   #left: number;
 
@@ -17,7 +17,7 @@ export class ByteBudget {
     });
   }
 
-  /** Takes what `make` makes of the text, or of its longest start that fits. */
+  /** Takes `make(text)`, cutting the text to its longest prefix that fits. */
   takeCut<T>(text: string, make: (text: string) => T): T | undefined {
     const start = (length: number): T => make(text.slice(0, length).replace(/\p{Cs}$/u, "") + CUT);
     if (sizeOf(make(text)) <= this.#left) return this.take([make(text)])[0];
