@@ -8,14 +8,19 @@ export interface Brief {
   readonly role: Pick<Role, "role_id" | "purpose" | "output_schema">;
   readonly tools: readonly string[];
   readonly pieces: readonly Piece[];
-  /** In place of the role's. */
+  /** Replaces the role's instructions. */
   readonly instructions?: string;
-  /** In place of the tools for work on a repository. */
+  /** Replaces the built-in tools. */
   readonly toolbox?: Toolbox;
 }
 
-/** What the model is told, and the tools that it is offered, of all that are `known`. */
-export function kitOf({ role, tools, instructions, toolbox }: Brief): Toolbox & { readonly instructions: string } {
+/** Returns the system prompt, the schemas of all `known` tools, and the `specs` of those that are offered. */
+export function modelSetupOf({
+  role,
+  tools,
+  instructions,
+  toolbox,
+}: Brief): Toolbox & { readonly instructions: string } {
   const { known, specs } = toolbox ?? toolboxFor(role.output_schema);
   const offered = specs.filter(({ name }) => tools.includes(name));
   return { instructions: instructions ?? instructionsFor(role), known, specs: offered };

@@ -7,29 +7,29 @@ import type { Conversation } from "./conversation.ts";
 import type { WorkingCopy } from "./copy.ts";
 import type { ToolServices } from "./tools/tool.ts";
 
-/** What it takes to ask a model. The functions answer from the journal as it stands. */
+/** What a model call needs. The methods answer from the journal's current state. */
 export interface ModelContext {
-  /** Where a model's absolute paths start. */
+  /** The folder against which the model's absolute paths are resolved. */
   readonly root: string;
   readonly artifacts: Artifacts;
-  /** The values of the user's keys, so that they can be kept out of everything. */
+  /** The values of the user's API keys, for redaction. */
   readonly secrets: readonly string[];
 
   model(id: string): Model;
   conversation(step: string): Conversation;
   /** How many replies the model has given in this run. */
   replies(model: string): number;
-  /** Why the step's role may not call its model again, if it may not. */
+  /** Returns a refusal if the step's role may not call its model again. */
   beforeAsking?(step: string): Refusal | undefined;
 }
 
-/** What agents that work on a repository are given besides. */
+/** What an agent needs to work on a repository. */
 export interface AgentContext extends ModelContext, ToolServices {
   copy(step: string): WorkingCopy;
   authority(step: string): Authority;
-  /** The budget, and what is spent of it at this moment. */
+  /** The budget and the current usage. */
   means(): { readonly budget: Budget; readonly usage: Usage };
 
-  /** What a person must approve before the step's first write, if anything. */
+  /** Returns the approval, if any, that the step needs before its first write. */
   beforeWriting(step: string): Question | undefined;
 }

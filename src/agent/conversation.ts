@@ -8,47 +8,47 @@ import type { CallFormat } from "../domain/ports/model.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Report } from "../domain/report.ts";
 import { tooManyDenials } from "../kernel/execute-effect.ts";
-import { type Brief, kitOf } from "./brief.ts";
-import type { CallResult, Turn, Work } from "./history.ts";
+import { type Brief, modelSetupOf } from "./brief.ts";
+import type { CallResult, CopyState, Turn } from "./history.ts";
 import { bytesOf, type Piece } from "./pieces.ts";
 import { NO_PROGRESS, type ProgressState, withEvidence, withReply, withResult } from "./progress.ts";
 import { NO_RECAP, type Recap, recapPieces, withTurns } from "./recap.ts";
 
-/** The faults since the last reply. */
-export interface Trouble {
+/** The model faults since the last reply. */
+export interface FaultStreak {
   readonly last: Fault;
   readonly at: number;
   readonly faults: readonly Fault[];
-  /** The wait or compaction that the last one called for is done. */
+  /** Whether the wait or compaction for the last fault is done. */
   readonly handled: boolean;
 }
 
-/** One agent's talk with its model. Its size is bounded by the window, so a step's cost does not grow. */
+/** One agent's conversation with its model. The context window bounds its size. */
 export interface Conversation {
   readonly brief: Brief;
   readonly model: GrantedModel;
   readonly recap: Recap;
-  /** The size of all that comes before the turns. */
+  /** The size of everything in the prompt before the turns. */
   readonly fixedBytes: number;
   readonly turns: readonly Turn[];
   readonly replies: number;
   readonly calls: number;
-  /** Replies in a row with no usable call. */
+  /** The number of consecutive replies with no usable call. */
   readonly unusable: number;
-  /** `schema` after an unusable reply, and `native` for good once the server has ignored a schema. */
+  /** This becomes `schema` after an unusable reply, and stays `native` once the server has ignored a schema. */
   readonly callFormat?: CallFormat;
-  /** Calls of `finish` whose report code refused. */
+  /** The number of `finish` calls whose report failed validation. */
   readonly invalidReports: number;
   /** The size of the last prompt that was answered, as Belay and as the server counted it. */
   readonly counted?: { readonly bytes: number; readonly tokens: number };
   /** The smallest prompt that the server found too long. */
   readonly overflowBytes?: number;
-  readonly trouble?: Trouble;
+  readonly trouble?: FaultStreak;
   readonly progress: ProgressState;
   readonly logs: readonly { readonly id: string; readonly log: TextRef }[];
-  /** What a `finish` call handed in, while that call waits for its result. */
+  /** The report of a `finish` call that is still waiting for its result. */
   readonly claim?: Report;
-  /** Why another maker's agent may have no more turns. */
+  /** Why an external agent gets no more turns. */
   readonly stop?: Reason;
 }
 
@@ -75,7 +75,7 @@ export function compact(conversation: Conversation, keep: number, brief: Brief):
   };
 }
 
-/** Goes on with another model, to which what the last one counted and signed means nothing. */
+/** Switches to another model, and drops the token counts and signatures of the previous one. */
 export function reroute(conversation: Conversation, model: GrantedModel): Conversation {
   const turns = conversation.turns.map((turn) => ({ ...turn, reply: { ...turn.reply, memo: undefined } }));
   return {
@@ -89,10 +89,10 @@ export function reroute(conversation: Conversation, model: GrantedModel): Conver
   };
 }
 
-/** `event` is one of this conversation's step, and `work` is the copy after it. */
-export function follow(conversation: Conversation, event: Event, work: Work): Conversation {
+/** Folds in an event of this conversation's step. `work` is the state of the working copy after the event. */
+export function follow(conversation: Conversation, event: Event, work: CopyState): Conversation {
   if (event.type === "refused")
-    return event.request.effect === "tool" ? settle(conversation, objected(event.objection)) : conversation;
+    return event.request.effect === "tool" ? settle(conversation, refusalResult(event.objection)) : conversation;
   if (event.type === "handed_back") return handBack(conversation, event.findings);
   if (event.type === "warned") {
     const progress = { ...conversation.progress, warned: [...conversation.progress.warned, event.about] };
@@ -103,16 +103,16 @@ export function follow(conversation: Conversation, event: Event, work: Work): Co
   switch (response.effect) {
     case "model":
       return "fault" in response.output
-        ? faulted(conversation, response.output, event.at)
-        : replied(conversation, response.output);
+        ? withFault(conversation, response.output, event.at)
+        : withModelReply(conversation, response.output);
     case "agent":
-      return returned(conversation, response.output, event);
+      return withExternalTurn(conversation, response.output, event);
     case "wait":
       return { ...conversation, trouble: conversation.trouble && { ...conversation.trouble, handled: true } };
     case "tool":
       return objection && objection.is !== "held"
-        ? settle(conversation, objected(objection))
-        : ran(conversation, response.output, work);
+        ? settle(conversation, refusalResult(objection))
+        : withToolResult(conversation, response.output, work);
     default:
       return conversation;
   }
@@ -124,7 +124,7 @@ export function openCall({ turns }: Conversation): Call | undefined {
   return turn?.reply.calls[turn.results.length];
 }
 
-/** Gives the open call its result. */
+/** Records the result of the open call. */
 export function settle(conversation: Conversation, result: CallResult): Conversation {
   const bytes = bytesOf([result.text]) + MESSAGE_BYTES;
   const add = (turn: Turn): Turn => ({ ...turn, results: [...turn.results, result], bytes: turn.bytes + bytes });
@@ -156,12 +156,12 @@ export function promptBytes({ fixedBytes, turns }: Conversation): number {
 }
 
 function opening(brief: Brief, recap: Recap): Pick<Conversation, "brief" | "recap" | "fixedBytes"> {
-  const { instructions, specs } = kitOf(brief);
+  const { instructions, specs } = modelSetupOf(brief);
   const pieces = [instructions, JSON.stringify(specs), ...brief.pieces];
   return { brief, recap, fixedBytes: bytesOf([...pieces, ...recapPieces(recap)]) + 4 * MESSAGE_BYTES };
 }
 
-function replied(conversation: Conversation, reply: Reply): Conversation {
+function withModelReply(conversation: Conversation, reply: Reply): Conversation {
   // The model was offered no tools that it knows how to call, so this reply is not held against it.
   if (reply.schemaIgnored && reply.calls.length === 0)
     return { ...conversation, callFormat: "native", trouble: undefined };
@@ -181,7 +181,7 @@ function replied(conversation: Conversation, reply: Reply): Conversation {
   };
 }
 
-function faulted(conversation: Conversation, last: Fault, at: number): Conversation {
+function withFault(conversation: Conversation, last: Fault, at: number): Conversation {
   return {
     ...conversation,
     trouble: { last, at, faults: [...(conversation.trouble?.faults ?? []), last], handled: false },
@@ -189,7 +189,7 @@ function faulted(conversation: Conversation, last: Fault, at: number): Conversat
   };
 }
 
-function ran(conversation: Conversation, output: ToolResult, work: Work): Conversation {
+function withToolResult(conversation: Conversation, output: ToolResult, work: CopyState): Conversation {
   const call = openCall(conversation);
   if (!call || (call.tool === "finish" && output.report)) return { ...conversation, claim: output.report };
   const { status, text, exitCode, log, edit } = output;
@@ -202,8 +202,8 @@ function ran(conversation: Conversation, output: ToolResult, work: Work): Conver
   };
 }
 
-/** The end of another maker's agent's turn counts as a call of `finish`, or of `ask_human`. */
-function returned(
+/** Treats the end of an external agent's turn as a call of `finish` or `ask_human`. */
+function withExternalTurn(
   conversation: Conversation,
   output: Output<"agent">,
   { objection, at }: Event<"outcome">,
@@ -211,26 +211,26 @@ function returned(
   const { stop, trouble, question, report } = output;
   const refusal = objection?.is === "held" ? undefined : objection;
   if (stop) return { ...conversation, stop };
-  if (trouble && !refusal) return faulted(conversation, trouble, at);
+  if (trouble && !refusal) return withFault(conversation, trouble, at);
   const tool = question && !refusal ? "ask_human" : "finish";
   const call = { id: `turn${conversation.replies + 1}`, tool, target: question ?? "", args: "{}" };
   const next = {
-    ...replied(conversation, { text: "", calls: [call], tokens: { input: 0, output: 0 } }),
+    ...withModelReply(conversation, { text: "", calls: [call], tokens: { input: 0, output: 0 } }),
     progress: NO_PROGRESS,
   };
   if (refusal) return withDeniedTurn(next, refusal);
   return tool === "finish" ? { ...next, claim: report } : next;
 }
 
-/** Such a turn holds many calls that go through, so the run's own count of denials in a row never grows. */
+/** Counts denied turns. A turn also holds many allowed calls, which reset the run's own count of denials in a row. */
 function withDeniedTurn(before: Conversation, refusal: Refusal): Conversation {
-  const conversation = settle(before, objected(refusal));
+  const conversation = settle(before, refusalResult(refusal));
   const denied = conversation.turns.slice(-MAX_DENIED_TURNS).filter(({ results }) => results[0]?.status === "denied");
   if (denied.length < MAX_DENIED_TURNS || !("why" in refusal)) return conversation;
   return { ...conversation, stop: tooManyDenials(`in ${MAX_DENIED_TURNS} turns in a row`, refusal.why) };
 }
 
-function objected(objection: Refusal): CallResult {
+function refusalResult(objection: Refusal): CallResult {
   return { status: objection.is === "invalid" ? "invalid" : "denied", text: "why" in objection ? objection.why : "" };
 }
 

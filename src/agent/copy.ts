@@ -12,16 +12,16 @@ export interface Lineage {
   readonly before?: Lineage;
 }
 
-export interface CommandChanges {
+interface CommandChanges {
   readonly edit?: Edit;
-  /** New reports, logs and caches, which stay in the folder and are no part of the edit. */
+  /** New reports, logs and caches. They stay in the folder but are not part of the edit. */
   readonly generated: readonly string[];
-  /** Changes that no diff can hold, and that are undone. */
+  /** Changes inside submodules. They are undone, because a diff cannot hold them. */
   readonly inSubmodules: readonly string[];
 }
 
-interface CopyTerms {
-  /** Of the folder, which outlives the process. */
+interface WorkingCopyOptions {
+  /** The name of the folder, which outlives the process. */
   readonly name: string;
   readonly base: Grant["base"];
   readonly repository: Repository;
@@ -31,28 +31,28 @@ interface CopyTerms {
 }
 
 /**
- * The agent's files. They are only a cache of the journal: before each use they are brought to the last recorded
- * tree, which is all that rolling back, recovering from a crash and replacing a lost folder take.
+ * The agent's working folder. It is disposable: before each use it is reset to the last tree in the journal. That one
+ * mechanism covers rollback, crash recovery and a lost folder.
  */
 export class WorkingCopy {
-  readonly #terms: CopyTerms;
+  readonly #options: WorkingCopyOptions;
   #workspace?: Promise<Workspace>;
-  /** What the folder is known to hold. */
+  /** The tree that the folder is known to hold. */
   #holds?: Tree;
-  /** The files that it holds besides. */
+  /** Generated files that are in the folder but not in that tree. */
   readonly #generated = new Set<string>();
 
-  constructor(terms: CopyTerms) {
-    this.#terms = terms;
+  constructor(options: WorkingCopyOptions) {
+    this.#options = options;
   }
 
   get tree(): Tree {
-    return this.#terms.lineage()?.edit.tree ?? this.#terms.base.tree;
+    return this.#options.lineage()?.edit.tree ?? this.#options.base.tree;
   }
 
   open(): Promise<Workspace> {
     const { tree } = this;
-    const { name, repository, hidden } = this.#terms;
+    const { name, repository, hidden } = this.#options;
     if (!this.#workspace || this.#holds !== tree) {
       const earlier = this.#workspace;
       this.#holds = tree;
@@ -64,7 +64,7 @@ export class WorkingCopy {
     return this.#workspace;
   }
 
-  /** The folder as it is, even with an edit that the journal has yet to keep. */
+  /** Returns the folder without resetting it, so it may hold an edit that is not in the journal yet. */
   peek(): Promise<Workspace> {
     return this.#workspace ?? this.open();
   }
@@ -76,7 +76,7 @@ export class WorkingCopy {
 
   /** Puts the base and the last recorded tree into the repository, from the journal's patches if they were lost. */
   async rebuild(): Promise<Tree> {
-    const { base, repository, lineage } = this.#terms;
+    const { base, repository, lineage } = this.#options;
     if (!(await repository.has(base.tree))) await this.#replay((await repository.resolve(base.commit)).tree, base);
     const missing: Edit[] = [];
     let link = lineage();
@@ -86,15 +86,15 @@ export class WorkingCopy {
     return tree;
   }
 
-  /** What a tool just did to these files. It is undone at the next use, unless the journal keeps it. */
+  /** Captures a tool's changes to these files. The next use undoes them unless the journal has recorded the edit. */
   async written(workspace: Workspace, paths: readonly string[]): Promise<Edit | undefined> {
     for (const path of paths) this.#generated.delete(path);
     return this.editTo(await this.#snapshot(workspace, paths));
   }
 
-  /** The same for a command, which may have changed anything. New files that `isGenerated` names stay out of the diff. */
+  /** Captures a command's changes to any file. New files that match `isGenerated` stay out of the diff. */
   async changes(workspace: Workspace, isGenerated: PathTest): Promise<CommandChanges> {
-    const { repository, hidden } = this.#terms;
+    const { repository, hidden } = this.#options;
     let tree = await this.#snapshot(workspace);
     const step = tree === this.tree ? [] : await repository.changes(this.tree, tree);
     const isLeftOut = (path: string): boolean => isGenerated(path) && !hidden()(path);
@@ -111,7 +111,7 @@ export class WorkingCopy {
   async editTo(tree: Tree): Promise<Edit | undefined> {
     const from = this.tree;
     if (tree === from) return undefined;
-    const { base, repository, artifacts, lineage } = this.#terms;
+    const { base, repository, artifacts, lineage } = this.#options;
     const sinceBase = repository.changes(base.tree, tree);
     const [patch, step, whole] = await Promise.all([
       repository.patch(from, tree),
@@ -135,15 +135,15 @@ export class WorkingCopy {
     this.#holds = undefined;
     const whole = await workspace.snapshot(paths);
     const removals = new Map([...this.#generated].map((path) => [path, null]));
-    this.#holds = removals.size > 0 ? await this.#terms.repository.compose(whole, removals) : whole;
+    this.#holds = removals.size > 0 ? await this.#options.repository.compose(whole, removals) : whole;
     return this.#holds;
   }
 
   async #replay(from: Tree, { tree, patch }: { tree: Tree; patch?: Artifact }): Promise<Tree> {
-    const { repository, artifacts } = this.#terms;
+    const { repository, artifacts } = this.#options;
     const made = patch?.bytes ? await repository.applyPatch(from, await artifacts.get(patch)) : from;
     if (made === tree) return tree;
-    const message = `The journal's patches give the tree ${made}, where it recorded ${tree}.`;
+    const message = `The journal is damaged: its patches produce the git tree ${made}, but it recorded ${tree}.`;
     throw new BelayError("failed", "journal_damaged", message, "Start the task again.");
   }
 }

@@ -15,8 +15,8 @@ const REFERENCE = /^(.*?)(?:@([\da-f]{7,64}))?(?::(\d+)(?:-(\d+))?)?$/s;
 const REVISION_LENGTH = 12;
 
 /**
- * Finds a quotation in its file, whatever its spacing, or says why it is no evidence. Its path may be a whole
- * `PATH@REVISION:FROM-TO`, and must then be right in those parts too.
+ * Finds a quotation in its file, ignoring whitespace, or returns a message that says why it was not found. If the path
+ * has the form `PATH@REVISION:FROM-TO`, the revision and lines must match too.
  */
 export async function locate({ path: given, quote }: Quotation, sources: Sources): Promise<Evidence | string> {
   const { repository, tree, readable, task } = sources;
@@ -36,7 +36,7 @@ export async function locate({ path: given, quote }: Quotation, sources: Sources
     number,
     number,
   ];
-  // The lines whole, so that `0.2` cannot pass for a quotation of `0.25`.
+  // Whole lines are kept, so that `0.2` cannot pass for a quotation of `0.25`.
   const whole = text
     .split("\n")
     .slice(top - 1, bottom)

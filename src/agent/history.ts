@@ -1,7 +1,7 @@
 import type { Reply, ToolResult } from "../domain/effects/agent.ts";
 import type { Piece } from "./pieces.ts";
 
-/** `tree` is the copy as the call left it. */
+/** `tree` is the working copy's tree after the call. */
 export type CallResult = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
 
 /** One reply, and the results of its calls so far. */
@@ -12,8 +12,8 @@ export interface Turn {
   readonly bytes: number;
 }
 
-/** The state of the copy. */
-export interface Work {
+/** The working copy's tree, and the paths in which it differs from the base. */
+export interface CopyState {
   readonly tree: string;
   readonly changed: readonly string[];
 }

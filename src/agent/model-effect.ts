@@ -6,19 +6,19 @@ import type { ModelReply, Tokens } from "../domain/ports/model.ts";
 import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
-import { type Brief, kitOf } from "./brief.ts";
+import { type Brief, modelSetupOf } from "./brief.ts";
 import type { ModelContext } from "./context.ts";
 import { type Conversation, promptBytes } from "./conversation.ts";
 import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
-import { labelOf } from "./tools/arguments.ts";
 import { findTool, findToolFor } from "./tools/catalogue.ts";
+import { labelOf } from "./tools/support/arguments.ts";
 import { isLimitWithEnd } from "./turn.ts";
 
 const MAX_CALLS_IN_A_REPLY = 32;
 /** No tokenizer packs ordinary text this tightly. */
 const MOST_BYTES_A_TOKEN = 8;
-const TELLING_BYTES = 2000;
+const SIGNIFICANT_BYTES = 2000;
 const EXCERPT_CHARS = 400;
 /** Every call resends the history, and providers bill what they have cached at about this share of the price. */
 const CACHE_READ_WEIGHT = 0.1;
@@ -58,7 +58,7 @@ export function modelEffect(context: ModelContext): Effect<"model"> {
       const counted = reply.tokens?.input ? reply.tokens : undefined;
       const tokens = counted ?? estimate(conversation, reply);
       const fault = counted && truncation(conversation, prompt, counted.input, reply.schema !== undefined);
-      return { output: fault ?? read(reply, tokens, conversation, context), spent: spendOf(tokens, price) };
+      return { output: fault ?? toStoredReply(reply, tokens, conversation, context), spent: spendOf(tokens, price) };
     },
   };
 }
@@ -67,7 +67,7 @@ export function waitEffect(clock: Clock): Effect<"wait"> {
   return {
     timed: false,
     async execute({ until, ms }, { signal }) {
-      // A timer stands still while a laptop sleeps, so a long wait looks at the clock again each minute.
+      // A timer stops while a laptop sleeps, so a long wait checks the clock every minute.
       while (clock.now() < until) await clock.sleep(Math.min(until - clock.now(), 60_000), signal);
       return { output: { ms } };
     },
@@ -89,13 +89,13 @@ export function spendOf({ input, output, cachedInput = 0, cacheWrite = 0 }: Coun
   return { ...spend, cost_usd: millionths / 1e6 };
 }
 
-/** For a server that reports no usage. */
+/** Estimates tokens for a server that reports no usage. */
 function estimate(conversation: Conversation, { text, calls }: ModelReply): Counts {
   const written = calls.reduce((sum, call) => sum + call.args.length, text.length);
   return { input: Math.ceil(promptBytes(conversation) * 0.3), output: Math.ceil(written * 0.3) };
 }
 
-/** Some servers cut a long prompt and answer 200. Their count is then far too low, or has stopped growing. */
+/** Detects a server that cut a long prompt and still answered 200: its token count is too low or stops growing. */
 function truncation(
   conversation: Conversation,
   prompt: Prompt,
@@ -106,19 +106,24 @@ function truncation(
   const bytes = promptBytes(conversation) - (isDescribed ? JSON.stringify(prompt.tools).length : 0);
   const stalled =
     conversation.counted &&
-    promptBytes(conversation) - conversation.counted.bytes > TELLING_BYTES &&
+    promptBytes(conversation) - conversation.counted.bytes > SIGNIFICANT_BYTES &&
     tokens === conversation.counted.tokens;
-  // Rules of dashes and deep indentation do pack tightly, so they are not held against the server.
+  // Repeated characters, such as indentation, really do take few tokens, so they are not counted.
   const plainBytes = (): number => JSON.stringify(prompt).replace(/(\\?.)\1+/g, "$1").length;
   const least = tokens * MOST_BYTES_A_TOKEN;
-  if (!stalled && (bytes < Math.max(least, TELLING_BYTES) || plainBytes() < least)) return undefined;
+  if (!stalled && (bytes < Math.max(least, SIGNIFICANT_BYTES) || plainBytes() < least)) return undefined;
   const message = `The server counted ${tokens} tokens in a prompt of about ${Math.round(bytes / 4)}, so it cut the prompt without saying so. Its reply was not used.`;
   return { fault: "truncated", message };
 }
 
-function read(reply: ModelReply, { input, output }: Counts, conversation: Conversation, context: ModelContext): Reply {
+function toStoredReply(
+  reply: ModelReply,
+  { input, output }: Counts,
+  conversation: Conversation,
+  context: ModelContext,
+): Reply {
   const { artifacts, secrets } = context;
-  // Arguments become files, so they lose the user's keys alone, not whatever looks like a secret.
+  // Arguments may be written to files, so they are redacted only if they contain one of the user's keys.
   const keyless = (text: string): string =>
     secrets.some((secret) => text.includes(secret)) ? redact(text, secrets) : text;
   const clean = {
@@ -127,7 +132,7 @@ function read(reply: ModelReply, { input, output }: Counts, conversation: Conver
     calls: reply.calls.map((call) => ({ ...call, args: keyless(call.args) })),
   };
   const calls = readCalls(clean, {
-    known: kitOf(conversation.brief).known,
+    known: modelSetupOf(conversation.brief).known,
     offered: conversation.brief.tools,
   }).slice(0, MAX_CALLS_IN_A_REPLY);
   const text = redact(reply.text, secrets);

@@ -4,7 +4,7 @@ import { common } from "../policy/globs.ts";
 import { lowest } from "../policy/narrow.ts";
 import { catalogueOf } from "./roles.ts";
 
-/** What both allow. The checks and the environment stay those of `frozen`, since they define the task. */
+/** Returns what both policies allow. The checks and environment come from `frozen`, since they define the task. */
 export function narrow(frozen: Policy, today: Policy): Policy {
   return {
     ...frozen,

@@ -1,10 +1,10 @@
 import { sizeOf, type TextRef } from "../domain/artifact.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 
-/** A part of a prompt, whose size is known without reading it. With a `source`, it is someone else's text. */
+/** A part of a prompt, whose size is known without loading it. A piece with a `source` is untrusted text. */
 export type Piece = TextRef | { readonly source: string; readonly data: TextRef };
 
-/** Marks text as data, in a frame that the text cannot close. */
+/** Wraps untrusted text in a tag that the text cannot close. */
 export function frame(source: string, text: string): string {
   const inside = text.replace(/<(?=\/?untrusted)/gi, "&lt;");
   return `<untrusted source=${JSON.stringify(source.slice(0, 200).replace(/[<>]/g, ""))}>\n${inside}\n</untrusted>`;

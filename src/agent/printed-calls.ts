@@ -4,12 +4,12 @@ import { isRecord, parseJson } from "./repairs.ts";
 /** `<function=NAME>`, Mistral's `[TOOL_CALLS]NAME[ARGS]`, or the start of a JSON object. */
 const OPENING = /<function=([^\s<>]{1,80})>|\[TOOL_CALLS\]\s?(\w{1,80})(?:\[ARGS\])?(?=\{)|\{\s*"/g;
 const PARAMETER = /<parameter=([^\s<>]{1,80})>(?:\r?\n)?/;
-/** A call that a sentence goes on after is only being talked about. */
+/** If a sentence continues after a call, the model is only talking about that call. */
 const SENTENCE_GOES_ON = /^[`.,]?[ \t]*[\p{L}(]/u;
 
 /**
- * The calls that a small model printed instead of making them. A call that never closes comes back with arguments
- * that do not parse, and nothing inside it is taken for a call.
+ * Finds the calls that a small model printed as text. An unterminated call is returned with arguments that do not
+ * parse, and nothing inside it counts as a call.
  */
 export function printedCalls(text: string): RawCall[] {
   const calls: RawCall[] = [];

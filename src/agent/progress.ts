@@ -1,7 +1,7 @@
 import type { Call, ToolResult } from "../domain/effects/agent.ts";
 import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
-import type { Work } from "./history.ts";
+import type { CopyState } from "./history.ts";
 import { findTool, readsOneFile, runsCommand } from "./tools/catalogue.ts";
 
 type StallSign = "loop" | "burn";
@@ -9,25 +9,26 @@ type StallSign = "loop" | "burn";
 /** Whether an agent is getting anywhere, judged from its calls and their results alone. */
 export interface ProgressState {
   readonly recent: readonly LoopStep[];
-  /** Fingerprints of what it has learnt lately, and the trees that it has made. */
+  /** Fingerprints of the agent's recent results, and the trees that it has made. */
   readonly evidence: readonly string[];
-  /** Replies since the last new evidence. */
-  readonly barren: number;
+  /** The number of replies since the last new evidence. */
+  readonly repliesWithoutEvidence: number;
   readonly warned: readonly StallSign[];
 }
 
-export const NO_PROGRESS: ProgressState = { recent: [], evidence: [], barren: 0, warned: [] };
+export const NO_PROGRESS: ProgressState = { recent: [], evidence: [], repliesWithoutEvidence: 0, warned: [] };
 
 const EVIDENCE_MEMORY = 100;
 const BURN = { warnAt: 12, stopAt: 16 };
 
 export function withReply(progress: ProgressState): ProgressState {
-  return { ...progress, barren: progress.barren + 1 };
+  return { ...progress, repliesWithoutEvidence: progress.repliesWithoutEvidence + 1 };
 }
 
-export function withResult(progress: ProgressState, call: Call, output: ToolResult, work: Work): ProgressState {
+export function withResult(progress: ProgressState, call: Call, output: ToolResult, work: CopyState): ProgressState {
   // A crash is not the agent's doing.
-  if (output.status === "unknown") return { ...progress, barren: Math.max(progress.barren - 1, 0) };
+  if (output.status === "unknown")
+    return { ...progress, repliesWithoutEvidence: Math.max(progress.repliesWithoutEvidence - 1, 0) };
   const args = typeof call.args === "string" ? call.args : call.args.ref;
   const step = { tool: call.tool, call: args, result: output.result, gist: output.gist, tree: work.tree };
   // A stash leads back to an earlier tree on purpose, to try the tests without the change.
@@ -38,14 +39,18 @@ export function withResult(progress: ProgressState, call: Call, output: ToolResu
 
 export function withEvidence(progress: ProgressState, learnt: string | undefined): ProgressState {
   if (learnt === undefined || progress.evidence.includes(learnt)) return progress;
-  return { ...progress, evidence: [...progress.evidence.slice(1 - EVIDENCE_MEMORY), learnt], barren: 0 };
+  return {
+    ...progress,
+    evidence: [...progress.evidence.slice(1 - EVIDENCE_MEMORY), learnt],
+    repliesWithoutEvidence: 0,
+  };
 }
 
-/** Reading back what one wrote shows nothing new. */
+/** Returns a fingerprint of what the call showed. Rereading a file that the agent changed does not count. */
 function evidenceIn(
   { tool, target }: Call,
   { status, result, gist, exitCode }: ToolResult,
-  work: Work,
+  work: CopyState,
 ): string | undefined {
   if (runsCommand(tool)) return `${exitCode} ${gist}`;
   const isInformative = readsOneFile(tool)
@@ -54,28 +59,28 @@ function evidenceIn(
   return isInformative && status === "ok" ? result : undefined;
 }
 
-/** One warning for each sign, then the stop. */
+/** Warns once about each sign of a stall, and stops the run if it continues. */
 export function judgeProgress({
   recent,
-  barren,
+  repliesWithoutEvidence,
   warned,
 }: ProgressState): { warn: StallSign } | { stop: Reason } | undefined {
-  const burn = barren >= BURN.stopAt ? "stop" : barren >= BURN.warnAt ? "warn" : "none";
+  const burn = repliesWithoutEvidence >= BURN.stopAt ? "stop" : repliesWithoutEvidence >= BURN.warnAt ? "warn" : "none";
   const signals = [["loop", loopSignal(recent)] as const, ["burn", burn] as const];
   for (const [sign, signal] of signals) {
     if (signal !== "none" && !warned.includes(sign)) return { warn: sign };
-    if (signal === "stop") return { stop: stopped(sign, barren) };
+    if (signal === "stop") return { stop: stopped(sign, repliesWithoutEvidence) };
   }
   return undefined;
 }
 
-function stopped(sign: StallSign, barren: number): Reason {
+function stopped(sign: StallSign, repliesWithoutEvidence: number): Reason {
   return {
     code: "no_progress",
     message:
       sign === "loop"
-        ? "The agent went in circles, and kept on after a warning."
-        : `The agent spent ${barren} model calls in a row without new evidence, and kept on after a warning.`,
-    next: 'See where with belay trace RUN. Then give it a hint or a stronger model: belay revise RUN "HINT"',
+        ? "The agent went in circles, repeating the same calls or edits even after a warning."
+        : `The agent spent ${repliesWithoutEvidence} model calls in a row without new evidence, even after a warning.`,
+    next: 'See what it did with belay trace RUN. Then give it a hint or a stronger model: belay revise RUN "HINT"',
   };
 }

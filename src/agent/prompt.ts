@@ -1,6 +1,6 @@
 import type { Message, ModelRequest } from "../domain/ports/model.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
-import { kitOf } from "./brief.ts";
+import { modelSetupOf } from "./brief.ts";
 import type { Conversation } from "./conversation.ts";
 import type { Turn } from "./history.ts";
 import { NOTICES } from "./instructions.ts";
@@ -9,18 +9,18 @@ import { recapPieces } from "./recap.ts";
 
 export type Prompt = Pick<ModelRequest, "system" | "messages" | "tools">;
 
-/** The fold never changes a turn or a brief in place, so each is put into words once. */
-const worded = new WeakMap<object, readonly Message[]>();
+/** Turns and briefs are immutable, so each is rendered only once. */
+const rendered = new WeakMap<object, readonly Message[]>();
 
-/** A function of the journal alone. Until a compaction, each prompt extends the one before, so caches hit. */
+/** Builds the prompt from the journal alone. Until a compaction, each prompt extends the last, so caches hit. */
 export async function promptOf({ brief, recap, turns }: Conversation, artifacts: Artifacts): Promise<Prompt> {
-  if (!worded.has(brief)) {
-    worded.set(brief, [{ role: "user", text: await textOf([...brief.pieces, ...recapPieces(recap)], artifacts) }]);
+  if (!rendered.has(brief)) {
+    rendered.set(brief, [{ role: "user", text: await textOf([...brief.pieces, ...recapPieces(recap)], artifacts) }]);
   }
-  for (const turn of turns) if (!worded.has(turn)) worded.set(turn, await messagesOf(turn, artifacts));
+  for (const turn of turns) if (!rendered.has(turn)) rendered.set(turn, await messagesOf(turn, artifacts));
   const messages: Message[] = [];
-  for (const part of [brief, ...turns]) messages.push(...(worded.get(part) ?? []));
-  const { instructions: system, specs: tools } = kitOf(brief);
+  for (const part of [brief, ...turns]) messages.push(...(rendered.get(part) ?? []));
+  const { instructions: system, specs: tools } = modelSetupOf(brief);
   return { system, messages, tools };
 }
 

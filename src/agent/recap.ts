@@ -2,7 +2,7 @@ import type { Turn } from "./history.ts";
 import type { Piece } from "./pieces.ts";
 import { readsOneFile, runsCommand } from "./tools/catalogue.ts";
 
-/** What stays of the turns that compaction dropped. Code writes it, so it costs no call and invents nothing. */
+/** A summary of the turns that compaction dropped. It is computed, so it costs no model call and invents nothing. */
 export interface Recap {
   readonly turns: number;
   readonly read: readonly string[];

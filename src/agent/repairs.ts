@@ -2,7 +2,7 @@ import { z } from "zod";
 
 type SchemaShape = z.core.JSONSchema.JSONSchema;
 
-/** What other agents' tools call the same fields, in the form that `squash` gives. */
+/** Other agents' names for the same fields, normalised by `squash`. */
 const SYNONYMS: Readonly<Record<string, readonly string[]>> = {
   path: ["file", "filepath", "filename"],
   old_text: ["oldstring", "oldstr"],
@@ -16,21 +16,21 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** A name less its letter case and separators, so that `readFile` and `read-file` meet `read_file`. */
+/** Drops letter case and separators, so that `readFile` and `read-file` match `read_file`. */
 export const squash = (name: string): string => name.toLowerCase().replace(/[\s_-]/g, "");
 
-/** Mends only slips that have one reading. It never closes a string or a bracket: the rest may have been lost. */
+/** Repairs only unambiguous slips. It never closes a string or bracket, since the rest may have been lost. */
 export function parseJson(text: string, repairs: string[]): unknown {
   const strict = tryParse(text);
   if (strict !== undefined) return strict;
   const bare = text.trim().replace(/^```\w*|```$/g, "");
-  let [mended, quoted] = ["", false];
+  let [repaired, quoted] = ["", false];
   for (const [token] of bare.matchAll(/\\.|,\s*[}\]]|[^\\",]+|./gs)) {
     if (token === '"') quoted = !quoted;
-    if (quoted) mended += token.replace(/[\n\r\t]/g, (control) => JSON.stringify(control).slice(1, -1));
-    else mended += token.replace(/^,(?=.)/s, "");
+    if (quoted) repaired += token.replace(/[\n\r\t]/g, (control) => JSON.stringify(control).slice(1, -1));
+    else repaired += token.replace(/^,(?=.)/s, "");
   }
-  const value = tryParse(mended);
+  const value = tryParse(repaired);
   if (value !== undefined) repairs.push("mended the JSON");
   return value;
 }
@@ -43,7 +43,7 @@ function tryParse(text: string): unknown {
   }
 }
 
-/** Brings a value nearer to its schema, and says how in `repairs`. What it cannot mend it leaves for the parser. */
+/** Coerces a value towards its schema and lists the changes in `repairs`. Other errors are left for the parser. */
 export function conform(value: unknown, schema: z.ZodType, repairs: string[]): unknown {
   return conformAt([], value, z.toJSONSchema(schema, { io: "input", unrepresentable: "any" }), repairs);
 }
@@ -72,7 +72,7 @@ function conformAt(path: readonly PropertyKey[], given: unknown, shape: SchemaSh
   return Object.fromEntries(entries);
 }
 
-/** What else a value of the wrong type may have meant, the likeliest first. */
+/** Returns what a value of the wrong type may have meant, likeliest first. */
 function readings(value: unknown): unknown[] {
   if (value === null) return [];
   if (Number.isSafeInteger(value)) return [String(value), [value]];

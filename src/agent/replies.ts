@@ -3,12 +3,12 @@ import type { ModelReply, RawCall } from "../domain/ports/model.ts";
 import { printedCalls } from "./printed-calls.ts";
 import { conform, isRecord, parseJson, squash } from "./repairs.ts";
 
-type ReplyContext = { readonly args: Record<string, unknown> } | { readonly problem: string };
+type ParsedArguments = { readonly args: Record<string, unknown> } | { readonly problem: string };
 
-/** `raw` is the arguments as the model sent them, and a `problem` is for the model. */
-export type ReadCall = { readonly name: string; readonly raw: string; readonly repairs: string[] } & ReplyContext;
+/** `raw` holds the arguments as the model sent them. A `problem` is a message for the model. */
+export type ReadCall = { readonly name: string; readonly raw: string; readonly repairs: string[] } & ParsedArguments;
 
-interface Tools {
+interface ToolSchemas {
   readonly known: ReadonlyMap<string, z.ZodType>;
   readonly offered: readonly string[];
 }
@@ -19,7 +19,7 @@ const CUT_OFF = "The reply hit the output limit, so this call was not run. Send 
 const NOT_JSON = "The arguments are not one complete JSON object, so this call was not run. Send it again, whole.";
 
 /** The calls of a reply, parsed and checked. Text is searched for calls only when the reply has no real ones. */
-export function readCalls(reply: ModelReply, tools: Tools): ReadCall[] {
+export function readCalls(reply: ModelReply, tools: ToolSchemas): ReadCall[] {
   const read = (call: RawCall, repairs: string[]): ReadCall => {
     const name = toolNamed(call.name, tools);
     if (name !== call.name && tools.known.has(name)) repairs.push(`read the tool's name as ${name}`);
@@ -34,20 +34,20 @@ export function readCalls(reply: ModelReply, tools: Tools): ReadCall[] {
 }
 
 /** Servers leave markup stuck to names, as in `functions.search` and `search<|channel|>commentary`. */
-function toolNamed(given: string, { known }: Tools): string {
+function toolNamed(given: string, { known }: ToolSchemas): string {
   if (known.has(given)) return given;
   const bare = given.replace(/^\s*(?:<\|?\w+\|?>\s*|<?function=|\w+[.:](?=[a-z]))*/i, "");
   const word = squash(/[\w-]+/.exec(bare)?.[0] ?? "");
   return [...known.keys()].find((name) => squash(name) === word) ?? given.slice(0, MAX_NAME_LENGTH);
 }
 
-function readArguments({ name, args }: RawCall, tools: Tools, repairs: string[]): ReplyContext {
+function readArguments({ name, args }: RawCall, tools: ToolSchemas, repairs: string[]): ParsedArguments {
   const schema = tools.known.get(name);
   if (!schema) return { problem: `There is no tool ${JSON.stringify(name)}. Use one of: ${tools.offered.join(", ")}.` };
   const given = args.trim() === "" ? {} : parseJson(args, repairs);
   if (given === undefined) return { problem: NOT_JSON };
   let result = schema.safeParse(given);
-  // A lenient schema drops a misspelt optional field without a word, so that is worth a repair too.
+  // A lenient schema silently drops a misspelt optional field, so that case is repaired too.
   if (!result.success || dropsFields(given, result.data)) {
     result = schema.safeParse(conform(given, schema, repairs), { error: missingField });
   }

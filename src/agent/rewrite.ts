@@ -5,8 +5,8 @@ const BOM = "\uFEFF";
 const MAX_EDIT_LENGTH = 2000;
 
 /**
- * The whole new text of a UTF-8 file, with what a model cannot see kept as it was: the byte-order mark, the ending of
- * each unchanged line, and whether the last line has one. A new line ends as the one before it does.
+ * Returns `content` with the details of `original` that a model cannot see: the byte-order mark, the ending of each
+ * unchanged line, and whether the last line has one. A new line takes the ending of the line before it.
  */
 export function rewrite(original: string, content: string): string {
   if (original === "" || content === "") return content;

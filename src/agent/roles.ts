@@ -109,28 +109,28 @@ const BUILT_IN: readonly Role[] = [
 
 interface Catalogue {
   readonly roles: ReadonlyMap<string, Role>;
-  /** Where the project asked for more than a role may have. What it asked for there is not granted. */
+  /** The places where the project asked for more than a role may have. None of that is granted. */
   readonly violations: readonly string[];
 }
 
 const catalogues = new WeakMap<readonly RoleChange[], Catalogue>();
 
-/** The built-in roles as the project narrows them, and its own, each of which narrows the built-in one of its output. */
+/** Returns the built-in roles as the project narrows them, plus its own, each based on a built-in role. */
 export function catalogueOf({ roles: changes }: Pick<Policy, "roles">): Catalogue {
   const known = catalogues.get(changes);
   if (known) return known;
   const roles = new Map(BUILT_IN.map((role) => [role.role_id, role]));
   const violations: string[] = [];
   for (const change of changes) {
-    const kin = BUILT_IN.find(
+    const builtIn = BUILT_IN.find(
       ({ output_schema: product }) => product === change.output_schema && isStepProduct(product),
     );
-    const wider = roles.get(change.role_id) ?? (change.purpose && kin && roles.get(kin.role_id));
-    const faults = wider
-      ? [...widenings(wider, change)]
+    const parent = roles.get(change.role_id) ?? (change.purpose && builtIn && roles.get(builtIn.role_id));
+    const faults = parent
+      ? [...widenings(parent, change)]
       : ["a new role needs a purpose, and findings, exam, change or review as its output_schema"];
     violations.push(...faults.map((fault) => `The role ${change.role_id} in belay.yaml: ${fault}.`));
-    if (wider) roles.set(change.role_id, narrowed(wider, change));
+    if (parent) roles.set(change.role_id, narrowed(parent, change));
   }
   catalogues.set(changes, { roles, violations });
   return { roles, violations };
@@ -164,12 +164,12 @@ function* widenings(role: Role, change: RoleChange): Generator<string> {
     yield `it cannot have over ${role.max_model_calls} model calls`;
 }
 
-/** Triage and planning are Belay's to start, so that no plan can delegate the making of plans. */
+/** Only Belay starts triage and planning, so that a plan cannot delegate planning. */
 export function isStepProduct(product: Product): boolean {
   return product !== "triage" && product !== "plan";
 }
 
-/** Whether it looks at another's diff with fresh eyes. */
+/** Whether the role reviews another role's diff. */
 export function judges({ output_schema: product }: Role): boolean {
   return product === "review" || product === "audit";
 }

@@ -6,8 +6,8 @@ import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
 
-/** What decides how a command runs, as the journal stands. */
-interface ShellTerms {
+/** The run's current settings for commands. */
+interface ShellSettings {
   readonly policy: Policy;
   readonly base: { readonly commit: string; readonly tree: Tree };
   readonly timeoutMs: number;
@@ -15,30 +15,30 @@ interface ShellTerms {
 
 /** Runs commands in the sandbox as the checks are run: installed, built, with services and a view of git. */
 export class Shell {
-  readonly #lab: ProjectPorts;
-  readonly #terms: () => ShellTerms;
+  readonly #ports: ProjectPorts;
+  readonly #settings: () => ShellSettings;
   readonly #built = new WeakMap<Workspace, Tree>();
   #history?: Promise<string>;
   #agentHistory?: Promise<string>;
 
-  constructor(lab: ProjectPorts, terms: () => ShellTerms) {
-    this.#lab = lab;
-    this.#terms = terms;
+  constructor(ports: ProjectPorts, settings: () => ShellSettings) {
+    this.#ports = ports;
+    this.#settings = settings;
   }
 
   get sandbox(): Sandbox {
-    return this.#lab.sandbox;
+    return this.#ports.sandbox;
   }
 
-  /** `tree` is what the workspace holds. A setup or build that fails stands in for the command's result. */
+  /** `tree` is what the workspace holds. If the setup or build fails, that failure is returned as the result. */
   async run(workspace: Workspace, tree: Tree, argv: readonly string[], signal: AbortSignal): Promise<CommandResult> {
     const { setting, failure } = await this.prepare(workspace, tree, signal);
     return failure ?? this.sandbox.run({ ...setting, argv }, signal);
   }
 
-  /** What an agent's commands get besides: a temporary folder and a writable git directory, for its whole step. */
+  /** Returns the temporary folder and writable git directory that an agent's commands share during a step. */
   async sessionOf(workspace: Workspace, step: string): Promise<Pick<CommandSetup, "gitFolder" | "sessionFolder">> {
-    const [{ policy, base }, { repository }] = [this.#terms(), this.#lab];
+    const [{ policy, base }, { repository }] = [this.#settings(), this.#ports];
     const { forbidden } = pathRules(policy);
     this.#agentHistory ??= repository
       .commitVisible(base.commit, base.tree, forbidden)
@@ -46,15 +46,15 @@ export class Shell {
     return { gitFolder: await this.#agentHistory, sessionFolder: workspace.sessionFolder(step) };
   }
 
-  /** Installs, and builds unless told not to. After a `failure`, the setting has as much as worked. */
+  /** Installs dependencies and optionally builds. After a `failure`, `setting` includes the stages that worked. */
   async prepare(
     workspace: Workspace,
     tree: Tree,
     signal: AbortSignal,
     { build: builds = true } = {},
   ): Promise<{ setting: CommandSetup; failure?: CommandResult }> {
-    const { policy, base, timeoutMs } = this.#terms();
-    this.#history ??= this.#lab.repository.history(base.commit, base.tree, pathRules(policy).forbidden);
+    const { policy, base, timeoutMs } = this.#settings();
+    this.#history ??= this.#ports.repository.history(base.commit, base.tree, pathRules(policy).forbidden);
     const bare = {
       folder: workspace.folder,
       policy: policy.sandbox,
@@ -62,7 +62,7 @@ export class Shell {
       services: [],
       gitFolder: await this.#history,
     };
-    const installation = await install(tree, policy, this.#lab, signal);
+    const installation = await install(tree, policy, this.#ports, signal);
     if (!installation.works) {
       const output = `${installation.message}\n${installation.output}`;
       return { setting: bare, failure: { end: "exited", exitCode: 1, output, durationMs: 0, reports: {} } };

@@ -8,9 +8,7 @@ import { type Conversation, compact, follow } from "./conversation.ts";
 import type { Answer } from "./tools/answer.ts";
 import { nextTurn } from "./turn.ts";
 
-/** The agent's loop, for a workflow that has one model and no copy of a repository. */
-
-/** What a run has had of that model. */
+/** The counters of the simple loop: the agent loop for a workflow with one model and no repository. */
 export interface ModelUsage {
   readonly replies: number;
   readonly waitedMs: number;
@@ -50,7 +48,7 @@ export function takeTurn(
   });
 }
 
-/** The result of a call of `finish`. */
+/** Builds the result of a `finish` call. */
 export function handedIn(words: string, artifacts: Artifacts, secrets: readonly string[]): Answer {
   const summary = redact(words, secrets);
   return { status: "ok", note: "", report: { summary, text: artifacts.put(Buffer.from(summary)), evidence: [] } };

@@ -1,17 +1,17 @@
 import { type Conversation, promptBytes } from "./conversation.ts";
 
-/** Tokens a byte, until the server has counted a prompt. Prose takes about 0.25, and code or other scripts more. */
+/** Tokens per byte, assumed until the server has counted a prompt. Prose takes about 0.25, and code takes more. */
 const FIRST_RATE = 1 / 3;
 const LEAST_RATE = 0.28;
 /** Reasoning counts against the reply cap, and can take 25,000 tokens before the first call. */
 const DEFAULT_OUTPUT_TOKENS = 32_000;
 const RESULT_BYTES = { least: 600, most: 30_000 };
 
-/** How one conversation shares out the model's window. */
+/** How the model's context window is divided between prompt and reply. */
 export interface WindowSpace {
   readonly promptTokens: number;
   readonly outputTokens: number;
-  /** The most that a prompt may take. */
+  /** The size limit for the prompt. */
   readonly bytes: number;
 }
 
@@ -26,9 +26,9 @@ export function windowSpaceFor(conversation: Conversation): WindowSpace {
   return { promptTokens: Math.ceil(promptBytes(conversation) * rate), outputTokens, bytes };
 }
 
-/** Seldom and deep: the turns that stay fill a third of the room, or are the last one alone if that fits at all. */
-export function turnsToKeep({ turns, fixedBytes }: Conversation, room: WindowSpace): number {
-  const free = room.bytes - fixedBytes;
+/** Compacts rarely but deeply: keeps the turns that fill a third of the free space, or just the last if it fits. */
+export function turnsToKeep({ turns, fixedBytes }: Conversation, space: WindowSpace): number {
+  const free = space.bytes - fixedBytes;
   let [keep, bytes] = [0, 0];
   for (const turn of turns.slice(1).reverse()) {
     bytes += turn.bytes;
@@ -38,9 +38,9 @@ export function turnsToKeep({ turns, fixedBytes }: Conversation, room: WindowSpa
   return keep;
 }
 
-/** What the next result may take. The calls of one reply share it, so that their turn always fits. */
-export function resultBytes({ turns, fixedBytes }: Conversation, room: WindowSpace): number {
-  const free = room.bytes - fixedBytes;
+/** The size limit for the next tool result. The calls of one reply share it, so that their turn always fits. */
+export function resultBytes({ turns, fixedBytes }: Conversation, space: WindowSpace): number {
+  const free = space.bytes - fixedBytes;
   const share = Math.min(free / 4, free * 0.6 - (turns.at(-1)?.bytes ?? 0));
   return Math.floor(Math.max(RESULT_BYTES.least, Math.min(RESULT_BYTES.most, share)));
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyEdit } from "../../src/agent/edit.ts";
+import { applyEdit } from "../../src/agent/apply-edit.ts";
 
 function edit(file, oldText, newText) {
   const edited = applyEdit(Buffer.from(file), oldText, newText);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { admissionsIn } from "../../src/agent/admissions.ts";
+import { notDoneIn } from "../../src/agent/not-done.ts";
 import { rewrite } from "../../src/agent/rewrite.ts";
 
 test.each([
@@ -34,5 +34,5 @@ test.each([
   ["NOT DONE: none", []],
   ["Rounding was not implemented, so I added it. I did not change the tests.", []],
 ])("the admissions in %j", (summary, expected) => {
-  expect(admissionsIn(summary)).toEqual(expected);
+  expect(notDoneIn(summary)).toEqual(expected);
 });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import type { Call, ToolResult } from "../../domain/effects/agent.ts";
 import type { Refusal } from "../../domain/events.ts";
 import type { ActionResult, AgentAction } from "../../domain/ports/agent.ts";
-import { resultPrints } from "../../kernel/loops.ts";
+import { resultFingerprints } from "../../kernel/loops.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { denied, mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
@@ -10,21 +10,21 @@ import type { AgentContext } from "../context.ts";
 import { canChange, findTool, runsCommand } from "../tools/catalogue.ts";
 import { judgeCall } from "../tools/guard.ts";
 
-const MAX_TARGET_LETTERS = 500;
-const MAX_KEPT_LETTERS = 20_000;
+const MAX_TARGET_CHARS = 500;
+const MAX_KEPT_CHARS = 20_000;
 
-/** What the journal keeps of an action. */
+/** Converts an external agent's action into the redacted call that the journal stores. */
 export function callOf(action: AgentAction, id: string, context: AgentContext): Call {
   const target = action.command ?? (pathsOf(action, context).join(", ") || action.title);
   return {
     id,
     tool: action.tool,
-    target: redact(target, context.secrets).slice(0, MAX_TARGET_LETTERS),
+    target: redact(target, context.secrets).slice(0, MAX_TARGET_CHARS),
     args: context.artifacts.say(redact(action.args, context.secrets)),
   };
 }
 
-/** One action of the agent's, judged as a call of Belay's own tool would be. */
+/** One action of an external agent. The policy judges it like a call of Belay's own tools. */
 export function actionEffect(
   action: AgentAction,
   carryOut: (path: string) => Promise<ActionResult>,
@@ -34,12 +34,12 @@ export function actionEffect(
     timed: true,
     isHarmless: () => true,
     async authorize(call, step) {
-      const objection = await judge(action, call, step, context);
+      const refusal = await judge(action, call, step, context);
       // What has already happened cannot be denied. The snapshot will show what it changed.
-      return action.how === "told" && objection?.is !== "fatal" ? undefined : objection;
+      return action.how === "told" && refusal?.is !== "fatal" ? undefined : refusal;
     },
     reserve({ tool }) {
-      // A file request is part of a call that is counted already.
+      // A file request belongs to a tool call that was already counted.
       if (action.how === "file") return {};
       return runsCommand(tool) ? { tool_calls: 1, commands: 1 } : { tool_calls: 1 };
     },
@@ -59,16 +59,16 @@ async function judge(
 ): Promise<Refusal | undefined> {
   const { tool, command } = action;
   if (command !== undefined) {
-    const objection = await judgeCall({ ...call, target: command }, step, context);
-    if (objection || mayName(context.authority(step), command)) return objection;
+    const refusal = await judgeCall({ ...call, target: command }, step, context);
+    if (refusal || mayName(context.authority(step), command)) return refusal;
     return denied("Only the checks may use the shell's operators. Run one allowed command at a time.");
   }
-  const objections = [];
+  const refusals = [];
   for (const target of pathsOf(action, context))
-    objections.push(
+    refusals.push(
       await judgeCall({ ...call, tool: findTool(tool)?.pathKind ? tool : "search", target }, step, context),
     );
-  return objections.find((each) => each?.is === "fatal") ?? objections.find(Boolean);
+  return refusals.find((each) => each?.is === "fatal") ?? refusals.find(Boolean);
 }
 
 function pathsOf({ paths }: AgentAction, { grant: { repository: root } }: AgentContext): string[] {
@@ -80,11 +80,11 @@ function resultOf(
   { failed, text }: ActionResult,
   { artifacts, secrets }: AgentContext,
 ): ToolResult {
-  // Some agents do not say what a call gave. Two such calls are not known to have given the same.
-  const { result, gist } = resultPrints(text || action.args);
+  // Some agents report no output. The arguments are fingerprinted instead, so different calls do not look alike.
+  const { result, gist } = resultFingerprints(text || action.args);
   return {
     status: failed ? "error" : "ok",
-    text: artifacts.say(redact(text, secrets).slice(0, MAX_KEPT_LETTERS)),
+    text: artifacts.say(redact(text, secrets).slice(0, MAX_KEPT_CHARS)),
     result,
     gist: failed || canChange(action.tool) ? gist : result,
   };

@@ -8,64 +8,64 @@ import type { Effect } from "../../kernel/workflow.ts";
 import { judgeWrites } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { WRITES } from "../../policy/roles.ts";
-import { admissionsIn } from "../admissions.ts";
 import type { AgentContext } from "../context.ts";
+import { notDoneIn } from "../not-done.ts";
 import { judgeEdit } from "../tools/guard.ts";
 import { endingOf, submoduleRefusal } from "../tools/running.ts";
 import { promptFor, questionIn } from "./prompt.ts";
 import { AgentSupervisor } from "./supervisor.ts";
 
-/** A command that prints its whole log has its summary at the end. The trace keeps the rest. */
-const SUMMARY_LETTERS = 20_000;
-const COMPLAINT_LETTERS = 400;
+/** An agent that prints its whole log puts its summary last, so the end is kept. The trace has the rest. */
+const SUMMARY_CHARS = 20_000;
+const ERROR_CHARS = 400;
 /** The agent is stopped this long before the run's time is up, so that its work can still be recorded. */
 const MARGIN = { seconds: 10, share: 0.2 };
-const LOWERED: Reason = {
+const LEVEL_LOWERED: Reason = {
   code: "forbidden_action",
-  message: "The policy's level no longer allows commands, and another maker's agent is one.",
-  next: "Raise `level` in belay.yaml, then go on with belay revise RUN",
+  message: "The policy's level no longer allows commands, so an external agent cannot run.",
+  next: "Set `level` to 5 or more in belay.yaml, then continue with belay revise RUN",
 };
 
-/** One turn of another maker's agent. Only the snapshot of what it leaves counts; after a crash it is taken again. */
+/** One turn of an external agent. Only the files that it leaves count. After a crash, the turn is run again. */
 export function agentEffect(context: AgentContext, agent: ExternalAgent): Effect<"agent"> {
   return {
     timed: true,
     async authorize(_input, step) {
-      if (context.authority(step).policy.level <= WRITES) return { is: "fatal", reason: LOWERED };
+      if (context.authority(step).policy.level <= WRITES) return { is: "fatal", reason: LEVEL_LOWERED };
       const question = context.beforeWriting(step);
       return question && { is: "held", question };
     },
     reserve: () => ({ commands: 1 }),
-    async execute(_input, occasion) {
-      const { step, signal } = occasion;
+    async execute(_input, effectContext) {
+      const { step, signal } = effectContext;
       const copy = context.copy(step);
       const workspace = await copy.open();
-      // A build that fails does not keep the agent out: it is there to mend it.
+      // A failing build is ignored here, because the agent may be there to fix it.
       const { setting } = await context.shell.prepare(workspace, copy.tree, signal);
       const session = await context.shell.sessionOf(workspace, step);
       const { budget, usage } = context.means();
       const left = budget.max_wall_seconds - usage.wall_seconds;
       const timeoutMs = 1000 * (left - Math.min(MARGIN.seconds, left * MARGIN.share));
-      const keeper = new AgentSupervisor(context, occasion);
+      const supervisor = new AgentSupervisor(context, effectContext);
       const turn: AgentTurn = {
         prompt: await promptFor(context.conversation(step), context.artifacts),
         root: context.shell.sandbox.isolates ? context.root : workspace.folder,
         folder: workspace.folder,
-        door: keeper,
+        door: supervisor,
         run: (command, stop) => context.shell.sandbox.run({ ...setting, ...session, ...command, timeoutMs }, stop),
       };
 
-      const ended = await agent.work(turn, AbortSignal.any([signal, keeper.halted]));
+      const ended = await agent.work(turn, AbortSignal.any([signal, supervisor.halted]));
       signal.throwIfAborted();
-      if (keeper.failure) throw keeper.failure.error;
+      if (supervisor.failure) throw supervisor.failure.error;
       const { edit, inSubmodules } = await copy.changes(workspace, context.isGenerated());
-      const { trouble } = keeper;
+      const { trouble } = supervisor;
       const late = ended.end === "timeout" ? exhausted("max_wall_seconds", budget.max_wall_seconds) : undefined;
       const isUnstarted = !ended.isStarted && !edit && !trouble;
-      const stop = keeper.stop ?? late ?? (isUnstarted ? unstarted(ended, context) : undefined);
+      const stop = supervisor.stop ?? late ?? (isUnstarted ? unstarted(ended, context) : undefined);
       return {
         output: {
-          ...wordsOf(ended, inSubmodules, context),
+          ...textOutputOf(ended, inSubmodules, context),
           edit,
           allowed: edit && (await allowedPart(edit, step, context)),
           trouble,
@@ -75,13 +75,13 @@ export function agentEffect(context: AgentContext, agent: ExternalAgent): Effect
     },
     check({ edit, allowed, stop }, step) {
       const objection = edit && judgeEdit(edit, context.authority(step), allowed && "That part of your change");
-      // Nobody is asked about a change that the run could not go on with.
+      // The user is not asked to approve a change if the run has to stop anyway.
       return stop && objection && objection.is !== "fatal" ? { is: "fatal", reason: stop } : objection;
     },
   };
 }
 
-/** One stray file must not cost a whole turn's work. A part that would have to wait for a person is not kept. */
+/** Keeps the allowed files of a denied edit, so that one stray file does not cost a turn, unless they need approval. */
 async function allowedPart({ tree, touched }: Edit, step: string, context: AgentContext): Promise<Edit | undefined> {
   const [copy, authority, { repository }] = [context.copy(step), context.authority(step), context];
   if (judgeWrites(authority, touched)?.is !== "denied") return undefined;
@@ -92,14 +92,14 @@ async function allowedPart({ tree, touched }: Edit, step: string, context: Agent
   return part && !judgeEdit(part, authority) ? part : undefined;
 }
 
-function wordsOf(
+function textOutputOf(
   ended: TurnEnd,
   inSubmodules: readonly string[],
   context: AgentContext,
 ): Omit<Output<"agent">, "edit" | "trouble" | "stop"> {
   const said = tidy(ended.said, context);
-  const summary = said.slice(-SUMMARY_LETTERS);
-  const notDone = [...admissionsIn(summary), ...(inSubmodules.length > 0 ? [submoduleRefusal(inSubmodules)] : [])];
+  const summary = said.slice(-SUMMARY_CHARS);
+  const notDone = [...notDoneIn(summary), ...(inSubmodules.length > 0 ? [submoduleRefusal(inSubmodules)] : [])];
   return {
     ending: endingFor(ended),
     log: context.artifacts.say(tidy(ended.log, context)),
@@ -115,11 +115,11 @@ function endingFor({ end, exitCode }: TurnEnd): string {
 }
 
 function unstarted(ended: TurnEnd, context: AgentContext): Reason {
-  const words = tidy([...new Set([ended.log, ended.said])].join("\n"), context).slice(-COMPLAINT_LETTERS);
+  const words = tidy([...new Set([ended.log, ended.said])].join("\n"), context).slice(-ERROR_CHARS);
   return {
     code: "agent_error",
     message: `The agent did not start. ${endingFor(ended)} ${words}`.trim(),
-    next: "It sees only its own installation. Add any other folder that it needs to `mounts` in your config.yaml.",
+    next: "The sandbox shows the agent only its own installation. Add any other folder that it needs to `mounts` in your config.yaml.",
   };
 }
 

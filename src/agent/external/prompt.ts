@@ -13,20 +13,20 @@ If you leave out anything that the task asks for, say so on a line that starts w
 Where a message below says to call finish, stop. Where it says ask_human, ask in that way.`;
 
 const BEGUN = "You have worked on this before, and the changes that were kept are in the files.";
-const MAX_QUESTION_LETTERS = 2000;
+const MAX_QUESTION_CHARS = 2000;
 
-/** A function of the journal alone, since the agent remembers nothing from one turn to the next. */
+/** Builds the prompt from the journal alone, since an external agent remembers nothing between turns. */
 export function promptFor({ brief, turns, trouble }: Conversation, artifacts: Artifacts): Promise<string> {
-  // A turn that was undone leaves the findings on the one before it standing.
+  // If a turn was undone, the findings on the turn before it still apply.
   const last = turns.findLastIndex(({ reply, results }) => !isQuestion(reply) && results[0]?.status !== "denied");
-  const news = turns.filter(({ reply }, index) => index >= last || isQuestion(reply)).flatMap(piecesOf);
+  const recent = turns.filter(({ reply }, index) => index >= last || isQuestion(reply)).flatMap(piecesOf);
   const begun = turns.length > 0 || trouble ? [BEGUN] : [];
-  return textOf([`${brief.role.purpose}\n${RULES}`, ...brief.pieces, ...begun, ...news, "Begin.\n"], artifacts);
+  return textOf([`${brief.role.purpose}\n${RULES}`, ...brief.pieces, ...begun, ...recent, "Begin.\n"], artifacts);
 }
 
-export function questionIn(closingWords: string): string | undefined {
-  const line = closingWords.trimEnd().split("\n").at(-1) ?? "";
-  return /^\W*QUESTION:[\s*]*(\S.*)/.exec(line)?.[1]?.slice(0, MAX_QUESTION_LETTERS);
+export function questionIn(finalMessage: string): string | undefined {
+  const line = finalMessage.trimEnd().split("\n").at(-1) ?? "";
+  return /^\W*QUESTION:[\s*]*(\S.*)/.exec(line)?.[1]?.slice(0, MAX_QUESTION_CHARS);
 }
 
 function isQuestion({ calls }: Turn["reply"]): boolean {

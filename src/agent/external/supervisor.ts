@@ -12,18 +12,18 @@ import { writesFiles } from "../tools/catalogue.ts";
 import { affordableOutput } from "../turn.ts";
 import { actionEffect, callOf } from "./actions.ts";
 
-/** Up to here, retrying is left to the agent, which keeps its context that way. */
-const PATIENCE = { faults: 3, waitMs: 15_000 };
+/** Within these limits the agent does its own retries, so that it keeps its context. */
+const RETRY_LIMITS = { faults: 3, waitMs: 15_000 };
 const WARNING =
   "Warning: you are going in circles, with the same calls or results as before. Try something different, or ask your question. If this goes on, the run is stopped.";
 
-/** Takes all that an agent asks for in one turn through the door, and halts it when going on is of no use. */
+/** Runs each model request and tool call of an external agent's turn as an effect, and halts a hopeless turn. */
 export class AgentSupervisor implements AgentGate {
   readonly #context: AgentContext;
-  readonly #occasion: EffectContext;
+  readonly #effectContext: EffectContext;
   readonly #halt = new AbortController();
   readonly #requests = new Set<Promise<unknown>>();
-  /** No snapshot is taken of a live copy, so the last edit of each path stands for the tree. */
+  /** No snapshot is taken while the agent runs, so the last edit of each path stands in for the tree. */
   readonly #edits = new Map<string, unknown>();
   #progress = NO_PROGRESS;
   #calls = 0;
@@ -32,19 +32,19 @@ export class AgentSupervisor implements AgentGate {
 
   /** Why the run cannot go on. */
   stop?: Reason;
-  /** What the door itself threw. */
+  /** An error that Belay itself threw while running an effect. */
   failure?: { readonly error: unknown };
 
-  constructor(context: AgentContext, occasion: EffectContext) {
+  constructor(context: AgentContext, effectContext: EffectContext) {
     this.#context = context;
-    this.#occasion = occasion;
+    this.#effectContext = effectContext;
   }
 
   get halted(): AbortSignal {
     return this.#halt.signal;
   }
 
-  /** The provider's fault at which the turn ended. One refusal among good replies is the agent's own affair. */
+  /** The provider fault that ended the turn. A single refusal among good replies is left to the agent. */
   get trouble(): Fault | undefined {
     const last = this.#faults.at(-1);
     return last?.fault === "refused" && this.#isAnswered && !this.halted.aborted ? undefined : last;
@@ -53,10 +53,10 @@ export class AgentSupervisor implements AgentGate {
   async request(
     ...[{ promptTokens, maxOutputTokens: asked }, send]: Parameters<AgentGate["request"]>
   ): Promise<boolean> {
-    const [context, { step }] = [this.#context, this.#occasion];
+    const [context, { step }] = [this.#context, this.#effectContext];
     const { model } = context.conversation(step);
     const affordable = (): number => affordableOutput({ promptTokens, outputTokens: Infinity }, model, context.means());
-    // Near the end of the budget, what another request has reserved may yet come back.
+    // Near the end of the budget, wait for other requests: they may use less than they reserved.
     while (this.#requests.size > 0 && affordable() < (this.#requests.size + 1) * (promptTokens + asked))
       await Promise.race(this.#requests);
     const spent = context.beforeAsking?.(step);
@@ -74,9 +74,9 @@ export class AgentSupervisor implements AgentGate {
         return { output, spent: spendOf(billed, model.price) };
       },
     };
-    const passage = this.#pass({ effect: "gateway", input }, effect).finally(() => this.#requests.delete(passage));
-    this.#requests.add(passage);
-    const { output } = await passage;
+    const outcome = this.#runEffect({ effect: "gateway", input }, effect).finally(() => this.#requests.delete(outcome));
+    this.#requests.add(outcome);
+    const { output } = await outcome;
     if (output) this.#note(output);
     return output !== undefined;
   }
@@ -84,17 +84,17 @@ export class AgentSupervisor implements AgentGate {
   async use(...[action, carryOut]: Parameters<AgentGate["use"]>): ReturnType<AgentGate["use"]> {
     const call = callOf(action, `a${++this.#calls}`, this.#context);
     const request = { effect: "agent_tool", input: { ...call, how: action.how } } as const;
-    const { output, objection } = await this.#pass(request, actionEffect(action, carryOut, this.#context));
+    const { output, objection } = await this.#runEffect(request, actionEffect(action, carryOut, this.#context));
     if (!output) return { refusal: objection && "why" in objection ? objection.why : "The run has stopped." };
     return action.how === "file" ? {} : { warning: this.#watch(call, output) };
   }
 
-  async #pass<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<EffectResult<K>> {
+  async #runEffect<K extends EffectName>(request: Request<K>, effect: Effect<K>): Promise<EffectResult<K>> {
     if (this.halted.aborted) return {};
     try {
-      const passage = await this.#occasion.act(request, effect);
-      if (passage.objection?.is === "fatal") this.#end(passage.objection.reason);
-      return passage;
+      const outcome = await this.#effectContext.act(request, effect);
+      if (outcome.objection?.is === "fatal") this.#end(outcome.objection.reason);
+      return outcome;
     } catch (error) {
       this.failure ??= { error };
       this.#halt.abort();
@@ -105,10 +105,10 @@ export class AgentSupervisor implements AgentGate {
   #note(exchange: Output<"gateway">): void {
     if (this.halted.aborted) return;
     if ("tokens" in exchange) [this.#faults, this.#isAnswered] = [[], true];
-    // A prompt that is too long is the agent's to shorten.
+    // The agent must shorten an overlong prompt itself.
     else if (exchange.fault !== "overflow") this.#faults.push(exchange);
     const waitMs = this.#faults.at(-1)?.retryAfterMs ?? 0;
-    if (this.#faults.length >= PATIENCE.faults || waitMs > PATIENCE.waitMs) this.#halt.abort();
+    if (this.#faults.length >= RETRY_LIMITS.faults || waitMs > RETRY_LIMITS.waitMs) this.#halt.abort();
   }
 
   #watch(call: Call, output: Output<"agent_tool">): string | undefined {

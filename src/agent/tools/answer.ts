@@ -1,16 +1,16 @@
 import type { ToolResult } from "../../domain/effects/agent.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
-import { resultPrints } from "../../kernel/loops.ts";
+import { resultFingerprints } from "../../kernel/loops.ts";
 import { redact } from "../../policy/redact.ts";
 import { frame } from "../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
 export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report"> & {
-  /** Belay's own words. */
+  /** Belay's own message to the model. */
   readonly note: string;
-  /** Text from the repository or a command. */
+  /** Untrusted text from the repository or a command. */
   readonly data?: { readonly source: string; readonly text: string };
-  /** The whole of what `data` cuts. */
+  /** The full text, of which `data` may be only a part. */
   readonly log?: string;
 };
 
@@ -19,12 +19,12 @@ export function resultOf(
   { artifacts, secrets }: { readonly artifacts: Artifacts; readonly secrets: readonly string[] },
 ): ToolResult {
   const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
-  const { result, gist } = resultPrints(log || data?.text || note);
+  const { result, gist } = resultFingerprints(log || data?.text || note);
   return {
     ...rest,
     text: artifacts.say(text),
     result,
-    // Two pages of a table may differ in nothing but their numbers.
+    // Two pages of a table may differ only in their numbers, so a successful read keeps them in its fingerprint.
     gist: rest.status === "ok" && log === undefined && !rest.edit ? result : gist,
     log: log === undefined ? undefined : artifacts.say(log),
   };
@@ -34,7 +34,7 @@ export function failed(note: string): Answer {
   return { status: "error", note };
 }
 
-/** As many of the lines as fit, and at least the start of the first. */
+/** Returns as many lines as fit, and at least the start of the first. */
 export function fitting(lines: readonly string[], maxBytes: number): string[] {
   let bytes = 0;
   const over = lines.findIndex((line) => {

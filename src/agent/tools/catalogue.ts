@@ -12,7 +12,7 @@ import { remember } from "./remember.ts";
 import { requestReplan } from "./request-replan.ts";
 import { runCommand } from "./run-command.ts";
 import { search } from "./search.ts";
-import type { Access, Tool } from "./tool.ts";
+import type { Tool, ToolAccess } from "./tool.ts";
 import { writeFile } from "./write-file.ts";
 
 /** Every tool except `finish`, which depends on the role. A model is offered them in this order. */
@@ -42,7 +42,7 @@ export function findToolFor(product: Product, name: string): Tool | undefined {
   return name === "finish" ? finishTool(product) : findTool(name);
 }
 
-export function toolsWith(access: Access): string[] {
+export function toolsWith(access: ToolAccess): string[] {
   return AGENT_TOOLS.filter((tool) => tool.access === access).map(({ name }) => name);
 }
 

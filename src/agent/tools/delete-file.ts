@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { pathArgument } from "./arguments.ts";
-import { changeFile } from "./change-file.ts";
+import { pathArgument } from "./support/arguments.ts";
+import { changeFile } from "./support/change-file.ts";
 import { defineTool } from "./tool.ts";
 
 export const deleteFile = defineTool({

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { MARK } from "../../policy/redact.ts";
-import { applyEdit } from "../edit.ts";
+import { REDACTED } from "../../policy/redact.ts";
+import { applyEdit } from "../apply-edit.ts";
 import { type Answer, failed, fitting } from "./answer.ts";
-import { pathArgument } from "./arguments.ts";
-import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./change-file.ts";
-import { MAX_FILE_BYTES, problemWith } from "./problems.ts";
+import { pathArgument } from "./support/arguments.ts";
+import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./support/change-file.ts";
+import { MAX_FILE_BYTES, problemWith } from "./support/file-problems.ts";
 import { defineTool } from "./tool.ts";
 
 export const editFile = defineTool({
@@ -32,7 +32,7 @@ export const editFile = defineTool({
       text: fitting(text.split("\n"), toolContext.maxBytes).join("\n"),
     });
     if ("problem" in edited) return { ...failed(`${path} was not changed.`), data: quote(edited.problem) };
-    if (after.includes(MARK) && !original.includes(MARK)) return OVERWRITES_SECRET;
+    if (after.includes(REDACTED) && !original.includes(REDACTED)) return OVERWRITES_SECRET;
     const answer =
       refuseElision(original, String(edited.content)) ??
       (await changeFile(toolContext, "Edited", (workspace) => workspace.write(path, edited.content)));

@@ -7,7 +7,7 @@ import { type Answer, failed, resultOf } from "./answer.ts";
 import { canChange, findToolFor, runsCommand } from "./catalogue.ts";
 import { judgeCall, judgeEdit } from "./guard.ts";
 import { remember } from "./remember.ts";
-import { withSyntaxErrors } from "./syntax.ts";
+import { withSyntaxErrors } from "./support/syntax-errors.ts";
 
 const PROPOSED: Answer = { status: "ok", note: "Noted as a proposal for the person. Nothing was changed or run." };
 const INTERRUPTED: Answer = {
@@ -38,17 +38,17 @@ export function toolEffect(context: AgentContext): Effect<"tool"> {
       const args = JSON.parse(await context.artifacts.text(call.args));
       const [roleId, copy] = [brief.role.role_id, context.copy(step)];
       const toolContext = { context, step, roleId, call, copy, authority, logs, maxBytes, answer, signal };
-      const result = await tool.execute(args, toolContext).catch(unrecordable);
+      const result = await tool.execute(args, toolContext).catch(reportGitFailure);
       return { output: resultOf(await withSyntaxErrors(result, toolContext), context) };
     },
     check: ({ edit }, step) => edit && judgeEdit(edit, context.authority(step)),
-    // A read or a write can simply be made again. A command is the agent's to repeat.
+    // After a crash, a read or write is simply repeated. The agent decides whether to repeat a command.
     reconcile: async ({ tool }) => (runsCommand(tool) ? resultOf(INTERRUPTED, context) : undefined),
   };
 }
 
-/** Made again, the call would fail again, and the run could never be resumed. */
-function unrecordable(error: unknown): Answer {
+/** Reports a git failure to the model. If it were thrown, every resume would repeat the call and fail again. */
+function reportGitFailure(error: unknown): Answer {
   if (!(error instanceof BelayError) || !["invalid_path", "git_failed"].includes(error.code)) throw error;
   return failed(`Git cannot record what this call did, so it was undone: ${error.message}`);
 }

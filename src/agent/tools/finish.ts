@@ -5,10 +5,10 @@ import type { Product } from "../../domain/role.ts";
 import { mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
-import { admissionsIn, statedItems } from "../admissions.ts";
-import { labelOf } from "./arguments.ts";
+import { notDoneIn, statedItems } from "../not-done.ts";
 import { type FinishArguments, PRODUCTS } from "./products.ts";
-import { type ReportContext, type ReportDraft, submitReport } from "./submit-report.ts";
+import { labelOf } from "./support/arguments.ts";
+import { type ReportContext, type ReportDraft, submitReport } from "./support/submit-report.ts";
 import type { Tool } from "./tool.ts";
 
 /**
@@ -16,30 +16,30 @@ import type { Tool } from "./tool.ts";
  * gives the call its result.
  */
 export function finishTool(product: Product): Tool<Record<string, unknown>> {
-  const read = READERS[product] as (args: unknown, reading: ReportContext) => Promise<ReportDraft>;
+  const read = READERS[product] as (args: unknown, reportContext: ReportContext) => Promise<ReportDraft>;
   return {
     name: "finish",
     schema: PRODUCTS[product].describe("Hand in your work. It is then checked."),
     access: "none",
     target: ({ summary, goal, kind }) => labelOf(String(summary ?? goal ?? kind ?? "")),
-    execute: (args, toolContext) => submitReport(toolContext, "", (reading) => read(args, reading)),
+    execute: (args, toolContext) => submitReport(toolContext, "", (reportContext) => read(args, reportContext)),
   };
 }
 
 const READERS: {
-  readonly [P in Product]: (args: FinishArguments<P>, reading: ReportContext) => Promise<ReportDraft>;
+  readonly [P in Product]: (args: FinishArguments<P>, reportContext: ReportContext) => Promise<ReportDraft>;
 } = {
   async change({ summary, assumptions, not_done: given }, { context: { secrets } }) {
     const stated = statedItems(given ?? []);
-    const items = stated.length > 0 ? stated : admissionsIn(summary);
+    const items = stated.length > 0 ? stated : notDoneIn(summary);
     const notDone = given === undefined && items.length === 0 ? undefined : items.map((item) => redact(item, secrets));
     return { summary: redact(summary, secrets), assumptions, not_done: notDone };
   },
 
-  triage: async ({ kind, confidence, evidence }, { found }) => ({
+  triage: async ({ kind, confidence, evidence }, { locateAll }) => ({
     summary: `${kind}, with ${confidence} confidence`,
     triage: { kind, confident: confidence !== "low" },
-    evidence: await found(evidence),
+    evidence: await locateAll(evidence),
   }),
 
   async plan(args, { context, faults }) {
@@ -48,10 +48,10 @@ const READERS: {
     return { summary: args.goal, plan: "plan" in checked ? checked.plan : undefined };
   },
 
-  findings: async (args, reading) => ({ ...args, ...(await findingsIn(args, reading)) }),
+  findings: async (args, reportContext) => ({ ...args, ...(await findingsIn(args, reportContext)) }),
 
-  async exam(args, reading) {
-    const { context, authority, faults } = reading;
+  async exam(args, reportContext) {
+    const { context, authority, faults } = reportContext;
     const base = await context.repository.list(context.grant.base.tree);
     const tests = args.tests?.map(({ path: given, content }) => {
       const path = posix.normalize(given.trim());
@@ -62,22 +62,22 @@ const READERS: {
         faults.push(`${path} is outside your step's paths.`);
       return { path, content: context.artifacts.put(Buffer.from(content)) };
     });
-    return { ...args, ...(await findingsIn(args, reading)), tests };
+    return { ...args, ...(await findingsIn(args, reportContext)), tests };
   },
 
-  async review({ summary, objections = [] }, { found }) {
+  async review({ summary, objections = [] }, { locateAll }) {
     const vetoes = [];
     for (const { problem, change, ...quotation } of objections) {
-      for (const evidence of await found([quotation]))
+      for (const evidence of await locateAll([quotation]))
         vetoes.push({ problem, evidence, change: change && posix.normalize(change.trim()) });
     }
     return { summary, vetoes, evidence: vetoes.map(({ evidence }) => evidence) };
   },
 
-  async audit({ unmet, differences, decisions }, { found }) {
+  async audit({ unmet, differences, decisions }, { locateAll }) {
     const backed = async (remarks: typeof unmet): Promise<Answers["unmet"]> => {
       const each = remarks.map(async ({ text, ...quotation }) =>
-        (await found([quotation])).map((evidence) => ({ text, evidence })),
+        (await locateAll([quotation])).map((evidence) => ({ text, evidence })),
       );
       return (await Promise.all(each)).flat();
     };
@@ -92,13 +92,13 @@ const READERS: {
 
 async function findingsIn(
   { claims = [], evidence }: FinishArguments<"exam">,
-  reading: ReportContext,
+  reportContext: ReportContext,
 ): Promise<{ claims: Claim[]; evidence: Evidence[] }> {
-  const { found, faults, authority } = reading;
+  const { locateAll, faults, authority } = reportContext;
   const checked = [];
   for (const claim of claims) {
     if (claim.test && !mayName(authority, claim.test)) faults.push(`\`${claim.test}\` is not an allowed command.`);
-    checked.push({ ...claim, evidence: await found(claim.evidence) });
+    checked.push({ ...claim, evidence: await locateAll(claim.evidence) });
   }
-  return { claims: checked, evidence: [...(await found(evidence)), ...checked.flatMap((claim) => claim.evidence)] };
+  return { claims: checked, evidence: [...(await locateAll(evidence)), ...checked.flatMap((claim) => claim.evidence)] };
 }

@@ -5,24 +5,24 @@ import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites
 import { PROPOSES } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
 import { canChange, findTool, runsCommand } from "./catalogue.ts";
-import { nearestFiles } from "./problems.ts";
 import { LOG, readFile } from "./read-file.ts";
+import { nearestFiles } from "./support/file-problems.ts";
 
 const OUTSIDE = /^(\.\.|~)(\/|$)/;
 
-/** Before a call runs. */
+/** Judges a call before it runs. */
 export async function judgeCall(call: Call, step: string, context: AgentContext): Promise<Refusal | undefined> {
   const { id, tool, target, problem } = call;
   if (problem) return { is: "invalid", why: problem };
   const authority = context.authority(step);
   const onTarget = runsCommand(tool) ? judgeCommand(authority, target) : judgePath(authority, tool, target);
   // An attempt at something forbidden ends the run even when the tool was not on offer.
-  const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
-  if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
+  const refusal = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
+  if (refusal?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
     const [nearest] = await nearestFiles(target, { copy: context.copy(step), authority });
-    return denied(`${objection.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
+    return denied(`${refusal.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
   }
-  if (objection) return objection;
+  if (refusal) return refusal;
 
   if (isAboutFiles(tool, target)) {
     const real = await (await context.copy(step).open()).locate(target);
@@ -37,14 +37,14 @@ export async function judgeCall(call: Call, step: string, context: AgentContext)
   return question ? { is: "held", question } : undefined;
 }
 
-/** After it ran, when all that it changed is known. With any objection, the change is not kept. */
+/** Judges what a call changed, after it ran. A refused change is not kept. */
 export function judgeEdit(
   { touched, lines, tree }: Edit,
   authority: Authority,
   undone = "All that it changed",
 ): Refusal | undefined {
-  const objection = judgeWrites(authority, touched);
-  if (objection) return objection.is === "denied" ? denied(`${undone} was undone. ${objection.why}`) : objection;
+  const refusal = judgeWrites(authority, touched);
+  if (refusal) return refusal.is === "denied" ? denied(`${undone} was undone. ${refusal.why}`) : refusal;
   if (lines > authority.maxDiffLines)
     return { is: "fatal", reason: exhausted("max_diff_lines", authority.maxDiffLines) };
   const paths = touched.filter(

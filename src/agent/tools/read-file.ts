@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { redact } from "../../policy/redact.ts";
 import { type Answer, failed, fitting } from "./answer.ts";
-import { pathArgument } from "./arguments.ts";
-import { MAX_FILE_BYTES, problemWith } from "./problems.ts";
+import { pathArgument } from "./support/arguments.ts";
+import { MAX_FILE_BYTES, problemWith } from "./support/file-problems.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 /** A path with this prefix names the full output of an earlier command. */
@@ -21,7 +21,7 @@ export const readFile = defineTool({
     const path = toolContext.call.target;
     const text = path.startsWith(LOG) ? await logText(path, toolContext) : await fileText(path, toolContext);
     if (typeof text !== "string") return text;
-    // A key that spans lines is only recognised whole, so it goes before the text is cut.
+    // A private key is only recognised whole, so it is redacted before the text is cut.
     const lines = (text.includes("PRIVATE KEY") ? redact(text, []) : text).replace(/\r?\n$/, "").split(/\r?\n/);
     const last = Math.min(to ?? Infinity, lines.length);
     if (from > last) return failed(`${path} has ${lines.length} lines, and none from ${from} to ${to ?? "the end"}.`);

@@ -1,6 +1,6 @@
 import { fitting } from "./answer.ts";
 
-/** Every path if they fit; otherwise what lies directly under `prefix`, with a count for each folder. */
+/** Lists every path if they fit, and otherwise the entries directly under `prefix`, with a count for each folder. */
 export function outline(files: readonly string[], prefix: string, maxBytes: number): string {
   if (fitting(files, maxBytes).length === files.length) return files.join("\n");
   const counts = new Map<string, number>();

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { MemoryKind } from "../../domain/memory.ts";
 import { failed } from "./answer.ts";
-import { labelOf } from "./arguments.ts";
 import { short } from "./products.ts";
 import { viewpointOf } from "./recall.ts";
+import { labelOf } from "./support/arguments.ts";
 import { defineTool } from "./tool.ts";
 
 export const remember = defineTool({

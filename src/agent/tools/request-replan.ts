@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { labelOf } from "./arguments.ts";
 import { Quotation, short } from "./products.ts";
-import { submitReport } from "./submit-report.ts";
+import { labelOf } from "./support/arguments.ts";
+import { submitReport } from "./support/submit-report.ts";
 import { defineTool } from "./tool.ts";
 
 export const requestReplan = defineTool({
@@ -13,8 +13,8 @@ export const requestReplan = defineTool({
   isTeamOnly: true,
   target: ({ reason }) => labelOf(reason),
   async execute({ reason, evidence }, toolContext) {
-    return submitReport(toolContext, "The planner is asked for a new plan.", async ({ found, faults }) => {
-      const facts = await found(evidence);
+    return submitReport(toolContext, "The planner is asked for a new plan.", async ({ locateAll, faults }) => {
+      const facts = await locateAll(evidence);
       const refusal = faults.length === 0 && toolContext.context.beforeReplanning(facts);
       if (refusal) faults.push(refusal);
       return { summary: reason, evidence: facts };

@@ -7,9 +7,9 @@ import { isSnapshot } from "../../policy/generated.ts";
 import { redact } from "../../policy/redact.ts";
 import { listed } from "../../text/excerpt.ts";
 import { fitting } from "./answer.ts";
-import { commandArgument } from "./arguments.ts";
 import { LOG } from "./read-file.ts";
 import { endingOf, MAX_NAMED, submoduleRefusal } from "./running.ts";
+import { commandArgument } from "./support/arguments.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 /** Logs are read back by line, so no line may be longer than a result. */
@@ -42,7 +42,9 @@ export const runCommand = defineTool({
       status: isExit && result.exitCode === 0 && inSubmodules.length === 0 ? "ok" : "error",
       exitCode: isExit ? result.exitCode : undefined,
       note: notes.filter(Boolean).join(" "),
-      data: log ? { source: "the command's output", text: ends(log, toolContext.maxBytes, LOG + call.id) } : undefined,
+      data: log
+        ? { source: "the command's output", text: headAndTail(log, toolContext.maxBytes, LOG + call.id) }
+        : undefined,
       log,
       edit,
     };
@@ -69,8 +71,8 @@ async function runInSandbox(workspace: Workspace, isCheck: boolean, toolContext:
     : result;
 }
 
-/** A command says what it is doing at its start, and how that went at its end. */
-function ends(log: string, maxBytes: number, name: string): string {
+/** Keeps the start and the end of a long log, which say what the command did and how it went. */
+function headAndTail(log: string, maxBytes: number, name: string): string {
   if (Buffer.byteLength(log) <= maxBytes) return log;
   const lines = log.split("\n");
   const head = fitting(lines, maxBytes * 0.4);

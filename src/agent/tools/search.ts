@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fitting } from "./answer.ts";
-import { commandArgument, pathArgument } from "./arguments.ts";
 import { filesAt, nothingAt } from "./list-files.ts";
+import { commandArgument, pathArgument } from "./support/arguments.ts";
 import { defineTool } from "./tool.ts";
 
 const MAX_MATCHES = 200;

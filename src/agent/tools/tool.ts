@@ -16,14 +16,14 @@ import type { Answer } from "./answer.ts";
  * What a tool does to the project, which decides the roles and policy levels that get it. Every role gets the `read`
  * tools, and the implementer also gets the `write` and `run` tools. A role gets a `none` tool only by naming it.
  */
-export type Access = "read" | "write" | "run" | "none";
+export type ToolAccess = "read" | "write" | "run" | "none";
 
 /** A tool that a model can call. To add one, define it in a file of its own and list it in catalogue.ts. */
 export interface Tool<Args = unknown> {
   readonly name: string;
   /** Its description is the tool's. Every request to the model repeats the schema, so keep it short. */
   readonly schema: z.ZodType<Args>;
-  readonly access: Access;
+  readonly access: ToolAccess;
   /** Set this if the target is a path, so that the path rules apply. For a `folder`, skip the unreadable files. */
   readonly pathKind?: "file" | "folder";
   /** Set this on a `write` tool whose result quotes the file, so that the file must be readable too. */

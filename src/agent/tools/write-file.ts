@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { MARK } from "../../policy/redact.ts";
+import { REDACTED } from "../../policy/redact.ts";
 import { rewrite } from "../rewrite.ts";
 import { failed } from "./answer.ts";
-import { pathArgument } from "./arguments.ts";
-import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./change-file.ts";
-import { MAX_FILE_BYTES } from "./problems.ts";
+import { pathArgument } from "./support/arguments.ts";
+import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./support/change-file.ts";
+import { MAX_FILE_BYTES } from "./support/file-problems.ts";
 import { defineTool } from "./tool.ts";
 
 export const writeFile = defineTool({
@@ -23,7 +23,7 @@ export const writeFile = defineTool({
         `${path} is not UTF-8 text, so rewriting it would corrupt it. Use edit_file, on lines that are ASCII.`,
       );
     }
-    if (content.includes(MARK) && !original.includes(MARK)) return OVERWRITES_SECRET;
+    if (content.includes(REDACTED) && !original.includes(REDACTED)) return OVERWRITES_SECRET;
     const text = rewrite(String(original), content);
     return (
       refuseElision(original, text) ??

@@ -1,26 +1,26 @@
-import type { Evidence, Report } from "../../domain/report.ts";
-import { redact } from "../../policy/redact.ts";
-import { locate } from "../evidence.ts";
-import type { Answer } from "./answer.ts";
-import type { Quotation } from "./products.ts";
-import type { ToolContext } from "./tool.ts";
+import type { Evidence, Report } from "../../../domain/report.ts";
+import { redact } from "../../../policy/redact.ts";
+import { locate } from "../../evidence.ts";
+import type { Answer } from "../answer.ts";
+import type { Quotation } from "../products.ts";
+import type { ToolContext } from "../tool.ts";
 
 export type ReportDraft = Omit<Report, "text" | "evidence"> & { readonly evidence?: Evidence[] };
 
-/** Collects the faults of a report while it is read. */
+/** Collects a report's faults while it is validated. */
 export interface ReportContext extends ToolContext {
   readonly faults: string[];
-  found(quotations?: readonly Quotation[]): Promise<Evidence[]>;
+  locateAll(quotations?: readonly Quotation[]): Promise<Evidence[]>;
 }
 
 export async function submitReport(
   toolContext: ToolContext,
   note: string,
-  read: (reading: ReportContext) => Promise<ReportDraft>,
+  read: (reportContext: ReportContext) => Promise<ReportDraft>,
 ): Promise<Answer> {
   const { context, copy, authority } = toolContext;
   const faults: string[] = [];
-  const found = async (quotations: readonly Quotation[] = []): Promise<Evidence[]> => {
+  const locateAll = async (quotations: readonly Quotation[] = []): Promise<Evidence[]> => {
     if (quotations.length === 0) return [];
     const [tree, task] = [await copy.rebuild(), await context.artifacts.text(context.grant.task.body)];
     const sources = { repository: context.repository, tree, task, readable: authority.paths.readable };
@@ -30,13 +30,13 @@ export async function submitReport(
       .filter((result) => typeof result !== "string")
       .map(({ ref, quote }) => ({ ref, quote: redact(quote, context.secrets) }));
   };
-  const draft = await read({ ...toolContext, faults, found });
+  const draft = await read({ ...toolContext, faults, locateAll });
   if (faults.length > 0) return { status: "invalid", note: `Mend this and call again. ${faults.join(" ")}` };
   const text = context.artifacts.put(Buffer.from(redact(textOf(draft), context.secrets)));
   return { status: "ok", note, report: { ...draft, evidence: draft.evidence ?? [], text } };
 }
 
-/** Of an exam, nothing that could give its tests away. */
+/** Renders the report for other roles. An exam's summary is left out, since it could reveal the hidden tests. */
 function textOf({
   summary,
   tests = [],

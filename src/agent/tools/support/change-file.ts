@@ -1,13 +1,13 @@
 import { isUtf8 } from "node:buffer";
-import type { FileProblem, Workspace } from "../../domain/ports/workspace.ts";
-import { MARK } from "../../policy/redact.ts";
-import { elisionIn } from "../../verify/rules/elision.ts";
-import { type Answer, failed } from "./answer.ts";
-import { problemWith } from "./problems.ts";
-import type { ToolContext } from "./tool.ts";
+import type { FileProblem, Workspace } from "../../../domain/ports/workspace.ts";
+import { REDACTED } from "../../../policy/redact.ts";
+import { elisionIn } from "../../../verify/rules/elision.ts";
+import { type Answer, failed } from "../answer.ts";
+import type { ToolContext } from "../tool.ts";
+import { problemWith } from "./file-problems.ts";
 
 export const OVERWRITES_SECRET = failed(
-  `${MARK} stands for a secret that you were not shown. Edit around its line instead.`,
+  `${REDACTED} stands for a secret that you were not shown. Edit around its line instead.`,
 );
 
 /** Applies `work` to the file that the call targets, and returns the resulting edit. */
@@ -27,7 +27,7 @@ export async function changeFile(
     : failed(`Nothing changed: ${path} already reads exactly so.`);
 }
 
-/** UTF-16 without a byte-order mark is valid UTF-8, but for its NUL bytes. */
+/** UTF-16 without a byte-order mark can be valid UTF-8, so NUL bytes are checked too. */
 export const isText = (content: Buffer): boolean => isUtf8(content) && !content.includes(0);
 
 export function refuseElision(before: Buffer, after: string): Answer | undefined {

@@ -1,14 +1,14 @@
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
-import type { FileProblem } from "../../domain/ports/workspace.ts";
-import { type Answer, failed } from "./answer.ts";
-import type { ToolContext } from "./tool.ts";
+import type { FileProblem } from "../../../domain/ports/workspace.ts";
+import { type Answer, failed } from "../answer.ts";
+import type { ToolContext } from "../tool.ts";
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 const NEAREST = 3;
 const COMPARED_CHARS = 200;
 
-const WORDS: Readonly<Record<FileProblem["problem"], string>> = {
+const DESCRIPTIONS: Readonly<Record<FileProblem["problem"], string>> = {
   missing: "does not exist.",
   outside: "leads out of the repository.",
   not_a_file: "is not a file, or lies under something that is not a folder.",
@@ -17,15 +17,18 @@ const WORDS: Readonly<Record<FileProblem["problem"], string>> = {
   too_large: `is over ${MAX_FILE_BYTES / 2 ** 20} MiB. Use search.`,
 };
 
-/** Why the call's file cannot be used. */
+/** Tells the model why the call's file cannot be used. */
 export async function problemWith({ problem }: FileProblem, toolContext: ToolContext): Promise<Answer> {
   const { target } = toolContext.call;
-  if (problem !== "missing") return failed(`${target} ${WORDS[problem]}`);
+  if (problem !== "missing") return failed(`${target} ${DESCRIPTIONS[problem]}`);
   const data = { source: "the nearest names", text: (await nearestFiles(target, toolContext)).join("\n") };
-  return { ...failed(`${target} ${WORDS.missing} Use one of these, or find it with list_files or search.`), data };
+  return {
+    ...failed(`${target} ${DESCRIPTIONS.missing} Use one of these, or find it with list_files or search.`),
+    data,
+  };
 }
 
-/** Small models make up a root, add a line number or invent a name, and do not take the advice to look. */
+/** Suggests similar paths. Small models invent roots and names or add line numbers, and ignore advice to search. */
 export async function nearestFiles(
   path: string,
   { copy, authority }: Pick<ToolContext, "copy" | "authority">,

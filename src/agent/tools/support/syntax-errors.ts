@@ -1,12 +1,12 @@
 import { type ParseError, parse } from "jsonc-parser";
-import type { Edit } from "../../domain/effects/agent.ts";
-import { firstSyntaxError, languageOf } from "../../verify/syntax/parse.ts";
-import type { Answer } from "./answer.ts";
-import type { ToolContext } from "./tool.ts";
+import type { Edit } from "../../../domain/effects/agent.ts";
+import { firstSyntaxError, languageOf } from "../../../verify/syntax/parse.ts";
+import type { Answer } from "../answer.ts";
+import type { ToolContext } from "../tool.ts";
 
 const MAX_FILES = 20;
 const PYTHON_TIMEOUT_MS = 10_000;
-/** It only compiles its input. The grammar takes most wrong indentation, which is a small model's usual slip. */
+/** Compiles its input without running it. The grammar accepts most wrong indentation, a common slip of small models. */
 const COMPILE_PYTHON = `import sys
 try: compile(sys.stdin.buffer.read(), "file", "exec")
 except SyntaxError as error: print(error.lineno or 1, error.msg)`;
@@ -52,7 +52,7 @@ function jsonError(text: string): string | undefined {
   return errors[0] && `line ${text.slice(0, errors[0].offset).split("\n").length}`;
 }
 
-/** What the project's own Python printed, or undefined if there is none. */
+/** Returns what the project's own Python printed, or undefined if Python did not run. */
 async function compilePython(
   stdin: string,
   { context: { shell }, copy, signal }: ToolContext,

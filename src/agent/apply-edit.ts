@@ -8,19 +8,19 @@ const MAX_SHOWN_COLUMNS = 300;
 const MAX_LISTED_MATCHES = 10;
 const SPACES_PER_TAB = 4;
 
-/** All work is done on strings of one character a byte, so that bytes which are no UTF-8 pass through unchanged. */
+/** This file works on latin1 strings, one character per byte, so that invalid UTF-8 passes through unchanged. */
 const bytesOf = (text: string): string => Buffer.from(text).toString("latin1");
 const textOf = (bytes: string): string => Buffer.from(bytes, "latin1").toString();
 
 const BOM = bytesOf("\uFEFF");
 const PLAIN = { "'": "‘’‚‛", '"': "“”„‟", "-": "‐‑‒–—―−", " ": "\u00A0\u202F", "\n": ["\r\n"] };
 const FOLDS = new Map(Object.entries(PLAIN).flatMap(([plain, forms]) => [...forms].map((f) => [bytesOf(f), plain])));
-const fold = (overlooked: string): string => FOLDS.get(overlooked) ?? "";
+const fold = (ignored: string): string => FOLDS.get(ignored) ?? "";
 
 const TRAILING_SPACE = "(?<![ \t])[ \t]+(?=\r?\n|$)";
 const INDENTATION = "(?<=^|\n)[ \t]+";
 
-/** What each attempt overlooks, the strictest first. Line endings never count, since a model cannot see them. */
+/** What each matching attempt ignores, strictest first. All ignore line endings, which a model cannot see. */
 const ATTEMPTS = [
   ["\r\n"],
   ["\r\n", TRAILING_SPACE],
@@ -28,7 +28,7 @@ const ATTEMPTS = [
   [...FOLDS.keys(), TRAILING_SPACE, INDENTATION],
 ].map((parts) => new RegExp(parts.join("|"), "g"));
 
-/** Replaces the one passage that `oldText` names. Every byte outside it survives. A `problem` is for the model. */
+/** Replaces the only match of `oldText` and keeps every other byte. A `problem` is a message for the model. */
 export function applyEdit(original: Buffer, oldText: string, newText: string): Edited {
   const whole = original.toString("latin1");
   const file = withoutBom(whole);
@@ -36,13 +36,13 @@ export function applyEdit(original: Buffer, oldText: string, newText: string): E
   if (!before || after === undefined) {
     return { problem: "old_text is empty. Quote the text to replace, or use write_file for a whole file." };
   }
-  for (const overlooked of ATTEMPTS) {
-    const { matches, lines } = search(file, before, overlooked);
+  for (const ignored of ATTEMPTS) {
+    const { matches, lines } = search(file, before, ignored);
     const [match] = matches;
     if (!match) continue;
     if (matches.length > 1) return { problem: ambiguity(lines) };
-    const start = origin(file, overlooked, match.start, /^[ \t]/.test(before));
-    const end = origin(file, overlooked, match.end, true);
+    const start = origin(file, ignored, match.start, /^[ \t]/.test(before));
+    const end = origin(file, ignored, match.end, true);
     const head = file.slice(0, start);
     const passage = rewrite(file, { start, end }, before, after);
     const edited = head + passage + file.slice(end);
@@ -68,12 +68,12 @@ const lineCount = (text: string): number => text.split("\n").length;
 const indentOf = (line: string): string => /^[ \t]*/.exec(line)?.[0] ?? "";
 const isBlank = (line: string): boolean => !/[^ \t\r\n]/.test(line);
 
-/** Spans are in the file as it reads with the overlooked parts folded away. */
-function search(file: string, wanted: string, overlooked: RegExp): { matches: ByteRange[]; lines: number[] } {
-  const loose = overlooked !== ATTEMPTS[0];
+/** The returned ranges are offsets into the file after the ignored parts are folded away. */
+function search(file: string, wanted: string, ignored: RegExp): { matches: ByteRange[]; lines: number[] } {
+  const loose = ignored !== ATTEMPTS[0];
   if (loose && isBlank(wanted)) return { matches: [], lines: [] };
-  const needle = wanted.replace(overlooked, fold);
-  const haystack = file.replace(overlooked, fold) + (loose && !file.endsWith("\n") ? "\n" : "");
+  const needle = wanted.replace(ignored, fold);
+  const haystack = file.replace(ignored, fold) + (loose && !file.endsWith("\n") ? "\n" : "");
   // Space may be overlooked only at the edge of a line: "a " must not match in "ab".
   const startsLine = indentOf(wanted) !== "" && indentOf(needle) === "";
   const endsLine = /[ \t]$/.test(wanted) && !/[ \t]$/.test(needle);
@@ -87,10 +87,10 @@ function search(file: string, wanted: string, overlooked: RegExp): { matches: By
   return { matches, lines: matches.map(({ start }) => lineCount(haystack.slice(0, start))) };
 }
 
-/** Where a position of the folded file lies in the file: before or after any space that was dropped just there. */
-function origin(file: string, overlooked: RegExp, position: number, beforeSpace: boolean): number {
+/** Maps an offset in the folded file back to the real file, before or after any space that was dropped there. */
+function origin(file: string, ignored: RegExp, position: number, beforeSpace: boolean): number {
   let shift = 0;
-  for (const { 0: found, index } of file.matchAll(overlooked)) {
+  for (const { 0: found, index } of file.matchAll(ignored)) {
     const kept = fold(found).length;
     if (index - shift + (beforeSpace ? 1 : kept) > position) break;
     shift += found.length - kept;
@@ -98,7 +98,7 @@ function origin(file: string, overlooked: RegExp, position: number, beforeSpace:
   return Math.min(position + shift, file.length);
 }
 
-/** The new passage. The lines that the model repeats at either end keep the file's own bytes. */
+/** Builds the replacement. Unchanged lines at either end keep the file's own bytes. */
 function rewrite(file: string, { start, end }: ByteRange, before: string, after: string): string {
   const found = file.slice(start, end).split(/(?<=\n)/);
   const atBareEnd = before.endsWith("\n") && file[end - 1] !== "\n";
@@ -128,14 +128,14 @@ function rewrite(file: string, { start, end }: ByteRange, before: string, after:
 }
 
 /** How a line of the passage was indented by the model, and how it is in the file. */
-interface Level {
+interface IndentLevel {
   readonly at: number;
   readonly quoted: string;
   readonly actual: string;
 }
 
 /** A new line is indented like the nearest line that the model quoted at its depth, or else in proportion. */
-function indenter(levels: readonly Level[], fileHasTabs: boolean): (line: string, at: number) => string {
+function indenter(levels: readonly IndentLevel[], fileHasTabs: boolean): (line: string, at: number) => string {
   const [deep, ...rest] = levels.toSorted((a, b) => b.quoted.length - a.quoted.length);
   if (!deep) return (line) => line;
   const unit = deep.actual[0] ?? (fileHasTabs ? "\t" : " ");
@@ -144,7 +144,8 @@ function indenter(levels: readonly Level[], fileHasTabs: boolean): (line: string
   const width = (indent: string): number => (indent[0] === "\t" ? SPACES_PER_TAB : 1);
   return (line, at) => {
     const indent = indentOf(line);
-    const distance = (l: Level): number => Math.abs(l.quoted.length - indent.length) - 1 / (2 + Math.abs(l.at - at));
+    const distance = (l: IndentLevel): number =>
+      Math.abs(l.quoted.length - indent.length) - 1 / (2 + Math.abs(l.at - at));
     const { quoted, actual } = levels.reduce((best, level) => (distance(level) < distance(best) ? level : best));
     const extra = (indent.length - quoted.length) * (ratio ?? width(indent || quoted) / width(unit));
     const placed = extra < 0 ? actual.slice(0, Math.floor(extra)) : actual + unit.repeat(Math.ceil(extra));
@@ -158,7 +159,7 @@ function ambiguity(lines: readonly number[]): string {
   return `old_text matches ${count} places (lines ${listed}). Quote more of the lines around the one that you mean.`;
 }
 
-/** The stretch of the file that shares the most words with the quote. It is shown, and never edited on a guess. */
+/** Quotes the passage that shares the most words with `wanted`. It is only shown, never edited on a guess. */
 function nearest(file: string, wanted: string): string {
   const wordsOf = (text: string): string[] => [...new Set(text.match(/[\w\x80-\xff]+/g))];
   const words = new Set(wordsOf(wanted));
@@ -177,7 +178,7 @@ function nearest(file: string, wanted: string): string {
   return `The nearest passage, around line ${first + 1}, reads:\n${excerpt(file, first, end)}`;
 }
 
-/** Lines `first` up to `end`, counted from 0, with their context. They bear no numbers, so they can be quoted. */
+/** Quotes lines `first` up to `end`, counted from 0, with context. They are not numbered, so a model can copy them. */
 function excerpt(file: string, first: number, end: number): string {
   const all = file.replace(/\r?\n$/, "").split(/\r?\n/);
   const lines = all.slice(Math.max(0, first - CONTEXT_LINES), end + CONTEXT_LINES).map(textOf);
