@@ -2,27 +2,27 @@ import type { Call, Edit } from "../../domain/effects/agent.ts";
 import type { Refusal } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
-import { canChange, PROPOSES } from "../../policy/roles.ts";
+import { PROPOSES } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
-import { takesPath } from "./catalogue.ts";
-import { nearestFiles } from "./problems.ts";
-import { LOG } from "./reading.ts";
+import { canChange, findTool, runsCommand } from "./catalogue.ts";
+import { LOG, readFile } from "./read-file.ts";
+import { nearestFiles } from "./support/file-problems.ts";
 
 const OUTSIDE = /^(\.\.|~)(\/|$)/;
 
-/** Before a call runs. */
+/** Judges a call before it runs. */
 export async function judgeCall(call: Call, step: string, context: AgentContext): Promise<Refusal | undefined> {
   const { id, tool, target, problem } = call;
   if (problem) return { is: "invalid", why: problem };
   const authority = context.authority(step);
-  const onTarget = tool === "run_command" ? judgeCommand(authority, target) : judgePath(authority, tool, target);
+  const onTarget = runsCommand(tool) ? judgeCommand(authority, target) : judgePath(authority, tool, target);
   // An attempt at something forbidden ends the run even when the tool was not on offer.
-  const objection = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
-  if (objection?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
+  const refusal = (onTarget?.is === "fatal" ? onTarget : judgeTool(authority, tool)) ?? onTarget;
+  if (refusal?.is === "denied" && isAboutFiles(tool, target) && OUTSIDE.test(target)) {
     const [nearest] = await nearestFiles(target, { copy: context.copy(step), authority });
-    return denied(`${objection.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
+    return denied(`${refusal.why}${nearest ? ` The nearest file is ${JSON.stringify(nearest)}.` : ""}`);
   }
-  if (objection) return objection;
+  if (refusal) return refusal;
 
   if (isAboutFiles(tool, target)) {
     const real = await (await context.copy(step).open()).locate(target);
@@ -37,14 +37,14 @@ export async function judgeCall(call: Call, step: string, context: AgentContext)
   return question ? { is: "held", question } : undefined;
 }
 
-/** After it ran, when all that it changed is known. With any objection, the change is not kept. */
+/** Judges what a call changed, after it ran. A refused change is not kept. */
 export function judgeEdit(
   { touched, lines, tree }: Edit,
   authority: Authority,
   undone = "All that it changed",
 ): Refusal | undefined {
-  const objection = judgeWrites(authority, touched);
-  if (objection) return objection.is === "denied" ? denied(`${undone} was undone. ${objection.why}`) : objection;
+  const refusal = judgeWrites(authority, touched);
+  if (refusal) return refusal.is === "denied" ? denied(`${undone} was undone. ${refusal.why}`) : refusal;
   if (lines > authority.maxDiffLines)
     return { is: "fatal", reason: exhausted("max_diff_lines", authority.maxDiffLines) };
   const paths = touched.filter(
@@ -56,15 +56,14 @@ export function judgeEdit(
 }
 
 function isAboutFiles(tool: string, target: string): boolean {
-  return takesPath(tool) && !(tool === "read_file" && target.startsWith(LOG));
+  return findTool(tool)?.pathKind !== undefined && !(tool === readFile.name && target.startsWith(LOG));
 }
 
 function judgePath(authority: Authority, tool: string, path: string): Refusal | undefined {
   if (!isAboutFiles(tool, path)) return undefined;
   if (OUTSIDE.test(path)) return denied("That path leads out of the repository. Use a path relative to its root.");
-  // An edit shows the lines around it, so it is a read as well.
-  if (canChange(tool))
-    return judgeWrites(authority, [path]) ?? (tool === "edit_file" ? judgeRead(authority, path) : undefined);
-  // A folder may be listed or searched for the readable files in it.
-  return tool === "read_file" || authority.paths.forbidden(path) ? judgeRead(authority, path) : undefined;
+  const { access, pathKind, showsFile } = findTool(tool) ?? {};
+  if (access === "write") return judgeWrites(authority, [path]) ?? (showsFile ? judgeRead(authority, path) : undefined);
+  // Any folder that is not forbidden may be listed or searched, because those tools skip unreadable files.
+  return pathKind === "file" || authority.paths.forbidden(path) ? judgeRead(authority, path) : undefined;
 }
