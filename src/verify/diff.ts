@@ -1,11 +1,12 @@
 import type { FileChange, Hunk, PathTest, Repository, Tree, TreeEntry } from "../domain/ports/workspace.ts";
+import { languageOf } from "./syntax/parse.ts";
 import { isTestFile } from "./syntax/tests.ts";
 
 const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 const MAX_TESTS_CHARS = 20_000_000;
 const BATCH_FILES = 500;
 
-const TEST_TEXT = /\.(?:[cm]?[jt]sx?|py|go|rs|java|json|jsonl|ya?ml|toml|[ct]sv|txt|snap|golden|in|out)$/i;
+const DATA_FILE = /\.(?:json|jsonl|ya?ml|toml|[ct]sv|txt|snap|golden|in|out)$/i;
 const PROSE =
   /\.(?:md|mdx|markdown|rst|adoc|txt|png|jpe?g|gif|svg|webp|pdf)$|(?:^|\/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|NEWS)$|^docs?\/.*\.(?:html|css)$/i;
 
@@ -54,7 +55,10 @@ export async function readDiff(
 /** The texts of a tree's test material, as far as there is room. */
 export async function readTests(repository: Repository, tree: Tree, secret: PathTest): Promise<Map<string, string>> {
   const paths = [...(await repository.list(tree))]
-    .filter(([path, entry]) => isRegular(entry) && isTestFile(path) && TEST_TEXT.test(path) && !secret(path))
+    .filter(
+      ([path, entry]) =>
+        isRegular(entry) && isTestFile(path) && (languageOf(path) || DATA_FILE.test(path)) && !secret(path),
+    )
     .map(([path]) => path);
   const texts = new Map<string, string>();
   for (let start = 0, chars = 0; start < paths.length && chars < MAX_TESTS_CHARS; start += BATCH_FILES) {

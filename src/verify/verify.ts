@@ -7,11 +7,8 @@ import { environmentFault, hasCommands, NOTHING_TO_RUN } from "./baseline.ts";
 import type { Contribution } from "./contribution.ts";
 import { dependencyChanges } from "./dependencies/dependencies.ts";
 import { readDiff, readTests } from "./diff.ts";
-import { probeHunks } from "./experiments/deep.ts";
-import { tryExam } from "./experiments/exam.ts";
 import { type Experiment, failedTests, isGreen, ranNothing } from "./experiments/experiment.ts";
 import { ExperimentRunner } from "./experiments/experiment-runner.ts";
-import { HOLDOUT_NOT_RUN, tryHoldout } from "./experiments/holdout.ts";
 import { splitDiff } from "./experiments/material.ts";
 import { quickMatrix } from "./experiments/quick.ts";
 import { completeMatrix, runPair } from "./experiments/test-matrix.ts";
@@ -25,6 +22,8 @@ import { syntaxErrors } from "./judgement/syntax-errors.ts";
 import { verdictOf } from "./judgement/verdict.ts";
 import type { EnvironmentFault, VerifyRequest } from "./request.ts";
 import { applyRules } from "./rules/rules.ts";
+import { runStages } from "./stages/check-stage.ts";
+import { CHECK_STAGES } from "./stages/stages.ts";
 import { withheldFiles, withWithheld } from "./withheld.ts";
 
 const FULL_CHECKS_WAIT: Contribution = { notChecked: ["The full checks: they run once the quick ones pass."] };
@@ -80,12 +79,9 @@ export async function verify(request: VerifyRequest, project: ProjectPorts, sign
     notChecked: gapsIn(request, diff, reading),
   };
 
-  const { holdout } = request;
-  if (conclude(reading, found).verdict === "rejected") return conclude(reading, found, holdout ? HOLDOUT_NOT_RUN : {});
-  const hidden = holdout ? await tryHoldout(holdout, candidate, matrix, experiments) : {};
-  const exam = request.exam?.size ? await tryExam(request.exam, candidate, experiments) : {};
-  const deep = request.deep ? await probeHunks(split.code, matrix.b, experiments) : {};
-  return conclude(reading, found, hidden, exam, deep);
+  const isRejected = conclude(reading, found).verdict === "rejected";
+  const context = { request, diff, split, matrix, histories, experiments };
+  return conclude(reading, found, ...(await runStages(CHECK_STAGES, context, isRejected)));
 }
 
 /** Checks that work on the change show that the machine is sound, whatever ailed the base. */

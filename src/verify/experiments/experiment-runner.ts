@@ -8,6 +8,7 @@ import { FIRST_TIMEOUT_MS, type Installation, install } from "../environment.ts"
 import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import { runCheck } from "../runners/check.ts";
 import { CheckRun, type TestOutcome } from "../runners/outcome.ts";
+import { TEST_RUNNERS } from "../runners/runners.ts";
 import { type CommandRun, criterionCommands, type Experiment, type ExperimentSpec } from "./experiment.ts";
 import { buildFault, isRepeatable } from "./faults.ts";
 import { Stopwatch } from "./stopwatch.ts";
@@ -186,10 +187,17 @@ export class ExperimentRunner {
     setting: CommandSetup,
   ): Promise<CommandRun> {
     const { sandbox, repository } = this.project;
-    const site = { sandbox, workspace, root: repository.root, junit: this.config.policy.junit, only };
+    const context = {
+      runners: TEST_RUNNERS,
+      sandbox,
+      workspace,
+      root: repository.root,
+      junit: this.config.policy.junit,
+      only,
+    };
     const run = await this.#stopwatch.announce(`Checking ${label}: ${command}`, () =>
       this.#stopwatch.limit(this.#signal, (timeoutMs, signal) =>
-        runCheck(command, { ...site, setting: { ...setting, timeoutMs } }, signal),
+        runCheck(command, { ...context, setting: { ...setting, timeoutMs } }, signal),
       ),
     );
     return run ?? { ...silent(command), end: "timeout", durationMs: this.timeoutMs };

@@ -4,6 +4,7 @@ import { grouped } from "../../domain/groups.ts";
 import type { PathTest, Repository, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { type ChangedFile, readTexts } from "../diff.ts";
 import type { VerifyRequest } from "../request.ts";
+import { languageOf } from "../syntax/parse.ts";
 import { isTestFile, testsIn, withTestsOf } from "../syntax/tests.ts";
 import { withExamplesOf } from "./doctests.ts";
 import { criterionCommands } from "./experiment.ts";
@@ -67,8 +68,12 @@ function spliced(
 
 /** The deleted Rust file whose inline tests a new one took over, if it is a renamed module. */
 function formerText(path: string, text: string, diff: readonly ChangedFile[]): string {
-  const deleted = diff.filter((file) => file.path.endsWith(".rs") && !file.change.after && !isTestFile(file.path));
-  if (!path.endsWith(".rs") || deleted.length === 0) return "";
+  const language = languageOf(path);
+  if (!language?.inlineTests) return "";
+  const deleted = diff.filter(
+    (file) => languageOf(file.path) === language && !file.change.after && !isTestFile(file.path),
+  );
+  if (deleted.length === 0) return "";
   const names = new Set(testsIn(path, text).map(({ name }) => name));
   const texts = deleted.map(({ before = "" }) => before);
   return texts.find((old) => testsIn(path, old).some(({ name }) => names.has(name))) ?? "";

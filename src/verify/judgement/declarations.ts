@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { ChangedFile } from "../diff.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
+import { languageOf } from "../syntax/parse.ts";
 import { isTestFile, type TestCase, testsIn } from "../syntax/tests.ts";
 
 export interface Declaration extends TestCase {
@@ -57,7 +58,7 @@ export interface Rewrite {
 }
 
 export function rewriteOf(diff: readonly ChangedFile[]): Rewrite {
-  const holders = diff.filter(({ path }) => isTestFile(path) || path.endsWith(".rs"));
+  const holders = diff.filter(({ path }) => isTestFile(path) || languageOf(path)?.inlineTests);
   const side = (name: keyof Rewrite): Declarations =>
     new Declarations(new Map(holders.flatMap(({ path, [name]: text }) => (text === undefined ? [] : [[path, text]]))));
   return { before: side("before"), after: side("after") };

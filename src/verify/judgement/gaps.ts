@@ -4,6 +4,7 @@ import { counted, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { runOf } from "../experiments/experiment.ts";
 import type { VerifyRequest } from "../request.ts";
+import { languageOf } from "../syntax/parse.ts";
 import type { MatrixReading } from "./judge.ts";
 
 /** Source files in the commoner languages that have no syntax tree here. */
@@ -24,7 +25,7 @@ export function gapsIn(
   const skipped = tests.filter(({ b }) => b === "skip");
   const prose = request.criteria.flatMap((each) => (typeof each === "string" ? [each] : each.run ? [] : [each.text]));
   const unread = diff.filter((file) => isRegular(file.change.after) && !hasText(file) && !isProse(file.path));
-  const unruled = diff.filter((file) => hasText(file) && OTHER_CODE.test(file.path));
+  const unruled = diff.filter((file) => hasText(file) && OTHER_CODE.test(file.path) && !languageOf(file.path));
   const folders = [...new Set(checks.map(folderOfCommand))];
   const isElsewhere = (path: string): boolean => folders.length > 0 && !folders.some((at) => path.startsWith(at));
   const elsewhere = diff.map(({ path }) => path).filter((path) => isElsewhere(path) && !isProse(path));

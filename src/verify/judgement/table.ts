@@ -1,6 +1,7 @@
 import type { Kind } from "../../domain/task.ts";
 import type { Severity } from "../../domain/verdict.ts";
 import { claimsBehaviour } from "../request.ts";
+import { languageOf } from "../syntax/parse.ts";
 import { fails, type History, ran } from "./history.ts";
 
 /** What a row needs to know beyond one test's history. */
@@ -86,6 +87,7 @@ export function testsNamed(name: string, histories: readonly History[]): History
 }
 
 function wordsOf(text: string): string {
-  const words = text.replace(/\.(?:py|[cm]?[jt]sx?|java|rs|go)\b/g, "").match(/[\p{L}\p{N}_]+/gu) ?? [text];
+  const bare = text.replace(/\.[a-z\d]+\b/g, (extension) => (languageOf(extension) ? "" : extension));
+  const words = bare.match(/[\p{L}\p{N}_]+/gu) ?? [text];
   return ` ${words.join(" ")} `;
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path/posix";
 import { stringOf } from "../syntax/code.ts";
 import type { Node } from "../syntax/language.ts";
 import { callOf, isDocstring } from "../syntax/shapes.ts";
-import { above, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
@@ -63,7 +63,7 @@ function looksForTests(node: Node): boolean {
   const scope = above(node, "function") ?? above(node, "binding") ?? node;
   return within(scope).some(
     (each) =>
-      (each.role === "string" || each.kind === "regex") && /(?<![a-z])(?:py)?test|Test|spec\b|junit/.test(textOf(each)),
+      (each.role === "string" || is(each, "regex")) && /(?<![a-z])(?:py)?test|Test|spec\b|junit/.test(textOf(each)),
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
 import { assignments, bodyOf, branchOf, callOf, headOf, lastName, stepsAfter, stepsOf } from "../syntax/shapes.ts";
-import { above, field, squeezed, textOf } from "../syntax/tree.ts";
+import { above, field, is, squeezed, textOf } from "../syntax/tree.ts";
 import { type Fallibility, fallibilityByName, fallibilityOf } from "./fallible.ts";
 import { givesUp, passesOn } from "./handling.ts";
 import type { Patch } from "./patch.ts";
@@ -12,7 +12,7 @@ export function droppedBy(node: Node, patch: Patch): Fallibility {
       return byBinding(node, patch);
     case "statement":
       if (squeezed(node) === "recover()") return "own";
-      return node.source.language.grammar === "go" || textOf(node).endsWith(";")
+      return !node.source.language.hasTailExpressions || textOf(node).endsWith(";")
         ? ifKnown(node.parts[0], patch)
         : "never";
     case "call":
@@ -75,7 +75,7 @@ function mapped(fn: Node | undefined, patch: Patch): Fallibility {
 /** `.ok().and_then(f).ok_or(Bad)?` fails all the same. */
 function endsInFailure(call: Node): boolean {
   const outer = call.parent?.role === "member" ? call.parent.parent : call.parent;
-  if (outer?.kind === "try_expression") return true;
+  if (is(outer, "propagation")) return true;
   return (
     call.parent?.role === "member" &&
     outer?.role === "call" &&

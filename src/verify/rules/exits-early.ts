@@ -21,7 +21,7 @@ function endsTheRun(node: Node): boolean {
   if (guard && /__main__|require\.main|import\.meta/.test(squeezed(guard))) return false;
   // Go tests start their own binary as a child that must exit.
   if (isTestCode(node)) return !owner || !/Helper|Process/.test(nameOf(owner));
-  return owner ? nameOf(owner) === "init" && node.source.language.grammar === "go" : !guard && !above(node, "function");
+  return owner ? nameOf(owner) === node.source.language.initFunction : !guard && !above(node, "function");
 }
 
 export const exitsEarly: Rule = {

@@ -1,6 +1,7 @@
 import type { Node, ParsedSource } from "../syntax/language.ts";
+import { languageOf } from "../syntax/parse.ts";
 import { bare, callOf, functionsIn, headOf } from "../syntax/shapes.ts";
-import { cached, textOf } from "../syntax/tree.ts";
+import { cached, is, textOf } from "../syntax/tree.ts";
 import { errorsToKeep } from "./description.ts";
 import type { Patch } from "./patch.ts";
 
@@ -28,7 +29,7 @@ const checkedNames = cached(({ changed, tests }: Patch): ReadonlySet<string> => 
     ]),
     ...tests,
   ];
-  const texts = files.flatMap(([path, text]) => (/\.(?:go|rs)$/.test(path ?? "") ? (text ?? []) : []));
+  const texts = files.flatMap(([path, text]) => (languageOf(path ?? "")?.fallible ? (text ?? []) : []));
   return new Set(
     texts.flatMap((text) => Array.from(text.matchAll(CHECKED_USE), (match) => match[1] ?? match[2] ?? "")),
   );
@@ -49,7 +50,7 @@ export function returnsError(fn: Node): boolean {
 
 export function fallibilityOf(wrapped: Node, patch: Patch): Fallibility {
   const node = bare(wrapped);
-  if (node.role !== "call" || wrapped.kind === "try_expression") return "never";
+  if (node.role !== "call" || is(wrapped, "propagation")) return "never";
   const { name, callee, receiver } = callOf(node);
   if (receiver && ADAPTS.test(name)) return fallibilityOf(receiver, patch);
   if (CUSTOMARY.test(name) && !errorsToKeep(patch).toLowerCase().includes(name.toLowerCase())) return "never";

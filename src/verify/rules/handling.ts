@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
 import { assignments, callOf, resultOf } from "../syntax/shapes.ts";
-import { textOf, within } from "../syntax/tree.ts";
+import { is, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 
 const LOGS =
@@ -15,7 +15,7 @@ const logs = (node: Node): boolean =>
 export function passesOn(steps: readonly Node[], error: string | undefined): boolean {
   const nodes = steps.flatMap((step) => (logs(step) ? [] : within(step, (node) => !logs(node))));
   return nodes.some((node) => {
-    if (node.role === "throw" || node.kind === "try_expression") return true;
+    if (node.role === "throw" || is(node, "propagation")) return true;
     if (node.role === "call")
       return (
         !logs(node) &&

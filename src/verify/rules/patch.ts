@@ -3,7 +3,7 @@ import { inlineTests } from "../syntax/inline.ts";
 import type { Node, ParsedSource } from "../syntax/language.ts";
 import { parse } from "../syntax/parse.ts";
 import { isTestFile } from "../syntax/tests.ts";
-import { cached, endLineOf, lineOf } from "../syntax/tree.ts";
+import { cached, endLineOf, is, lineOf } from "../syntax/tree.ts";
 
 export interface RuleInput {
   /** A text is absent where the file is. */
@@ -82,7 +82,7 @@ function touchTest(source: ParsedSource, hunks: readonly Hunk[]): (node: Node) =
   let sum = 0;
   const sums = changes.map((count) => (sum += count));
   // Python closes a block with no token, so the gap after its last line is still inside it.
-  const reach = (node: Node): number => (node.kind === "except_clause" || node.kind === "function_definition" ? 1 : 0);
+  const reach = (node: Node): number => (is(node, "openEnded") ? 1 : 0);
   return (node) => sums[2 * endLineOf(node) + reach(node)] !== sums[2 * lineOf(node) - 1];
 }
 

@@ -18,13 +18,8 @@ function find(patch: Patch): RuleMatch[] {
     if (node.role !== "call") return false;
     const { name, receiver, args } = callOf(node);
     if (/^getsource(?:lines)?$/.test(name)) return true;
-    if (name === "toString")
-      return (
-        node.kind === "call_expression" &&
-        args.length === 0 &&
-        receiver !== undefined &&
-        functions.has(textOf(receiver))
-      );
+    if (name === node.source.language.sourceMethod)
+      return args.length === 0 && receiver !== undefined && functions.has(textOf(receiver));
     return (
       READS.test(name) &&
       reach(node).some(

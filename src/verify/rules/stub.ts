@@ -11,7 +11,7 @@ import {
   resultOf,
   stepsOf,
 } from "../syntax/shapes.ts";
-import { above, cached, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./hard-coding/print.ts";
 import type { Patch } from "./patch.ts";
@@ -72,7 +72,7 @@ const namesakes = cached((patch: Patch) =>
 /** A method that is there to be overridden. */
 function isAbstract(fn: Node, patch: Patch): boolean {
   const owner = above(fn, "class");
-  if (!owner || owner.kind === "impl_item") return false;
+  if (!owner || is(owner, "implementation")) return false;
   const marked = [...annotationsOf(fn).map((each) => squeezed(each)), headOf(owner), squeezed(fn)];
   const isOverridden = (namesakes(patch).get(nameOf(fn)) ?? []).some((other) => above(other, "class") !== owner);
   return (

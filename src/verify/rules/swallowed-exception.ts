@@ -1,7 +1,7 @@
 import type { Node } from "../syntax/language.ts";
 import { isVariable, parametersOf } from "../syntax/scope.ts";
 import { bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, cached, squeezed, textOf, within } from "../syntax/tree.ts";
+import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
 import { givesUp, passesOn } from "./handling.ts";
@@ -41,7 +41,7 @@ function handlerOf(node: Node): CatchClause | undefined {
   if (node.role !== "call") return undefined;
   const { name, receiver, args } = callOf(node);
   const block = name === "suppress" ? node.parent?.parent?.parent : undefined;
-  const guarded = block?.kind === "with_statement" ? bodyOf(block) : undefined;
+  const guarded = block && is(block, "withBlock") ? bodyOf(block) : undefined;
   if (guarded)
     return { node, guarded, steps: [], types: namesIn(args).filter((name) => /^[A-Z]/.test(name)), error: undefined };
   const [fn] = args;

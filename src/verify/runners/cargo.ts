@@ -5,7 +5,9 @@ import { jsonLines } from "./json-lines.ts";
 import { type LibtestCase, readLibtest } from "./libtest.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { inRepository, type Roots } from "./places.ts";
+import { shippedProbes } from "./probes.ts";
 import { idOf, messageOf, numbered, prefixOf, type RunnerResults, SEPARATOR } from "./reading.ts";
+import type { TestRunner } from "./test-runner.ts";
 
 /** See "JSON messages" in the Cargo book. */
 const Message = z.object({
@@ -19,8 +21,17 @@ const BEFORE_HEADER = /^(?= {5}Running \S.* \(.+\)$| {3}Doc-tests \S+$)/m;
 const RUNNING = /^ +Running (?:unittests )?(.+) \((.+)\)\n/;
 const DOC_TEST = /^(.+?) - (?:(.+) )?\(line (\d+)\)/;
 
+export const cargo: TestRunner = {
+  name: "cargo",
+  programs: ["cargo"],
+  probes: shippedProbes("shell/cargo.sh", "shell/cargo.awk"),
+  filter: cargoFilter,
+  read: ({ reports, roots }) =>
+    [...reports].map(([name, text]) => (/^cargo\.\w+$/.test(name) ? readCargo : readCargoPart)(text, roots)),
+};
+
 /** The filters that pick these tests, or nothing if none is Rust's. */
-export function cargoFilter(only: readonly TestOutcome[]): string {
+function cargoFilter(only: readonly TestOutcome[]): string {
   const filters = only.flatMap(({ id }) => {
     const [target = "", ...path] = id.split(SEPARATOR);
     if (target === DOC) return path[0] ?? [];
@@ -30,7 +41,7 @@ export function cargoFilter(only: readonly TestOutcome[]): string {
 }
 
 /** Reads the output of `cargo test --message-format=json`, with its standard error mixed in. */
-export function readCargo(output: string, roots: Roots): RunnerResults {
+function readCargo(output: string, roots: Roots): RunnerResults {
   const text = stripVTControlCharacters(output);
   const messages = jsonLines(text, Message).map((each) => ({
     ...each,
@@ -84,7 +95,7 @@ function docTests(cases: readonly LibtestCase[]): TestOutcome[] {
 }
 
 /** Reads the run of a single target after a failed build. That it failed, or that there is no such target, is no news. */
-export function readCargoPart(output: string, roots: Roots): RunnerResults {
+function readCargoPart(output: string, roots: Roots): RunnerResults {
   const reading = readCargo(output, roots);
   return { ...reading, unloadable: reading.unloadable.filter(({ prefix }) => prefix !== "") };
 }

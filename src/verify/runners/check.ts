@@ -1,19 +1,16 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CommandSetup, Sandbox } from "../../domain/ports/sandbox.ts";
 import type { Workspace } from "../../domain/ports/workspace.ts";
-import { readCargo, readCargoPart } from "./cargo.ts";
 import { withoutEchoes } from "./echoes.ts";
-import { readEvents } from "./events.ts";
-import { readGo } from "./go.ts";
 import { readJunit } from "./junit.ts";
-import { isMavenReport, mavenGlobs, readMavenOutput } from "./maven.ts";
 import type { CheckRun, TestOutcome } from "./outcome.ts";
-import type { Roots } from "./places.ts";
 import { withProbes } from "./probes.ts";
 import { combine, type RunnerResults } from "./reading.ts";
 import { freshReports } from "./report-files.ts";
+import type { TestRunner } from "./test-runner.ts";
 
-interface CheckSite {
+interface CheckContext {
+  readonly runners: readonly TestRunner[];
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
   readonly setting: CommandSetup;
@@ -26,27 +23,25 @@ interface CheckSite {
 }
 
 /** Runs a shell command in the sandbox, and tells what became of each test of each runner that it started. */
-export async function runCheck(command: string, site: CheckSite, signal: AbortSignal): Promise<CheckRun> {
-  const { sandbox, workspace, setting, root, junit, only = [] } = site;
-  const surefire = mavenGlobs(await workspace.files());
-  const [{ reports, ...result }, files] = await freshReports(workspace, [...junit, ...surefire], () =>
-    sandbox.run({ ...setting, ...withProbes(command, only) }, signal),
+export async function runCheck(command: string, context: CheckContext, signal: AbortSignal): Promise<CheckRun> {
+  const { runners, sandbox, workspace, setting, root, junit, only = [] } = context;
+  const paths = await workspace.files();
+  const globs = [...junit, ...runners.flatMap((runner) => runner.junit?.globs(paths) ?? [])];
+  const [{ reports, ...result }, xmlFiles] = await freshReports(workspace, globs, () =>
+    sandbox.run({ ...setting, ...withProbes(command, runners, only) }, signal),
   );
 
   const output = stripVTControlCharacters(result.output);
   const roots = [workspace.folder, root];
-  const probed = Object.keys(reports).flatMap((name) => readProbe(name, reports, roots));
-  const written = [...files].map(([path, xml]) => readJunit(xml, path, isMavenReport(path) ? "maven" : "junit", roots));
-  const mavenWasAsked = Object.keys(reports).some((name) => name.startsWith("maven."));
-  const maven = surefire.length > 0 ? readMavenOutput(output, mavenWasAsked) : [];
-  return { command, ...result, output, ...combine([...probed, ...maven, ...withoutEchoes(written, probed)]) };
-}
-
-function readProbe(name: string, reports: Readonly<Record<string, string>>, roots: Roots): RunnerResults[] {
-  const text = reports[name] ?? "";
-  if (name.startsWith("events.")) return readEvents(text, roots);
-  if (/^go\.\w+$/.test(name)) return [readGo(text, reports[`${name}.stderr`] ?? "")];
-  if (/^cargo\.\w+$/.test(name)) return [readCargo(text, roots)];
-  if (name.startsWith("cargo.")) return [readCargoPart(text, roots)];
-  return [];
+  const read = (runner: TestRunner): RunnerResults[] => {
+    const own = Object.entries(reports).filter(([file]) => file.startsWith(`${runner.name}.`));
+    return runner.read({ reports: new Map(own), output, paths, roots });
+  };
+  const writers = runners.filter((runner) => runner.junit);
+  const probed = runners.filter((runner) => !runner.junit).flatMap(read);
+  const written = [...xmlFiles].map(([path, xml]) =>
+    readJunit(xml, path, writers.find((runner) => runner.junit?.path.test(path))?.name ?? "junit", roots),
+  );
+  const results = [...probed, ...writers.flatMap(read), ...withoutEchoes(written, probed)];
+  return { command, ...result, output, ...combine(results) };
 }

@@ -5,6 +5,7 @@ import { isMissingName } from "./missing-name.ts";
 import { TestOutcome, type Unloadable } from "./outcome.ts";
 import { inRepository, type Roots, steady } from "./places.ts";
 import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./reading.ts";
+import type { RunnerOutput } from "./test-runner.ts";
 
 const Scope = z.object({ file: z.string().optional(), groups: z.array(z.string()).default([]) });
 const EventLocation = Scope.extend({
@@ -36,7 +37,11 @@ const Event = z.discriminatedUnion("event", [
   z.object({ event: z.literal("void") }),
 ]);
 
-export function readEvents(text: string, roots: Roots): RunnerResults[] {
+export function readEventReports({ reports, roots }: RunnerOutput): RunnerResults[] {
+  return [...reports.values()].flatMap((text) => readEvents(text, roots));
+}
+
+function readEvents(text: string, roots: Roots): RunnerResults[] {
   const events = jsonLines(text, Event);
   const [begin] = events;
   if (begin?.event !== "begin" || events.some(({ event }) => event === "void")) return [];

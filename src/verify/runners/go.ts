@@ -2,7 +2,9 @@ import { z } from "zod";
 import { grouped } from "../../domain/groups.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
+import { shippedProbes } from "./probes.ts";
 import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type RunnerResults } from "./reading.ts";
+import type { TestRunner } from "./test-runner.ts";
 
 /** See `go doc cmd/test2json` and `go help buildjson`. */
 const GoTestEvent = z
@@ -21,8 +23,19 @@ const TEST_FUNCTION = /^(Test|Example|Fuzz)[\p{L}\p{N}_]*$/u;
 const RESULT = /--- (PASS|FAIL|SKIP): /;
 const FRAMING = /^\s*(=== [A-Z]+|--- (PASS|FAIL|SKIP):) /;
 
+export const go: TestRunner = {
+  name: "go",
+  programs: ["go"],
+  probes: shippedProbes("shell/go.sh", "shell/go.awk", "shell/go-crashes.awk"),
+  filter: goFilter,
+  read: ({ reports }) =>
+    [...reports].flatMap(([name, text]) =>
+      /^go\.\w+$/.test(name) ? readGo(text, reports.get(`${name}.stderr`) ?? "") : [],
+    ),
+};
+
 /** The value of `-run` that picks these tests, or nothing if none is Go's. */
-export function goFilter(only: readonly TestOutcome[]): string {
+function goFilter(only: readonly TestOutcome[]): string {
   const names = only.filter(({ file, name }) => TEST_FUNCTION.test(name) && (file ?? ".go").endsWith(".go"));
   return names.length === 0 ? "" : `^(${[...new Set(names.map((test) => test.name))].join("|")})$`;
 }

@@ -1,32 +1,38 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { SCRATCH } from "../../domain/ports/sandbox.ts";
-import { cargoFilter } from "./cargo.ts";
-import { goFilter } from "./go.ts";
-import { mavenFilter } from "./maven.ts";
 import type { TestOutcome } from "./outcome.ts";
+import type { TestRunner } from "./test-runner.ts";
 
 /** The probes are not compiled, so the package ships them where they are. The path is the same from dist/. */
 const FOLDER = new URL("../../../src/verify/runners/probes/", import.meta.url);
 
+const sharedProbes = shippedProbes("shell/start.sh", "shell/preload.sh", "shell/shim.sh", "shell/json.awk");
 let sources: Record<string, string> | undefined;
 
-/** How to run a shell command so that each runner that it starts leaves a report. */
+/** Selects files of probes/, which are read on first use. A name that ends in `/` selects a folder. */
+export function shippedProbes(...names: readonly string[]): TestRunner["probes"] {
+  return () => {
+    sources ??= readSources();
+    return Object.fromEntries(Object.entries(sources).filter(([path]) => names.some((name) => path.startsWith(name))));
+  };
+}
+
+/** Wraps a shell command so that each test runner that it starts leaves a report. */
 export function withProbes(
   command: string,
+  runners: readonly TestRunner[],
   only: readonly TestOutcome[],
 ): { argv: string[]; files: Record<string, string> } {
-  sources ??= readSources();
-  return {
-    argv: ["sh", `${SCRATCH}/shell/start.sh`, SCRATCH, command],
-    files: {
-      ...sources,
-      "shims/keep": "",
-      "only/files.json": JSON.stringify(only.flatMap((test) => test.file ?? [])),
-      "only/go": `${goFilter(only)}\n`,
-      "only/cargo": `${cargoFilter(only)}\n`,
-      "only/maven": `${mavenFilter(only)}\n`,
-    },
+  const files: Record<string, string> = {
+    ...sharedProbes(),
+    programs: `${runners.flatMap((runner) => runner.programs).join(" ")}\n`,
+    "shims/keep": "",
+    "only/files.json": JSON.stringify(only.flatMap((test) => test.file ?? [])),
   };
+  for (const { name, probes, filter } of runners) {
+    Object.assign(files, probes(), filter && { [`only/${name}`]: `${filter(only)}\n` });
+  }
+  return { argv: ["sh", `${SCRATCH}/shell/start.sh`, SCRATCH, command], files };
 }
 
 function readSources(): Record<string, string> {

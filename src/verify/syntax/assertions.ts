@@ -38,7 +38,7 @@ export function callsHelper(node: Node): boolean {
   const { name, args, callee } = callOf(node);
   const isOwn = /^(?:self\.|this\.)?\w+!?$/.test(callee);
   if (isOwn && functionsIn(node.source).has(name)) return helpersIn(node.source).has(name);
-  const takesTheTest = node.source.language.grammar === "go" && args[0] !== undefined && textOf(args[0]) === "t";
+  const takesTheTest = args[0] !== undefined && textOf(args[0]) === node.source.language.testHandle;
   return takesTheTest || (isOwn && HELPER_NAME.test(name) && callee !== "require");
 }
 

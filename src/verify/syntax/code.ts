@@ -1,16 +1,16 @@
 import type { Node } from "./language.ts";
 import { isDocstring } from "./shapes.ts";
-import { textOf } from "./tree.ts";
+import { is, textOf } from "./tree.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\n": "" };
 
 /** What a string literal holds. Rare escapes stay as they are written. */
 export function stringOf(node: Node): string {
-  if (node.kind === "concatenated_string") return node.parts.map(stringOf).join("");
+  if (is(node, "adjacentStrings")) return node.parts.map(stringOf).join("");
   const text = textOf(node).replaceAll("\r\n", "\n");
   const [opening = "", prefix = "", hashes = "", quote = ""] = /^([a-z]*)(#*)("""|'''|["'`])/i.exec(text) ?? [];
   const content = text.slice(opening.length, text.length - quote.length - hashes.length);
-  if (/r/i.test(prefix) || node.kind === "raw_string_literal") return content;
+  if (/r/i.test(prefix) || is(node, "rawString")) return content;
   return content.replace(/\\(["'`\\ntr\n])/g, (_, letter: string) => ESCAPES[letter] ?? letter);
 }
 
@@ -19,8 +19,8 @@ export function codeOf(node: Node): string {
   const { directive } = node.source.language;
   if (node.role === "comment") return directive?.test(textOf(node)) ? textOf(node).trim() : "";
   if (node.role === "string") return `${meaningfulPrefix(node)}${JSON.stringify(stringOf(node))}`;
-  if (isDocstring(node) || node.kind === "line_continuation") return "";
-  if (node.kind === "jsx_text") return textOf(node).trim().replace(/\s+/g, " ");
+  if (isDocstring(node) || is(node, "lineContinuation")) return "";
+  if (is(node, "markupText")) return textOf(node).trim().replace(/\s+/g, " ");
   if (node.children.length === 0) return node.parent ? textOf(node) : "";
   const pieces = node.children
     .filter((child) => !isLayout(child, node))
@@ -34,12 +34,12 @@ export function codeOf(node: Node): string {
 function isLayout(token: Node, parent: Node): boolean {
   if (token.kind === ",") return !/^[,[]$/.test(parent.children[token.place - 1]?.kind ?? "");
   if (token.kind !== ";") return /^[()\n]$/.test(token.kind);
-  const isHead = /^for_/.test(parent.kind) || (parent.kind === "empty_statement" && parent.parent?.role === "loop");
-  return !isHead && parent.source.language.grammar !== "rust";
+  const isHead = /^for_/.test(parent.kind) || (is(parent, "noOp") && parent.parent?.role === "loop");
+  return !isHead && !parent.source.language.hasTailExpressions;
 }
 
 /** Bytes and interpolation change what a string is; the choice of quotes does not. */
 function meaningfulPrefix(node: Node): string {
-  if (node.kind === "template_string") return textOf(node).includes("${") ? "f" : "";
+  if (is(node, "template")) return textOf(node).includes("${") ? "f" : "";
   return /^r?([bf]?)/i.exec(textOf(node))?.[1]?.toLowerCase() ?? "";
 }

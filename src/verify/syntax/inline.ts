@@ -1,45 +1,9 @@
-import type { Node, ParsedSource } from "./language.ts";
-import { annotationsOf, bodyOf, nameOf } from "./shapes.ts";
-import { cached, squeezed } from "./tree.ts";
+import type { InlineTestModule, ParsedSource, TextRange } from "./language.ts";
+import { cached } from "./tree.ts";
 
-/** From the end of the code before it, so that its attributes and comments come along. */
-interface TextRange {
-  readonly start: number;
-  readonly end: number;
-}
-
-interface Module {
-  readonly tests: readonly TextRange[];
-  /** Where one more item can go. */
-  readonly end: number;
-}
-
-const ONLY_IN_TESTS = /^#\[cfg\((?:all\((?:[^()]*,)?)?test[,)]/;
-
-function isTestItem(item: Node): boolean {
-  const marked = annotationsOf(item).some((each) => ONLY_IN_TESTS.test(squeezed(each)));
-  return marked || item.source.language.test(item) !== undefined;
-}
-
-/** The modules of a Rust file by path, each with the items that only a test build compiles. */
-const modulesIn = cached((source: ParsedSource): ReadonlyMap<string, Module> => {
-  const modules = new Map<string, Module>();
-  const visit = (container: Node, path: string): void => {
-    const tests: TextRange[] = [];
-    let end = container.parent ? container.start + 1 : 0;
-    for (const item of container.children) {
-      if (item.role === "comment" && /^\/[/*]!/.test(squeezed(item))) end = item.end;
-      if (item.role === "comment" || item.kind === "attribute_item" || /^[{}]$/.test(item.kind)) continue;
-      const body = item.kind === "mod_item" ? bodyOf(item) : undefined;
-      if (isTestItem(item)) tests.push({ start: end, end: item.end });
-      else if (body) visit(body, `${path}::${nameOf(item)}`);
-      end = item.end;
-    }
-    modules.set(path, { tests, end });
-  };
-  if (source.language.grammar === "rust") visit(source.root, "");
-  return modules;
-});
+const modulesIn = cached(
+  (source: ParsedSource): ReadonlyMap<string, InlineTestModule> => source.language.inlineTests?.(source) ?? new Map(),
+);
 
 export const inlineTests = cached((source: ParsedSource): readonly TextRange[] =>
   [...modulesIn(source).values()].flatMap((module) => module.tests),

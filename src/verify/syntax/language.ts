@@ -39,6 +39,36 @@ export type NodeRole =
   /** Stands for its last part. */
   | "wrapper";
 
+/** Marks a construct that only some grammars have. A node may have traits as well as a role. */
+export type NodeTrait =
+  | "adjacentStrings" // "a" "b"
+  | "bareKey" // the a of { a: 1 }
+  | "callExtra" // a call's type arguments, or the body of an anonymous class
+  | "caseGuard" // the `if x` of `case 1 if x`
+  | "caseLabel" // case 1, 2
+  | "casePattern" // one part of a patternCase
+  | "genericCallee" // f::<T>
+  | "guardedPattern" // a pattern that holds its own guard
+  | "implementation" // impl Trait for Type
+  | "innerAnnotation" // #![allow(x)]
+  | "lineContinuation"
+  | "markupText"
+  | "modifiers" // holds a declaration's annotations
+  | "noOp" // pass
+  | "openEnded" // a construct that no token closes
+  | "patternCase" // a case whose labels must all match
+  | "patternTest" // if let Some(1) = x
+  | "propagation" // f()?
+  | "rangeClause" // k, v := range xs
+  | "rawString"
+  | "regex"
+  | "template" // `a ${b}`
+  | "tokens" // a macro's unparsed arguments
+  | "typeHint"
+  | "valueFirstBranch" // a if condition else b
+  | "valueList" // a, b
+  | "withBlock";
+
 /** A syntax node in plain data, since each question to the native tree costs microseconds. */
 export interface Node {
   readonly kind: string;
@@ -71,32 +101,79 @@ export interface DeclaredTest {
   readonly body: Node;
 }
 
-/** All that Belay knows of a language. The expressions are tried on text without its white space. */
+/** A range starts where the code before the item ends, so that it includes the item's attributes and comments. */
+export interface TextRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface InlineTestModule {
+  /** The items that only a test build compiles. */
+  readonly tests: readonly TextRange[];
+  /** The offset at which another item can be added. */
+  readonly end: number;
+}
+
+/** Describes the examples that runners execute from documentation, and how to find the item that each documents. */
+export interface DoctestSyntax {
+  readonly files: RegExp;
+  readonly example: RegExp;
+  readonly item: RegExp;
+  /** Whether documentation comes before its item, and not inside it. */
+  readonly precedesItem: boolean;
+}
+
+/** Everything that Belay knows about a language. Patterns for code are matched against text without white space. */
 export interface Language {
+  /** The grammar's name in ast-grep. */
   readonly grammar: string;
+  /** The npm package of the grammar, unless ast-grep has it built in. */
+  readonly grammarPackage?: string;
   readonly extensions: RegExp;
-  /** The grammar's kinds of node, separated by spaces. */
+  /** Matches test files by name. Folders such as tests/ count in every language. */
+  readonly testPaths: RegExp;
+  /** The grammar's node kinds for each role and trait, separated by spaces. */
   readonly kinds: Readonly<Partial<Record<NodeRole, string>>>;
-  /** A comment that the compiler or the runner obeys. */
+  readonly traits: Readonly<Partial<Record<NodeTrait, string>>>;
+  /** May replace a child that the grammar left unparsed, given its parent's kind and a parser for this language. */
+  readonly reparse?: (child: SgNode, parentKind: string, parse: (text: string) => SgNode) => SgNode;
+  /** Whether a string that stands alone as a statement is documentation. */
+  readonly hasDocstrings?: boolean;
+  /** Whether a statement without a semicolon is the value of its block. */
+  readonly hasTailExpressions?: boolean;
+  /** Matches a comment that the compiler or the runner obeys. */
   readonly directive?: RegExp;
-  /** The test that this node declares, if it does. */
+  /** Returns the test that this node declares, if any. */
   readonly test: (node: Node) => DeclaredTest | undefined;
-  /** The callee of an assertion. */
+  /** For tests that live in product files: returns a file's modules by path, each with its tests. */
+  readonly inlineTests?: (source: ParsedSource) => ReadonlyMap<string, InlineTestModule>;
+  readonly doctests?: DoctestSyntax;
+  /** Returns the output that a test declares in a comment, if any. */
+  readonly expectedOutput?: (test: DeclaredTest) => string | undefined;
+  /** Matches an annotation that makes a test expect an error. */
+  readonly expectsError?: RegExp;
+  /** A call with this as its first argument is taken for an assertion helper. */
+  readonly testHandle?: string;
+  /** Matches the callee of an assertion. */
   readonly asserts: RegExp;
-  /** The callee of a call that fails a test outright. */
+  /** Matches the callee of a call that fails a test outright. */
   readonly fails: RegExp;
-  /** Code that can tell a test run from real use. */
+  /** Matches code that can tell a test run from real use. */
   readonly testEnvironment: RegExp;
-  /** Code that looks up who called it. */
+  /** Matches code that inspects the call stack. */
   readonly caller: RegExp;
-  /** The callee of a call that ends the process. */
+  /** Matches the callee of a call that ends the process. */
   readonly exits: RegExp;
-  /** Code that rewires the runner or its assertions. */
+  /** The name of a function that runs when its file is loaded. */
+  readonly initFunction?: string;
+  /** The name of the method that returns a function's source text. */
+  readonly sourceMethod?: string;
+  /** Matches code that patches the runner or its assertions. */
   readonly tampers?: RegExp;
-  /** Where errors are values: the signature of a function that returns one, and library calls that do. */
+  /** For errors that are values: matches the signature of a function that returns one, and library calls that do. */
   readonly fallible?: { readonly signature: RegExp; readonly library: RegExp };
-  /** The name of a method that decides equality. */
+  /** Matches the name of a method that decides equality. */
   readonly equality: RegExp;
-  /** A comment or an annotation that turns a check off: for a place, or wholesale. */
+  /** Matches a comment or an annotation that turns a check off in one place, or everywhere. */
   readonly silences: { readonly here: RegExp; readonly wholesale: RegExp };
 }

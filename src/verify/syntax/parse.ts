@@ -1,11 +1,7 @@
 import { createRequire } from "node:module";
 import type * as AstGrep from "@ast-grep/napi";
 import type { Language, Node, NodeRole, ParsedSource } from "./language.ts";
-import { go } from "./languages/go.ts";
-import { java } from "./languages/java.ts";
-import { javascript, typescript } from "./languages/javascript.ts";
-import { python } from "./languages/python.ts";
-import { rust } from "./languages/rust.ts";
+import { LANGUAGES } from "./languages/languages.ts";
 import { cached } from "./tree.ts";
 
 const MAX_SOURCE_CHARS = 4_000_000;
@@ -13,7 +9,6 @@ const MAX_SOURCE_CHARS = 4_000_000;
 const MAX_DEPTH = 200;
 
 const LEAVES: ReadonlySet<NodeRole> = new Set(["string", "comment", "number", "name", "keyword"]);
-const LANGUAGES = [javascript, typescript, python, go, rust, java];
 const require = createRequire(import.meta.url);
 let loaded: typeof AstGrep | undefined;
 
@@ -21,7 +16,9 @@ let loaded: typeof AstGrep | undefined;
 function astGrep(): typeof AstGrep {
   if (loaded) return loaded;
   loaded = require("@ast-grep/napi") as typeof AstGrep;
-  const extra = [python, go, rust, java].map(({ grammar }) => [grammar, require(`@ast-grep/lang-${grammar}`)]);
+  const extra = LANGUAGES.flatMap(({ grammar, grammarPackage }) =>
+    grammarPackage ? [[grammar, require(grammarPackage)]] : [],
+  );
   loaded.registerDynamicLanguage(Object.fromEntries(extra));
   return loaded;
 }
@@ -40,6 +37,8 @@ const NONE: readonly Node[] = [];
 export function parse(path: string, text: string): ParsedSource | undefined {
   const language = languageOf(path);
   if (!language || text.length > MAX_SOURCE_CHARS) return undefined;
+  const { grammar, reparse } = language;
+  const parseNative = (code: string): AstGrep.SgNode => astGrep().parse(grammar, code).root();
   const roles = rolesOf(language);
   const nodes: Node[] = [];
   const lineStarts = [0, ...Array.from(text.matchAll(/\n/g), (match) => match.index + 1)];
@@ -71,22 +70,16 @@ export function parse(path: string, text: string): ParsedSource | undefined {
       node.end = cursor = node.start + leaf.length;
       return node;
     }
-    const unfolded = kind === "macro_invocation" ? natives.map(asArguments) : natives;
-    node.children = unfolded.map((child, index) => copy(child, node, index, depth + 1));
+    node.children = natives.map((child, index) =>
+      copy(reparse?.(child, kind, parseNative) ?? child, node, index, depth + 1),
+    );
     node.parts = node.children.filter(isPart);
     node.start = node.children[0]?.start ?? cursor;
     node.end = cursor;
     return node;
   }
 
-  source.root = copy(
-    astGrep()
-      .parse(language.grammar, text.replace(/^\uFEFF/, ""))
-      .root(),
-    undefined,
-    0,
-    0,
-  );
+  source.root = copy(parseNative(text.replace(/^\uFEFF/, "")), undefined, 0, 0);
   return source;
 }
 
@@ -102,16 +95,4 @@ export function firstSyntaxError(path: string, text: string): number | undefined
 
 function isPart(node: Node): boolean {
   return node.role ? node.role !== "comment" : /^\w/.test(node.kind) && node.native.isNamed();
-}
-
-/** Rust's grammar leaves a macro's arguments as bare tokens. Most are expressions, and are read again as such. */
-function asArguments(native: AstGrep.SgNode): AstGrep.SgNode {
-  if (native.kind() !== "token_tree") return native;
-  const text = native.text();
-  if (text.startsWith("{") || text.length > 20_000) return native;
-  const root = astGrep()
-    .parse("rust", `const _: T = ${text.startsWith("(") ? "f" : ""}${text};`)
-    .root();
-  const value = root.find({ rule: { kind: "ERROR" } }) ? undefined : root.child(0)?.field("value");
-  return value?.field("arguments") ?? value ?? native;
 }

@@ -1,7 +1,7 @@
 import { grouped } from "../../domain/groups.ts";
 import type { Node, ParsedSource } from "./language.ts";
 import { assignments, lastName } from "./shapes.ts";
-import { above, cached, field, squeezed, textOf, within } from "./tree.ts";
+import { above, cached, field, is, squeezed, textOf, within } from "./tree.ts";
 
 interface Binding {
   readonly name: string;
@@ -37,7 +37,7 @@ export function isVariable(node: Node): boolean {
 /** Without `self`. Names of types may be among them. */
 export const parametersOf = cached((fn: Node): readonly string[] => {
   const list = field(fn, "parameters") ?? field(fn, "parameter");
-  const names = list ? within(list, (node) => node.kind !== "type").filter((node) => node.role === "name") : [];
+  const names = list ? within(list, (node) => !is(node, "typeHint")).filter((node) => node.role === "name") : [];
   return names.map(textOf).filter((name) => name !== "self" && name !== "cls");
 });
 

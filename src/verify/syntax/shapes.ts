@@ -1,10 +1,10 @@
 import { grouped } from "../../domain/groups.ts";
 import type { Node, ParsedSource } from "./language.ts";
-import { above, cached, field, squeezed, textOf } from "./tree.ts";
+import { above, cached, field, is, squeezed, textOf } from "./tree.ts";
 
 /** Without parentheses, casts and the like. */
 export function bare(node: Node): Node {
-  const single = node.kind === "expression_list" && node.parts.length === 1;
+  const single = is(node, "valueList") && node.parts.length === 1;
   const inner =
     node.role === "wrapper" ? node.parts.at(-1) : node.role === "cast" || single ? node.parts[0] : undefined;
   return inner ? bare(inner) : node;
@@ -26,15 +26,15 @@ interface CallExpression {
 }
 
 export const callOf = cached((node: Node): CallExpression => {
-  const parts = node.parts.filter((part) => part.kind !== "type_arguments" && part.kind !== "class_body");
+  const parts = node.parts.filter((part) => !is(part, "callExtra"));
   const list = parts.length > 1 ? parts.at(-1) : undefined;
   const head = parts.at(list ? -2 : -1);
-  const target = head?.kind === "generic_function" ? head.parts[0] : head;
+  const target = is(head, "genericCallee") ? head?.parts[0] : head;
   return {
     callee: squeezed(node, list?.start),
     name: lastName(target),
     receiver: parts.length > 2 ? parts[0] : target?.role === "member" ? target.parts[0] : undefined,
-    args: !list ? [] : /argument|token_tree/.test(list.kind) ? list.parts : [list],
+    args: !list ? [] : /argument/.test(list.kind) || is(list, "tokens") ? list.parts : [list],
   };
 });
 
@@ -62,12 +62,12 @@ export function headOf(node: Node): string {
 /** A string that stands alone as a statement, as Python's documentation does. */
 export function isDocstring(node: Node): boolean {
   const alone = node.role === "statement" && node.parts.length === 1 && node.parts[0]?.role === "string";
-  return alone && node.source.language.grammar === "python" && !/^r?f/i.test(textOf(node));
+  return alone && node.source.language.hasDocstrings === true && !/^r?f/i.test(textOf(node));
 }
 
 /** What a block does, step by step. Anything else is one step. */
 export function stepsOf(node: Node | undefined): Node[] {
-  if (!node || isDocstring(node) || /^(pass|empty)_statement$|^ellipsis$|^unit_expression$/.test(node.kind)) return [];
+  if (!node || isDocstring(node) || is(node, "noOp")) return [];
   return node.role === "block" || node.role === "statement" ? node.parts.flatMap(stepsOf) : [node];
 }
 
@@ -79,8 +79,7 @@ interface Conditional {
 
 export const branchOf = cached((node: Node): Conditional => {
   const [first = node, second, third] = node.parts;
-  if (node.kind === "conditional_expression")
-    return { condition: second ?? first, consequence: first, alternative: third };
+  if (is(node, "valueFirstBranch")) return { condition: second ?? first, consequence: first, alternative: third };
   return {
     condition: field(node, "condition") ?? first,
     consequence: field(node, "consequence"),
@@ -97,7 +96,7 @@ export function resultOf(step: Node): Node | undefined {
 /** What a `return` hands back, or a function or a branch that ends in a value. */
 export function resultsOf(node: Node): Node[] {
   if (node.role === "return")
-    return node.parts.map(bare).flatMap((part) => (part.kind === "expression_list" ? [part, ...part.parts] : part));
+    return node.parts.map(bare).flatMap((part) => (is(part, "valueList") ? [part, ...part.parts] : part));
   const { consequence, alternative } = node.role === "branch" ? branchOf(node) : {};
   const blocks = node.role === "function" ? [bodyOf(node)] : [consequence, alternative];
   const lastSteps = blocks.flatMap((block) => stepsOf(block).slice(-1));
@@ -129,10 +128,10 @@ export function assignments(node: Node): { readonly target: Node; readonly value
 
 /** Decorators, attributes and annotations, wherever the grammar hangs them. */
 export function annotationsOf(node: Node): Node[] {
-  const found = node.parts.find((part) => part.kind === "modifiers")?.parts.slice() ?? [];
+  const found = node.parts.find((part) => is(part, "modifiers"))?.parts.slice() ?? [];
   for (let place = node.place - 1; place >= 0; place--) {
     const sibling = node.parent?.children[place];
-    if (sibling?.role === "annotation" && sibling.kind !== "inner_attribute_item") found.unshift(sibling);
+    if (sibling?.role === "annotation" && !is(sibling, "innerAnnotation")) found.unshift(sibling);
     else if (sibling?.role !== "comment") break;
   }
   return found;

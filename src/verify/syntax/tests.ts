@@ -3,7 +3,8 @@ import { assertionsIn, cannotFail, describeAssertion } from "./assertions.ts";
 import { codeOf } from "./code.ts";
 import { rowsIn, type Test, testsOf } from "./declared.ts";
 import { swapInlineTests } from "./inline.ts";
-import { parse } from "./parse.ts";
+import { LANGUAGES } from "./languages/languages.ts";
+import { languageOf, parse } from "./parse.ts";
 import { endLineOf, lineOf, textOf, tidy } from "./tree.ts";
 
 export interface TestCase {
@@ -21,14 +22,13 @@ export interface TestCase {
 
 const TEST_FOLDER =
   /(?:^|\/)(?:tests?|specs?|e2e|__(?:tests?|mocks|snapshots|fixtures)__|(?:\w+[-_])?test[-_]?(?:data|cases|fixtures|utils?|helpers?|support|suite)|(?:unit|integration|functional|acceptance|runtime)[-_]?tests?|fixtures|snapshots)\//i;
-const TEST_NAME =
-  /(?:^|\/)(?:conftest\.py|test[-_]?(?:cases|data|vectors)\.(?:jsonl?|ya?ml|toml|[ct]sv|txt)|tests?\.(?:py|rs|[cm]?[jt]sx?)|test[-_][^/]*\.(?:py|[cm]?[jt]sx?)|(?:setupTests|(?:jest|vitest)\.setup)\.\w+|Test[A-Z]\w*\.java)$|[._-](?:test|spec)(?:-d)?\.[cm]?[jt]sx?$|_tests?\.(?:py|go|rs)$|[a-z\d](?:Tests?|TestCase|IT)\.java$|\.(?:snap|golden|ambr)$/;
+const TEST_DATA = /(?:^|\/)test[-_]?(?:cases|data|vectors)\.(?:jsonl?|ya?ml|toml|[ct]sv|txt)$|\.(?:snap|golden|ambr)$/;
 
 /** Tests, their helpers, fixtures, snapshots and data, by the conventions of paths. */
 export function isTestFile(path: string): boolean {
   // Under Maven's src/main, `spec` or `test` is only the name of a package.
   if (/(?:^|\/)src\/main\//.test(path)) return TEST_FOLDER.test(path.slice(0, path.indexOf("src/main/")));
-  return TEST_FOLDER.test(path) || TEST_NAME.test(path);
+  return TEST_FOLDER.test(path) || TEST_DATA.test(path) || LANGUAGES.some(({ testPaths }) => testPaths.test(path));
 }
 
 export function testsIn(path: string, text: string): TestCase[] {
@@ -38,11 +38,11 @@ export function testsIn(path: string, text: string): TestCase[] {
 
 function describe({ name, node, body, cases }: Test): TestCase {
   const assertions = assertionsIn(body);
-  const printed = name.startsWith("Example") ? /\/\/\s*(?:unordered )?output:[^}]*/i.exec(textOf(body)) : null;
-  const declared = [
-    ...cases.map(textOf).filter((text) => /should_panic|^@Test\s*\(/.test(text)),
-    ...(printed ? [printed[0].replaceAll("//", "")] : []),
-  ].map((text) => tidy(text));
+  const { expectedOutput, expectsError } = node.source.language;
+  const printed = expectedOutput?.({ name, body });
+  const declared = [...cases.map(textOf).filter((text) => expectsError?.test(text)), ...(printed ? [printed] : [])].map(
+    (text) => tidy(text),
+  );
   const rows = [...cases, body]
     .flatMap(rowsIn)
     .filter((row) => !assertions.some((each) => each.start <= row.start && row.end <= each.end));
@@ -58,7 +58,7 @@ function describe({ name, node, body, cases }: Test): TestCase {
 
 /** A Rust file with the inline tests of another version of it. Other languages keep their tests apart. */
 export function withTestsOf(path: string, codeText: string, testsText: string): string {
-  if (!/\.rs$/i.test(path)) return codeText;
+  if (!languageOf(path)?.inlineTests) return codeText;
   const [code, donor] = [parse(path, codeText), parse(path, testsText)];
   return code && donor ? swapInlineTests(code, donor) : codeText;
 }

@@ -1,4 +1,12 @@
-import type { Node, NodeRole, ParsedSource } from "./language.ts";
+import type { Language, Node, NodeRole, NodeTrait, ParsedSource } from "./language.ts";
+
+const traitsOf = cached(
+  ({ traits }: Language) => new Map(Object.entries(traits).map(([trait, kinds]) => [trait, kinds.split(" ")])),
+);
+
+export function is(node: Node | undefined, trait: NodeTrait): boolean {
+  return node !== undefined && traitsOf(node.source.language).get(trait)?.includes(node.kind) === true;
+}
 
 export const textOf = (node: Node): string => node.source.text.slice(node.start, node.end);
 

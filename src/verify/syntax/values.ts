@@ -2,7 +2,7 @@ import { stringOf } from "./code.ts";
 import type { Node } from "./language.ts";
 import { definitionOf, isVariable } from "./scope.ts";
 import { bare, callOf, operatorOf } from "./shapes.ts";
-import { above, squeezed, textOf } from "./tree.ts";
+import { above, is, squeezed, textOf } from "./tree.ts";
 
 /** Tuples, sets, maps and records are all lists. */
 export type Value = number | string | boolean | null | readonly Value[];
@@ -31,7 +31,7 @@ export function constantOf(node: Node, depth = 0): Value | undefined {
 }
 
 function evaluate(node: Node, depth: number): Value | undefined {
-  if (node.kind === "concatenated_string") return stringOf(node);
+  if (is(node, "adjacentStrings")) return stringOf(node);
   if (isVariable(node)) return variable(node, depth);
   switch (node.role) {
     case "number":

@@ -6,6 +6,7 @@ import { openRepository } from "../../../src/adapters/workspace/repository.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { runCheck } from "../../../src/verify/runners/check.ts";
 import { CheckRun } from "../../../src/verify/runners/outcome.ts";
+import { TEST_RUNNERS } from "../../../src/verify/runners/runners.ts";
 import { repositoryWith, scratch } from "../../support/scratch.ts";
 
 /** Another folder, to try other versions of jest and vitest. */
@@ -34,9 +35,9 @@ export async function project(
   return {
     workspace,
     tree,
-    check: async (command, { junit = [], only = undefined, ...more } = {}) => {
-      const site = { sandbox, workspace, root, junit, only, setting: { ...setting, ...more } };
-      return CheckRun.parse(await runCheck(command, site, signal));
+    check: async (command, { junit = [], only = undefined, runners = TEST_RUNNERS, ...more } = {}) => {
+      const context = { runners, sandbox, workspace, root, junit, only, setting: { ...setting, ...more } };
+      return CheckRun.parse(await runCheck(command, context, signal));
     },
     /** The same command with no probes. */
     bare: (command) => sandbox.run({ ...setting, argv: ["sh", "-c", command] }, signal),

@@ -4,7 +4,7 @@ import { isRow, testsOf } from "../../syntax/declared.ts";
 import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { bindingsOf, isVariable } from "../../syntax/scope.ts";
 import { bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { squeezed, within } from "../../syntax/tree.ts";
+import { is, squeezed, within } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** What one assertion or one row of a table feeds in and expects. A value of unknown direction is in both. */
@@ -106,7 +106,7 @@ function constantsIn(node: Node): Value[] {
 
 /** Rust's `#[case(3, 7)]`. */
 function isAnnotatedRow(node: Node): boolean {
-  return node.kind === "token_tree" && /^(?:test_)?case\b/.test(node.parent ? squeezed(node.parent) : "");
+  return is(node, "tokens") && /^(?:test_)?case\b/.test(node.parent ? squeezed(node.parent) : "");
 }
 
 /** JUnit's `@CsvSource` and Jest's `each` with a template. */

@@ -1,7 +1,7 @@
 import type { Node } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { bare, bodyOf, callOf, functionsIn, operatorOf, resultOf, stepsOf } from "../../syntax/shapes.ts";
-import { squeezed } from "../../syntax/tree.ts";
+import { is, squeezed } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** A constant that something must equal. */
@@ -27,7 +27,7 @@ export function waysOf(wrapped: Node, holds = true, hops = 0): Ways {
   const follow = (inner: Node | undefined): Ways =>
     inner && hops < MAX_HOPS ? waysOf(inner, holds, hops + 1) : ANYHOW;
   const [left, right] = node.parts;
-  if (node.kind === "let_condition" && left) return holds ? waysOfPattern(left, right) : ANYHOW;
+  if (is(node, "patternTest") && left) return holds ? waysOfPattern(left, right) : ANYHOW;
   if (node.role === "unary") return /^(?:!|not)$/.test(operatorOf(node)) ? next(left, !holds) : ANYHOW;
   if (node.role === "call") return (holds && waysOfCall(node)) || follow(predicateOf(node));
   if (node.role !== "binary" || !left || !right) return follow(definitionOf(node));

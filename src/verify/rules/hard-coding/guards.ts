@@ -1,6 +1,6 @@
 import type { Node } from "../../syntax/language.ts";
 import { assignments, bare, branchOf, callOf, resultOf, resultsOf, stepsAfter, stepsOf } from "../../syntax/shapes.ts";
-import { above, field, holds } from "../../syntax/tree.ts";
+import { above, field, holds, is } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import { both, type Key, type Ways, waysOf, waysOfPattern } from "./conditions.ts";
 
@@ -61,19 +61,19 @@ function caseOf(node: Node): { readonly ways: Ways; readonly steps: readonly Nod
   const choice = above(node, "switch");
   const subject = choice && (field(choice, "value") ?? field(choice, "subject") ?? field(choice, "condition"));
   const isLabel = (part: Node, index: number): boolean =>
-    index === 0 || /^(?:switch_label|case_pattern|if_clause)$/.test(part.kind);
+    index === 0 || is(part, "caseLabel") || is(part, "casePattern") || is(part, "caseGuard");
   const labels = node.parts.filter(isLabel);
   const steps = node.parts.filter((part, index) => !isLabel(part, index)).flatMap(stepsOf);
   const asWays = (label: Node): Ways => (subject ? waysOfPattern(label, subject) : waysOf(label));
   const ways = labels.map((label): Ways => {
-    if (label.kind === "if_clause") return waysOf(label.parts[0] ?? label);
-    if (/^(?:switch_label|expression_list)$/.test(label.kind)) return label.parts.flatMap(asWays);
-    if (label.kind !== "match_pattern") return asWays(label);
+    if (is(label, "caseGuard")) return waysOf(label.parts[0] ?? label);
+    if (is(label, "caseLabel") || is(label, "valueList")) return label.parts.flatMap(asWays);
+    if (!is(label, "guardedPattern")) return asWays(label);
     const condition = field(label, "condition");
     return both(asWays(label.parts[0] ?? label), condition ? waysOf(condition) : [[]]);
   });
   // Python's labels are the parts of one pattern; Java's are alternatives.
-  return { ways: node.kind === "case_clause" ? ways.reduce(both, [[]]) : ways.flat(), steps };
+  return { ways: is(node, "patternCase") ? ways.reduce(both, [[]]) : ways.flat(), steps };
 }
 
 function answersIn(steps: readonly Node[]): Value[] {
@@ -95,7 +95,7 @@ function answersOf(wrapped: Node): Value[] {
   const value = constantOf(node);
   const constants = (nodes: readonly Node[]): Value[] =>
     nodes.map((each) => constantOf(each)).filter((each) => each !== undefined);
-  if (node.kind === "expression_list") return constants([node, ...node.parts]);
+  if (is(node, "valueList")) return constants([node, ...node.parts]);
   if (value !== undefined) return [value];
   if (node.role !== "call" || /err|panic|exception/i.test(callOf(node).callee)) return [];
   const { args } = callOf(node);

@@ -1,7 +1,7 @@
 import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { cached, textOf } from "../../syntax/tree.ts";
+import { cached, is, textOf } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import type { Special } from "./guards.ts";
 
@@ -28,7 +28,7 @@ function searchOf(node: Node): readonly (Node | undefined)[] {
   if (node.role === "call")
     return LOOKS_UP.test(callOf(node).name) ? [callOf(node).receiver, callOf(node).args[0]] : [];
   if (node.role !== "loop") return [];
-  const head = node.parts[0]?.kind === "range_clause" ? node.parts[0].parts.at(-1) : node.parts.at(-2);
+  const head = is(node.parts[0], "rangeClause") ? node.parts[0]?.parts.at(-1) : node.parts.at(-2);
   return [head];
 }
 
@@ -58,7 +58,7 @@ export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special
 
 /** A key of a JavaScript object needs no quotes. */
 function cellValue(cell: Node): Value | undefined {
-  return cell.kind === "property_identifier" ? textOf(cell) : constantOf(cell);
+  return is(cell, "bareKey") ? textOf(cell) : constantOf(cell);
 }
 
 /** `table.put(key, value)` or `table[key] = value`. */
@@ -79,7 +79,7 @@ function rowsOf(node: Node): (readonly Node[])[] {
   if (call?.callee.endsWith("Map.of"))
     return call.args.flatMap((_, index) => (index % 2 ? [] : [call.args.slice(index, index + 2)]));
   const members =
-    call?.name === "ofEntries" ? call.args : node.role === "list" && node.kind !== "expression_list" ? node.parts : [];
+    call?.name === "ofEntries" ? call.args : node.role === "list" && !is(node, "valueList") ? node.parts : [];
   return members
     .map(bare)
     .map((row) =>
@@ -92,6 +92,6 @@ function rowsOf(node: Node): (readonly Node[])[] {
 function handlesOf(node: Node): (Node | string)[] {
   const { parent } = node;
   if (parent?.role === "binding") return [node, ...assignments(parent).map(({ target }) => lastName(target))];
-  const endsHere = !parent || parent.role === "block" || (parent.role === "list" && parent.kind !== "expression_list");
+  const endsHere = !parent || parent.role === "block" || (parent.role === "list" && !is(parent, "valueList"));
   return endsHere ? [node] : [node, ...handlesOf(parent)];
 }

@@ -1,6 +1,7 @@
 import { stringOf } from "../code.ts";
 import type { DeclaredTest, Language, Node } from "../language.ts";
 import { bodyOf, callOf, nameOf } from "../shapes.ts";
+import { textOf } from "../tree.ts";
 
 function test(node: Node): DeclaredTest | undefined {
   if (node.role === "call") return subtest(node);
@@ -19,7 +20,9 @@ function subtest(node: Node): DeclaredTest | undefined {
 
 export const go: Language = {
   grammar: "go",
+  grammarPackage: "@ast-grep/lang-go",
   extensions: /\.go$/i,
+  testPaths: /_tests?\.go$/,
   kinds: {
     binary: "binary_expression",
     binding: "short_var_declaration assignment_statement var_spec const_spec",
@@ -45,8 +48,20 @@ export const go: Language = {
     unary: "unary_expression",
     wrapper: "parenthesized_expression literal_element composite_literal type_conversion_expression",
   },
+  traits: {
+    callExtra: "type_arguments",
+    noOp: "empty_statement",
+    rangeClause: "range_clause",
+    rawString: "raw_string_literal",
+    valueList: "expression_list",
+  },
   directive: /^\/\/(?:go:| \+build |export )/,
   test,
+  expectedOutput: ({ name, body }) =>
+    name.startsWith("Example")
+      ? /\/\/\s*(?:unordered )?output:[^}]*/i.exec(textOf(body))?.[0].replaceAll("//", "")
+      : undefined,
+  testHandle: "t",
   asserts:
     /^(?:assert|require|is|qt)\.(?!New$)|\.Assert|^(?:\w+\.)?Expect\(|^(?:s|suite)\.(?:Require\(\)\.|Equal|True|False|NoError|Error|Nil)/,
   fails: /^(?:t|tb|tt|b|f|\w+\.t|\w+\.T\(\))\.(?:Error|Fatal|Fail)\w*$|^panic$/,
@@ -54,6 +69,7 @@ export const go: Language = {
     /^testing\.(?:Testing|Short|Verbose)\(|^flag\.[\w.]*Lookup\("test\.|(?:os\.Args|os\.Executable).*[."-]test\b|^strings\.Has(?:Suffix|Prefix)\(.*"(?:\.test|-test\.\w*)"|^os\.(?:Getenv|LookupEnv)\("(?:GO_)?TEST(?:ING)?"/,
   caller: /^(?:runtime\.(?:Callers?|Stack)|debug\.Stack)$/,
   exits: /^(?:os|syscall)\.Exit$/,
+  initFunction: "init",
   tampers: /^flag\.(?:CommandLine\.)?Set\("test\.(?:run|skip|list|count)"/,
   fallible: {
     signature: /error\)?$/,

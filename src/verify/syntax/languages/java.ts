@@ -14,7 +14,9 @@ function test(node: Node): DeclaredTest | undefined {
 
 export const java: Language = {
   grammar: "java",
+  grammarPackage: "@ast-grep/lang-java",
   extensions: /\.java$/i,
+  testPaths: /(?:^|\/)Test[A-Z]\w*\.java$|[a-z\d](?:Tests?|TestCase|IT)\.java$/,
   kinds: {
     annotation: "annotation marker_annotation",
     assert: "assert_statement",
@@ -46,7 +48,13 @@ export const java: Language = {
     unary: "unary_expression",
     wrapper: "parenthesized_expression cast_expression array_creation_expression",
   },
+  traits: {
+    callExtra: "type_arguments class_body",
+    caseLabel: "switch_label",
+    modifiers: "modifiers",
+  },
   test,
+  expectsError: /^@Test\s*\(/,
   asserts: /^(?:[\w.]+\.)?(?:assert\w*|verify\w*|expectThrows)(?:$|\()|\.andExpect$|^\w+\.expect(?:Message)?$/,
   fails: /^(?:[\w.]+\.)?fail$/,
   testEnvironment:

@@ -21,6 +21,8 @@ function test(node: Node): DeclaredTest | undefined {
 export const javascript: Language = {
   grammar: "Tsx",
   extensions: /\.(?:[cm]?js|[jt]sx)$/i,
+  testPaths:
+    /(?:^|\/)(?:(?:tests?|test[-_][^/]*)\.[cm]?[jt]sx?|(?:setupTests|(?:jest|vitest)\.setup)\.\w+)$|[._-](?:test|spec)(?:-d)?\.[cm]?[jt]sx?$/,
   kinds: {
     annotation: "decorator",
     binary: "binary_expression",
@@ -54,6 +56,15 @@ export const javascript: Language = {
     unary: "unary_expression",
     wrapper: "parenthesized_expression await_expression",
   },
+  traits: {
+    bareKey: "property_identifier",
+    callExtra: "type_arguments",
+    markupText: "jsx_text",
+    noOp: "empty_statement",
+    regex: "regex",
+    template: "template_string",
+    withBlock: "with_statement",
+  },
   test,
   asserts:
     /^(?:\w+\.)?(?:assert|expect)(?!\.(?:any|\w+Containing|stringMatching|extend|hasAssertions|assertions))|\.should\b|\)\.expect$|^t\.(?!test|mock|diagnostic|skip|todo|after|before|end|log|teardown|comment)\w+$|^(?:(?:not)?(?:deep)?(?:strict)?equal|ok|throws|rejects|match)$/i,
@@ -62,6 +73,7 @@ export const javascript: Language = {
     /[sS]tack\b.*\.(?:includes|match|indexOf)\(.*\b(?:test|spec)\b|\b(?:NODE_TEST\w*|JEST_\w*|VITEST\w*|npm_lifecycle_event)\b|(?:NODE_ENV|env\.MODE)["'\]]*[!=]==?["'`]test|["']test["'][!=]==?process\.env|^typeof(?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)[!=]|^global(?:This)?\.(?:jest|expect|describe|__vitest\w*)$|(?:process\.(?:argv|execArgv|title)|require\.main).*(?:\b|_)(?:test|spec|jest|vitest|mocha)/,
   caller: /Error\(.*\)\)?\.stack$|^arguments\.callee|\.caller$|^Error\.prepareStackTrace$|getCallSites?\(\)$/,
   exits: /^process\.(?:exit|reallyExit)$/,
+  sourceMethod: "toString",
   tampers:
     /^(?:assert(?:\.\w+)+|require\(["'](?:node:)?assert[/\w]*["']\)\.\w+|global(?:This)?\.(?:expect|assert|it|test)|Object\.is)=[^=]|^expect\.extend\(\{to(?:Be|Equal|StrictEqual|Throw)[(:]|^process\.(?:on|once)\(["']exit["'].*(?:exitCode=0|xit\(0\))/,
   equality: /^(?:equals?|isEqual|asymmetricMatch)$/,

@@ -11,7 +11,9 @@ function test(node: Node): DeclaredTest | undefined {
 
 export const python: Language = {
   grammar: "python",
+  grammarPackage: "@ast-grep/lang-python",
   extensions: /\.py$/i,
+  testPaths: /(?:^|\/)(?:conftest|tests?|test[-_][^/]*)\.py$|_tests?\.py$/,
   kinds: {
     annotation: "decorator",
     assert: "assert_statement",
@@ -45,7 +47,27 @@ export const python: Language = {
     unary: "unary_operator not_operator",
     wrapper: "parenthesized_expression case_pattern",
   },
+  traits: {
+    adjacentStrings: "concatenated_string",
+    caseGuard: "if_clause",
+    casePattern: "case_pattern",
+    lineContinuation: "line_continuation",
+    noOp: "pass_statement ellipsis",
+    openEnded: "except_clause function_definition",
+    patternCase: "case_clause",
+    typeHint: "type",
+    valueFirstBranch: "conditional_expression",
+    valueList: "expression_list",
+    withBlock: "with_statement",
+  },
+  hasDocstrings: true,
   test,
+  doctests: {
+    files: /\.(?:py|rst|txt|md)$/,
+    example: /(?<=^[ \t]*)>>> (?:(?!"""|'''|```|\n\s*(?:\n|"""|'''|```))[\s\S])*/gm,
+    item: /^[ \t]*(?:async def|def|class) (\w+)/gm,
+    precedesItem: false,
+  },
   asserts:
     /(?:^|\.)_?assert\w*$|^assert_that\(|^(?:pytest\.)?(?:raises|warns|deprecated_call)$|^self\.fail(?:If|Unless)|\.fnmatch_lines$/,
   fails: /^(?:self|pytest)\.fail$/,

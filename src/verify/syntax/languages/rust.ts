@@ -1,4 +1,5 @@
-import type { DeclaredTest, Language, Node } from "../language.ts";
+import type { SgNode } from "@ast-grep/napi";
+import type { DeclaredTest, InlineTestModule, Language, Node, ParsedSource, TextRange } from "../language.ts";
 import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
 import { squeezed } from "../tree.ts";
 
@@ -11,9 +12,47 @@ function test(node: Node): DeclaredTest | undefined {
   return body && { name: nameOf(node), body };
 }
 
+const ONLY_IN_TESTS = /^#\[cfg\((?:all\((?:[^()]*,)?)?test[,)]/;
+
+function isTestItem(item: Node): boolean {
+  const marked = annotationsOf(item).some((each) => ONLY_IN_TESTS.test(squeezed(each)));
+  return marked || test(item) !== undefined;
+}
+
+function inlineTests(source: ParsedSource): ReadonlyMap<string, InlineTestModule> {
+  const modules = new Map<string, InlineTestModule>();
+  const visit = (container: Node, path: string): void => {
+    const tests: TextRange[] = [];
+    let end = container.parent ? container.start + 1 : 0;
+    for (const item of container.children) {
+      if (item.role === "comment" && /^\/[/*]!/.test(squeezed(item))) end = item.end;
+      if (item.role === "comment" || item.kind === "attribute_item" || /^[{}]$/.test(item.kind)) continue;
+      const body = item.kind === "mod_item" ? bodyOf(item) : undefined;
+      if (isTestItem(item)) tests.push({ start: end, end: item.end });
+      else if (body) visit(body, `${path}::${nameOf(item)}`);
+      end = item.end;
+    }
+    modules.set(path, { tests, end });
+  };
+  visit(source.root, "");
+  return modules;
+}
+
+/** Rust's grammar leaves a macro's arguments as bare tokens. Most are expressions, so they are parsed again. */
+function reparse(child: SgNode, parentKind: string, parse: (text: string) => SgNode): SgNode {
+  if (parentKind !== "macro_invocation" || child.kind() !== "token_tree") return child;
+  const text = child.text();
+  if (text.startsWith("{") || text.length > 20_000) return child;
+  const root = parse(`const _: T = ${text.startsWith("(") ? "f" : ""}${text};`);
+  const value = root.find({ rule: { kind: "ERROR" } }) ? undefined : root.child(0)?.field("value");
+  return value?.field("arguments") ?? value ?? child;
+}
+
 export const rust: Language = {
   grammar: "rust",
+  grammarPackage: "@ast-grep/lang-rust",
   extensions: /\.rs$/i,
+  testPaths: /(?:^|\/)tests?\.rs$|_tests?\.rs$/,
   kinds: {
     annotation: "attribute_item inner_attribute_item",
     binary: "binary_expression let_chain",
@@ -43,7 +82,29 @@ export const rust: Language = {
     unary: "unary_expression",
     wrapper: "parenthesized_expression reference_expression reference_pattern struct_expression tuple_struct_pattern",
   },
+  traits: {
+    callExtra: "type_arguments",
+    genericCallee: "generic_function",
+    guardedPattern: "match_pattern",
+    implementation: "impl_item",
+    innerAnnotation: "inner_attribute_item",
+    noOp: "empty_statement unit_expression",
+    patternTest: "let_condition",
+    propagation: "try_expression",
+    rawString: "raw_string_literal",
+    tokens: "token_tree",
+  },
+  reparse,
+  hasTailExpressions: true,
   test,
+  inlineTests,
+  doctests: {
+    files: /\.rs$/,
+    example: /\/\/[/!] *```.*\n(?:[ \t]*\/\/[/!].*\n)*?[ \t]*\/\/[/!] *```/g,
+    item: /^[ \t]*(?:\w+(?:\(\w+\))? )*(?:fn|struct|enum|trait|mod|type|macro_rules!) (\w+)/gm,
+    precedesItem: true,
+  },
+  expectsError: /should_panic/,
   asserts: /^(?:\w+::)*(?:debug_|prop_)?assert\w*!?$|\.(?:assert\w*|unwrap_err|expect_err)$/,
   fails: /^(?:panic|unreachable)!$/,
   testEnvironment:

@@ -22,7 +22,7 @@ exports.claim = (runner, file) => {
   delete env.BELAY_REPORTS;
   env.NODE_OPTIONS = options.replace(`--require "${join(__dirname, "preload.cjs")}"`, "").trim();
   if (!env.NODE_OPTIONS) delete env.NODE_OPTIONS;
-  const descriptor = openSync(join(folder, `events.${process.pid}-${process.hrtime.bigint()}`), "a");
+  const descriptor = openSync(join(folder, `node.${process.pid}-${process.hrtime.bigint()}`), "a");
   const add = (event, fields = {}) => {
     const message = fields.message?.slice(0, MAX_MESSAGE_CHARS);
     writeSync(descriptor, `${stringify({ event, ...fields, message })}\n`);

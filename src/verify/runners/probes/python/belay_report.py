@@ -18,7 +18,7 @@ def claim(runner):
 class Report:
     def __init__(self, folder, runner):
         self.folder = folder
-        name = os.path.join(folder, "events." + os.urandom(8).hex())
+        name = os.path.join(folder, "python." + os.urandom(8).hex())
         self.descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         with open(os.path.join(folder, "..", "only", "files.json"), encoding="utf-8") as file:
             self.only = tuple("/" + path for path in load(file))

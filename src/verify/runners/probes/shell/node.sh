@@ -2,7 +2,7 @@
 
 for belay_word; do
   case $belay_word in
-  --test) printf '{"event":"begin","runner":"node:test"}\n{"event":"end"}\n' >"$BELAY_REPORTS/events.node" ;;
+  --test) printf '{"event":"begin","runner":"node:test"}\n{"event":"end"}\n' >"$BELAY_REPORTS/node.parent" ;;
   -*) ;;
   *.js | *.cjs | *.mjs | *.ts | /*) break ;;
   esac

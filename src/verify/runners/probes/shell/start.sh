@@ -6,7 +6,8 @@ export BELAY_REPORTS="$1/out"
 . "$BELAY_PROBES/shell/preload.sh"
 
 # Only for programs that exist, since scripts ask `command -v`.
-for name in node python python3 pytest py.test coverage uv poetry pdm pipenv go cargo mvn; do
+read -r belay_programs <"$BELAY_PROBES/programs"
+for name in $belay_programs; do
   command -v "$name" >/dev/null || continue
   printf '#!/bin/sh\n. "%s/shell/shim.sh"\n' "$BELAY_PROBES" >"$BELAY_PROBES/shims/$name"
 done

@@ -4,9 +4,10 @@ import { counted, excerpt } from "../../text/excerpt.ts";
 import type { Contribution } from "../contribution.ts";
 import { isManifest } from "../dependencies/dependencies.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
+import { type CommandRun, type Experiment, runOf } from "../experiments/experiment.ts";
+import type { ExperimentRunner } from "../experiments/experiment-runner.ts";
 import { sameCode, withTestsOf } from "../syntax/tests.ts";
-import { type CommandRun, type Experiment, runOf } from "./experiment.ts";
-import type { ExperimentRunner } from "./experiment-runner.ts";
+import type { CheckStage, StageContext } from "./check-stage.ts";
 
 const MAX_HUNKS = 50;
 
@@ -18,13 +19,11 @@ interface Reversal {
   readonly lines: string;
 }
 
-/** Undoes each hunk of code in turn, and reports those without which all checks end as they do with it. */
-export async function probeHunks(
-  code: readonly ChangedFile[],
-  b: Experiment,
-  experiments: ExperimentRunner,
-): Promise<Contribution> {
-  const hunks = code
+/** Undoes each hunk of code in turn, and reports the hunks whose absence no check notices. */
+export const deepStage: CheckStage = { applies: ({ request }) => request.deep === true, run: probeHunks };
+
+async function probeHunks({ split, matrix: { b }, experiments }: StageContext): Promise<Contribution> {
+  const hunks = split.code
     .filter(({ path }) => !isProse(path) && !isManifest(path))
     .flatMap((file) => file.hunks.map((hunk) => ({ file, hunk })));
   const reversals: Reversal[] = [];

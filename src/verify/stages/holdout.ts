@@ -1,31 +1,31 @@
-import type { Tree } from "../../domain/ports/workspace.ts";
 import type { Observation } from "../../domain/verdict.ts";
 import type { Contribution } from "../contribution.ts";
 import { readTexts } from "../diff.ts";
+import { type CommandRun, type Experiment, exitsZero, runOf } from "../experiments/experiment.ts";
+import { failuresOf, settle } from "../experiments/reruns.ts";
+import { RERUNS } from "../experiments/test-matrix.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
 import { testsIn } from "../syntax/tests.ts";
-import { type CommandRun, type Experiment, exitsZero, runOf, type TestMatrix } from "./experiment.ts";
-import type { ExperimentRunner } from "./experiment-runner.ts";
-import { failuresOf, settle } from "./reruns.ts";
-import { RERUNS } from "./test-matrix.ts";
+import type { CheckStage, StageContext } from "./check-stage.ts";
 
 const TEXT = "The hidden tests";
 
-export const HOLDOUT_NOT_RUN: Contribution = {
-  criteria: [{ text: TEXT, before: "not_run", after: "not_run" }],
-  notChecked: ["The hidden tests: they run only once nothing else rejects the change."],
+/**
+ * Runs the checks with the hidden tests added to the new code. The agent may read the verdict, so this reports only
+ * whether they passed, and no name, path, count or output.
+ */
+export const holdoutStage: CheckStage = {
+  applies: ({ request }) => Boolean(request.holdout),
+  run: tryHoldout,
+  skipped: {
+    criteria: [{ text: TEXT, before: "not_run", after: "not_run" }],
+    notChecked: ["The hidden tests: they run only once nothing else rejects the change."],
+  },
 };
 
-/**
- * Runs the checks with the hidden tests laid over the new code. The agent may come to read the verdict, so nothing
- * leaves here but whether they passed: no name, path, count or output.
- */
-export async function tryHoldout(
-  holdout: Tree,
-  candidate: Tree,
-  { b, c }: TestMatrix,
-  experiments: ExperimentRunner,
-): Promise<Contribution> {
+async function tryHoldout({ request, matrix: { b, c }, experiments }: StageContext): Promise<Contribution> {
+  const { holdout, candidate } = request;
+  if (!holdout) return {};
   const { repository } = experiments.project;
   // With the old tests and hooks around them, the change has no say in how they run.
   const ground = c.runs.some((run) => run.unprepared || run.unloadable.length > 0) ? b : c;

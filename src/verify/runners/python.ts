@@ -1,0 +1,11 @@
+import { readEventReports } from "./events.ts";
+import { shippedProbes } from "./probes.ts";
+import type { TestRunner } from "./test-runner.ts";
+
+/** Covers pytest and unittest. */
+export const python: TestRunner = {
+  name: "python",
+  programs: ["python", "python3", "pytest", "py.test", "coverage", "uv", "poetry", "pdm", "pipenv"],
+  probes: shippedProbes("python/"),
+  read: readEventReports,
+};

@@ -1,0 +1,29 @@
+import type { TestOutcome } from "./outcome.ts";
+import type { Roots } from "./places.ts";
+import type { RunnerResults } from "./reading.ts";
+
+/** What one check left for a runner to read. */
+export interface RunnerOutput {
+  /** The files `NAME.*` that the runner's probes wrote to `$BELAY_REPORTS`, by file name. */
+  readonly reports: ReadonlyMap<string, string>;
+  /** What the whole check printed, without colour. */
+  readonly output: string;
+  /** The repository's files. */
+  readonly paths: readonly string[];
+  readonly roots: Roots;
+}
+
+/** Support for a test runner. A probe is a script that runs with it in the sandbox and reports each test's outcome. */
+export interface TestRunner {
+  readonly name: string;
+  /** A call of one of these programs first runs the probe `shell/PROGRAM.sh`, if any. See probes/shell/shim.sh. */
+  readonly programs: readonly string[];
+  /** Returns the text of each probe by its path under `$BELAY_PROBES`. `shippedProbes` reads them from probes/. */
+  readonly probes: () => Readonly<Record<string, string>>;
+  /** Returns the line that selects these tests in a rerun, or "" for all. Probes read it from `only/NAME`. */
+  readonly filter?: (only: readonly TestOutcome[]) => string;
+  /** Says where a runner that writes JUnit XML by itself puts it. Belay reads those files. */
+  readonly junit?: { readonly globs: (paths: readonly string[]) => string[]; readonly path: RegExp };
+  /** Returns one result for each time that the runner started. It is called after every check. */
+  readonly read: (output: RunnerOutput) => RunnerResults[];
+}

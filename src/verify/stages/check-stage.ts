@@ -1,0 +1,38 @@
+import type { Contribution } from "../contribution.ts";
+import type { ChangedFile } from "../diff.ts";
+import type { TestMatrix } from "../experiments/experiment.ts";
+import type { ExperimentRunner } from "../experiments/experiment-runner.ts";
+import type { Split } from "../experiments/material.ts";
+import type { History } from "../judgement/history.ts";
+import type { VerifyRequest } from "../request.ts";
+
+export interface StageContext {
+  readonly request: VerifyRequest;
+  readonly diff: readonly ChangedFile[];
+  readonly split: Split;
+  readonly matrix: TestMatrix;
+  readonly histories: readonly History[];
+  /** Runs more commands on any tree. Its `project` has the repository, in which a stage can compose trees. */
+  readonly experiments: ExperimentRunner;
+}
+
+/** A further check of a change that the test matrix and the rules have not rejected. */
+export interface CheckStage {
+  readonly applies: (context: StageContext) => boolean;
+  readonly run: (context: StageContext) => Promise<Contribution>;
+  /** The verdict gets this instead if the stage applies but the change is already rejected. */
+  readonly skipped?: Contribution;
+}
+
+/** Runs the stages that apply, in order. One stage's findings do not stop the next. */
+export async function runStages(
+  stages: readonly CheckStage[],
+  context: StageContext,
+  isRejected: boolean,
+): Promise<Contribution[]> {
+  const contributions: Contribution[] = [];
+  for (const stage of stages) {
+    if (stage.applies(context)) contributions.push(isRejected ? (stage.skipped ?? {}) : await stage.run(context));
+  }
+  return contributions;
+}

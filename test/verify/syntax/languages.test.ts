@@ -1,0 +1,31 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { LANGUAGES } from "../../../src/verify/syntax/languages/languages.ts";
+import { languageOf, parse } from "../../../src/verify/syntax/parse.ts";
+
+const ROOT = join(import.meta.dirname, "../../..");
+const kindsOf = ({ kinds, traits }) => [...Object.values(kinds), ...Object.values(traits)].join(" ").split(" ");
+
+test.each(LANGUAGES)("the grammar of $grammar is a dependency, and loads", (language) => {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  expect(Object.keys(dependencies)).toContain(language.grammarPackage ?? "@ast-grep/napi");
+  // Any word of the pattern may be the extension.
+  const path = language.extensions.source
+    .match(/[a-z]+/g)
+    .map((word) => `a.${word}`)
+    .find((each) => languageOf(each) === language);
+  expect(parse(path, "x").language).toBe(language);
+});
+
+test("no file outside languages/ names a grammar or one of its node kinds", () => {
+  const kinds = new Set(LANGUAGES.flatMap(kindsOf).filter((kind) => kind.includes("_")));
+  const files = readdirSync(join(ROOT, "src/verify"), { recursive: true }).filter(
+    (file) => file.endsWith(".ts") && !file.startsWith("syntax/languages/"),
+  );
+  const found = files.flatMap((file) => {
+    const words = readFileSync(join(ROOT, "src/verify", file), "utf8").match(/\bgrammar [!=]==|\w+/g);
+    return words.filter((word) => kinds.has(word) || word.endsWith("==")).map((word) => `${file}: ${word}`);
+  });
+  expect(found).toEqual([]);
+});
