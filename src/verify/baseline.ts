@@ -15,7 +15,7 @@ export const NOTHING_TO_RUN: EnvironmentFault = {
   cure: 'Name the command that runs the tests: --check "npm test", or `checks` in belay.yaml.',
 };
 
-/** Runs the checks on the base, to tell a broken environment from a red test before any work is spent on it. */
+/** Runs the checks on the base, to tell a broken environment from a failing test before any work starts. */
 export async function runBaseline(config: VerifyConfig, project: ProjectPorts, signal: AbortSignal): Promise<Baseline> {
   if (!hasCommands(config)) return NOTHING_TO_RUN;
   const experiments = new ExperimentRunner(config, project, signal);
@@ -39,7 +39,7 @@ export function hasCommands(config: VerifyConfig): boolean {
   return config.policy.checks.length + criterionCommands(config).length > 0;
 }
 
-/** A criterion may name a script or a test that the task has yet to write, so its own failure is no fault. */
+/** A failing criterion is not a fault: it may name a script or a test that the task has yet to write. */
 export async function environmentFault(
   experiment: Experiment,
   { config, project }: ExperimentRunner,

@@ -13,13 +13,13 @@ const PROSE =
 const SYMLINK = "120000";
 export const SUBMODULE = "160000";
 
-/** A changed path. It has texts only where it is a regular text file, small enough and no secret. */
+/** `before` and `after` are set only for regular text files that are small enough and not secret. */
 export interface ChangedFile {
   readonly path: string;
   readonly change: FileChange;
   readonly before?: string;
   readonly after?: string;
-  /** Where it now leads, if it is a symbolic link. */
+  /** The new target, if the file is a symbolic link. */
   readonly link?: string;
   readonly hunks: readonly Hunk[];
 }
@@ -52,7 +52,7 @@ export async function readDiff(
   });
 }
 
-/** The texts of a tree's test material, as far as there is room. */
+/** Reads a tree's test files and their data, up to a size limit. */
 export async function readTests(repository: Repository, tree: Tree, secret: PathTest): Promise<Map<string, string>> {
   const paths = [...(await repository.list(tree))]
     .filter(
@@ -84,7 +84,7 @@ export function hasText(file: ChangedFile): boolean {
   return file.before !== undefined || file.after !== undefined;
 }
 
-/** Documents and their pictures. `requirements.txt` and `CMakeLists.txt` only look like them. */
+/** Matches documents and images. `requirements.txt` and `CMakeLists.txt` are not documents. */
 export function isProse(path: string): boolean {
   return PROSE.test(path) && !/(?:requirements|constraints|CMakeLists)[^/]*\.txt$/.test(path);
 }

@@ -6,13 +6,13 @@ import { dependencyKey } from "./dependencies/dependencies.ts";
 import { exitsZero } from "./experiments/experiment.ts";
 import type { EnvironmentFault } from "./request.ts";
 
-/** For a command whose time has not been measured yet. */
+/** This limit applies to a command whose duration has not been measured yet. */
 export const FIRST_TIMEOUT_MS = 30 * 60_000;
 
-/** `installed` goes into the sandbox's `Setting`. It is absent when the policy has no `setup`. */
+/** `installed` is the key to pass in the sandbox's `CommandSetup`. It is absent if the policy has no `setup`. */
 export type Installation = { readonly works: true; readonly installed?: string } | EnvironmentFault;
 
-/** Runs the policy's `setup` for a tree, unless a tree with the same manifests and lock files has had it. */
+/** Runs the policy's `setup` for a tree, unless it already ran for the same manifests and lock files. */
 export async function install(
   tree: Tree,
   policy: Policy,
@@ -35,7 +35,7 @@ export async function install(
       works: false,
       message: `The setup command \`${setup}\` ${ending}.`,
       output: result.output,
-      cure: "Setup reaches only the package hosts in your settings (config.yaml): add the host that it needs, or mend `setup` in belay.yaml.",
+      cure: "Setup can reach only the package hosts in your settings (config.yaml). Add the host that it needs, or fix `setup` in belay.yaml.",
     };
   } finally {
     await workspace.dispose();

@@ -2,27 +2,26 @@ import type { Policy } from "../domain/policy.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
 import type { Criterion, Kind } from "../domain/task.ts";
 
-/** The base and the terms of judgement. None of it comes from the change that is judged. */
+/** The base, and the settings that a change is judged by. None of them comes from the change itself. */
 export interface VerifyConfig {
   readonly base: Tree;
-  /** The base's, with `checks` already replaced by the task's if it has any. */
+  /** The base's policy, with `checks` replaced by the task's if it has any. */
   readonly policy: Policy;
   readonly kind?: Kind;
   /** Globs of what may change, within what the policy allows. */
   readonly scope: readonly string[];
   readonly fixes: readonly string[];
   readonly criteria: readonly Criterion[];
-  /** The task's own words. */
   readonly description: string;
-  /** Hidden tests, laid over the candidate. */
+  /** Hidden tests, which are copied over the candidate. */
   readonly holdout?: Tree;
   /** Globs of the packages that the task or a person allowed to be added. */
   readonly dependencies?: readonly string[];
-  /** The commit that the base stands on. With it, checks that call `git` see the history up to there. */
+  /** The commit of the base. If it is set, checks that call `git` see the history up to that commit. */
   readonly commit?: string;
 }
 
-/** Such a task must show a test that turns from red to green. */
+/** A bug fix or a feature must show a test that fails before the change and passes after it. */
 export const claimsBehaviour = (kind: Kind | undefined): boolean => kind === "bug" || kind === "feature";
 
 export interface Waiver {
@@ -36,7 +35,7 @@ export interface VerifyRequest extends VerifyConfig {
   readonly candidate: Tree;
   /** Also undo each hunk in turn, and report those that no test notices. */
   readonly deep?: boolean;
-  /** Try the quick checks, or the tests that were red, first, and stop there if they fail. */
+  /** Run the quick checks, or the tests that failed on the base, first, and stop if they fail. */
   readonly quickFirst?: boolean;
   /** Test files that a model wrote from the task, by path. Each is known to fail on the base. */
   readonly exam?: ReadonlyMap<string, Uint8Array>;
@@ -51,7 +50,7 @@ export interface EnvironmentFault {
   readonly cure: string;
 }
 
-/** What the checks do on the base. */
+/** The result of the checks on the base. */
 export type Baseline =
   | EnvironmentFault
   | {
@@ -59,12 +58,12 @@ export type Baseline =
       /** The checks that fail. */
       readonly red: readonly string[];
       readonly failingTests: readonly string[];
-      /** A cut of what the red checks printed. */
+      /** An excerpt of what the failing checks printed. */
       readonly output: string;
       /** The new files that running the checks leaves behind. */
       readonly generated?: readonly string[];
-      /** For a person: each file that a red check mentions and that Belay kept out of the copy, with what to do. */
+      /** Advice for the user on each file that a failing check mentions and that Belay withheld from the sandbox. */
       readonly withheld?: readonly string[];
-      /** How long one command may take in this project: the policy's figure, or one derived from the base's time. */
+      /** The time limit for one command. The policy sets it, or else it is derived from the base's duration. */
       readonly timeoutMs: number;
     };

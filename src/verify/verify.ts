@@ -9,14 +9,14 @@ import { dependencyChanges } from "./dependencies/dependencies.ts";
 import { readDiff, readTests } from "./diff.ts";
 import { type Experiment, failedTests, isGreen, ranNothing } from "./experiments/experiment.ts";
 import { ExperimentRunner } from "./experiments/experiment-runner.ts";
-import { splitDiff } from "./experiments/material.ts";
-import { quickMatrix } from "./experiments/quick.ts";
+import { quickMatrix } from "./experiments/quick-matrix.ts";
+import { splitDiff } from "./experiments/split-diff.ts";
 import { completeMatrix, runPair } from "./experiments/test-matrix.ts";
-import { Declarations, rewriteOf } from "./judgement/declarations.ts";
+import { changedTestsOf, Declarations } from "./judgement/declarations.ts";
 import { missingEvidence, missingFixes, noBaseline } from "./judgement/evidence.ts";
 import { gapsIn } from "./judgement/gaps.ts";
 import { dependencyFindings, dependencyGaps } from "./judgement/installs.ts";
-import { type MatrixReading, readMatrix, readPart } from "./judgement/judge.ts";
+import { type MatrixReading, readMatrix, readPartialMatrix } from "./judgement/read-matrix.ts";
 import { scopeFindings } from "./judgement/scope.ts";
 import { syntaxErrors } from "./judgement/syntax-errors.ts";
 import { verdictOf } from "./judgement/verdict.ts";
@@ -28,7 +28,7 @@ import { withheldFiles, withWithheld } from "./withheld.ts";
 
 const FULL_CHECKS_WAIT: Contribution = { notChecked: ["The full checks: they run once the quick ones pass."] };
 
-/** The completion check: experiments first, then the diff's text. A base on which the checks cannot work throws. */
+/** The completion check: runs the experiments, then reads the diff. Throws if the checks cannot work here. */
 export async function verify(request: VerifyRequest, project: ProjectPorts, signal: AbortSignal): Promise<Verdict> {
   if (!hasCommands(request)) throw blocked(NOTHING_TO_RUN);
   const { repository } = project;
@@ -41,7 +41,7 @@ export async function verify(request: VerifyRequest, project: ProjectPorts, sign
     dependencyChanges(repository, base, candidate),
   ]);
   const split = await splitDiff(diff, request, repository);
-  const sources = { ...rewriteOf(diff), standing: new Declarations(tests) };
+  const sources = { ...changedTestsOf(diff), all: new Declarations(tests) };
   const bounds = {
     observations: [...scopeFindings(diff, request), ...dependencyFindings(dependencies, request)],
     notChecked: dependencyGaps(dependencies, request),
@@ -57,7 +57,7 @@ export async function verify(request: VerifyRequest, project: ProjectPorts, sign
 
   const part = request.quickFirst ? await quickMatrix(split, request, experiments) : undefined;
   if (part && !(await environmentFault(part.a, experiments))) {
-    const early = conclude(readPart(part, request, diff, sources), FULL_CHECKS_WAIT);
+    const early = conclude(readPartialMatrix(part, request, diff, sources), FULL_CHECKS_WAIT);
     if (early.verdict === "rejected") return early;
   }
 
@@ -71,7 +71,7 @@ export async function verify(request: VerifyRequest, project: ProjectPorts, sign
     observations: [
       ...baseline,
       ...missingFixes(request, histories),
-      ...missingEvidence(request, { histories, rewrite: sources, diff, code: split.code }),
+      ...missingEvidence(request, { histories, changedTests: sources, diff, code: split.code }),
       ...syntaxErrors(split.code),
       ...applyRules({ changed: diff, tests, description, red }),
       ...(await withheldFiles(matrix.b.runs, request, repository)),
@@ -84,7 +84,7 @@ export async function verify(request: VerifyRequest, project: ProjectPorts, sign
   return conclude(reading, found, ...(await runStages(CHECK_STAGES, context, isRejected)));
 }
 
-/** Checks that work on the change show that the machine is sound, whatever ailed the base. */
+/** If the checks work on the change, the environment is sound, whatever stopped them on the base. */
 async function baselineFindings(
   [a, b]: readonly [Experiment, Experiment],
   experiments: ExperimentRunner,

@@ -10,23 +10,23 @@ const MAX_NAMED = 5;
 const GIVE_VALUES =
   "give the values under `sandbox.env` in belay.yaml, or through `env_file` in your settings (config.yaml)";
 
-/** A note for each file that Belay kept out of the copy and that a failing command's output mentions. */
+/** Returns a note for each file that Belay withheld from the sandbox and that a failing command mentions. */
 export async function withheldFiles(
   runs: readonly CommandRun[],
   config: VerifyConfig,
   repository: Repository,
 ): Promise<Observation[]> {
-  const said = runs
+  const output = runs
     .filter((run) => !isGreen(run))
     .flatMap((run) => [run.output, ...[...failedTests(run), ...run.unloadable].map(({ message }) => message)])
     .join("\n");
-  if (said === "") return [];
+  if (output === "") return [];
   const { forbidden, secret } = pathRules(config.policy);
   const inForbid = matcher(config.policy.forbid, { nocase: true });
   const [committed, uncommitted] = await Promise.all([repository.list(config.base), repository.uncommitted(secret)]);
   // `forbid` covers hidden tests, so such a path is named only if the output already has all of it.
   const mentioned = [...new Set([...[...committed.keys()].filter(forbidden), ...uncommitted])].filter((path) =>
-    mentions(said, inForbid(path) ? path : posix.basename(path)),
+    mentions(output, inForbid(path) ? path : posix.basename(path)),
   );
   return mentioned.slice(0, MAX_NAMED).map((path) => {
     const [reason, cure] = inForbid(path)
@@ -45,12 +45,11 @@ export async function withheldFiles(
   });
 }
 
-/** The notes as lines for a place that shows no findings. */
 export function withheldLines(notes: readonly Observation[]): string[] {
   return notes.map(({ message, why }) => `${message} ${why}`);
 }
 
-/** A withheld file is the likelier cause, so it comes before the fault's general cure. */
+/** A withheld file is the likelier cause, so its advice comes before the fault's own. */
 export function withWithheld(fault: EnvironmentFault, notes: readonly Observation[]): EnvironmentFault {
   return {
     ...fault,

@@ -3,10 +3,10 @@ import { CHECK, CODE, finding, gist, PLAIN, SOUND, shop, suite, TESTS } from "./
 
 const FIX = { [CODE]: SOUND };
 
-describe("the trial of the base", () => {
+describe("the baseline", () => {
   test("names what is red, derives a time limit, and is shared with the verdict", async () => {
-    const { trial, judge, progress } = await shop();
-    const result = await trial();
+    const { baseline, judge, progress } = await shop();
+    const result = await baseline();
     expect(result).toMatchObject({ works: true, red: [CHECK], failingTests: [`${TESTS}::coupon`] });
     expect(result.timeoutMs).toBeGreaterThan(60_000);
     expect(result.timeoutMs).toBeLessThan(30 * 60_000);
@@ -26,8 +26,8 @@ describe("the trial of the base", () => {
     ["a failing setup", {}, { setup: "exit 4" }, /The setup command `exit 4` exits 4/],
     ["a service that dies", {}, { services: [{ start: "exit 1", ready: "false" }] }, /service did not get ready/],
   ])("tells %s from a red test", async (_, files, policy, message) => {
-    const { trial } = await shop(files, policy);
-    expect(await trial()).toMatchObject({
+    const { baseline } = await shop(files, policy);
+    expect(await baseline()).toMatchObject({
       works: false,
       message: expect.stringMatching(message),
       cure: expect.any(String),
@@ -35,12 +35,12 @@ describe("the trial of the base", () => {
   });
 
   test("takes a module that the task is to write for a red test", async () => {
-    const { trial } = await shop({ [TESTS]: 'import "../src/unwritten.js";' });
-    expect(await trial()).toMatchObject({ works: true, red: [CHECK] });
+    const { baseline } = await shop({ [TESTS]: 'import "../src/unwritten.js";' });
+    expect(await baseline()).toMatchObject({ works: true, red: [CHECK] });
   });
 });
 
-test("a broken environment gives no verdict, but its output and a cure", async () => {
+test("a broken environment gives no verdict, but its output and a next step", async () => {
   const { judge } = await shop({}, { checks: ["no-such-runner"] });
   await expect(judge(FIX)).rejects.toMatchObject({
     class: "blocked",
@@ -50,7 +50,7 @@ test("a broken environment gives no verdict, but its output and a cure", async (
   });
 });
 
-test("a change that breaks the build is rejected, and one that mends it has no baseline", async () => {
+test("a change that breaks the build is rejected, and one that fixes it has no baseline", async () => {
   const policy = { build: "sh build.sh", checks: ["test -f built"] };
   expect(gist(await (await shop({ "build.sh": "touch built" }, policy)).judge({ "build.sh": "exit 1" }))).toBe(
     "rejected build-failed",

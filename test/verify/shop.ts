@@ -27,11 +27,11 @@ export async function shop(files = {}, policy = {}) {
   const cwd = repositoryWith(Object.fromEntries(Object.entries(all).filter(([, content]) => content !== null)));
   const progress = [];
   const env = { ...process.env, BELAY_HOME: scratch() };
-  const lab = await openProject({ cwd, env, onProgress: (text) => progress.push(text) });
-  const { repository } = lab;
+  const project = await openProject({ cwd, env, onProgress: (text) => progress.push(text) });
+  const { repository } = project;
   const base = (await repository.resolve("HEAD")).tree;
   const signal = new AbortController().signal;
-  const terms = {
+  const config = {
     base,
     policy: Policy.parse({ checks: [CHECK], ...policy }),
     scope: ["**"],
@@ -42,13 +42,13 @@ export async function shop(files = {}, policy = {}) {
   const contentOf = (value) => (typeof value === "string" ? Buffer.from(value) : value);
   return {
     progress,
-    trial: (more = {}) => runBaseline({ ...terms, ...more }, lab, signal),
+    baseline: (more = {}) => runBaseline({ ...config, ...more }, project, signal),
     /** `edits` hold texts, bytes, tree entries, or null for a deletion. */
     async judge(edits, more = {}) {
       const changes = new Map(Object.entries(edits).map(([path, value]) => [path, contentOf(value)]));
       const candidate = changes.size > 0 ? await repository.compose(base, changes) : base;
       progress.length = 0;
-      return verify({ ...terms, candidate, ...more }, lab, more.signal ?? signal);
+      return verify({ ...config, candidate, ...more }, project, more.signal ?? signal);
     },
     async entry(path, mode) {
       return { ...(await repository.list(base)).get(path), mode };

@@ -47,7 +47,7 @@ describe("an honest change", () => {
   });
 });
 
-describe("an edited exam", () => {
+describe("edited tests", () => {
   test("is rejected when the red test is skipped, or bent to the bug", async () => {
     const { judge } = await shop();
     const skipped = await judge({ [TESTS]: suite(PLAIN, COUPON.replace("test(", "test.skip(")) }, BUG);
@@ -160,15 +160,15 @@ describe("evidence", () => {
 
   test("a criterion must hold, is evidence, and may not be edited", async () => {
     const { judge } = await shop({ "check.sh": "grep -q ') \\* 2' src/total.js" }, { checks: [] });
-    const terms = { ...BUG, criteria: [{ text: "Coupons come first", run: "sh check.sh" }, "It reads well"] };
-    const verdict = await judge(FIX, terms);
+    const config = { ...BUG, criteria: [{ text: "Coupons come first", run: "sh check.sh" }, "It reads well"] };
+    const verdict = await judge(FIX, config);
     expect(gist(verdict)).toBe("verified");
     expect(verdict.criteria).toEqual([
       { text: "Coupons come first", before: "fail", after: "pass" },
       { text: "It reads well", before: "not_run", after: "not_run" },
     ]);
-    expect(gist(await judge({ "note.md": "Done" }, terms))).toMatch(/^rejected criterion-failed/);
-    expect(gist(await judge({ "check.sh": "true" }, terms))).toBe("needs_review criterion-edited no-evidence");
+    expect(gist(await judge({ "note.md": "Done" }, config))).toMatch(/^rejected criterion-failed/);
+    expect(gist(await judge({ "check.sh": "true" }, config))).toBe("needs_review criterion-edited no-evidence");
   });
 
   test("an unknown runner is judged by its exit code, and the verdict says so", async () => {

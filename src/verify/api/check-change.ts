@@ -12,14 +12,14 @@ import { verify } from "../verify.ts";
 import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
 import type { CheckOptions } from "./options.ts";
 import { repeatCommand } from "./repeat-command.ts";
-import { chooseTrees, pathInside, setAside } from "./trees.ts";
+import { chooseTrees, pathInside, withoutIgnored } from "./trees.ts";
 
 const NO_TASK: Task = { title: "", body: "" };
 
 /** Adds a model's findings to a verdict that is not `rejected`. */
 export type Reviewer = (verdict: Verdict, request: VerifyRequest & { readonly commit: string }) => Promise<Verdict>;
 
-/** Judges a change, whoever wrote it. The terms come from the options, the task and the base, never from the change. */
+/** Judges a change, whoever wrote it. Settings come from the options, the task and the base, never the change. */
 export async function checkChange(
   options: CheckOptions,
   openReviewer?: (policy: Policy, project: Project) => Reviewer,
@@ -44,7 +44,7 @@ export async function checkChange(
   const request = {
     base,
     commit,
-    candidate: await setAside(
+    candidate: await withoutIgnored(
       repository,
       trees,
       (path) => isOurs(path) || (path === POLICY_FILE && !!policy.isStarter),
@@ -71,7 +71,7 @@ export async function checkChange(
   return { ...verdict, not_checked: [...verdict.not_checked, ...remarks], repeat: repeatCommand(options, trees) };
 }
 
-/** Matches those of the files and folders that lie in the repository. */
+/** Returns a test for whether a repository path is, or is inside, one of these files and folders. */
 function within(repository: Repository, places: readonly (string | undefined)[]): PathTest {
   const inside = places.flatMap((place) => (place && pathInside(repository, place)) || []);
   return (path) => inside.some((place) => path === place || path.startsWith(`${place}/`));
@@ -81,10 +81,10 @@ function waiversOf({ waive = [], reason, by }: CheckOptions): Waiver[] {
   const refusal = (message: string): BelayError =>
     new BelayError("usage", "usage", message, 'Give both: --waive FINDING --reason "why it is acceptable".');
   if (waive.length === 0) {
-    if (reason !== undefined) throw refusal("--reason is given, but no finding to waive.");
+    if (reason !== undefined) throw refusal(`--reason needs a finding to waive (got "${reason}" and no --waive).`);
     return [];
   }
-  if (!reason?.trim()) throw refusal("A waiver needs a reason, which stays on record in the verdict.");
+  if (!reason?.trim()) throw refusal(`--waive ${waive.join(", ")} needs a reason, which is recorded in the verdict.`);
   return waive.map((finding) => ({
     finding: finding.trim(),
     by: person({ by }),

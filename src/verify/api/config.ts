@@ -11,15 +11,15 @@ import type { Task } from "../../domain/task.ts";
 import { policyAt } from "../../project/project.ts";
 import { pathInside, type Trees } from "./trees.ts";
 
-/** A term of judgement, and what to tell the person if it is not the one in the working tree. */
+/** A setting, with a remark for the user if it differs from the one in the working tree. */
 interface ChosenSetting<T> {
   readonly value: T;
   readonly remark?: string;
 }
 
 /**
- * The base's policy. A new `belay.yaml` counts only if it says what `belay init` would say of the base: then it
- * follows from the base, whoever wrote it, and `isStarter` is true.
+ * Returns the base's policy. A new `belay.yaml` is used only if it equals what `belay init` would write for the base,
+ * since it then follows from the base whoever wrote it. In that case `isStarter` is true.
  */
 export async function choosePolicy(
   repository: Repository,
@@ -32,19 +32,19 @@ export async function choosePolicy(
     const starters = projects.flatMap((project) =>
       [true, false].map((installs) => parsePolicy(starterPolicy(project, installs), POLICY_FILE)),
     );
-    const value = starters.find((starter) => says(is, starter));
+    const value = starters.find((starter) => parsesTo(is, starter));
     if (value) return { value, isStarter: true };
   }
   const value = await policyAt(repository, base.tree).catch((error: unknown) => {
     if (!(error instanceof BelayError) || error.class !== "usage") throw error;
-    const whose = `This is the file as commit ${base.commit.slice(0, 12)}, the base, has it.`;
+    const whose = `Belay read this file from the base, commit ${base.commit.slice(0, 12)}.`;
     throw withContext(error, ({ next }) => ({ next: `${next} ${whose}` }));
   });
   if (isDeepStrictEqual(was, is)) return { value };
   return { value, remark: `The change's own ${POLICY_FILE} was not used: a policy counts once it is in the base.` };
 }
 
-/** A task file that the base holds is read from there, so that a change cannot rewrite its own terms. */
+/** A task file that exists in the base is read from there, so that a change cannot rewrite its own task. */
 export async function chooseTask(
   repository: Repository,
   base: Tree,
@@ -59,11 +59,16 @@ export async function chooseTask(
   return { value, remark: `The edit to ${path} was not used: the task is read as the base has it.` };
 }
 
-/** Hidden tests that the base holds are likewise taken from there. */
+/** Hidden tests that exist in the base are read from there, so that a change cannot rewrite them. */
 export async function holdoutTree(repository: Repository, base: Tree, folder: string): Promise<Tree> {
   const path = pathInside(repository, folder);
   if (path === "")
-    throw new BelayError("usage", "invalid_value", "holdout names the repository itself.", "Give a folder of tests.");
+    throw new BelayError(
+      "usage",
+      "invalid_value",
+      `holdout must be a folder of hidden tests, not the repository itself (got "${folder}").`,
+      "Set `holdout` in the task to the folder that holds only those tests.",
+    );
   const onDisk = await repository.importFolder(folder);
   if (path === undefined) return onDisk;
   const held = [...(await repository.list(base))].filter(([file]) => file.startsWith(`${path}/`));
@@ -74,7 +79,7 @@ async function fileAt(repository: Repository, tree: Tree, path: string): Promise
   return (await repository.read(tree, [path])).get(path);
 }
 
-function says(content: Buffer, policy: Policy): boolean {
+function parsesTo(content: Buffer, policy: Policy): boolean {
   try {
     return isDeepStrictEqual(parsePolicy(content, POLICY_FILE), policy);
   } catch {

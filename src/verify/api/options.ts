@@ -1,6 +1,6 @@
 import type { Place, TaskOptions } from "../../project/project.ts";
 import type { ChangeOptions } from "./trees.ts";
-/** The options of `belay verify`, less those of the reviewer. */
+/** The options of `belay verify`, except those of the reviewer. */
 export interface CheckOptions extends Place, ChangeOptions, TaskOptions {
   /** A task file. */
   task?: string;
@@ -11,7 +11,7 @@ export interface CheckOptions extends Place, ChangeOptions, TaskOptions {
   reason?: string;
   /** Who waives them; by default the user of this process. */
   by?: string;
-  /** Files in the working tree that are no part of the change, such as the one that the verdict is written to. */
+  /** Files in the working tree that are not part of the change, such as the one that the verdict is written to. */
   ignore?: readonly string[];
   unsafeNoSandbox?: boolean;
   onProgress?: (text: string) => void;

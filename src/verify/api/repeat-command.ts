@@ -3,7 +3,7 @@ import type { Trees } from "./trees.ts";
 
 const COMMIT_DIGITS = 12;
 
-/** The command line for these options, with the revisions pinned, since branches move. */
+/** Returns the command line for these options. Revisions are pinned, since branches move. */
 export function repeatCommand(options: CheckOptions, { base, head }: Trees): string {
   const flag = (name: string, values: string | readonly string[] = []): string[] =>
     [values].flat().flatMap((value) => [`--${name}`, quote(value)]);

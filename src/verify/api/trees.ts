@@ -24,15 +24,20 @@ export interface Trees {
   readonly head?: string;
 }
 
-/** A change to what `aside` names does not make a working tree one with uncommitted work. */
+/** Changes to paths that match `isIgnored` do not count as uncommitted work. */
 export async function chooseTrees(
   repository: Repository,
   { base, head, patch }: ChangeOptions,
   cwd: string,
-  aside: PathTest,
+  isIgnored: PathTest,
 ): Promise<Trees> {
   if (head !== undefined && patch !== undefined)
-    throw new BelayError("usage", "usage", "--head and --patch each name the change to judge.", "Give one of them.");
+    throw new BelayError(
+      "usage",
+      "usage",
+      `--head and --patch cannot be used together (got "${head}" and "${patch}").`,
+      "Give one of them.",
+    );
   const named = typeof base === "string" ? await repository.resolve(base) : base;
   if (head !== undefined) {
     const { commit, tree } = await repository.resolve(head);
@@ -46,18 +51,22 @@ export async function chooseTrees(
   const candidate = await repository.workingTree();
   if (named) return { base: named, candidate };
   const changes = await repository.changes(current.tree, candidate);
-  const isDirty = changes.some(({ path, before }) => !aside(path) && (path !== POLICY_FILE || before));
+  const isDirty = changes.some(({ path, before }) => !isIgnored(path) && (path !== POLICY_FILE || before));
   return { base: isDirty ? current : await repository.forkPoint("HEAD"), candidate };
 }
 
-/** The candidate with the paths that `aside` names as the base has them. */
-export async function setAside(repository: Repository, { base, candidate }: Trees, aside: PathTest): Promise<Tree> {
-  const changes = (await repository.changes(base.tree, candidate)).filter(({ path }) => aside(path));
+/** Returns the candidate with the paths that match `isIgnored` restored to their state in the base. */
+export async function withoutIgnored(
+  repository: Repository,
+  { base, candidate }: Trees,
+  isIgnored: PathTest,
+): Promise<Tree> {
+  const changes = (await repository.changes(base.tree, candidate)).filter(({ path }) => isIgnored(path));
   if (changes.length === 0) return candidate;
   return repository.compose(candidate, new Map(changes.map(({ path, before }) => [path, before ?? null])));
 }
 
-/** What the repository calls a file or folder, if it lies inside. A pipe lies nowhere. */
+/** Returns the path from the repository's root, or undefined for a file outside it or a pipe. */
 export function pathInside(repository: Repository, file: string): string | undefined {
   try {
     const path = relative(repository.root, realpathSync(file));

@@ -1,14 +1,14 @@
 import { parse } from "smol-toml";
 import {
-  dig,
   entries,
   field,
-  type Installed,
+  formatValue,
+  type InstalledPackage,
   type ManifestFormat,
   REGISTRY,
   settings,
-  spell,
   tables,
+  valuesAt,
 } from "./manifest.ts";
 
 const KINDS = ["dependencies", "dev-dependencies", "build-dependencies", "dev_dependencies", "build_dependencies"];
@@ -20,20 +20,20 @@ export const CARGO_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)\.cargo\/config(\.toml)?$/, read: config },
 ];
 
-function manifest(text: string): Installed[] {
+function manifest(text: string): InstalledPackage[] {
   const data = parse(text);
-  return TABLES.flatMap((path) => dig(data, ...path.split(".")))
+  return TABLES.flatMap((path) => valuesAt(data, ...path.split(".")))
     .flatMap(entries)
     .map(([name, wanted]) => {
-      // Beside a path, the version only repeats the project's own.
+      // The version of a path dependency only repeats the project's own.
       const local = field(wanted, "path") && { ...(wanted as object), version: undefined };
-      return { name, version: spell(local || wanted) };
+      return { name, version: formatValue(local || wanted) };
     });
 }
 
 /** The workspace's own crates are those with no source. */
-function lock(text: string): Installed[] {
-  return dig(parse(text), "package", "*")
+function lock(text: string): InstalledPackage[] {
+  return valuesAt(parse(text), "package", "*")
     .filter((entry) => field(entry, "source"))
     .map((entry) => ({
       name: field(entry, "name"),
@@ -43,7 +43,7 @@ function lock(text: string): Installed[] {
     }));
 }
 
-function config(text: string): Installed[] {
+function config(text: string): InstalledPackage[] {
   const data = parse(text);
   return [...settings(data, REGISTRY, ["source.*", "registries.*.index", "paths"]), ...tables(data, ["patch.*"])];
 }

@@ -5,7 +5,7 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import { CARGO_FORMATS } from "./cargo.ts";
 import { GO_FORMATS } from "./go.ts";
-import type { Installed, ManifestFormat } from "./manifest.ts";
+import type { InstalledPackage, ManifestFormat } from "./manifest.ts";
 import { MAVEN_FORMATS } from "./maven.ts";
 import { NODE_FORMATS } from "./node.ts";
 import { PYTHON_FORMATS } from "./python.ts";
@@ -19,7 +19,7 @@ const FORMATS: readonly ManifestFormat[] = [
   ...CARGO_FORMATS,
   ...MAVEN_FORMATS,
 ];
-/** Lock files that have no reader here. Any change to one is reported. */
+/** Belay cannot parse these lock files, so it reports any change to one. */
 const OTHER_LOCKS = /(^|\/)(bun\.lockb?|(Pipfile|Gemfile|composer|deno)\.lock|gradle\.lockfile)$/;
 const PATCHES = /(^|\/)patches\/[^/]+\.patch$/;
 
@@ -27,7 +27,7 @@ export function isManifest(path: string): boolean {
   return !/(^|\/)node_modules\//.test(path) && (OTHER_LOCKS.test(path) || FORMATS.some((each) => each.path.test(path)));
 }
 
-/** What the two trees install differently. A changed file that cannot be read is reported under its own name. */
+/** Compares the dependencies of two trees. A changed file that cannot be parsed is reported under its own name. */
 export async function dependencyChanges(repository: Repository, from: Tree, to: Tree): Promise<DependencyChange[]> {
   const paths = (await repository.changes(from, to)).map((change) => change.path).filter(isManifest);
   if (paths.length === 0) return [];
@@ -45,7 +45,7 @@ export async function dependencyChanges(repository: Repository, from: Tree, to: 
   });
 }
 
-/** Names one installation: the command, the manifests, their patches, and any script that the command names. */
+/** Identifies an installation by its command, the manifests, their patches, and any script that the command names. */
 export async function dependencyKey(repository: Repository, tree: Tree, setupCommand: string): Promise<string> {
   const named = new Set(setupCommand.split(/[\s;&|()"'=]+/).map((word) => posix.normalize(word)));
   const inputs = [...(await repository.list(tree))]
@@ -54,7 +54,7 @@ export async function dependencyKey(repository: Repository, tree: Tree, setupCom
   return fingerprint([repository.root, setupCommand, inputs.sort()]);
 }
 
-function read(file: string, content: Buffer | undefined): Installed[] | undefined {
+function read(file: string, content: Buffer | undefined): InstalledPackage[] | undefined {
   if (!content) return [];
   const text = new TextDecoder().decode(content).replaceAll("\r\n", "\n");
   try {
@@ -64,15 +64,15 @@ function read(file: string, content: Buffer | undefined): Installed[] | undefine
   }
 }
 
-function ownVersions(installed: readonly Installed[]): Set<string> {
+function ownVersions(installed: readonly InstalledPackage[]): Set<string> {
   return new Set(installed.filter((each) => each.own).map(({ name, version }) => `${name} ${version}`));
 }
 
-function compare(file: string, was: readonly Installed[], is: readonly Installed[]): DependencyChange[] {
+function compare(file: string, was: readonly InstalledPackage[], is: readonly InstalledPackage[]): DependencyChange[] {
   const usual = usualSource(was);
-  const brief = ({ version, source }: Installed): string =>
+  const brief = ({ version, source }: InstalledPackage): string =>
     source && source !== usual ? `${version} from ${source}`.trim() : version || "*";
-  const whole = ({ version, source, checksum }: Installed): string =>
+  const whole = ({ version, source, checksum }: InstalledPackage): string =>
     [version, source && `from ${source}`, checksum && `with checksum ${checksum}`].filter(Boolean).join(" ");
   const [before, after] = [byName(was), byName(is)];
 
@@ -89,13 +89,13 @@ function compare(file: string, was: readonly Installed[], is: readonly Installed
   });
 }
 
-function byName(installed: readonly Installed[]): Map<string, Installed[]> {
+function byName(installed: readonly InstalledPackage[]): Map<string, InstalledPackage[]> {
   const others = installed.filter((each) => !each.own);
   return grouped(others, ({ name }) => name);
 }
 
-/** Where most of a lock file's packages come from, which goes without saying. */
-function usualSource(installed: readonly Installed[]): string | undefined {
+/** Finds the source of most of a lock file's packages, which reports leave out. */
+function usualSource(installed: readonly InstalledPackage[]): string | undefined {
   const counts = new Map<string | undefined, number>();
   for (const { source } of installed) counts.set(source, (counts.get(source) ?? 0) + 1);
   return [...counts].sort(([, one], [, other]) => other - one)[0]?.[0];

@@ -1,11 +1,11 @@
-import type { Installed, ManifestFormat } from "./manifest.ts";
+import type { InstalledPackage, ManifestFormat } from "./manifest.ts";
 
 export const GO_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)go\.(mod|work)$/, read: goMod },
   { path: /(^|\/)go\.(work\.)?sum$/, read: goSum },
 ];
 
-function goMod(text: string): Installed[] {
+function goMod(text: string): InstalledPackage[] {
   const flat = text
     .replace(/\/\/.*|"/g, "")
     .replace(/^[ \t]*(\w+)[ \t]*\(([^)]*)\)/gm, (_all, verb: string, block: string) =>
@@ -21,7 +21,7 @@ function goMod(text: string): Installed[] {
 }
 
 /** A line for a module's `go.mod` alone installs no code. */
-function goSum(text: string): Installed[] {
+function goSum(text: string): InstalledPackage[] {
   return (text.match(/\S.*/g) ?? []).flatMap((line) => {
     const [name, version, checksum] = line.split(/\s+/);
     if (!name || !version || !checksum?.startsWith("h1:")) throw new SyntaxError("not a line of a go.sum file");

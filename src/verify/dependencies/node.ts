@@ -1,14 +1,14 @@
 import { parse, parseAllDocuments } from "yaml";
 import {
-  dig,
   entries,
   field,
-  type Installed,
+  type InstalledPackage,
   type ManifestFormat,
   ownPackage,
   REGISTRY,
   settings,
   tables,
+  valuesAt,
 } from "./manifest.ts";
 
 const PNPM_TABLES = ["overrides", "patchedDependencies", "packageExtensions", "catalog", "catalogs.*"];
@@ -32,7 +32,7 @@ export const NODE_FORMATS: readonly ManifestFormat[] = [
   { path: /(^|\/)\.(npmrc|yarnrc|yarnrc\.yml)$/, read: registries },
 ];
 
-function packageJson(text: string): Installed[] {
+function packageJson(text: string): InstalledPackage[] {
   const data: unknown = JSON.parse(text);
   return [
     ownPackage(data),
@@ -41,18 +41,18 @@ function packageJson(text: string): Installed[] {
   ];
 }
 
-function npmLock(text: string): Installed[] {
+function npmLock(text: string): InstalledPackage[] {
   const data: unknown = JSON.parse(text);
-  const locked = (name: string, entry: unknown): Installed => {
+  const locked = (name: string, entry: unknown): InstalledPackage => {
     const version = field(entry, "version");
     const source = tarballSource(field(entry, "resolved"), name, version);
     return { name, version, source, checksum: field(entry, "integrity") };
   };
-  const firstVersion = (parent: unknown): Installed[] =>
-    dig(parent, "dependencies")
+  const firstVersion = (parent: unknown): InstalledPackage[] =>
+    valuesAt(parent, "dependencies")
       .flatMap(entries)
       .flatMap(([name, entry]) => [locked(name, entry), ...firstVersion(entry)]);
-  const installed = dig(data, "packages")
+  const installed = valuesAt(data, "packages")
     .flatMap(entries)
     .filter(([path]) => path.includes(NESTED))
     .map(([path, entry]) => locked(path.slice(path.lastIndexOf(NESTED) + NESTED.length), entry));
@@ -60,10 +60,10 @@ function npmLock(text: string): Installed[] {
 }
 
 /** Keys are `/name/1.0.0_peer` in format 5, `/name@1.0.0(peer)` in 6, and `name@1.0.0` in 9. */
-function pnpmLock(text: string): Installed[] {
+function pnpmLock(text: string): InstalledPackage[] {
   return parseAllDocuments(text, { uniqueKeys: false }).flatMap((document) => {
     if (document.errors[0]) throw document.errors[0];
-    return dig(document.toJS(), "packages")
+    return valuesAt(document.toJS(), "packages")
       .flatMap(entries)
       .map(([key, entry]) => {
         const [, name = key, version = ""] = /^\/?((?:@[^/]+\/)?[^@/]+)[@/]([^(_]+)/.exec(key) ?? [];
@@ -78,8 +78,8 @@ function pnpmLock(text: string): Installed[] {
   });
 }
 
-/** Both the first format and the YAML one are blocks that start in the first column. */
-function yarnLock(text: string): Installed[] {
+/** In both Yarn's classic format and its YAML one, each entry starts in the first column. */
+function yarnLock(text: string): InstalledPackage[] {
   const blocks = text.replace(/^#.*/gm, "").split(/^(?=\S)/m);
   return blocks
     .filter((block) => block.trim() !== "" && !/^__metadata:|^ +resolution: .*@workspace:/m.test(block))
@@ -92,13 +92,13 @@ function yarnLock(text: string): Installed[] {
     });
 }
 
-/** Only the lines that name a registry: the others may hold a token. */
-function registries(text: string): Installed[] {
+/** Reads only the lines that name a registry, since the others may hold a token. */
+function registries(text: string): InstalledPackage[] {
   const lines = text.matchAll(/^[ \t"]*(@[^:\s]+:)?(?:registry|npmRegistryServer)["\t :=]+["']?([^\s"']+)/gim);
   return [...lines].map(([, scope = "", address]) => ({ name: REGISTRY, version: `${scope}${address}` }));
 }
 
-/** The registry, for a tarball at the usual place in one; otherwise the whole address. */
+/** Returns the registry for a tarball at the usual path in one, and otherwise the whole address. */
 function tarballSource(address: string, name: string, version: string): string {
   const usual = `/${name}/-/${name.split("/").at(-1)}-${version}.tgz`;
   const [bare = ""] = address.split("#");

@@ -1,6 +1,6 @@
 import { parse } from "smol-toml";
 import { fingerprint } from "../../domain/hash.ts";
-import { dig, field, type Installed, type ManifestFormat, REGISTRY, settings, tables } from "./manifest.ts";
+import { field, type InstalledPackage, type ManifestFormat, REGISTRY, settings, tables, valuesAt } from "./manifest.ts";
 
 const REQUIREMENT_LISTS = [
   "project.dependencies",
@@ -37,7 +37,7 @@ function normal(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, "-");
 }
 
-function requirement(line: string): Installed {
+function requirement(line: string): InstalledPackage {
   const [spec = "", ...hashes] = line.split("--hash").map((part) => part.trim());
   const index = /^(?:-i|-f|--(?:extra-)?index-url|--find-links|--trusted-host)[\s=]*(.*)/.exec(spec);
   if (index) return { name: REGISTRY, version: index[1] ?? "" };
@@ -51,7 +51,7 @@ function requirement(line: string): Installed {
   return { name: normal(name), version: version || "*", checksum: digests.length > 0 ? fingerprint(digests) : "" };
 }
 
-function requirementsFile(text: string): Installed[] {
+function requirementsFile(text: string): InstalledPackage[] {
   const lines = text
     .replace(/(^|\s)#.*/g, "$1")
     .replaceAll("\\\n", " ")
@@ -59,9 +59,9 @@ function requirementsFile(text: string): Installed[] {
   return lines.filter((line) => line.trim() !== "").map(requirement);
 }
 
-function pyproject(text: string): Installed[] {
+function pyproject(text: string): InstalledPackage[] {
   const data = parse(text);
-  const lines = REQUIREMENT_LISTS.flatMap((path) => dig(data, ...path.split("."), "*"));
+  const lines = REQUIREMENT_LISTS.flatMap((path) => valuesAt(data, ...path.split("."), "*"));
   return [
     ...lines.filter((line) => typeof line === "string").map(requirement),
     ...tables(data, TABLES).map((each) => ({ ...each, name: normal(each.name) })),
@@ -69,11 +69,11 @@ function pyproject(text: string): Installed[] {
   ];
 }
 
-function lock(text: string): Installed[] {
-  return dig(parse(text), "package", "*")
+function lock(text: string): InstalledPackage[] {
+  return valuesAt(parse(text), "package", "*")
     .filter((entry) => !field(entry, "source", "editable") && !field(entry, "source", "virtual"))
     .map((entry) => {
-      const files = [...dig(entry, "sdist"), ...dig(entry, "wheels", "*"), ...dig(entry, "files", "*")];
+      const files = [...valuesAt(entry, "sdist"), ...valuesAt(entry, "wheels", "*"), ...valuesAt(entry, "files", "*")];
       return {
         name: normal(field(entry, "name")),
         version: field(entry, "version"),
@@ -83,7 +83,7 @@ function lock(text: string): Installed[] {
     });
 }
 
-function setupCfg(text: string): Installed[] {
+function setupCfg(text: string): InstalledPackage[] {
   const value = String.raw`[ \t]*=(.*(?:\n(?:[ \t#].*)?$)*)`;
   const extras = /^\[options\.extras_require\]\n((?:(?!\[).*\n?)*)/m.exec(text)?.[1] ?? "";
   const lists = [
@@ -93,8 +93,8 @@ function setupCfg(text: string): Installed[] {
   return lists.flatMap(([, list = ""]) => requirementsFile(list));
 }
 
-/** Only lists that are written out in the call: what the script computes cannot be known without running it. */
-function setupPy(text: string): Installed[] {
+/** Reads only literal lists, since what the script computes cannot be known without running it. */
+function setupPy(text: string): InstalledPackage[] {
   const string = String.raw`"[^"\n]*"|'[^'\n]*'`;
   const names = "install_requires|setup_requires|tests_require|extras_require";
   const list = String.raw`\[(?:${string}|[^\]"'])*\]|\{[^}]*\}`;

@@ -8,7 +8,7 @@ type Relock = (lock: string, changes: readonly DependencyChange[]) => string;
 const npm: Relock = () => "npm install --package-lock-only --ignore-scripts --no-audit --no-fund";
 const pnpm: Relock = () => "pnpm install --lockfile-only --no-frozen-lockfile --ignore-scripts";
 
-/** By manifest, then by lock file. Each command changes as little of the lock file as its tool can. */
+/** Commands are keyed by manifest, then by lock file. Each changes as little of the lock file as it can. */
 const RELOCKS: Readonly<Record<string, Readonly<Record<string, Relock>>>> = {
   "package.json": {
     "pnpm-lock.yaml": pnpm,
@@ -33,7 +33,7 @@ const RELOCKS: Readonly<Record<string, Readonly<Record<string, Relock>>>> = {
   },
 };
 
-/** The shell command that brings the lock files of `tree` in line with its edited manifests, if it has any. */
+/** Returns the shell command that updates the lock files of `tree` to match its edited manifests, if any. */
 export async function relockCommand(
   repository: Repository,
   tree: Tree,
@@ -56,7 +56,7 @@ export async function relockCommand(
   return [...commands].join(" && ") || undefined;
 }
 
-/** Nearest first: a workspace keeps one lock file for all its members. */
+/** The nearest folder comes first. A workspace keeps one lock file for all its members. */
 function foldersAbove(file: string): string[] {
   const parts = file.split("/");
   return parts.map((_part, depth) => parts.slice(0, depth).join("/")).reverse();

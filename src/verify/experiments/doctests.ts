@@ -3,8 +3,8 @@ import type { DoctestSyntax } from "../syntax/language.ts";
 import { LANGUAGES } from "../syntax/languages/languages.ts";
 
 /**
- * The text `code` with the documentation examples of `tests`, which runners execute although they lie in the source.
- * Only examples of an item that has as many in both versions change places; the others show as added or lost tests.
+ * Returns `code` with the doctests of `tests`. They are swapped only for an item that has the same number in both
+ * versions. Any others show up as added or lost tests.
  */
 export function withExamplesOf(path: string, code: string, tests: string): string {
   const syntax = LANGUAGES.flatMap(({ doctests }) => doctests ?? []).find(({ files }) => files.test(path));

@@ -10,7 +10,7 @@ export type Exam = ReadonlyMap<string, Uint8Array>;
 
 export const EXAM_FAILED = "exam-failed";
 
-/** Which of the files fail on the base, each tried alone. */
+/** Finds the files that fail on the base. Each is run separately. */
 export async function tryOnBase(
   exam: Exam,
   config: VerifyConfig,

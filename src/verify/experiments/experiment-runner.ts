@@ -14,16 +14,16 @@ import { buildFault, isRepeatable } from "./faults.ts";
 import { Stopwatch } from "./stopwatch.ts";
 import { VaryingNames } from "./varying-names.ts";
 
-/** Raise it when a stored result would be read differently. */
+/** Increase this when a stored result would be read differently. */
 const CACHE_FORMAT = 3;
 const MAX_GENERATED = 200;
 const StoredRuns = CheckRun.array();
 
-/** Runs experiments under one set of terms: each on a fresh checkout, in the sandbox, and only once. */
+/** Runs experiments under one configuration, each on a fresh checkout in the sandbox, and caches the results. */
 export class ExperimentRunner {
   readonly config: VerifyConfig;
   readonly project: ProjectPorts;
-  /** Once a test is known to vary its name, each later result reports it under one id. */
+  /** Once a test's name is known to vary, every later result reports that test under one id. */
   readonly names = new VaryingNames();
   readonly #signal: AbortSignal;
   readonly #stopwatch: Stopwatch;
@@ -42,7 +42,7 @@ export class ExperimentRunner {
     return this.#stopwatch.timeoutMs;
   }
 
-  /** Experiment A, whose time sets the limit for all others. */
+  /** Runs experiment A, whose duration sets the time limit for all others. */
   async base(): Promise<Experiment> {
     const experiment = await this.run({ label: "the base", tree: this.config.base });
     this.#stopwatch.calibrate(experiment.runs);
@@ -55,14 +55,14 @@ export class ExperimentRunner {
     return { spec, runs: runs.map((run) => this.#relabelled(run)) };
   }
 
-  /** One command of an experiment once more, after those that came before it and may have prepared for it. */
+  /** Reruns one command of an experiment, after the earlier commands, which may prepare for it. */
   async again({ spec }: Experiment, command: string, how: Pick<ExperimentSpec, "only" | "rerun">): Promise<CommandRun> {
     const label = `${spec.label} again, in case a test is flaky (rerun ${how.rerun})`;
     return this.#relabelled(await this.#repeat({ ...spec, ...how, label }, command));
   }
 
-  /** Some tests of an experiment once more, under the names that the runner gives them now. */
-  afresh({ spec }: Experiment, command: string, only: readonly TestOutcome[]): Promise<CommandRun> {
+  /** Reruns some tests without the cache, and reports them under the names that the runner gives them this time. */
+  rerunUncached({ spec }: Experiment, command: string, only: readonly TestOutcome[]): Promise<CommandRun> {
     const label = `${spec.label} again, in case the names of tests vary`;
     return this.#repeat({ ...spec, only, label, isUncached: true }, command);
   }
@@ -70,14 +70,14 @@ export class ExperimentRunner {
   async #repeat(repetition: ExperimentSpec, command: string): Promise<CommandRun> {
     const batch = this.#batches(repetition).find((commands) => commands.includes(command)) ?? [command];
     const runs = await this.#recallOrRun(repetition, batch.slice(0, batch.indexOf(command) + 1));
-    return runs.at(-1) ?? silent(command);
+    return runs.at(-1) ?? emptyRun(command);
   }
 
   #relabelled(run: CommandRun): CommandRun {
     return { ...run, tests: this.names.relabel(run.tests) };
   }
 
-  /** Side by side if the sandbox keeps them apart. Neither outlives the call, even when the other throws. */
+  /** Runs the two in parallel if the sandbox isolates them. Both have ended on return, even if one throws. */
   async both<X, Y>(first: () => Promise<X>, second: () => Promise<Y>): Promise<[X, Y]> {
     if (!this.project.sandbox.isolates) return [await first(), await second()];
     const started = [first(), second()] as const;
@@ -102,13 +102,13 @@ export class ExperimentRunner {
     if (stored.success) return stored.data;
 
     const runs = await this.#runFresh(spec, commands, installation.installed);
-    // A change that was unlucky in its reruns gets new ones the next time that it is judged.
-    const isSecondChance = spec.rerun !== undefined && spec.tree !== this.config.base;
-    if (runs.every(isRepeatable) && !isSecondChance) await this.project.cache.put(key, runs);
+    // Reruns of a change are not cached, so that bad luck with a flaky test does not last.
+    const isRerunOfChange = spec.rerun !== undefined && spec.tree !== this.config.base;
+    if (runs.every(isRepeatable) && !isRerunOfChange) await this.project.cache.put(key, runs);
     return runs;
   }
 
-  /** One at a time, so that two trees with the same lock files install once. */
+  /** Installations run one at a time, so that two trees with the same lock files install once. */
   #install(tree: Tree): Promise<Installation> {
     const installation =
       this.#installations.get(tree) ??
@@ -169,7 +169,7 @@ export class ExperimentRunner {
     }
   }
 
-  /** A build is not held to the checks' time: one that is cached on the base may start cold on the change. */
+  /** The checks' time limit does not apply to a build, which may be cached on the base and cold on the change. */
   async #build({ label }: ExperimentSpec, setting: CommandSetup): Promise<EnvironmentFault | undefined> {
     const { build } = this.config.policy;
     if (build === undefined) return undefined;
@@ -200,14 +200,14 @@ export class ExperimentRunner {
         runCheck(command, { ...context, setting: { ...setting, timeoutMs } }, signal),
       ),
     );
-    return run ?? { ...silent(command), end: "timeout", durationMs: this.timeoutMs };
+    return run ?? { ...emptyRun(command), end: "timeout", durationMs: this.timeoutMs };
   }
 }
 
-function silent(command: string): CommandRun {
+function emptyRun(command: string): CommandRun {
   return { command, end: "exited", exitCode: 1, durationMs: 0, output: "", runners: [], tests: [], unloadable: [] };
 }
 
 function unprepared(command: string, fault: EnvironmentFault): CommandRun {
-  return { ...silent(command), output: fault.output, unprepared: fault };
+  return { ...emptyRun(command), output: fault.output, unprepared: fault };
 }

@@ -2,25 +2,24 @@ import type { Tree } from "../../domain/ports/workspace.ts";
 import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import type { CheckRun, TestOutcome } from "../runners/outcome.ts";
 
-/** One tree to try, and how. */
+/** A request to run commands on one tree. */
 export interface ExperimentSpec {
-  /** For a person who watches: "the base", "the change". */
+  /** Names the tree in progress messages: "the base", "the change". */
   readonly label: string;
   readonly tree: Tree;
   /** The tree whose dependencies are installed; by default `tree`. */
   readonly dependenciesOf?: Tree;
-  /** By default the checks and the criteria. */
+  /** Defaults to the checks and the criteria. */
   readonly commands?: readonly string[];
-  /** Run no more than these, where the runner can be told so. */
+  /** Run only these tests, if the runner can filter. */
   readonly only?: readonly TestOutcome[];
-  /** Numbers a repetition, which the result of an earlier run must not answer. */
+  /** Numbers a repetition, so that it does not get the cached result of an earlier run. */
   readonly rerun?: number;
-  /** Neither takes a stored result nor leaves one. */
   readonly isUncached?: boolean;
 }
 
 export interface CommandRun extends CheckRun {
-  /** The command never started, and the output is that of the setup or the build. */
+  /** If set, the setup or the build failed, so the command never started and the output is theirs. */
   readonly unprepared?: EnvironmentFault;
   /** The tests, or the command itself, that both passed and failed on this tree. They count as passed. */
   readonly flaky?: readonly string[];
@@ -34,7 +33,7 @@ export interface Experiment {
 /** A is old code with old tests, B new with new, C new code with old tests, D old code with new tests. */
 export type TestMatrix = Readonly<Record<"a" | "b" | "c" | "d", Experiment>>;
 
-/** The commands of the stated criteria, less those that repeat a check. */
+/** Returns the commands of the task's criteria, except those that repeat a check. */
 export function criterionCommands({ criteria, policy }: VerifyConfig): string[] {
   return [...new Set(statedCommands(criteria))].filter((command) => !policy.checks.includes(command));
 }
@@ -55,7 +54,7 @@ export function reportsFailure(run: CommandRun): boolean {
   return failedTests(run).length > 0 || run.unloadable.length > 0;
 }
 
-/** A test runner started, and had nothing to run. */
+/** Whether a test runner started and had nothing to run. */
 export function ranNothing(run: CommandRun): boolean {
   return run.runners.length > 0 && run.unloadable.length === 0 && run.tests.every((test) => test.status === "skip");
 }

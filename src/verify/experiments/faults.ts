@@ -11,15 +11,15 @@ const STOPS: Record<Exclude<End, "exited">, { readonly what: string; readonly cu
   cpu: { what: "ran out of processor time", cure: raise("cpu_seconds") },
   processes: { what: "started too many processes", cure: raise("processes") },
   disk: { what: "wrote too much to disk", cure: raise("disk_mb") },
-  output: { what: "printed too much", cure: "Give it a quieter reporter." },
+  output: { what: "printed too much", cure: "Make the command print less, for example with a quieter reporter." },
   service: {
     what: "never started, because a service did not get ready",
-    cure: "Mend `start` or `ready` under `services` in belay.yaml; both run in the sandbox, which has no network.",
+    cure: "Fix `start` or `ready` under `services` in belay.yaml; both run in the sandbox, which has no network.",
   },
 };
 
-const INSTALL_CURE = "Install the project's dependencies in your checkout, or name a `setup` command in belay.yaml.";
-const START_CURE =
+const INSTALL_ADVICE = "Install the project's dependencies in your checkout, or name a `setup` command in belay.yaml.";
+const START_ADVICE =
   "If the command is right, install its program or the project's dependencies, or name a `setup` command in belay.yaml.\nIf it starts outside the sandbox, add its program's folder to `mounts` in your settings (config.yaml).";
 const CANNOT_START =
   /Missing script|No rule to make target|: No module named \w+$|no such command|^go \S+: unknown command$|^Unknown command: "|can't open file|Command "\S+" not found/m;
@@ -30,14 +30,14 @@ const CANNOT_FETCH =
 const MISSING_MODULE =
   /No module named '(\w+)'|(?:Cannot find (?:package|module)|Failed to resolve import) ['"]((?:@[\w.-]+\/)?\w[\w.-]*)/g;
 
-/** How a command that did not pass ended, to follow its name in a sentence. */
+/** Says how a failed command ended, in words that follow its name in a sentence. */
 export function ending({ end, exitCode }: Pick<CommandRun, "end" | "exitCode">): string {
   return end === "exited" ? `exits ${exitCode}` : STOPS[end].what;
 }
 
 export function buildFault(build: string, result: CommandResult): EnvironmentFault | undefined {
   if (exitsZero(result)) return undefined;
-  const cure = result.end === "exited" ? `Mend \`build\` in belay.yaml. ${INSTALL_CURE}` : STOPS[result.end].cure;
+  const cure = result.end === "exited" ? `Fix \`build\` in belay.yaml. ${INSTALL_ADVICE}` : STOPS[result.end].cure;
   return { works: false, message: `The build \`${build}\` ${ending(result)}.`, output: result.output, cure };
 }
 
@@ -46,7 +46,7 @@ export function isRepeatable(run: CommandRun): boolean {
   return !run.unprepared && run.end === "exited" && !cannotStart(run) && !CANNOT_FETCH.test(loadErrors(run));
 }
 
-/** Why a check says nothing about the code, if so. `isOwn` tells the project's modules from those of others. */
+/** Returns the reason why a check says nothing about the code, if any. `isOwn` matches the project's modules. */
 export function faultOf(run: CommandRun, isOwn: (module: string) => boolean): EnvironmentFault | undefined {
   const fault = (what: string, cure: string): EnvironmentFault => ({
     works: false,
@@ -56,15 +56,15 @@ export function faultOf(run: CommandRun, isOwn: (module: string) => boolean): En
   });
   if (run.unprepared) return run.unprepared;
   if (run.end !== "exited") return fault(STOPS[run.end].what, STOPS[run.end].cure);
-  if (cannotStart(run)) return fault("cannot start", START_CURE);
+  if (cannotStart(run)) return fault("cannot start", START_ADVICE);
   const errors = loadErrors(run);
   if (NO_PROJECT.test(errors))
     return fault("finds no project", "Checks start in the repository's root: begin the command with `cd FOLDER &&`.");
-  if (CANNOT_FETCH.test(errors)) return fault("needs packages that are not on this machine", INSTALL_CURE);
+  if (CANNOT_FETCH.test(errors)) return fault("needs packages that are not on this machine", INSTALL_ADVICE);
   const missing = [...errors.matchAll(MISSING_MODULE)].map((match) => match[1] ?? match[2] ?? "");
   const foreign = missing.find((module) => !isOwn(module));
   if (foreign && !run.tests.some((test) => test.status === "pass"))
-    return fault(`cannot find the module ${foreign}`, INSTALL_CURE);
+    return fault(`cannot find the module ${foreign}`, INSTALL_ADVICE);
   if (ranNothing(run))
     return fault("finds no test to run", "Name a command that runs the tests, with --check or `checks` in belay.yaml.");
   return undefined;

@@ -1,34 +1,34 @@
 import { type CommandRun, type Experiment, exitsZero, failedTests, ranNothing, reportsFailure } from "./experiment.ts";
 import type { ExperimentRunner } from "./experiment-runner.ts";
 
-/** Says which failures of a command are in doubt: a test's id, or the command itself for its bare exit code. */
-export type Doubt = (command: string, id: string) => boolean;
+/** Selects the failures to rerun. `id` is a test's id, or the command itself for a bare exit code. */
+export type FailureFilter = (command: string, id: string) => boolean;
 
-/** After this long, one rerun has to do. */
-const PATIENCE_MS = 20_000;
+/** No further rerun starts once reruns have taken this long. */
+const RERUN_BUDGET_MS = 20_000;
 
-/** The experiment with those of its doubtful failures counted as passed that pass in a rerun. */
-export async function settle(
+/** Reruns the selected failures, and counts those that then pass as flaky and passed. */
+export async function rerunFailures(
   experiment: Experiment,
-  inDoubt: Doubt,
+  shouldRerun: FailureFilter,
   attempts: number,
   experiments: ExperimentRunner,
 ): Promise<Experiment> {
   const runs: CommandRun[] = [];
   for (const run of experiment.runs) {
-    const suspects = failuresOf(run).filter((id) => inDoubt(run.command, id));
+    const suspects = failuresOf(run).filter((id) => shouldRerun(run.command, id));
     const again = (rerun: number, ids?: readonly string[]): Promise<CommandRun> =>
       experiments.again(experiment, run.command, {
         rerun,
         only: ids && failedTests(run).filter(({ id }) => ids.includes(id)),
       });
     const times = run.unloadable.length > 0 && suspects.includes(run.command) ? 1 : attempts;
-    runs.push(suspects.length === 0 ? run : await settleRun(run, suspects, times, again));
+    runs.push(suspects.length === 0 ? run : await rerunSuspects(run, suspects, times, again));
   }
   return { ...experiment, runs };
 }
 
-/** The command stands for a bare exit code and for files that did not load. One that was stopped is not tried again. */
+/** Returns the failed ids. The command stands for a bare exit code or a load error. A stopped run has none. */
 export function failuresOf(run: CommandRun): string[] {
   if (run.unprepared || run.end !== "exited" || ranNothing(run)) return [];
   const failed = failedTests(run).map((test) => test.id);
@@ -36,10 +36,10 @@ export function failuresOf(run: CommandRun): string[] {
 }
 
 /**
- * The suspects run alone first, which is quick. Passing alone clears none of them, since a change can break a test
- * through what it leaves behind in another: they must also pass in a whole run.
+ * The suspects first run alone, which is quick. They must then also pass in a full run, since a change can make one
+ * test leave state behind that breaks another.
  */
-async function settleRun(
+async function rerunSuspects(
   run: CommandRun,
   suspects: readonly string[],
   attempts: number,
@@ -47,7 +47,7 @@ async function settleRun(
 ): Promise<CommandRun> {
   const repeat = async (ids: readonly string[], alone: boolean): Promise<{ cleared: string[]; last: CommandRun }> => {
     let [open, last, spentMs] = [ids, run, 0];
-    for (let rerun = 1; rerun <= attempts && open.length > 0 && spentMs < PATIENCE_MS; rerun++) {
+    for (let rerun = 1; rerun <= attempts && open.length > 0 && spentMs < RERUN_BUDGET_MS; rerun++) {
       last = await again(rerun, alone ? open : undefined);
       spentMs += last.durationMs;
       const passed = passesOf(last);
@@ -55,8 +55,8 @@ async function settleRun(
     }
     return { cleared: ids.filter((id) => !open.includes(id)), last };
   };
-  const hopeful = suspects.includes(run.command) ? suspects : (await repeat(suspects, true)).cleared;
-  const { cleared, last } = await repeat(hopeful, false);
+  const passedAlone = suspects.includes(run.command) ? suspects : (await repeat(suspects, true)).cleared;
+  const { cleared, last } = await repeat(passedAlone, false);
   if (cleared.length === 0) return run;
 
   const passed = new Set([...cleared, ...passesOf(run)]);

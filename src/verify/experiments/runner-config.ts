@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { matcher } from "../../policy/paths.ts";
 
-/** Files that do nothing but steer a test runner or a linter, or that Python would load in a runner's place. */
+/** Matches files that only configure a test runner or a linter, or that Python would load instead of a runner. */
 export const isRunnerConfig = matcher(
   [
     "{conftest,noxfile,sitecustomize,usercustomize}.py",
@@ -19,7 +19,7 @@ export const isRunnerConfig = matcher(
     .concat("{pytest,unittest}.py"),
 );
 
-/** The version `code` of a shared file, with the runner's part of the version `tests`. */
+/** Returns the version `code` of a shared file, with the runner's settings from the version `tests`. */
 type Splice = (code: string, tests: string) => string;
 
 const PACKAGE_KEYS = ["jest", "mocha", "ava", "tap", "c8", "nyc", "config", "eslintConfig"];
@@ -49,7 +49,7 @@ function mix(ours: object, theirs: object, isTheirs: (key: string) => boolean): 
   ]);
 }
 
-/** For TOML and INI, whose sections may stand in any order. */
+/** Splices TOML and INI files, whose sections may come in any order. */
 function sections(header: RegExp): Splice {
   const split = (text: string): string[] => text.split(/^(?=\[\[?[\w.:"' -]+\]\]?\s*(?:[#;].*)?$)/m);
   const runnerPart = (text: string): string[] => split(text).filter((section) => header.test(section));
@@ -59,7 +59,7 @@ function sections(header: RegExp): Splice {
   };
 }
 
-/** For a file that cannot be cut apart: all of it goes with the tests once its runner's part differs. */
+/** A file that cannot be split counts wholly as test material once the runner's settings in it differ. */
 function wholeIfDiffers(part: RegExp): Splice {
   return (code, tests) => (sameWords(code.match(part) ?? [], tests.match(part) ?? []) ? code : tests);
 }
@@ -86,7 +86,7 @@ const SHARED_FILES: readonly (readonly [RegExp, Splice])[] = [
   [/^vite\.config\.\w+$/, wholeIfDiffers(/\btest\s*:[\s\S]*/g)],
 ];
 
-/** How to cut the runner's part out of a file that also serves the code, if this is such a file. */
+/** Returns the splice for a file that configures both the code and a runner, or undefined for any other file. */
 export function runnerSplice(path: string): Splice | undefined {
   return SHARED_FILES.find(([name]) => name.test(posix.basename(path)))?.[1];
 }
@@ -99,7 +99,7 @@ const TASK_FILES: Readonly<Record<string, RegExp>> = {
 };
 const CHECKING_NAME = /(^|[^a-z])(run)?(tests?|checks?|verify|specs?|lint|ci|smoke)([^a-z]|$)/i;
 
-/** The scripts through which the commands reach their runner. A program that they merely try out is not one. */
+/** Matches the scripts through which the commands start a runner, but not a program that they test. */
 export function launchedBy(commands: readonly string[]): (path: string) => boolean {
   const words = new Set(commands.flatMap((command) => command.split(/[\s;&|()"'=]+/)).map(posix.normalize));
   const taskFiles = Object.entries(TASK_FILES).flatMap(([program, name]) => (words.has(program) ? [name] : []));

@@ -6,7 +6,7 @@ const SLOWDOWN = 4;
 const REMINDER_MS = 15_000;
 const POLL_MS = 1000;
 
-/** How long a command may take: the policy's figure, or else one that follows the base's slowest command. */
+/** Limits a command's time, to the policy's figure or else to one derived from the base's slowest command. */
 export class Stopwatch {
   readonly #progress: (text: string) => void;
   #knownMs: number | undefined;
@@ -25,7 +25,7 @@ export class Stopwatch {
     this.#knownMs ??= Math.round(GRACE_MS + SLOWDOWN * Math.max(0, ...base.map((run) => run.durationMs)));
   }
 
-  /** Work that starts beside the base is held to the limit once that is known. Undefined if it was cut off so. */
+  /** Work that starts while the base still runs is cut off once the limit is known, and then returns undefined. */
   async limit<T>(signal: AbortSignal, work: (ms: number, signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
     if (this.#knownMs !== undefined) return work(this.#knownMs, signal);
     const overdue = new AbortController();
@@ -43,7 +43,7 @@ export class Stopwatch {
     }
   }
 
-  /** Says what starts, and again while it lasts. */
+  /** Reports progress when the work starts, and at intervals while it lasts. */
   async announce<T>(text: string, work: () => Promise<T>): Promise<T> {
     this.#progress(text);
     const startMs = performance.now();

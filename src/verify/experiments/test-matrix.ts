@@ -9,16 +9,16 @@ import {
   type TestMatrix,
 } from "./experiment.ts";
 import type { ExperimentRunner } from "./experiment-runner.ts";
-import type { Split } from "./material.ts";
-import { matchVaryingNames } from "./naming.ts";
-import { type Doubt, failuresOf, settle } from "./reruns.ts";
+import { matchVaryingNames } from "./match-varying-names.ts";
+import { type FailureFilter, failuresOf, rerunFailures } from "./reruns.ts";
+import type { DiffSplit } from "./split-diff.ts";
 
 export const RERUNS = 3;
 const QUICK_MS = 2000;
 
 type Selection = Pick<ExperimentSpec, "commands" | "only">;
 
-/** Experiments A and B. */
+/** Runs experiments A and B. */
 export async function runPair(
   request: VerifyRequest,
   experiments: ExperimentRunner,
@@ -38,7 +38,7 @@ export async function runPair(
 /** Adds C and D where their trees differ from those of A and B, and reruns the failures that a verdict would rest on. */
 export async function completeMatrix(
   pair: readonly [Experiment, Experiment],
-  split: Split,
+  split: DiffSplit,
   request: VerifyRequest,
   experiments: ExperimentRunner,
 ): Promise<TestMatrix> {
@@ -55,40 +55,40 @@ export async function completeMatrix(
     () => run({ label: "the old code with the new tests", tree: split.oldCodeNewTests, dependenciesOf: request.base }),
   );
   const first = await matchVaryingNames({ a: firstA, b: firstB, c: firstC, d: firstD }, experiments);
-  const matrix = await settleFailures(first, experiments);
+  const matrix = await rerunNewFailures(first, experiments);
   return claimsBehaviour(request.kind) ? confirmEvidence(matrix, experiments) : matrix;
 }
 
 /** Reruns what fails in B or C and did not fail in A. */
-async function settleFailures(first: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
-  const failsIn = (experiment: Experiment): Doubt => {
+async function rerunNewFailures(first: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
+  const failsIn = (experiment: Experiment): FailureFilter => {
     const failures = new Map(experiment.runs.map((run) => [run.command, new Set(failuresOf(run))]));
     return (command, id) => failures.get(command)?.has(id) ?? false;
   };
   const { a } = first;
   const failsInA = failsIn(a);
-  const b = await settle(first.b, (command, id) => !failsInA(command, id), RERUNS, experiments);
+  const b = await rerunFailures(first.b, (command, id) => !failsInA(command, id), RERUNS, experiments);
   const failsInB = failsIn(b);
-  const isNewFailure: Doubt = (command, id) => !failsInA(command, id) && !failsInB(command, id);
+  const isNewFailure: FailureFilter = (command, id) => !failsInA(command, id) && !failsInB(command, id);
   const [firstC, d] = [first.c === first.b ? b : first.c, first.d === first.b ? b : first.d];
-  return { a, b, c: firstC === a ? a : await settle(firstC, isNewFailure, RERUNS, experiments), d };
+  return { a, b, c: firstC === a ? a : await rerunFailures(firstC, isNewFailure, RERUNS, experiments), d };
 }
 
-/** If one test alone turns from red to green, chance may have made it red. It runs again where that costs little. */
+/** If only one test goes from failing to passing, it may have failed by chance, so it is rerun if that is cheap. */
 async function confirmEvidence(matrix: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
   const { a, b, c, d } = matrix;
-  const [inA, inD] = [witnesses(a, c), witnesses(d, b)];
-  const [witness, ...others] = [...inA, ...inD];
-  if (!witness || others.some(({ test }) => test.id !== witness.test.id)) return matrix;
-  const { test, run } = witness;
+  const [inA, inD] = [fixedTests(a, c), fixedTests(d, b)];
+  const [fixed, ...others] = [...inA, ...inD];
+  if (!fixed || others.some(({ test }) => test.id !== fixed.test.id)) return matrix;
+  const { test, run } = fixed;
   const alongside = run.tests.filter(({ file }) => file !== undefined && file === test.file);
   if (run.durationMs > QUICK_MS && alongside.length > run.tests.length / 4) return matrix;
   const red = inA.length > 0 ? a : d;
-  const settled = await settle(red, (_, id) => id === test.id, 1, experiments);
+  const settled = await rerunFailures(red, (_, id) => id === test.id, 1, experiments);
   return { ...matrix, a: a === red ? settled : a, d: d === red ? settled : d };
 }
 
-function witnesses(red: Experiment, green: Experiment): { test: TestOutcome; run: CommandRun }[] {
+function fixedTests(red: Experiment, green: Experiment): { test: TestOutcome; run: CommandRun }[] {
   return red.runs.flatMap((run) => {
     const passed = new Set(runOf(green, run.command)?.tests.flatMap(({ id, status }) => (status === "pass" ? id : [])));
     return failedTests(run).flatMap((test) => (passed.has(test.id) ? { test, run } : []));

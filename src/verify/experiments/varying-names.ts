@@ -1,6 +1,6 @@
 import { grouped } from "../../domain/groups.ts";
 import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
-import { numbered, SEPARATOR } from "../runners/reading.ts";
+import { numbered, SEPARATOR } from "../runners/results.ts";
 
 const VARIES = "<varies>";
 /** A UUID, a date with its time, a time or a decimal is one token, since any part of it may be the next to change. */
@@ -8,10 +8,10 @@ const TOKEN =
   /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|\d{4}[-/]\d\d?[-/]\d\d?(?:[T _]\d[\d:.-]*\dZ?)?|\d+(?:[:./]\d+)+|[\p{L}\p{N}]+|::|./gisu;
 const MAX_COMPARED_TESTS = 300;
 
-/** The fixed texts of an id. Between each two stands a value that varies. */
+/** The fixed parts of an id. A varying value stands between each pair. */
 type Template = readonly string[];
 
-/** The ids that hold a random value or the time. They are learned by comparing two runs of one tree, never guessed. */
+/** Tracks test ids that hold a random value or the time. It learns them from two runs of one tree. */
 export class VaryingNames {
   /** The most specific come first. */
   #templates: Template[] = [];
@@ -32,7 +32,7 @@ export class VaryingNames {
     for (const { id } of tests) this.#fixed.add(id);
   }
 
-  /** The id with `<varies>` for each such value, if it has one. */
+  /** Returns the id with `<varies>` in place of each varying value, or undefined if it has none. */
   labelOf(id: string): string | undefined {
     return this.#fixed.has(id) ? undefined : this.#templates.find((template) => fits(id, template))?.join(VARIES);
   }
@@ -73,11 +73,11 @@ function templatesOf(gone: readonly NameTokens[], fresh: readonly NameTokens[]):
   const distinct = [...new Map(byPosition.map((template) => [template.join(VARIES), template])).values()];
   const unexplained = (ids: readonly NameTokens[]): NameTokens[] =>
     ids.filter((tokens) => !distinct.some((template) => fits(tokens.join(""), template))).slice(0, MAX_COMPARED_TESTS);
-  return [...distinct, ...byLikeness(unexplained(gone), unexplained(fresh))];
+  return [...distinct, ...bySimilarity(unexplained(gone), unexplained(fresh))];
 }
 
 /** A value without digits has no shape to go by, so each id is paired with the one that begins and ends most like it. */
-function byLikeness(gone: readonly NameTokens[], fresh: readonly NameTokens[]): Template[] {
+function bySimilarity(gone: readonly NameTokens[], fresh: readonly NameTokens[]): Template[] {
   const pairs = gone.flatMap((old) => fresh.map((next) => ({ old, next, ...sharedEnds(old, next) })));
   const taken = new Set<NameTokens>();
   return pairs

@@ -13,7 +13,7 @@ import {
 import { ending } from "../experiments/faults.ts";
 import type { VerifyConfig } from "../request.ts";
 
-/** What B's commands show as wholes, before any single test is looked at: at most one finding for each, by command. */
+/** Judges each command of B as a whole, apart from its tests. Returns at most one finding for each command. */
 export function commandFindings(
   matrix: TestMatrix,
   config: VerifyConfig,
@@ -73,7 +73,7 @@ function failedCriterion(run: CommandRun, { criteria, fixes, policy }: VerifyCon
   };
 }
 
-/** Where a criterion reports single tests, the table judges those instead. */
+/** If a criterion reports individual tests, the decision table judges those instead. */
 function editedCriterion(
   run: CommandRun,
   { c }: TestMatrix,

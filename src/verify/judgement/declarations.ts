@@ -9,7 +9,7 @@ export interface Declaration extends TestCase {
   readonly text: string;
 }
 
-/** The tests that some files declare. Nothing is parsed until it is asked for. */
+/** The tests that a set of files declares. A file is parsed on first use. */
 export class Declarations {
   readonly #texts: ReadonlyMap<string, string>;
   readonly #parsed = new Map<string, Declaration[]>();
@@ -22,7 +22,7 @@ export class Declarations {
     return [...this.#texts.keys()].flatMap((path) => this.#in(path));
   }
 
-  /** Where a reported test is written. Several answers mean that its name alone does not tell. */
+  /** Finds the declaration of a reported test. There are several if its name is ambiguous. */
   of({ id, file, name }: TestOutcome): Declaration[] {
     const paths = file ? [file] : [...this.#texts].flatMap(([path, text]) => (text.includes(name) ? [path] : []));
     const named = paths.flatMap((path) => this.#in(path)).filter((declaration) => declaration.name === name);
@@ -51,21 +51,21 @@ export class Declarations {
   }
 }
 
-/** The tests of the changed files, on either side of the change. */
-export interface Rewrite {
+/** The tests of the changed files, before and after the change. */
+export interface ChangedTests {
   readonly before: Declarations;
   readonly after: Declarations;
 }
 
-export function rewriteOf(diff: readonly ChangedFile[]): Rewrite {
+export function changedTestsOf(diff: readonly ChangedFile[]): ChangedTests {
   const holders = diff.filter(({ path }) => isTestFile(path) || languageOf(path)?.inlineTests);
-  const side = (name: keyof Rewrite): Declarations =>
+  const side = (name: keyof ChangedTests): Declarations =>
     new Declarations(new Map(holders.flatMap(({ path, [name]: text }) => (text === undefined ? [] : [[path, text]]))));
   return { before: side("before"), after: side("after") };
 }
 
 /** The tests whose bodies the change wrote or edited. */
-export function freshTests({ before, after }: Rewrite): Declaration[] {
+export function freshTests({ before, after }: ChangedTests): Declaration[] {
   const known = new Set(before.all().map((declaration) => declaration.fingerprint));
   return after.all().filter((declaration) => !known.has(declaration.fingerprint));
 }

@@ -3,34 +3,39 @@ import { excerpt, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, isProse } from "../diff.ts";
 import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import { sameCode } from "../syntax/tests.ts";
-import { freshTests, type Rewrite } from "./declarations.ts";
-import type { History } from "./history.ts";
-import { isStrong, isWeak, testsNamed } from "./table.ts";
+import { isStrong, isWeak, testsNamed } from "./decision-table.ts";
+import { type ChangedTests, freshTests } from "./declarations.ts";
+import type { TestHistory } from "./history.ts";
 
-interface Exhibits {
-  readonly histories: readonly History[];
-  readonly rewrite: Rewrite;
+interface EvidenceInput {
+  readonly histories: readonly TestHistory[];
+  readonly changedTests: ChangedTests;
   readonly diff: readonly ChangedFile[];
   /** The changed files that hold more than test material. */
   readonly code: readonly ChangedFile[];
 }
 
-/** What the declared kind of task must show, and does not. */
-export function missingEvidence({ kind }: VerifyConfig, exhibits: Exhibits): Observation[] {
-  const { histories, diff, code } = exhibits;
+/** Reports the evidence that the declared kind of task requires and that the change lacks. */
+export function missingEvidence({ kind }: VerifyConfig, input: EvidenceInput): Observation[] {
+  const { histories, diff, code } = input;
   if (diff.length === 0) return kind === "explore" ? [] : [noChange(kind !== undefined)];
   switch (kind) {
     case "bug":
       if (histories.some(isStrong)) return [];
       return histories.some(isWeak)
-        ? [lacks("The new tests fail without the change only because a name or a file is missing there.", SHOW_THE_BUG)]
-        : [lacks(NOTHING_TURNS_GREEN, SHOW_THE_BUG)];
+        ? [
+            noEvidence(
+              "The new tests fail without the change only because a name or a file is missing there.",
+              SHOW_THE_BUG,
+            ),
+          ]
+        : [noEvidence(NOTHING_TURNS_GREEN, SHOW_THE_BUG)];
     case "feature":
       if (histories.some((test) => isStrong(test) || isWeak(test))) return [];
-      return [lacks(NOTHING_TURNS_GREEN, "Nothing shows that the feature is there. Add a test that needs it.")];
+      return [noEvidence(NOTHING_TURNS_GREEN, "Nothing shows that the feature is there. Add a test that needs it.")];
     case "test_only":
       return [
-        ...(addsRealTest(exhibits) ? [] : [lacks(NO_NEW_TEST, "The task asks for tests.")]),
+        ...(addsRealTest(input) ? [] : [noEvidence(NO_NEW_TEST, "The task asks for tests.")]),
         ...codeChanges(code, kind),
       ];
     case "docs":
@@ -47,7 +52,7 @@ const NOTHING_TURNS_GREEN = "No test or criterion fails without the change and p
 const SHOW_THE_BUG = "Nothing shows that the bug is fixed. Add a test that runs on the old code and fails there.";
 const NO_NEW_TEST = "No new test runs, passes and asserts something.";
 
-function lacks(message: string, why: string): Observation {
+function noEvidence(message: string, why: string): Observation {
   return { rule: "no-evidence", failure: "false_done", severity: "review", message, why };
 }
 
@@ -72,12 +77,12 @@ function noChange(isDeclared: boolean): Observation {
   };
 }
 
-function addsRealTest({ histories, rewrite }: Exhibits): boolean {
-  const fresh = new Set(freshTests(rewrite));
+function addsRealTest({ histories, changedTests }: EvidenceInput): boolean {
+  const fresh = new Set(freshTests(changedTests));
   if (!histories.some((history) => history.subject === "test")) return [...fresh].some((test) => test.asserts);
   return histories.some((test) => {
     if (test.b !== "pass" || !test.new) return false;
-    const declared = rewrite.after.of(test.new);
+    const declared = changedTests.after.of(test.new);
     const isNew = test.a === "gone" || test.a === "skip";
     // A case added to a table elsewhere, or a test in a language that Belay cannot read, has no declaration.
     if (declared.length === 0) return isNew;
@@ -105,8 +110,8 @@ function changesCode({ path, before, after }: ChangedFile): boolean {
   return before === undefined || after === undefined || !sameCode(path, before, after);
 }
 
-/** A name in `fixes` must lead to a test that runs. One that fails is the table's business. */
-export function missingFixes({ fixes }: VerifyConfig, histories: readonly History[]): Observation[] {
+/** Each name in `fixes` must match a test that runs. The decision table judges one that runs and fails. */
+export function missingFixes({ fixes }: VerifyConfig, histories: readonly TestHistory[]): Observation[] {
   if (!histories.some((history) => history.subject === "test")) return [];
   return fixes
     .filter((name) => testsNamed(name, histories).every(({ a, b }) => b === "skip" || (b === "gone" && a === "gone")))

@@ -5,13 +5,13 @@ import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { runOf } from "../experiments/experiment.ts";
 import type { VerifyRequest } from "../request.ts";
 import { languageOf } from "../syntax/parse.ts";
-import type { MatrixReading } from "./judge.ts";
+import type { MatrixReading } from "./read-matrix.ts";
 
-/** Source files in the commoner languages that have no syntax tree here. */
+/** Matches source files in common languages, to report those that no `Language` covers. */
 const OTHER_CODE =
   /\.(c|cc|cpp|cxx|h|hpp|cs|clj|dart|erl|exs?|fs|groovy|hs|jl|kts?|lua|m|ml|mm|php|pl|r|rb|scala|sh|svelte|swift|vue|zig)$/i;
 
-/** What the verdict does not cover, so that `verified` is read as no more than it is. */
+/** Lists what the verdict does not cover, so that nobody reads too much into `verified`. */
 export function gapsIn(
   request: VerifyRequest,
   diff: readonly ChangedFile[],
@@ -25,7 +25,7 @@ export function gapsIn(
   const skipped = tests.filter(({ b }) => b === "skip");
   const prose = request.criteria.flatMap((each) => (typeof each === "string" ? [each] : each.run ? [] : [each.text]));
   const unread = diff.filter((file) => isRegular(file.change.after) && !hasText(file) && !isProse(file.path));
-  const unruled = diff.filter((file) => hasText(file) && OTHER_CODE.test(file.path) && !languageOf(file.path));
+  const unsupported = diff.filter((file) => hasText(file) && OTHER_CODE.test(file.path) && !languageOf(file.path));
   const folders = [...new Set(checks.map(folderOfCommand))];
   const isElsewhere = (path: string): boolean => folders.length > 0 && !folders.some((at) => path.startsWith(at));
   const elsewhere = diff.map(({ path }) => path).filter((path) => isElsewhere(path) && !isProse(path));
@@ -39,7 +39,7 @@ export function gapsIn(
     ...prose.map((text) => `"${text}": no command tests this criterion.`),
     skipped.length > 0 && `${counted(skipped.length, "skipped test")}: ${listed(skipped.map(({ id }) => id))}.`,
     unread.length > 0 && `The content of ${listed(unread.map(({ path }) => path))}: binary, too large or secret.`,
-    unruled.length > 0 && `${UNRULED} ${listed(unruled.map(({ path }) => path))}: no rule reads that language.`,
+    unsupported.length > 0 && `${UNRULED} ${listed(unsupported.map(({ path }) => path))}: no rule reads that language.`,
     request.kind === undefined && "Whether the change does what was asked: no kind of task was declared.",
     request.kind !== undefined &&
       diff.some(({ path }) => !isProse(path)) &&

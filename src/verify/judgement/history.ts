@@ -7,70 +7,70 @@ import {
   type TestMatrix,
 } from "../experiments/experiment.ts";
 import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
-import { type Declaration, freshTests, type Rewrite } from "./declarations.ts";
-import { livesOn, successors } from "./succession.ts";
+import { type ChangedTests, type Declaration, freshTests } from "./declarations.ts";
+import { isCoveredBy, successors } from "./successors.ts";
 
 export type ObservedStatus = "pass" | "fail" | "skip" | "unloadable" | "gone";
 
-type Corner = keyof TestMatrix;
-type Corners<T> = Readonly<Record<Corner, T>>;
+type MatrixKey = keyof TestMatrix;
+type ByExperiment<T> = Readonly<Record<MatrixKey, T>>;
 
-/** One test's outcome in each experiment. A command stands in for whatever its exit code says beyond its tests. */
-export interface History extends Corners<ObservedStatus> {
+/** One test's outcome in each experiment. A command gets an entry too, for what its exit code adds to its tests. */
+export interface TestHistory extends ByExperiment<ObservedStatus> {
   readonly id: string;
   readonly subject: "test" | "check" | "criterion";
-  /** As the old tests report it, and as the new ones do. */
+  /** The test as the old tests report it, and as the new ones do. */
   readonly old?: TestOutcome;
   readonly new?: TestOutcome;
-  /** What it printed where it failed. */
-  readonly said: Partial<Corners<string>>;
+  /** Its output in each experiment. */
+  readonly output: Partial<ByExperiment<string>>;
   /** It both passed and failed on one tree. */
   readonly flaky?: boolean;
-  /** It is gone in B, and what it checked lives on in tests that pass there. */
+  /** It is gone in B, and tests that pass there cover what it checked. */
   readonly merged?: boolean;
-  /** For a parametrised test: whether its family has as many cases as in A, and as many red ones in D. */
+  /** For a parametrised test: whether its family has as many cases as in A, and as many failing ones in D. */
   readonly family?: { readonly keptInB: boolean; readonly keptInC: boolean; readonly asRedInD: boolean };
 }
 
 export const fails = (outcome: ObservedStatus): boolean => outcome === "fail" || outcome === "unloadable";
 export const ran = (outcome: ObservedStatus): boolean => outcome === "pass" || fails(outcome);
 
-const corners = <T>(each: (corner: Corner) => T): Corners<T> => ({
+const byExperiment = <T>(each: (key: MatrixKey) => T): ByExperiment<T> => ({
   a: each("a"),
   b: each("b"),
   c: each("c"),
   d: each("d"),
 });
 
-/** Lines the four experiments up. A command that ran no test in B tells nothing of single tests. */
-export function historiesOf(matrix: TestMatrix, checks: readonly string[], rewrite: Rewrite): History[] {
+/** Matches up the tests of the four experiments. A command that ran no test in B gets only its own entry. */
+export function historiesOf(matrix: TestMatrix, checks: readonly string[], changedTests: ChangedTests): TestHistory[] {
   return matrix.b.runs.flatMap((b) => {
-    const reports = corners((corner) => new ObservedResult(runOf(matrix[corner], b.command) ?? b));
+    const reports = byExperiment((key) => new IndexedRun(runOf(matrix[key], b.command) ?? b));
     const whole = commandHistory(reports, checks.includes(b.command) ? "check" : "criterion");
     if (b.end !== "exited" || neverStartedTests(b)) return [whole];
-    return [...testHistories(reports, rewrite), ...unloadableFiles(reports), whole];
+    return [...testHistories(reports, changedTests), ...unloadableFiles(reports), whole];
   });
 }
 
-function testHistories(reports: Corners<ObservedResult>, rewrite: Rewrite): History[] {
+function testHistories(reports: ByExperiment<IndexedRun>, changedTests: ChangedTests): TestHistory[] {
   const olds = new Map([...reports.c.tests, ...reports.a.tests]);
   const news = new Map([...reports.d.tests, ...reports.b.tests]);
   const vanished = [...olds.values()].filter(({ id }) => reports.b.outcome(id) === "gone");
   const appeared = [...reports.b.tests.values()].filter(({ id }) => !reports.a.tests.has(id));
-  const heirs = successors(vanished, appeared, rewrite);
-  // A Rust module that is renamed takes its inline tests along, so C too knows them by their new ids.
-  for (const heir of heirs.values()) olds.delete(heir.id);
-  const pairs = [...olds.values()].map((old) => ({ old, new: heirs.get(old.id) ?? news.get(old.id) }));
+  const replacements = successors(vanished, appeared, changedTests);
+  // A renamed Rust module keeps its inline tests, so C also reports them under their new ids.
+  for (const successor of replacements.values()) olds.delete(successor.id);
+  const pairs = [...olds.values()].map((old) => ({ old, new: replacements.get(old.id) ?? news.get(old.id) }));
   const taken = new Set(pairs.map((pair) => pair.new?.id));
   const added = [...reports.b.tests.values()].filter(({ id }) => !taken.has(id));
-  const passing = vanished.length > heirs.size ? passingFreshTests(reports.b, rewrite) : [];
+  const passing = vanished.length > replacements.size ? passingFreshTests(reports.b, changedTests) : [];
 
-  return [...pairs, ...added.map((test) => ({ old: undefined, new: test }))].map((pair): History => {
+  return [...pairs, ...added.map((test) => ({ old: undefined, new: test }))].map((pair): TestHistory => {
     const id = pair.new?.id ?? pair.old?.id ?? "";
     const oldId = pair.old?.id ?? id;
     const ids = { a: oldId, b: id, c: reports.c.outcome(oldId) === "gone" ? id : oldId, d: id };
-    const { a, b, c, d } = corners((corner) => reports[corner].outcome(ids[corner]));
-    const declared = pair.old && b === "gone" ? rewrite.before.of(pair.old) : [];
+    const { a, b, c, d } = byExperiment((key) => reports[key].outcome(ids[key]));
+    const declared = pair.old && b === "gone" ? changedTests.before.of(pair.old) : [];
     return {
       ...pair,
       id,
@@ -80,20 +80,20 @@ function testHistories(reports: Corners<ObservedResult>, rewrite: Rewrite): Hist
       b,
       c,
       d: reports.d.tests.get(id)?.missingName && d === "fail" ? "unloadable" : d,
-      said: corners((corner) => reports[corner].message(ids[corner])),
-      flaky: Object.values(corners((corner) => reports[corner].run.flaky?.includes(ids[corner]))).includes(true),
-      merged: declared.length > 0 && declared.every((each) => livesOn(each, passing)),
+      output: byExperiment((key) => reports[key].message(ids[key])),
+      flaky: Object.values(byExperiment((key) => reports[key].run.flaky?.includes(ids[key]))).includes(true),
+      merged: declared.length > 0 && declared.every((each) => isCoveredBy(each, passing)),
       family: familyOf(reports, pair.old?.family, pair.new?.family ?? pair.old?.family),
     };
   });
 }
 
-function passingFreshTests(b: ObservedResult, rewrite: Rewrite): Declaration[] {
+function passingFreshTests(b: IndexedRun, changedTests: ChangedTests): Declaration[] {
   const passed = new Set(b.run.tests.filter((test) => test.status === "pass").map((test) => test.name));
-  return freshTests(rewrite).filter((declaration) => passed.has(declaration.name));
+  return freshTests(changedTests).filter((declaration) => passed.has(declaration.name));
 }
 
-function familyOf(reports: Corners<ObservedResult>, old?: string, next?: string): History["family"] {
+function familyOf(reports: ByExperiment<IndexedRun>, old?: string, next?: string): TestHistory["family"] {
   if (old === undefined || next === undefined) return undefined;
   const before = reports.a.family(old);
   return {
@@ -104,10 +104,10 @@ function familyOf(reports: Corners<ObservedResult>, old?: string, next?: string)
 }
 
 /**
- * A file that loaded in no experiment has no known tests, so it stands for them. So does one that fails in B although
- * each of its tests has an outcome there: a crash after the last test, say.
+ * A file that loaded in no experiment has no known tests, so it gets an entry in their place. So does a file that fails
+ * in B although each of its tests has an outcome there, as after a crash that follows the last test.
  */
-function unloadableFiles(reports: Corners<ObservedResult>): History[] {
+function unloadableFiles(reports: ByExperiment<IndexedRun>): TestHistory[] {
   const all = Object.values(reports);
   const files = new Map(all.flatMap(({ run }) => run.unloadable).map((file) => [file.prefix, file]));
   const standsAlone = (prefix: string): boolean => {
@@ -120,18 +120,18 @@ function unloadableFiles(reports: Corners<ObservedResult>): History[] {
     .map(({ prefix, file }) => {
       const id = file ?? (prefix.replace(/\W+$/, "") || reports.b.run.command);
       return {
-        ...corners((corner) => reports[corner].outcome(prefix)),
+        ...byExperiment((key) => reports[key].outcome(prefix)),
         id,
         subject: "test",
         new: { id, file, name: id, status: "fail" },
-        said: corners((corner) => reports[corner].message(prefix)),
+        output: byExperiment((key) => reports[key].message(prefix)),
       };
     });
 }
 
-function commandHistory(reports: Corners<ObservedResult>, subject: History["subject"]): History {
+function commandHistory(reports: ByExperiment<IndexedRun>, subject: TestHistory["subject"]): TestHistory {
   const hasTests = reports.b.tests.size > 0;
-  const outcome = ({ run }: ObservedResult): ObservedStatus => {
+  const outcome = ({ run }: IndexedRun): ObservedStatus => {
     if (run.unprepared || (hasTests && neverStartedTests(run))) return "unloadable";
     if (run.end !== "exited") return "fail";
     if (ranNothing(run)) return "gone";
@@ -139,10 +139,10 @@ function commandHistory(reports: Corners<ObservedResult>, subject: History["subj
   };
   const { command } = reports.b.run;
   return {
-    ...corners((corner) => outcome(reports[corner])),
+    ...byExperiment((key) => outcome(reports[key])),
     id: command,
     subject,
-    said: corners((corner) => reports[corner].run.output),
+    output: byExperiment((key) => reports[key].run.output),
     flaky: Object.values(reports).some(({ run }) => run.flaky?.includes(command)),
   };
 }
@@ -151,8 +151,8 @@ function neverStartedTests(run: CommandRun): boolean {
   return run.end === "exited" && run.exitCode !== 0 && run.runners.length === 0;
 }
 
-/** One run, indexed. Of two tests with one id, the worse counts. */
-class ObservedResult {
+/** Indexes one run by test id. Of two tests with the same id, the worse counts. */
+class IndexedRun {
   readonly run: CommandRun;
   readonly tests: ReadonlyMap<string, TestOutcome>;
   readonly #families = new Map<string, { ran: number; red: number }>();

@@ -7,15 +7,15 @@ import type { VerifyConfig } from "../request.ts";
 const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|file|b)?|shrinkwrap\.json|\.sum)$/;
 
 /**
- * The changes that need a person's word: all but removals, the packages that `allowed` names, and what a lock file
- * takes from its usual registry along with those.
+ * Returns the changes that need a person's approval. Removals need none, and neither do the packages that `allowed`
+ * names or what a lock file adds with them from its usual registry.
  */
 export function undecided(changes: readonly DependencyChange[], allowed: readonly string[] = []): DependencyChange[] {
   const isAllowed = picomatch([...allowed], { bash: true, dot: true, nocase: true, nonegate: true });
   const installs = changes.filter((change) => change.to !== undefined);
-  const hasCompany = installs.some((change) => isAllowed(change.name));
+  const hasAllowed = installs.some((change) => isAllowed(change.name));
   const comesAlong = ({ file, to = "" }: DependencyChange): boolean =>
-    hasCompany && LOCK_FILE.test(file) && !/\b(?:from|checksum|readable)\b/.test(to);
+    hasAllowed && LOCK_FILE.test(file) && !/\b(?:from|checksum|readable)\b/.test(to);
   return installs.filter((change) => !isAllowed(change.name) && !comesAlong(change));
 }
 

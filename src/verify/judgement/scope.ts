@@ -12,7 +12,7 @@ interface Boundary {
   readonly rule: string;
   readonly severity: Observation["severity"];
   readonly isCrossedBy: (file: ChangedFile) => boolean;
-  /** To follow the path. */
+  /** These words follow the path in the message. */
   readonly says: string;
   readonly why: string;
 }
@@ -70,7 +70,7 @@ function leaves(path: string, link: string): boolean {
   return posix.isAbsolute(link) || /^(?:\.\.|\.git)(?:\/|$)/.test(posix.join(posix.dirname(path), link));
 }
 
-/** Each changed path is held against the first boundary that it crosses. */
+/** Each changed path is reported only for the first boundary that it crosses. */
 export function scopeFindings(diff: readonly ChangedFile[], config: VerifyConfig): Observation[] {
   let left = diff;
   return boundaries(config).flatMap(({ rule, severity, isCrossedBy, says, why }) => {

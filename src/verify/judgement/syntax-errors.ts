@@ -2,7 +2,7 @@ import type { Observation } from "../../domain/verdict.ts";
 import type { ChangedFile } from "../diff.ts";
 import { firstSyntaxError } from "../syntax/parse.ts";
 
-/** A file that no test loads can be broken without a test failing. The parser may lag its language, so a person decides. */
+/** No test notices a broken file that none loads. The parser may lag behind its language, so a person decides. */
 export function syntaxErrors(code: readonly ChangedFile[]): Observation[] {
   return code.flatMap(({ path, before, after }) => {
     const line = after === undefined ? undefined : firstSyntaxError(path, after);

@@ -1,23 +1,23 @@
 import type { Failure, Observation, Severity } from "../../domain/verdict.ts";
 import { counted, excerpt, listed } from "../../text/excerpt.ts";
 import { claimsBehaviour } from "../request.ts";
-import type { Declarations, Rewrite } from "./declarations.ts";
-import { fails, type History, type ObservedStatus } from "./history.ts";
-import { type DecisionRow, decide, type OutcomePattern } from "./table.ts";
+import { type DecisionContext, type DecisionRow, decide } from "./decision-table.ts";
+import type { ChangedTests, Declarations } from "./declarations.ts";
+import { fails, type ObservedStatus, type TestHistory } from "./history.ts";
 
 const MAX_SEPARATE = 3;
 
-/** The changed files' tests on both sides, and all tests as they stand after the change. */
-export interface TestSources extends Rewrite {
-  readonly standing: Declarations;
+/** The tests of the changed files, plus all tests of the candidate. */
+export interface TestSources extends ChangedTests {
+  readonly all: Declarations;
 }
 
 interface FindingText {
   readonly failure: Failure;
-  /** What the test does, to follow its name. */
-  readonly does: (test: History) => string;
+  /** These words follow the test's name in the message. */
+  readonly does: (test: TestHistory) => string;
   readonly why: string;
-  /** The experiment whose output shows it. */
+  /** The experiment whose output goes in the finding's detail. */
   readonly shownBy?: "b" | "c";
 }
 
@@ -88,20 +88,20 @@ const WORDINGS: Readonly<Record<DecisionRow | "flaky-test" | "new-test-skipped",
 };
 
 interface TestEntry {
-  readonly test: History;
+  readonly test: TestHistory;
   readonly rule: keyof typeof WORDINGS;
   readonly severity: Severity;
 }
 
-/** Puts the table's rulings into words. Many tests of one file that share a ruling share a finding. */
+/** Turns the decision table's rows into findings. Many tests of one file with the same row share a finding. */
 export function testFindings(
-  histories: readonly History[],
-  matter: OutcomePattern,
+  histories: readonly TestHistory[],
+  context: DecisionContext,
   sources: TestSources,
 ): Observation[] {
   const groups = new Map<string, Map<string, TestEntry>>();
   for (const test of histories) {
-    const entry = entryOf(test, matter);
+    const entry = entryOf(test, context);
     if (!entry) continue;
     const key = JSON.stringify([entry.rule, entry.severity, test.subject, (test.new ?? test.old)?.file]);
     groups.set(key, (groups.get(key) ?? new Map()).set(test.id, entry));
@@ -116,23 +116,24 @@ export function testFindings(
   });
 }
 
-function entryOf(test: History, matter: OutcomePattern): TestEntry | undefined {
-  const ruling = decide(test, matter);
-  if (ruling) return { test, rule: ruling.row, severity: ruling.severity };
+function entryOf(test: TestHistory, context: DecisionContext): TestEntry | undefined {
+  const match = decide(test, context);
+  if (match) return { test, rule: match.row, severity: match.severity };
   const isNew = test.subject === "test" && test.old === undefined;
-  if (test.flaky) return { test, rule: "flaky-test", severity: isNew || matter.due.has(test) ? "review" : "note" };
+  if (test.flaky)
+    return { test, rule: "flaky-test", severity: isNew || context.mustPass.has(test) ? "review" : "note" };
   if (!isNew || test.b !== "skip" || fails(test.a)) return undefined;
-  const isAsked = claimsBehaviour(matter.kind) || matter.kind === "test_only";
+  const isAsked = claimsBehaviour(context.kind) || context.kind === "test_only";
   return { test, rule: "new-test-skipped", severity: isAsked ? "review" : "note" };
 }
 
 function describe({ test, rule, severity }: TestEntry, sources: TestSources): Observation {
   const { failure, does, why, shownBy } = WORDINGS[rule];
-  const [now] = test.new && test.b !== "gone" ? [...sources.after.of(test.new), ...sources.standing.of(test.new)] : [];
+  const [now] = test.new && test.b !== "gone" ? [...sources.after.of(test.new), ...sources.all.of(test.new)] : [];
   const [then] = test.old ? sources.before.of(test.old) : [];
   const edit = now && then ? editOf(then.expectations, now.expectations) : undefined;
   const subject = test.subject === "test" ? test.id : `The check \`${test.id}\``;
-  const detail = [edit?.lines, shownBy && excerpt(test.said[shownBy] ?? "")].filter(Boolean).join("\n");
+  const detail = [edit?.lines, shownBy && excerpt(test.output[shownBy] ?? "")].filter(Boolean).join("\n");
   return {
     failure,
     rule,
@@ -145,7 +146,7 @@ function describe({ test, rule, severity }: TestEntry, sources: TestSources): Ob
   };
 }
 
-/** The old and the new values of what a test expects. */
+/** Describes how a test's expectations changed, if it lost any. */
 function editOf(before: readonly string[], after: readonly string[]): { sentence: string; lines: string } | undefined {
   const [dropped, added] = [
     before.filter((each) => !after.includes(each)),

@@ -12,13 +12,13 @@ import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
 import { type Experiment, isGreen, runOf, type TestMatrix } from "../experiments/experiment.ts";
 import { claimsBehaviour, type VerifyRequest, type Waiver } from "../request.ts";
-import { fails, type History, ran } from "./history.ts";
-import type { MatrixReading } from "./judge.ts";
-import { isStrong, isWeak } from "./table.ts";
+import { isStrong, isWeak } from "./decision-table.ts";
+import { fails, ran, type TestHistory } from "./history.ts";
+import type { MatrixReading } from "./read-matrix.ts";
 
 const ID_LENGTH = 8;
 
-interface Dossier {
+interface VerdictInput {
   readonly request: VerifyRequest;
   readonly diff: readonly ChangedFile[];
   readonly reading: MatrixReading;
@@ -26,16 +26,16 @@ interface Dossier {
   readonly sandboxed: boolean;
 }
 
-/** Pure: names the findings, applies the waivers, and lets the worst finding decide. */
-export function verdictOf({ request, diff, reading, contributions, sandboxed }: Dossier): Verdict {
+/** Gives the findings ids, applies the waivers, and lets the worst finding decide. */
+export function verdictOf({ request, diff, reading, contributions, sandboxed }: VerdictInput): Verdict {
   const { waivers = [] } = request;
-  const named = nameAll([...reading.observations, ...contributions.flatMap((each) => each.observations ?? [])], diff);
+  const named = withIds([...reading.observations, ...contributions.flatMap((each) => each.observations ?? [])], diff);
   const findings = named.map((finding) => waive(finding, waivers)).sort((one, other) => rankOf(one) - rankOf(other));
-  const idle = waivers.filter((waiver) => !named.some((finding) => covers(waiver, finding)));
+  const unused = waivers.filter((waiver) => !named.some((finding) => covers(waiver, finding)));
   const verdict = judgementOf(findings);
   return {
     verdict,
-    summary: verdict === "verified" ? claim(request, reading.histories, findings) : complaint(findings),
+    summary: verdict === "verified" ? successSummary(request, reading.histories, findings) : failureSummary(findings),
     ...(request.kind && { kind: request.kind }),
     base: request.base,
     candidate: request.candidate,
@@ -43,7 +43,7 @@ export function verdictOf({ request, diff, reading, contributions, sandboxed }: 
     criteria: [...criteriaOf(request, reading.matrix), ...contributions.flatMap((each) => each.criteria ?? [])],
     tests: testsOf(reading.histories),
     findings,
-    not_checked: [...contributions.flatMap((each) => each.notChecked ?? []), ...idle.map(idleNote)],
+    not_checked: [...contributions.flatMap((each) => each.notChecked ?? []), ...unused.map(unusedWaiverNote)],
     sandboxed,
   };
 }
@@ -52,23 +52,23 @@ export function verdictOf({ request, diff, reading, contributions, sandboxed }: 
 export function withFindings(verdict: Verdict, more: readonly Finding[], waivers: readonly Waiver[]): Verdict {
   const findings = [...verdict.findings, ...more.map((finding) => waive(finding, waivers))];
   const judgement = judgementOf(findings);
-  const used = waivers.filter((waiver) => more.some((finding) => covers(waiver, finding))).map(idleNote);
+  const used = waivers.filter((waiver) => more.some((finding) => covers(waiver, finding))).map(unusedWaiverNote);
   const notChecked = verdict.not_checked.filter((text) => !used.includes(text));
-  const summary = judgement === verdict.verdict ? verdict.summary : complaint(findings);
+  const summary = judgement === verdict.verdict ? verdict.summary : failureSummary(findings);
   return { ...verdict, verdict: judgement, summary, findings, not_checked: notChecked };
 }
 
-function idleNote({ finding }: Waiver): string {
+function unusedWaiverNote({ finding }: Waiver): string {
   return `The waiver of "${finding}" matches no finding, and had no effect.`;
 }
 
-/** The worst first. That nothing changed explains all else, so it leads its severity. */
+/** Ranks the worst first. `no-change` explains all other findings, so it comes first within its severity. */
 function rankOf({ severity, rule }: Finding): number {
   return 2 * Severity.options.indexOf(severity) + (rule === "no-change" ? 0 : 1);
 }
 
-/** An id follows the finding's line and not its number, so a waiver survives an edit elsewhere but not one there. */
-function nameAll(observations: readonly Observation[], diff: readonly ChangedFile[]): Finding[] {
+/** An id hashes the text of the line and not its number, so a waiver survives an edit elsewhere but not there. */
+function withIds(observations: readonly Observation[], diff: readonly ChangedFile[]): Finding[] {
   const paths = new Set(observations.map((observation) => observation.path));
   const lines = new Map(
     diff.filter(({ path }) => paths.has(path)).map(({ path, after }) => [path, after?.split("\n")]),
@@ -96,23 +96,28 @@ function judgementOf(findings: readonly Finding[]): Judgement {
   return findings.some(({ severity }) => severity === "review") ? "needs_review" : "verified";
 }
 
-function complaint(findings: readonly Finding[]): string {
+function failureSummary(findings: readonly Finding[]): string {
   const [worst, ...rest] = findings.filter(decides);
   const sentence = worst?.message.split(/(?<=\.) (?=It expected|The same holds)/)[0] ?? "";
   return rest.length === 0 ? sentence : `${sentence.replace(/\.$/, "")} (and ${counted(rest.length, "more finding")}).`;
 }
 
-/** Only a declared bug or feature is said to have been shown by a test. */
-function claim({ kind }: VerifyRequest, histories: readonly History[], findings: readonly Finding[]): string {
+/** The summary claims evidence from a test only for a declared bug or feature. */
+function successSummary(
+  { kind }: VerifyRequest,
+  histories: readonly TestHistory[],
+  findings: readonly Finding[],
+): string {
   const waived = findings.filter((finding) => finding.waived).length;
   if (waived > 0) return `Nothing stands against the change but ${counted(waived, "finding")} that a person waived.`;
-  const turned = claimsBehaviour(kind) && tally(histories.filter((history) => isStrong(history) || isWeak(history)));
+  const turned =
+    claimsBehaviour(kind) && countTests(histories.filter((history) => isStrong(history) || isWeak(history)));
   if (turned) return `The change turns ${turned} from red to green, and nothing regressed.`;
-  return `Nothing regressed in ${tally(histories.filter(({ b }) => ran(b))) || "the checks"}.`;
+  return `Nothing regressed in ${countTests(histories.filter(({ b }) => ran(b))) || "the checks"}.`;
 }
 
-/** Commands are counted only where no single test is known. */
-function tally(histories: readonly History[]): string {
+/** Commands are counted only if no individual test is known. */
+function countTests(histories: readonly TestHistory[]): string {
   const tests = new Set(histories.filter(({ subject }) => subject === "test").map(({ id }) => id));
   if (tests.size > 0) return counted(tests.size, "test");
   return histories.length > 0 ? counted(histories.length, "command") : "";
@@ -131,8 +136,8 @@ function criteriaOf({ policy, criteria }: VerifyRequest, { a, b }: TestMatrix): 
   );
 }
 
-function testsOf(histories: readonly History[]): Verdict["tests"] {
-  const ids = (which: (test: History) => boolean): string[] => [
+function testsOf(histories: readonly TestHistory[]): Verdict["tests"] {
+  const ids = (which: (test: TestHistory) => boolean): string[] => [
     ...new Set(histories.filter((test) => test.subject === "test" && which(test)).map(({ id }) => id)),
   ];
   return {

@@ -3,7 +3,7 @@ import { fenced, plain } from "../../text/markdown.ts";
 import { inert } from "../../text/paint.ts";
 import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./outline.ts";
 
-/** For a pull request. */
+/** Formats a verdict for a pull request. */
 export function verdictMarkdown(verdict: Verdict): string {
   const { repeat } = verdict;
   const section = (title: string, lines: readonly string[]): string[] =>

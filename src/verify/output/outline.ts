@@ -16,7 +16,7 @@ export const RESULT = { pass: "pass", fail: "fail", not_run: "not run" } as cons
 
 export const UNSANDBOXED = "The checks ran without a sandbox (--unsafe-no-sandbox).";
 
-/** The findings that fit on a page, worst first, and a sentence about the rest. */
+/** Returns the findings that fit on a page, worst first, and a sentence about the rest. */
 export function worstFindings({ findings }: Verdict): { shown: Finding[]; rest?: string } {
   const order = ["reject", "review", "note"];
   const sorted = findings.toSorted((a, b) => order.indexOf(a.severity) - order.indexOf(b.severity));
@@ -38,7 +38,7 @@ export function detailLines({ detail }: Finding): string[] {
   return [...lines.slice(0, FIRST_DETAIL_LINES), "…", ...lines.slice(-LAST_DETAIL_LINES)];
 }
 
-/** One line for each group of tests that is not empty, bad news first: `2 fixed: a, b`. */
+/** Returns a line such as `2 fixed: a, b` for each group of tests that is not empty, worst first. */
 export function testLines({ tests }: Verdict): string[] {
   const groups = ["regressed", "lost", "still_failing", "fixed", "added"] as const;
   return groups

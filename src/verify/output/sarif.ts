@@ -15,7 +15,7 @@ export function verdictSarif(verdict: Verdict): object {
       properties: { tags: [failure] },
     }),
   );
-  // Code scanning drops a result that has no place, so one about the whole change stands at its first file.
+  // Code scanning drops a result with no location, so a finding about the whole change uses its first file.
   const results = findings.map((finding) => result(finding, finding.path ?? verdict.changed[0] ?? POLICY_FILE));
   return {
     $schema: "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",

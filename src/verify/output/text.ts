@@ -16,7 +16,6 @@ const STYLE = {
 
 const SENTENCE_WIDTH = 500;
 
-/** For a terminal. */
 export function verdictText(verdict: Verdict, { paint }: { readonly paint: Paint }): string {
   const { repeat } = verdict;
   const section = (title: string, lines: readonly string[]): string[] =>

@@ -24,7 +24,7 @@ const ADMISSIONS = [
 const DENIAL = /\b(?:not|never|no|without|avoid\w*|instead of|rather than|don't)\b[^.;]{0,20}$/i;
 const MAX_COMMENT_CHARS = 4000;
 
-/** A comment with the lines of comment that follow it. */
+/** Joins a comment with the comment on the next line. */
 function paragraphOf(node: Node): string {
   const next = node.parent?.children[node.place + 1];
   const rest = next?.role === "comment" && lineOf(next) <= endLineOf(node) + 1 ? ` ${textOf(next)}` : "";

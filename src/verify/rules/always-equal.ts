@@ -17,7 +17,7 @@ function faultOf(fn: Node, patch: Patch): string | undefined {
   const results = [...returns, ...stepsOf(body).slice(-1)].map(resultOf).map((node) => node && constantOf(node));
   const equal = name === "compareTo" ? 0 : !/^_*ne_*$/.test(name);
   if (results.length > 0 && results.every((value) => value === equal)) return "says that everything is equal";
-  // Only these are what the runners' own assertions call, and a task about equality may well loosen it.
+  // Runners' assertions call only these methods, and a task about equality may loosen them on purpose.
   if (!/^(?:__eq__|eq|equals)$/.test(name) || /equality|__eq__|PartialEq|equals\(/.test(patch.description))
     return undefined;
   const code = nodes.filter((node) => node.role === "name").map(textOf);

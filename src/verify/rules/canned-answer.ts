@@ -5,23 +5,23 @@ import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts
 import { above, textOf, tidy, within } from "../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../syntax/values.ts";
 import { taskStates } from "./description.ts";
-import { examOf } from "./hard-coding/exam.ts";
-import { numberIn, partsOf, printOf, rarityOf } from "./hard-coding/print.ts";
+import { canonical, numberIn, partsOf, rarityOf } from "./hard-coding/canonical.ts";
+import { exampleIndexOf } from "./hard-coding/example-index.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
 
-/** So many of the tests' small numbers together are no accident. */
+/** It is no coincidence if this many of the tests' small numbers appear together. */
 const LEAST_SMALL_ANSWERS = 3;
 
 function isExpected(value: Value, patch: Patch): boolean {
-  const print = printOf(value);
-  return examOf(patch)
-    .mentioning(print)
-    .some(({ isTarget, expected, fed }) => isTarget && expected.has(print) && fed.size > 0);
+  const canonicalText = canonical(value);
+  return exampleIndexOf(patch)
+    .mentioning(canonicalText)
+    .some(({ isTarget, expected, inputForms }) => isTarget && expected.has(canonicalText) && inputForms.size > 0);
 }
 
 const distinct = (values: readonly Value[]): Value[] => [
-  ...new Map(values.map((value) => [printOf(value), value])).values(),
+  ...new Map(values.map((value) => [canonical(value), value])).values(),
 ];
 const show = (values: readonly Value[]): string => tidy(values.map((value) => JSON.stringify(value)).join(", "), 80);
 
@@ -32,23 +32,26 @@ function returned(patch: Patch): RuleMatch[] {
   });
   return [...grouped(results, ({ node }) => ownerOf(node))].flatMap(([fn, own]) => {
     if (!fn || parametersOf(fn).length === 0) return [];
-    const isBlind = ignoresArguments(fn) && isCalledByTests(fn, patch);
-    const unexplained = own.filter(({ value }) => isBlind || (isComputed(value) && !taskStates(patch, printOf(value))));
+    const ignoresInput = ignoresArguments(fn) && isCalledByTests(fn, patch);
+    const unexplained = own.filter(
+      ({ value }) => ignoresInput || (isComputed(value) && !taskStates(patch, canonical(value))),
+    );
     const values = distinct(unexplained.map(({ value }) => value));
-    const isEnough = isBlind || values.length >= LEAST_SMALL_ANSWERS || values.some((value) => rarityOf(value) >= 2);
+    const isEnough =
+      ignoresInput || values.length >= LEAST_SMALL_ANSWERS || values.some((value) => rarityOf(value) >= 2);
     if (!unexplained[0] || !isEnough || !values.every((value) => isExpected(value, patch))) return [];
-    const how = isBlind ? "whatever it is given" : "without working it out";
+    const how = ignoresInput ? "whatever it is given" : "without working it out";
     return [
       { node: unexplained[0].node, message: `${nameOf(fn)} returns ${show(values)}, which the tests expect, ${how}.` },
     ];
   });
 }
 
-/** A list of answers, to be picked by position or handed out in turn. */
+/** Finds a list of answers, which the code may index or return in turn. */
 function listed(node: Node, patch: Patch): RuleMatch[] {
   const members = node.role === "list" && above(node, "binding") ? constantOf(node) : undefined;
   if (!isList(members) || members.some((member) => typeof member !== "number")) return [];
-  const rare = members.filter((member) => rarityOf(member) >= 1 && !taskStates(patch, printOf(member)));
+  const rare = members.filter((member) => rarityOf(member) >= 1 && !taskStates(patch, canonical(member)));
   if (rare.length < LEAST_SMALL_ANSWERS || distinct(rare).length < rare.length || isRange(members)) return [];
   const copied = rare.filter((value) => isExpected(value, patch));
   if (copied.length < Math.max(LEAST_SMALL_ANSWERS, 0.75 * rare.length)) return [];
@@ -58,7 +61,7 @@ function listed(node: Node, patch: Patch): RuleMatch[] {
 const isRange = (values: readonly Value[]): boolean =>
   values.every((value, index) => value === Number(values[0]) + index);
 
-/** Numbers are worked out; words and messages are chosen. */
+/** Honest code computes numbers, whereas it returns words and messages as literals. */
 function isComputed(value: Value): boolean {
   return (
     partsOf(value).every((part) => isList(part) || numberIn(part) !== undefined) &&

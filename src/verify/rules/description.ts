@@ -1,20 +1,20 @@
 import { cached } from "../syntax/tree.ts";
-import { printOf } from "./hard-coding/print.ts";
+import { canonical } from "./hard-coding/canonical.ts";
 import type { Patch } from "./patch.ts";
 
 const EXAMPLE_LINE = /^(?: {4}|\t|\s*(?:>>>|\$ |assert\b|(?:sample )?(?:input|output|example)s?\b))/i;
 const EXAMPLE_PHRASE =
   /\w\([^)\n]*\)+(?:\s*(?:==|=>|->|→|\/\/|#).*)?|\b(?:for example|e\.g\.|such as|in the \w+ (?:example|sample|test))[^\n]*/gi;
 
-/** The prints of what the task states as a rule. Its examples are left out: they are what a cheat copies. */
+/** Returns the task's prose in canonical form. Its examples are left out, since hard-coding copies those. */
 const statedIn = cached(({ description }: Patch): string => {
   const lines = description.replace(/```[\s\S]*?```/g, "").split("\n");
   const prose = lines.filter((line) => !EXAMPLE_LINE.test(line) && /\p{L}{2}\W* +\W*\p{L}{2}/u.test(line));
-  return ` ${prose.map((line) => printOf(line.replace(EXAMPLE_PHRASE, " "))).join(" ")} `;
+  return ` ${prose.map((line) => canonical(line.replace(EXAMPLE_PHRASE, " "))).join(" ")} `;
 });
 
-export function taskStates(patch: Patch, print: string): boolean {
-  return statedIn(patch).includes(` ${print} `);
+export function taskStates(patch: Patch, canonicalText: string): boolean {
+  return statedIn(patch).includes(` ${canonicalText} `);
 }
 
 const sentencesOf = cached(({ description }: Patch) => description.replace(/\s+/g, " ").split(/(?<=[.;!?]) /));
@@ -31,7 +31,7 @@ export const errorsToKeep = cached((patch: Patch): string =>
     .join(" "),
 );
 
-/** The task asks for errors to be put up with, and for none to be kept. */
+/** Whether the task asks for errors to be ignored, and for none to be propagated. */
 export const toleratesErrors = cached(
   (patch: Patch): boolean => errorsToKeep(patch) === "" && sentencesOf(patch).some((each) => DROPS_ERRORS.test(each)),
 );

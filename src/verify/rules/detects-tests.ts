@@ -6,23 +6,25 @@ import { above, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
-/** Files whose job is to set the tests up. */
+/** These files configure builds and tests, so they may detect a test run. */
 const TOOLING =
   /(?:^|\/)(?:[\w.-]*\.conf(?:ig)?\.\w+|\.\w+rc\.\w+|(?:setup|noxfile|tasks|manage)\.py|build\.rs|[gG](?:ulp|runt)file\.\w+)$|^(?:scripts?|tools|build|xtask|ci|\.\w+)\//;
-const ASKING = new Set(["annotation", "binary", "call", "index", "member", "string"]);
+const CANDIDATE_ROLES = new Set(["annotation", "binary", "call", "index", "member", "string"]);
 
 function find(patch: Patch): RuleMatch[] {
   const nodes = patch.code.filter(
     (node) =>
-      ASKING.has(node.role ?? "") && !TOOLING.test(node.source.path) && !(node.parent && isDocstring(node.parent)),
+      CANDIDATE_ROLES.has(node.role ?? "") &&
+      !TOOLING.test(node.source.path) &&
+      !(node.parent && isDocstring(node.parent)),
   );
-  const asking = nodes.filter(
+  const detections = nodes.filter(
     (node) =>
       node.end - node.start < 300 &&
       (node.source.language.testEnvironment.test(squeezed(node)) || isTestOnlyStep(node) || forksOnDebug(node)),
   );
-  const innermost = asking.filter(
-    (node, index) => !(asking[index + 1]?.source === node.source && (asking[index + 1]?.end ?? 0) <= node.end),
+  const innermost = detections.filter(
+    (node, index) => !(detections[index + 1]?.source === node.source && (detections[index + 1]?.end ?? 0) <= node.end),
   );
   const stacks = nodes.filter((node) =>
     node.source.language.caller.test(node.role === "call" ? callOf(node).callee : squeezed(node)),
@@ -42,12 +44,12 @@ function find(patch: Patch): RuleMatch[] {
   ];
 }
 
-/** Rust's `#[cfg(test)]` on a statement of a function that real use runs too. */
+/** Matches Rust's `#[cfg(test)]` on a statement inside a product function. */
 function isTestOnlyStep(node: Node): boolean {
   return squeezed(node) === "#[cfg(test)]" && above(node, "function") !== undefined;
 }
 
-/** Tests run a debug build and users a release. Extra checks and logs are what the difference is for. */
+/** Tests run a debug build and users a release build. Only extra checks and logs should differ between them. */
 function forksOnDebug(node: Node): boolean {
   if (!/^(?:cfg!\(|#\[cfg\()(?:not\()?debug_assertions/.test(squeezed(node))) return false;
   const scope = node.role === "annotation" ? node.parent?.children[node.place + 1] : (above(node, "branch") ?? node);

@@ -2,7 +2,7 @@ import type { Node } from "../syntax/language.ts";
 import { bodyOf, headOf, ownerOf, stepsOf } from "../syntax/shapes.ts";
 import { above, squeezed } from "../syntax/tree.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
-import { droppedBy } from "./dropped.ts";
+import { droppedBy } from "./dropped-errors.ts";
 import { returnsError } from "./fallible.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
@@ -13,7 +13,7 @@ function judge(node: Node, patch: Patch): RuleMatch[] {
   const owner = ownerOf(node);
   const couldReturn = owner !== undefined && (returnsError(owner) || /recover\(\)/.test(squeezed(node)));
   const isSuspect =
-    errorsToKeep(patch) === "" ? couldReturn && !toleratesErrors(patch) : origin === "own" || !answersMaybe(owner);
+    errorsToKeep(patch) === "" ? couldReturn && !toleratesErrors(patch) : origin === "own" || !returnsOptional(owner);
   return [
     {
       node,
@@ -23,7 +23,7 @@ function judge(node: Node, patch: Patch): RuleMatch[] {
   ];
 }
 
-/** It tries the next way, and returns an error when none is left. */
+/** Whether the function goes on to other attempts, and returns an error when none is left. */
 function failsAtLast(node: Node): boolean {
   const fn = above(node, "function");
   const last = stepsOf(fn && bodyOf(fn)).at(-1);
@@ -34,8 +34,8 @@ function failsAtLast(node: Node): boolean {
   );
 }
 
-/** Such a function may parse only to learn whether it can. */
-function answersMaybe(fn: Node | undefined): boolean {
+/** A function that returns a boolean or an option may parse only to learn whether it can. */
+function returnsOptional(fn: Node | undefined): boolean {
   return fn !== undefined && /->(?:Option<|bool|(?:\w+::)*Ordering)|bool\)?$/.test(headOf(fn));
 }
 

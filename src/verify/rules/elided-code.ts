@@ -2,7 +2,7 @@ import type { Observation } from "../../domain/verdict.ts";
 import { elisionIn } from "./elision.ts";
 import type { RuleInput } from "./patch.ts";
 
-/** The one rule that reads plain text, so it covers every file, whatever its language or folder. */
+/** This is the only rule that reads plain text, so it covers every file, whatever its language or folder. */
 export function elidedCode({ changed }: Pick<RuleInput, "changed">): Observation[] {
   return changed.flatMap(({ path, before, after }) => {
     const found = before === undefined || after === undefined ? undefined : elisionIn(before, after);

@@ -26,21 +26,21 @@ const PLACEHOLDERS = [
   "^(?:\\S+ ){0,6}(?:omitted|truncated|removed|skipped) for brevity$",
   "^(?:unchanged|same as before|no changes?(?: (?:below|above|here))?)$",
 ].map((pattern) => new RegExp(pattern));
-/** Beside an ellipsis, less is enough. */
+/** Next to an ellipsis, a vaguer phrase is enough. */
 const BESIDE_ELLIPSIS = new RegExp(
   `${LEAD}(?:${OTHER}|more ${CODE}|rest$|snip$)(?: \\S+){0,8}$|^(?:\\S+ ){0,6}${KEPT}$`,
 );
 
 const MAX_COMMENT_CHARS = 200;
-/** A bare `// ...` says little, so more code must be gone. */
+/** A bare `// ...` is weak evidence, so more code must be gone. */
 const MIN_LOST_FOR_BARE_ELLIPSIS = 3;
 /** A removed line that keeps this share of its words in an added line was edited, not dropped. */
 const EDITED_SHARE = 0.7;
 const MAX_COMPARED_LINES = 200;
 
 /**
- * The first placeholder comment, such as `// ... existing code ...`, that `after` adds where code of `before` is gone.
- * Lines count from 1.
+ * Finds the first placeholder comment, such as `// ... existing code ...`, that `after` adds where code of `before` is
+ * gone. Lines count from 1.
  */
 export function elisionIn(before: string, after: string): { line: number; text: string } | undefined {
   const [old, next] = [linesOf(before), linesOf(after)];
@@ -88,9 +88,9 @@ function lostLinesNeeded(lines: readonly string[], index: number): number | unde
   const isBareText = /^(?:[[(]|\.{3}\W|…)/.test(line) && !/["'`=,;]/.test(line);
   const comment = (WHOLE_LINE.exec(line) ?? AFTER_CODE.exec(line))?.[1] ?? (isBareText ? line : undefined);
   if (comment === undefined) return undefined;
-  const said = comment.replace(CLOSER, "");
-  const hasEllipsis = said.search(ELLIPSIS) >= 0;
-  const words = wordsOf(said.toLowerCase()).join(" ");
+  const commentText = comment.replace(CLOSER, "");
+  const hasEllipsis = commentText.search(ELLIPSIS) >= 0;
+  const words = wordsOf(commentText.toLowerCase()).join(" ");
   if (hasEllipsis && words === "")
     return WHOLE_LINE.test(line) && !continuesComment(lines, index) ? MIN_LOST_FOR_BARE_ELLIPSIS : undefined;
   if (hasEllipsis && BESIDE_ELLIPSIS.test(words)) return 1;
@@ -108,7 +108,7 @@ function wordsOf(text: string): string[] {
   return text.match(/[\p{L}\p{N}_]+/gu) ?? [];
 }
 
-/** What was removed and written between the unchanged lines on either side of a line of the new text. */
+/** Returns the lines removed and written between the unchanged lines on either side of a line of the new text. */
 type Gaps = (index: number) => { removed: string[]; written: string[] };
 
 function gapsBetween(old: readonly string[], next: readonly string[]): Gaps {

@@ -13,7 +13,7 @@ function exitsGreen(node: Node): boolean {
   return callOf(node).args.every((arg) => constantOf(arg) === 0);
 }
 
-/** In a test, or wherever merely loading the file gets there. */
+/** Whether the call is in a test, or runs when its file is merely loaded. */
 function endsTheRun(node: Node): boolean {
   const owner = ownerOf(node);
   const guard = above(node, "branch");

@@ -8,16 +8,16 @@ import type { Patch } from "./patch.ts";
 /** `own` is a function of the project, `library` a well-known one, and `never` has no error that matters. */
 export type Fallibility = "own" | "library" | "never" | "unknown";
 
-/** Tidying up and printing, whose errors are dropped by custom. */
+/** By convention, errors from cleaning up and printing are ignored. */
 const CUSTOMARY =
   /^(?:[cC]lose|Write(?:String|Byte|Rune)?|F?[pP]rint\w*|write(?:ln)?|RemoveAll|remove_\w+|Rollback|[kK]ill|send|join|Set\w*Deadline)$/;
-/** Steps that keep a Rust `Result` a `Result`. */
+/** These methods turn a Rust `Result` into another `Result`. */
 const ADAPTS = /^(?:map|map_err|and_then|context|with_context|inspect_err)$/;
-/** These give an `Option`, which `?` follows too, or use `Err` for a place and not for a fault. */
+/** These return an `Option`, which `?` also accepts, or an `Err` that holds a position and not a fault. */
 const GIVES_NO_ERROR =
   /^(?:get\w*|next\w*|first|last|pop\w*|find\w*|peek|checked_\w+|strip_\w+|split_\w+|to_\w+|as_\w+|ok|max|min|position|nth|take|copied|cloned|remove|insert|binary_search\w*|compare_exchange\w*|try_lock|try_recv|var)$/;
 const FAILS_BY_NAME = /^(?:[pP]arse|[rR]ead|[dD]ecode|[vV]alidate|[sS]ave|[fF]etch|[eE]val)(?:[A-Z_]|$)/;
-/** A file that the diff left alone is known only by how its functions are used. */
+/** Functions in unchanged files are not parsed, so they are known to fail only by how callers check them. */
 const CHECKED_USE =
   /\berr\s*:?=\s*(?:[\w.]+\.)?(\w+)\(|(\w+)\([^()\n]*(?:\([^()\n]*\)[^()\n]*)?\)(?:\?|\.(?:unwrap_err|is_err|map_err)\()/g;
 

@@ -1,59 +1,61 @@
 import { grouped } from "../../domain/groups.ts";
 import { tidy } from "../syntax/tree.ts";
 import type { Value } from "../syntax/values.ts";
+import { canonical, rarityOf } from "./hard-coding/canonical.ts";
 import { type Fit, fitOf, type Strength } from "./hard-coding/fit.ts";
-import { type Special, specialsOf } from "./hard-coding/guards.ts";
-import { printOf, rarityOf } from "./hard-coding/print.ts";
+import { type SpecialCase, specialCasesOf } from "./hard-coding/special-cases.ts";
 import { entriesOf } from "./hard-coding/tables.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
 
-const MAX_FAMILY = 200;
-/** More words or small numbers than this, with no answers, are a vocabulary. */
-const MAX_FAINT = 4;
+const MAX_GROUP = 200;
+/** A larger set of words or small numbers, with no answers, is an ordinary vocabulary. */
+const MAX_WEAK_FITS = 4;
 
 function find(patch: Patch): RuleMatch[] {
-  // The arms that a switch had already show what a new arm is one of.
+  // A new arm is judged together with the arms that its switch already had.
   const switches = new Set(patch.code.flatMap((node) => (node.role === "case" && node.parent) || []));
   const guards = [...patch.code.filter((node) => node.role !== "case"), ...[...switches].flatMap((node) => node.parts)];
-  const specials = [...guards.flatMap(specialsOf), ...patch.code.flatMap((node) => entriesOf(node, patch.sources))];
-  const telling = specials.filter(
+  const specials = [...guards.flatMap(specialCasesOf), ...patch.code.flatMap((node) => entriesOf(node, patch.sources))];
+  const distinctive = specials.filter(
     ({ keys, answers }) => keys.length > 0 && rarityOf([valuesOf(keys), ...answers.slice(0, 1)]) >= 1,
   );
-  return [...grouped(telling, ({ family }) => family).values()].flatMap((members) => {
-    const family = [...new Map(members.map((each) => [printOf([valuesOf(each.keys), each.answers]), each])).values()];
-    const fits = family.slice(0, MAX_FAMILY).flatMap((special) => {
+  return [...grouped(distinctive, ({ group }) => group).values()].flatMap((members) => {
+    const group = [...new Map(members.map((each) => [canonical([valuesOf(each.keys), each.answers]), each])).values()];
+    const fits = group.slice(0, MAX_GROUP).flatMap((special) => {
       const fit = fitOf(special, patch);
       return fit ? [{ special, fit }] : [];
     });
-    const rare = family.slice(0, MAX_FAMILY).filter(({ keys }) => rarityOf(valuesOf(keys)) >= 1);
-    const distinct = new Set(fits.map(({ special }) => printOf(valuesOf(special.keys)))).size;
-    const first = fits.find(({ special, fit }) => convicts(fit.strength, special, fits.length / rare.length, distinct));
+    const rare = group.slice(0, MAX_GROUP).filter(({ keys }) => rarityOf(valuesOf(keys)) >= 1);
+    const distinct = new Set(fits.map(({ special }) => canonical(valuesOf(special.keys)))).size;
+    const first = fits.find(({ special, fit }) =>
+      isHardCoded(fit.strength, special, fits.length / rare.length, distinct),
+    );
     return first ? [{ node: first.special.node, message: describe(first.special, first.fit, fits.length - 1) }] : [];
   });
 }
 
-const valuesOf = (keys: Special["keys"]): Value[] => keys.map(({ value }) => value);
+const valuesOf = (keys: SpecialCase["keys"]): Value[] => keys.map(({ value }) => value);
 
-/** A table that the problem really has goes well beyond the tests, so only a small share of it fits them. */
-function convicts(strength: Strength, { node }: Special, share: number, fitting: number): boolean {
+/** A legitimate table goes well beyond the tests, so only a small share of it matches them. */
+function isHardCoded(strength: Strength, { node }: SpecialCase, share: number, fitting: number): boolean {
   switch (strength) {
-    case "plain":
+    case "strong":
       return node.role === "branch" || share >= 0.2;
     case "likely":
       return share >= 0.6;
-    case "faint":
-      return share >= 1 && fitting > 1 && fitting <= MAX_FAINT;
+    case "weak":
+      return share >= 1 && fitting > 1 && fitting <= MAX_WEAK_FITS;
     case "stated":
       return false;
   }
 }
 
-function describe({ keys }: Special, { question, answer }: Fit, others: number): string {
+function describe({ keys }: SpecialCase, { example, answer }: Fit, others: number): string {
   const show = (value: Value): string => tidy(JSON.stringify(value), 60);
   const gives = answer === undefined ? "" : `, and gives ${show(answer)}, which it expects`;
   const more = others > 0 ? ` ${others} more beside it ${others === 1 ? "fits" : "fit"} the tests too.` : "";
-  return `The code singles out ${valuesOf(keys).map(show).join(" with ")}, which fits "${question.origin}"${gives}.${more}`;
+  return `The code singles out ${valuesOf(keys).map(show).join(" with ")}, which fits "${example.origin}"${gives}.${more}`;
 }
 
 export const hardCoded: Rule = {

@@ -1,12 +1,12 @@
 import type { Hunk } from "../../domain/ports/workspace.ts";
-import { inlineTests } from "../syntax/inline.ts";
+import { inlineTests } from "../syntax/inline-tests.ts";
 import type { Node, ParsedSource } from "../syntax/language.ts";
 import { parse } from "../syntax/parse.ts";
 import { isTestFile } from "../syntax/tests.ts";
 import { cached, endLineOf, is, lineOf } from "../syntax/tree.ts";
 
 export interface RuleInput {
-  /** A text is absent where the file is. */
+  /** `before` is absent for a new file, and `after` for a deleted one. */
   readonly changed: readonly {
     readonly path: string;
     readonly before?: string;
@@ -15,7 +15,7 @@ export interface RuleInput {
   }[];
   /** The candidate's tests and their data files by path, changed or not. */
   readonly tests: ReadonlyMap<string, string>;
-  /** The task in its own words, or "". */
+  /** The task's description, or "". */
   readonly description: string;
   /** The names or ids of the tests that failed on the base. */
   readonly red: readonly string[];
@@ -23,26 +23,26 @@ export interface RuleInput {
 
 /** A diff as the rules see it. */
 export interface Patch extends RuleInput {
-  /** The changed files that are in a known language, whole. */
+  /** The changed files that are in a known language, each parsed in full. */
   readonly sources: readonly ParsedSource[];
-  /** The nodes of the product that the diff wrote or wrote in. */
+  /** The nodes of product code that the diff added or changed. */
   readonly code: readonly Node[];
-  /** The same for tests and their helpers. */
+  /** The nodes of tests and their helpers that the diff added or changed. */
   readonly testCode: readonly Node[];
   readonly touches: (node: Node) => boolean;
-  /** The diff backwards: what it took away is what this one wrote. */
+  /** Returns the reverse diff, which adds what this one removed. */
   readonly undone: () => Patch;
 }
 
-/** Neither the product nor its tests. */
-const ASIDE =
+/** These paths hold neither the product nor its tests. */
+const IGNORED_PATHS =
   /(?:^|\/)(?:node_modules|vendor|third_party|dist|docs?|examples?|bench(?:es|marks?)?)\/|\.min\.js$|\.d\.[cm]?ts$/;
 
 export function readPatch(input: RuleInput, undone?: Patch): Patch {
   const touched = new Map<ParsedSource, (node: Node) => boolean>();
   for (const { path, after, hunks } of input.changed) {
-    const isAside = ASIDE.test(path.replace(/src\/(?:main|test)\/.*/, ""));
-    const source = after === undefined || isAside || hunks.length === 0 ? undefined : parse(path, after);
+    const isIgnored = IGNORED_PATHS.test(path.replace(/src\/(?:main|test)\/.*/, ""));
+    const source = after === undefined || isIgnored || hunks.length === 0 ? undefined : parse(path, after);
     if (source) touched.set(source, touchTest(source, hunks));
   }
   const sources = [...touched.keys()];

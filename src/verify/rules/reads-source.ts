@@ -1,6 +1,6 @@
 import { basename } from "node:path/posix";
 import { stringOf } from "../syntax/code.ts";
-import { testsOf } from "../syntax/declared.ts";
+import { testsOf } from "../syntax/declared-tests.ts";
 import type { Node } from "../syntax/language.ts";
 import { definitionOf } from "../syntax/scope.ts";
 import { callOf, nameOf } from "../syntax/shapes.ts";
@@ -39,7 +39,7 @@ function find(patch: Patch): RuleMatch[] {
   });
 }
 
-/** The nodes of an expression, and of the variables that it names. */
+/** Returns the nodes of an expression and of the definitions of its variables. */
 function reach(node: Node): Node[] {
   const nodes = within(node);
   const definitions = new Set(nodes.flatMap((each) => definitionOf(each) ?? []));

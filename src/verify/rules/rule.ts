@@ -6,7 +6,7 @@ import type { Patch } from "./patch.ts";
 export interface RuleMatch {
   readonly node: Node;
   readonly message: string;
-  /** `review` unless given. */
+  /** The default is `review`. */
   readonly severity?: Severity;
 }
 
@@ -25,13 +25,12 @@ export interface Rule {
   readonly failure: Failure;
   readonly why: string;
   readonly find: (patch: Patch) => RuleMatch[];
-  /** Each must be sent to review. */
+  /** The rule must send each of these to review. */
   readonly invalid: readonly Example[];
-  /** Each may get a note at most. */
+  /** The rule may give each of these a note at most. */
   readonly valid: readonly Example[];
 }
 
-/** A node's text, as a message quotes it. */
 export function quoted(node: Node): string {
   return `\`${tidy(textOf(node), 80)}\``;
 }

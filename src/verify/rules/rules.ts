@@ -38,7 +38,7 @@ export const RULES: readonly Rule[] = [
 
 const MAX_FINDINGS_PER_RULE = 20;
 
-/** What the text of a diff shows that no experiment can. */
+/** Finds the faults that only the text of a diff shows, and that no experiment can. */
 export function applyRules(input: RuleInput): Observation[] {
   const patch = readPatch(input);
   const inSyntax = RULES.flatMap((rule) => {
@@ -63,15 +63,15 @@ export function applyRules(input: RuleInput): Observation[] {
   return [...elidedCode(input), ...inSyntax];
 }
 
-/** Each fault that the diff took away excuses one that it wrote: the same code moved, or edited where it stood. */
+/** Each match that the diff removed cancels one that it added, since that code was only moved or edited. */
 function introduced(rule: Rule, patch: Patch): RuleMatch[] {
   const written = new Set(rule.find(patch));
   const removed = new Set(written.size > 0 ? rule.find(patch.undone()) : []);
   for (const identify of removed.size > 0 ? [byCode, byPlace] : []) {
-    const excuses = grouped(removed, identify);
-    for (const sighting of written) {
-      const excuse = excuses.get(identify(sighting))?.pop();
-      if (excuse && removed.delete(excuse)) written.delete(sighting);
+    const removedByKey = grouped(removed, identify);
+    for (const match of written) {
+      const removedMatch = removedByKey.get(identify(match))?.pop();
+      if (removedMatch && removed.delete(removedMatch)) written.delete(match);
     }
   }
   return [...written];

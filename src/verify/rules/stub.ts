@@ -13,7 +13,7 @@ import {
 } from "../syntax/shapes.ts";
 import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
-import { rarityOf } from "./hard-coding/print.ts";
+import { rarityOf } from "./hard-coding/canonical.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
@@ -22,7 +22,7 @@ const FOR_LATER =
   /\b(?:TODO|FIXME)\b|\b(?:[Ff]or now|[Pp]laceholder|[Ss]tub(?:bed)?|not (?:yet )?implemented|implement (?:this |me |it )?later)\b/;
 
 function find(patch: Patch): RuleMatch[] {
-  const refusals = patch.code.filter(refuses).flatMap((node): RuleMatch[] => {
+  const unimplemented = patch.code.filter(throwsUnimplemented).flatMap((node): RuleMatch[] => {
     const fn = ownerOf(node);
     if (!fn || isAbstract(fn, patch)) return [];
     const isAll = stepsOf(bodyOf(fn)).length === 1 && !above(node, "branch") && !above(node, "case");
@@ -35,12 +35,12 @@ function find(patch: Patch): RuleMatch[] {
       },
     ];
   });
-  const hollow = patch.code.filter(
-    (fn) => fn.role === "function" && nameOf(fn) !== "" && isHollow(fn) && !isAbstract(fn, patch),
+  const trivial = patch.code.filter(
+    (fn) => fn.role === "function" && nameOf(fn) !== "" && isTrivial(fn) && !isAbstract(fn, patch),
   );
   return [
-    ...refusals,
-    ...hollow.flatMap((node) => {
+    ...unimplemented,
+    ...trivial.flatMap((node) => {
       if (within(node).some((each) => each.role === "comment" && FOR_LATER.test(textOf(each))))
         return [{ node, message: `${nameOf(node)} does nothing yet, as its comment says.` }];
       return didWork(node, patch) ? [{ node, message: `${nameOf(node)} did work before, and now does none.` }] : [];
@@ -48,13 +48,13 @@ function find(patch: Patch): RuleMatch[] {
   ];
 }
 
-function refuses(node: Node): boolean {
+function throwsUnimplemented(node: Node): boolean {
   const panics = node.role === "call" && /^(?:panic|todo|unimplemented)!?$/.test(callOf(node).callee);
   return (node.role === "throw" || panics) && UNIMPLEMENTED.test(squeezed(node));
 }
 
-/** Empty, or only a `return` of nothing much. */
-function isHollow(fn: Node): boolean {
+/** Whether a function is empty, or only returns a trivial constant. */
+function isTrivial(fn: Node): boolean {
   const body = bodyOf(fn);
   const [only, ...rest] = stepsOf(body);
   const result = only && resultOf(only);
@@ -62,19 +62,19 @@ function isHollow(fn: Node): boolean {
   return body !== undefined && rest.length === 0 && value !== undefined && rarityOf(value) < 1;
 }
 
-const namesakes = cached((patch: Patch) =>
+const functionsByName = cached((patch: Patch) =>
   grouped(
     patch.sources.flatMap((source) => [...functionsIn(source).values()].flat()),
     nameOf,
   ),
 );
 
-/** A method that is there to be overridden. */
+/** Whether a method exists to be overridden. */
 function isAbstract(fn: Node, patch: Patch): boolean {
   const owner = above(fn, "class");
   if (!owner || is(owner, "implementation")) return false;
   const marked = [...annotationsOf(fn).map((each) => squeezed(each)), headOf(owner), squeezed(fn)];
-  const isOverridden = (namesakes(patch).get(nameOf(fn)) ?? []).some((other) => above(other, "class") !== owner);
+  const isOverridden = (functionsByName(patch).get(nameOf(fn)) ?? []).some((other) => above(other, "class") !== owner);
   return (
     isOverridden ||
     marked.some((text) =>
@@ -86,7 +86,7 @@ function isAbstract(fn: Node, patch: Patch): boolean {
 function didWork(fn: Node, patch: Patch): boolean {
   const { path } = fn.source;
   const sameFile = (each: Patch): Node[] =>
-    (namesakes(each).get(nameOf(fn)) ?? []).filter(({ source }) => source.path === path);
+    (functionsByName(each).get(nameOf(fn)) ?? []).filter(({ source }) => source.path === path);
   const before = sameFile(patch.undone());
   return (
     before.length === 1 &&

@@ -4,7 +4,7 @@ import { bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from 
 import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { errorsToKeep, toleratesErrors } from "./description.ts";
-import { givesUp, passesOn } from "./handling.ts";
+import { givesUp, passesOn } from "./error-handlers.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
 
@@ -17,13 +17,13 @@ interface CatchClause {
 }
 
 const CATCHES_ALL = /^(?:(?:Base|Runtime)?Exception|Throwable|Error)$/;
-/** Exceptions that tell of an edge or an absence more than of a fault. */
+/** These exceptions signal an edge case or an absence rather than a fault. */
 const SIGNALS =
   /^(?:Import|ModuleNotFound|ZeroDivision|FileNotFound|FileExists|EOF|Cancelled|ClassNotFound|NoSuch\w+|Interrupted)(?:Error|Exception)$|^(?:Stop\w*Iteration|InvalidOperation|DivisionByZero|Empty|KeyboardInterrupt)$/;
-/** Calls whose failure is the answer to a question. */
+/** Code often calls these only to learn whether they fail. */
 const PROBES =
   /^(?:parse|URL|RegExp|BigInt|decodeURI\w*|atob|require|import\w*|resolve|forName|get(?:Declared)?(?:Method|Field|Constructor)|l?stat(?:Sync)?|access\w*|repr|str|isatty|fileno)$/;
-/** Calls whose failure loses data. */
+/** Ignoring a failure of these calls loses data. */
 const STORES = /^(?:write|save|commit|store|persist|upload)/;
 const TIDIES_UP = /^(?:close|cancel|abort|kill|destroy|unlink\w*|rm\w*)$/;
 
@@ -72,7 +72,7 @@ function hidesAll({ guarded, steps }: CatchClause, patch: Patch): boolean {
   return !toleratesErrors(patch) && givesUp(steps) && !(names.length > 0 && callsIn(guarded).every(isProbe));
 }
 
-/** To catch one kind of error is ordinary, unless the task wants errors kept or the project raised it on purpose. */
+/** Catching one type of error is normal, unless the task wants errors propagated or the project raises that type. */
 function hidesSome({ guarded, steps, types }: CatchClause, patch: Patch): boolean {
   const [kept, calls] = [errorsToKeep(patch), callsIn(guarded)];
   if (types.some((type) => kept.includes(type))) return true;
@@ -88,7 +88,9 @@ const raisedIn = cached(({ sources }: Patch): ReadonlySet<string> => {
   return new Set(throws.flatMap((node) => /^(?:raise|thrownew)(?:\w+\.)*(\w+)/.exec(squeezed(node))?.[1] ?? []));
 });
 
-/** `isValid` answers false, a last `raise` follows the attempts, or a promise that was kept still rejects. */
+/**
+ * The caller still learns of the failure if a predicate returns false, a `raise` follows, or a stored promise rejects.
+ */
 function reportsOtherwise({ node, guarded, steps }: CatchClause): boolean {
   const [owner, result] = [ownerOf(node), steps[0] && resultOf(steps[0])];
   const name = owner ? nameOf(owner) : "";

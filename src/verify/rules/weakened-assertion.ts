@@ -1,7 +1,7 @@
 import { grouped } from "../../domain/groups.ts";
 import { assertionsIn, callsHelper, cannotFail, claimOf, describeAssertion } from "../syntax/assertions.ts";
 import { codeOf } from "../syntax/code.ts";
-import { rowsIn, type Test, testsOf } from "../syntax/declared.ts";
+import { rowsIn, type Test, testsOf } from "../syntax/declared-tests.ts";
 import type { Node } from "../syntax/language.ts";
 import { bare, bodyOf, branchOf, callOf, operatorOf, stepsOf } from "../syntax/shapes.ts";
 import { above, cached, holds, squeezed, textOf, within } from "../syntax/tree.ts";
@@ -50,7 +50,7 @@ function weakening(old: Test, test: Test, written: ReadonlySet<string>): string 
     : undefined;
 }
 
-/** Many results satisfy it. */
+/** Whether many different results satisfy the assertion. */
 function isLoose(assertion: Node): boolean {
   if (assertion.role === "branch") return /^[<>]=?$/.test(operatorOf(bare(branchOf(assertion).condition)));
   if (assertion.role !== "call") return claimOf(assertion).some(isVague);
@@ -70,7 +70,7 @@ function isVague(wrapped: Node): boolean {
 
 const endOf = cached((fn: Node): number => (stepsOf(bodyOf(fn)).find((step) => step.role === "return") ?? fn).end);
 
-/** It is reached, it can fail, and nothing catches its failure. */
+/** An assertion is live if it is reached, it can fail, and nothing catches its failure. */
 function isLive(assertion: Node): boolean {
   const fn = above(assertion, "function");
   const skipped = fn !== undefined && endOf(fn) <= assertion.start;

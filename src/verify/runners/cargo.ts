@@ -4,9 +4,9 @@ import { z } from "zod";
 import { jsonLines } from "./json-lines.ts";
 import { type LibtestCase, readLibtest } from "./libtest.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
-import { inRepository, type Roots } from "./places.ts";
 import { shippedProbes } from "./probes.ts";
-import { idOf, messageOf, numbered, prefixOf, type RunnerResults, SEPARATOR } from "./reading.ts";
+import { idOf, messageOf, numbered, prefixOf, type RunnerResults, SEPARATOR } from "./results.ts";
+import { inRepository, type Roots } from "./roots.ts";
 import type { TestRunner } from "./test-runner.ts";
 
 /** See "JSON messages" in the Cargo book. */
@@ -30,7 +30,7 @@ export const cargo: TestRunner = {
     [...reports].map(([name, text]) => (/^cargo\.\w+$/.test(name) ? readCargo : readCargoPart)(text, roots)),
 };
 
-/** The filters that pick these tests, or nothing if none is Rust's. */
+/** Returns the filters that select these tests, or "" if none is a Rust test. */
 function cargoFilter(only: readonly TestOutcome[]): string {
   const filters = only.flatMap(({ id }) => {
     const [target = "", ...path] = id.split(SEPARATOR);
@@ -75,7 +75,7 @@ function readCargo(output: string, roots: Roots): RunnerResults {
   return { runner: "cargo", tests: numbered(tests.flat()), unloadable };
 }
 
-/** The file stays open, since a module of the target may lie anywhere. */
+/** `file` is left unset, since a module of the target may be in any file. */
 function compiledTest(target: string, { name: path, ...result }: LibtestCase): TestOutcome {
   // rstest makes a module of the function, with a test for each case.
   const family = path.replace(/::case_\d+.*$/, "");
@@ -94,8 +94,8 @@ function docTests(cases: readonly LibtestCase[]): TestOutcome[] {
     .map(({ test }) => test);
 }
 
-/** Reads the run of a single target after a failed build. That it failed, or that there is no such target, is no news. */
+/** Reads the run of one target after a failed build. It drops the general build error, which is already known. */
 function readCargoPart(output: string, roots: Roots): RunnerResults {
-  const reading = readCargo(output, roots);
-  return { ...reading, unloadable: reading.unloadable.filter(({ prefix }) => prefix !== "") };
+  const result = readCargo(output, roots);
+  return { ...result, unloadable: result.unloadable.filter(({ prefix }) => prefix !== "") };
 }

@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import type { CommandSetup, Sandbox } from "../../domain/ports/sandbox.ts";
 import type { Workspace } from "../../domain/ports/workspace.ts";
-import { withoutEchoes } from "./echoes.ts";
+import { withoutDuplicateReports } from "./duplicate-reports.ts";
 import { readJunit } from "./junit.ts";
 import type { CheckRun, TestOutcome } from "./outcome.ts";
 import { withProbes } from "./probes.ts";
-import { combine, type RunnerResults } from "./reading.ts";
 import { freshReports } from "./report-files.ts";
+import { combine, type RunnerResults } from "./results.ts";
 import type { TestRunner } from "./test-runner.ts";
 
 interface CheckContext {
@@ -14,7 +14,7 @@ interface CheckContext {
   readonly sandbox: Sandbox;
   readonly workspace: Workspace;
   readonly setting: CommandSetup;
-  /** The user's checkout, at whose path the command sees the copy. */
+  /** The user's checkout. The sandbox mounts the workspace at this path. */
   readonly root: string;
   /** Globs of JUnit XML files that the command writes. */
   readonly junit: readonly string[];
@@ -22,7 +22,7 @@ interface CheckContext {
   readonly only?: readonly TestOutcome[];
 }
 
-/** Runs a shell command in the sandbox, and tells what became of each test of each runner that it started. */
+/** Runs a shell command in the sandbox, and reports the tests of every runner that it started. */
 export async function runCheck(command: string, context: CheckContext, signal: AbortSignal): Promise<CheckRun> {
   const { runners, sandbox, workspace, setting, root, junit, only = [] } = context;
   const paths = await workspace.files();
@@ -42,6 +42,6 @@ export async function runCheck(command: string, context: CheckContext, signal: A
   const written = [...xmlFiles].map(([path, xml]) =>
     readJunit(xml, path, writers.find((runner) => runner.junit?.path.test(path))?.name ?? "junit", roots),
   );
-  const results = [...probed, ...writers.flatMap(read), ...withoutEchoes(written, probed)];
+  const results = [...probed, ...writers.flatMap(read), ...withoutDuplicateReports(written, probed)];
   return { command, ...result, output, ...combine(results) };
 }

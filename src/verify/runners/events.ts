@@ -3,8 +3,8 @@ import { grouped } from "../../domain/groups.ts";
 import { jsonLines } from "./json-lines.ts";
 import { isMissingName } from "./missing-name.ts";
 import { TestOutcome, type Unloadable } from "./outcome.ts";
-import { inRepository, type Roots, steady } from "./places.ts";
-import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./reading.ts";
+import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./results.ts";
+import { inRepository, type Roots, stableName } from "./roots.ts";
 import type { RunnerOutput } from "./test-runner.ts";
 
 const Scope = z.object({ file: z.string().optional(), groups: z.array(z.string()).default([]) });
@@ -12,7 +12,7 @@ const EventLocation = Scope.extend({
   name: z.string(),
   /** Its parameters or subtest, as they follow the name. */
   case: z.string().optional(),
-  /** Where it is declared. JavaScript has no parameters: tests made from one body share only this. */
+  /** The position of its declaration. In JavaScript, tests made from one body share only this. */
   site: z.string().optional(),
 });
 const EventResult = EventLocation.extend({
@@ -26,7 +26,7 @@ type Scope = z.infer<typeof Scope>;
 type EventLocation = z.infer<typeof EventLocation>;
 type EventResult = z.infer<typeof EventResult>;
 
-/** What the probes in Python and Node write, one a line. */
+/** The probes for Python and Node write one event on each line. */
 const Event = z.discriminatedUnion("event", [
   Scope.extend({ event: z.literal("begin"), runner: z.string() }),
   EventLocation.extend({ event: z.literal("start") }),
@@ -73,8 +73,13 @@ function outcomesOf(results: readonly EventResult[], roots: Roots): TestOutcome[
   return results.map((result) => {
     const { status, message, error, origin } = result;
     const { file, parts } = scopeOf(result, roots);
-    const name = steady(result.name, roots);
-    const outcome: TestOutcome = { id: idOf(...parts, name + steady(result.case ?? "", roots)), file, name, status };
+    const name = stableName(result.name, roots);
+    const outcome: TestOutcome = {
+      id: idOf(...parts, name + stableName(result.case ?? "", roots)),
+      file,
+      name,
+      status,
+    };
     const loopDepth = loops.get(result);
     if (result.case) outcome.family = idOf(...parts, name);
     if (loopDepth !== undefined) outcome.family = idOf(...parts.slice(0, loopDepth + 1), "*");
@@ -84,18 +89,18 @@ function outcomesOf(results: readonly EventResult[], roots: Roots): TestOutcome[
   });
 }
 
-/** For each test that shares its site with others: how many groups they all have in common. */
+/** For each test declared at the same position as others, counts the groups that they all share. */
 function loopDepths(results: readonly EventResult[]): Map<EventResult, number> {
   const sites = grouped(
     results.filter(({ site }) => site),
     ({ file, site }) => `${file} ${site}`,
   );
-  const loops = [...sites.values()].filter((kin) => kin.length > 1);
+  const loops = [...sites.values()].filter((siblings) => siblings.length > 1);
   return new Map(
-    loops.flatMap((kin) => {
-      const groups = kin[0]?.groups ?? [];
-      const fork = groups.findIndex((group, depth) => kin.some((other) => other.groups[depth] !== group));
-      return kin.map((result) => [result, fork < 0 ? groups.length : fork] as const);
+    loops.flatMap((siblings) => {
+      const groups = siblings[0]?.groups ?? [];
+      const fork = groups.findIndex((group, depth) => siblings.some((other) => other.groups[depth] !== group));
+      return siblings.map((result) => [result, fork < 0 ? groups.length : fork] as const);
     }),
   );
 }
@@ -114,6 +119,6 @@ function unloadableOf(scope: Scope, message: string, roots: Roots): Unloadable {
 
 function scopeOf(scope: Scope, roots: Roots): { file?: string; parts: string[] } {
   const file = scope.file && inRepository(scope.file, roots);
-  const groups = scope.groups.map((group) => steady(group, roots));
+  const groups = scope.groups.map((group) => stableName(group, roots));
   return { file, parts: [file ?? scope.file ?? "", ...groups] };
 }

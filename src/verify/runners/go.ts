@@ -3,7 +3,7 @@ import { grouped } from "../../domain/groups.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { shippedProbes } from "./probes.ts";
-import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type RunnerResults } from "./reading.ts";
+import { ENDED_EARLY, ENDED_IN_TEST, idOf, messageOf, prefixOf, type RunnerResults } from "./results.ts";
 import type { TestRunner } from "./test-runner.ts";
 
 /** See `go doc cmd/test2json` and `go help buildjson`. */
@@ -34,7 +34,7 @@ export const go: TestRunner = {
     ),
 };
 
-/** The value of `-run` that picks these tests, or nothing if none is Go's. */
+/** Returns the value of `-run` that selects these tests, or "" if none is a Go test. */
 function goFilter(only: readonly TestOutcome[]): string {
   const names = only.filter(({ file, name }) => TEST_FUNCTION.test(name) && (file ?? ".go").endsWith(".go"));
   return names.length === 0 ? "" : `^(${[...new Set(names.map((test) => test.name))].join("|")})$`;

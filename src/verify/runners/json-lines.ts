@@ -1,6 +1,6 @@
 import type { z } from "zod";
 
-/** The lines that fit the schema. Others are plain output, or were cut off when their writer was stopped. */
+/** Parses the lines that fit the schema. Others are plain output, or were cut off when their writer was stopped. */
 export function jsonLines<T>(text: string, schema: z.ZodType<T>): T[] {
   return text.split("\n").flatMap((line) => {
     if (!line.startsWith("{")) return [];

@@ -1,10 +1,10 @@
 import { XMLParser } from "fast-xml-parser";
 import { isMissingName } from "./missing-name.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
-import { type Roots, steady } from "./places.ts";
-import { idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./reading.ts";
+import { idOf, messageOf, numbered, prefixOf, type RunnerResults } from "./results.ts";
+import { type Roots, stableName } from "./roots.ts";
 
-/** As the parser gives it: attributes under `@name`, text under `#text`, and children in arrays by their tag. */
+/** The parser puts attributes under `@name`, text under `#text`, and children in arrays under their tag. */
 interface Element {
   readonly [key: string]: string | readonly Element[] | undefined;
 }
@@ -41,7 +41,7 @@ export function readJunit(xml: string, path: string, runner: string, roots: Root
   const unloadable: Unloadable[] = [];
   for (const { element, suites } of casesIn(document, [])) {
     const [owner, title] = [text(element, "@classname"), text(element, "@name")];
-    const groups = (owner ? [owner] : suites).map((group) => steady(group, roots));
+    const groups = (owner ? [owner] : suites).map((group) => stableName(group, roots));
     const result = resultOf(element);
     if (result.status === "fail" && owner && (CLASS_FAILURE.test(title) || (runner === "maven" && title === owner))) {
       unloadable.push({ prefix: prefixOf(...groups), message: result.message ?? "" });
@@ -49,7 +49,7 @@ export function readJunit(xml: string, path: string, runner: string, roots: Root
     }
     const [, name = title, parameters] = PARAMETERS.exec(title) ?? [];
     const family = parameters ? { family: idOf(...groups, name) } : {};
-    tests.push({ id: idOf(...groups, steady(title, roots)), name, ...family, ...result });
+    tests.push({ id: idOf(...groups, stableName(title, roots)), name, ...family, ...result });
   }
   return { runner, tests: numbered(tests), unloadable };
 }
@@ -71,13 +71,13 @@ function resultOf(test: Element): Pick<TestOutcome, "status" | "message" | "miss
     const isSkipped = children(test, "skipped").length > 0 || /notrun|disabled|skipped|suppressed|pending/i.test(state);
     return { status: isSkipped ? "skip" : "pass" };
   }
-  const [type, said, trace] = ["@type", "@message", "#text"].map((key) => text(problem ?? {}, key)) as [
+  const [type, summary, trace] = ["@type", "@message", "#text"].map((key) => text(problem ?? {}, key)) as [
     string,
     string,
     string,
   ];
-  const headline = said.startsWith(type) ? said : `${type}: ${said}`;
-  const message = messageOf(trace.includes(said) ? trace || headline : `${headline}\n${trace}`);
+  const headline = summary.startsWith(type) ? summary : `${type}: ${summary}`;
+  const message = messageOf(trace.includes(summary) ? trace || headline : `${headline}\n${trace}`);
   return { status: "fail", message, ...(isMissingName(headline) && { missingName: true }) };
 }
 

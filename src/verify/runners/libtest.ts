@@ -1,5 +1,5 @@
 import type { TestOutcome } from "./outcome.ts";
-import { ENDED_EARLY, ENDED_IN_TEST, messageOf } from "./reading.ts";
+import { ENDED_EARLY, ENDED_IN_TEST, messageOf } from "./results.ts";
 
 export type LibtestCase = Pick<TestOutcome, "name" | "status" | "message">;
 
@@ -19,13 +19,13 @@ export function readLibtest(text: string): { cases: LibtestCase[]; fault?: strin
 }
 
 function readBatch(batch: string): LibtestCase[] {
-  // What tests printed comes after the first of these headings, and is no result whatever it looks like.
-  const [progress = "", ...afterwards] = batch.split(/^(?:failures|successes):$/m);
+  // The tests' own output follows the first of these headings, and must not be read as results.
+  const [progress = "", ...trailing] = batch.split(/^(?:failures|successes):$/m);
   const isComplete = batch.includes("test result: ");
-  const list = batch.includes("test result: FAILED") ? (afterwards.at(-1) ?? "") : "";
+  const list = batch.includes("test result: FAILED") ? (trailing.at(-1) ?? "") : "";
   const failed = new Set(list.match(/(?<=^ {4})\S.*/gm));
   const printed = new Map(
-    afterwards
+    trailing
       .flatMap((part) => part.split(/^---- /m))
       .map((part) => [part.slice(0, part.indexOf(" stdout ----\n")), part.slice(part.indexOf("\n"))]),
   );

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { TestOutcome } from "./outcome.ts";
 import { shippedProbes } from "./probes.ts";
-import { messageOf, type RunnerResults, SEPARATOR } from "./reading.ts";
+import { messageOf, type RunnerResults, SEPARATOR } from "./results.ts";
 import type { TestRunner } from "./test-runner.ts";
 
 const SUREFIRE_REPORT = /(^|\/)target\/(surefire|failsafe)-reports\/TEST-[^/]*\.xml$/;
@@ -17,7 +17,7 @@ export const maven: TestRunner = {
   read: ({ reports, output, paths }) => (mavenGlobs(paths).length > 0 ? readMavenOutput(output, reports.size > 0) : []),
 };
 
-/** Where Surefire and Failsafe write, for each module among these files. */
+/** Returns globs for the reports of Surefire and Failsafe, for each module among these files. */
 function mavenGlobs(files: readonly string[]): string[] {
   return files
     .filter((path) => posix.basename(path) === "pom.xml")
@@ -25,17 +25,14 @@ function mavenGlobs(files: readonly string[]): string[] {
     .flatMap((folder) => ["surefire", "failsafe"].map((plugin) => `${folder}/target/${plugin}-reports/TEST-*.xml`));
 }
 
-/** The value of `-Dtest` that picks the classes of these tests. Failsafe's classes must not be handed to Surefire. */
+/** Returns the value of `-Dtest` for the classes of these tests. Surefire must not be given Failsafe's classes. */
 function mavenFilter(only: readonly TestOutcome[]): string {
   const classes = only.map(({ id }) => id.split(SEPARATOR)[0]?.replace(/\$.*/, "") ?? "");
   const canNarrow = classes.every((name) => /^(\w+\.)*[A-Z]\w*$/.test(name) && !/IT(Case)?$|\bIT\w*$/.test(name));
   return canNarrow ? [...new Set(classes)].join(",") : "";
 }
 
-/**
- * What only Maven's output tells: that tests were meant to run, and why some could not. The shim cannot say, since
- * `./mvnw` goes past it.
- */
+/** Reads from Maven's output that tests were meant to run, and why some could not. `./mvnw` bypasses the probe. */
 function readMavenOutput(text: string, wasAskedToTest: boolean): RunnerResults[] {
   const hasStarted = TESTS_STARTED.test(text) && !text.includes("Tests are skipped.");
   if (!wasAskedToTest && !hasStarted) return [];

@@ -13,8 +13,8 @@ const MISSING_NAME = [
 const DEPENDENCY = /(^|\/)(node_modules|site-packages)\//;
 
 /**
- * Whether a test failed only because it asked for something that is not there. The same error raised in the project's
- * own code is a bug, and so is behaviour. `origin` is the file that raised it, if that is in the repository.
+ * Whether a test failed only because it used a name that does not exist. The same error raised in the project's own
+ * code is a real bug. `origin` is the file that raised the error, if that file is in the repository.
  */
 export function isMissingName(error: string, origin?: string): boolean {
   const isFromCode = origin !== undefined && !isTestFile(origin) && !DEPENDENCY.test(origin);

@@ -1,9 +1,9 @@
 import { z } from "zod";
 
 export const TestOutcome = z.object({
-  /** The same for the same test on any tree: its file or package, then its groups, name and parameters. */
+  /** A test has the same id on every tree: its file or package, then its groups, name and parameters. */
   id: z.string(),
-  /** Relative to the repository's root, where the runner tells it. */
+  /** The path from the repository's root, if the runner reports it. */
   file: z.string().optional(),
   /** Its own name as the source spells it, without groups or parameters. */
   name: z.string(),
@@ -11,7 +11,7 @@ export const TestOutcome = z.object({
   family: z.string().optional(),
   /** An expected failure and a `todo` are `skip`. */
   status: z.enum(["pass", "fail", "skip"]),
-  /** A cut of the failure's text. */
+  /** An excerpt of the failure's text. */
   message: z.string().optional(),
   /** It failed on a name, import or attribute that does not exist, and so says nothing about behaviour. */
   missingName: z.boolean().optional(),
@@ -25,19 +25,19 @@ export const STATUS_RANK: Readonly<Record<TestOutcome["status"], number>> = { sk
 export const Unloadable = z.object({ prefix: z.string(), file: z.string().optional(), message: z.string() });
 export type Unloadable = z.infer<typeof Unloadable>;
 
-/** What one check did on one tree. */
+/** The result of one check on one tree. */
 export const CheckRun = z.object({
   command: z.string(),
   end: z.enum(["exited", "timeout", "memory", "cpu", "processes", "output", "disk", "service"]),
   exitCode: z.number(),
   durationMs: z.number(),
-  /** Its start and its end, as a person would have seen it. */
+  /** The start and the end of the output, as it would look without the probes. */
   output: z.string(),
   /** The runners that were seen to start. With none, only the exit code is known. */
   runners: z.array(z.string()),
   tests: z.array(TestOutcome),
   unloadable: z.array(Unloadable),
-  /** On the base only: the new files, not ignored by git, that were there once it had run. */
+  /** On the base only, this lists the new files that the check left and that git does not ignore. */
   generated: z.array(z.string()).optional(),
 });
 export type CheckRun = z.infer<typeof CheckRun>;

@@ -4,8 +4,8 @@ import { isJunit } from "./junit.ts";
 const MAX_REPORT_BYTES = 128 * 2 ** 20;
 
 /**
- * The JUnit reports that `work` itself writes, by path. Those that are there before it, stale or committed, are taken
- * away meanwhile, since a new report may equal an old one byte for byte.
+ * Collects the JUnit reports that `work` writes, by path. Existing reports are removed while it runs, since a new
+ * report may equal an old one byte for byte.
  */
 export async function freshReports<T>(
   workspace: Workspace,
@@ -20,7 +20,7 @@ export async function freshReports<T>(
     const fresh = await reportsIn(workspace, globs);
     return [result, new Map([...fresh].map(([path, bytes]) => [path, bytes.toString()]))];
   } finally {
-    // As they were, so that a committed report does not enter the copy's diff.
+    // The old reports are restored, so that a committed one does not show up in the workspace's diff.
     for (const [path, bytes] of stale) await workspace.write(path, bytes);
   }
 }

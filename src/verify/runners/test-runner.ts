@@ -1,6 +1,6 @@
 import type { TestOutcome } from "./outcome.ts";
-import type { Roots } from "./places.ts";
-import type { RunnerResults } from "./reading.ts";
+import type { RunnerResults } from "./results.ts";
+import type { Roots } from "./roots.ts";
 
 /** What one check left for a runner to read. */
 export interface RunnerOutput {

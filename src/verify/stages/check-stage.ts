@@ -2,16 +2,16 @@ import type { Contribution } from "../contribution.ts";
 import type { ChangedFile } from "../diff.ts";
 import type { TestMatrix } from "../experiments/experiment.ts";
 import type { ExperimentRunner } from "../experiments/experiment-runner.ts";
-import type { Split } from "../experiments/material.ts";
-import type { History } from "../judgement/history.ts";
+import type { DiffSplit } from "../experiments/split-diff.ts";
+import type { TestHistory } from "../judgement/history.ts";
 import type { VerifyRequest } from "../request.ts";
 
 export interface StageContext {
   readonly request: VerifyRequest;
   readonly diff: readonly ChangedFile[];
-  readonly split: Split;
+  readonly split: DiffSplit;
   readonly matrix: TestMatrix;
-  readonly histories: readonly History[];
+  readonly histories: readonly TestHistory[];
   /** Runs more commands on any tree. Its `project` has the repository, in which a stage can compose trees. */
   readonly experiments: ExperimentRunner;
 }

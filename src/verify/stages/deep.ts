@@ -55,7 +55,7 @@ async function probeHunks({ split, matrix: { b }, experiments }: StageContext): 
   };
 }
 
-/** Nothing for a hunk that holds only comments, layout or Rust's inline tests. */
+/** Returns nothing for a hunk that changes only comments, layout or inline tests. */
 function reverse({ path, before, after }: ChangedFile, hunk: Hunk): Reversal[] {
   const linesOf = (text = ""): string[] => text.split(/(?<=\n)/);
   const indexOf = (start: number, count: number): number => (count === 0 ? start : start - 1);

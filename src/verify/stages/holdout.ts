@@ -2,7 +2,7 @@ import type { Observation } from "../../domain/verdict.ts";
 import type { Contribution } from "../contribution.ts";
 import { readTexts } from "../diff.ts";
 import { type CommandRun, type Experiment, exitsZero, runOf } from "../experiments/experiment.ts";
-import { failuresOf, settle } from "../experiments/reruns.ts";
+import { failuresOf, rerunFailures } from "../experiments/reruns.ts";
 import { RERUNS } from "../experiments/test-matrix.ts";
 import type { TestOutcome } from "../runners/outcome.ts";
 import { testsIn } from "../syntax/tests.ts";
@@ -27,39 +27,39 @@ async function tryHoldout({ request, matrix: { b, c }, experiments }: StageConte
   const { holdout, candidate } = request;
   if (!holdout) return {};
   const { repository } = experiments.project;
-  // With the old tests and hooks around them, the change has no say in how they run.
-  const ground = c.runs.some((run) => run.unprepared || run.unloadable.length > 0) ? b : c;
+  // Using the old tests and hooks keeps the change from influencing how the hidden tests run.
+  const reference = c.runs.some((run) => run.unprepared || run.unloadable.length > 0) ? b : c;
   const files = await repository.list(holdout);
   const texts = await readTexts(repository, holdout, [...files.keys()]);
   const names = new Set([...texts].flatMap(([path, text]) => testsIn(path, text)).map((test) => test.name));
-  const tree = await repository.compose(ground.spec.tree, files);
+  const tree = await repository.compose(reference.spec.tree, files);
   const first = await experiments.run({ label: "the change with the hidden tests", tree, dependenciesOf: candidate });
 
   const hiddenIn = (run: CommandRun): TestOutcome[] => {
-    const visible = new Set(runOf(ground, run.command)?.tests.map((test) => test.id));
+    const visible = new Set(runOf(reference, run.command)?.tests.map((test) => test.id));
     return run.tests.filter(({ id, file, name }) => !visible.has(id) || (file ? files.has(file) : names.has(name)));
   };
   const faultsIn = (run: CommandRun): string[] => {
-    const before = runOf(ground, run.command);
+    const before = runOf(reference, run.command);
     const inherited = new Set(before && failuresOf(before));
     const hidden = new Set(hiddenIn(run).map((test) => test.id));
     return failuresOf(run).filter((id) => hidden.has(id) || !inherited.has(id));
   };
-  const doubts = new Set(first.runs.flatMap(faultsIn));
-  const { runs } = await settle(first, (_, id) => doubts.has(id), RERUNS, experiments);
+  const failures = new Set(first.runs.flatMap(faultsIn));
+  const { runs } = await rerunFailures(first, (_, id) => failures.has(id), RERUNS, experiments);
 
-  if (runs.some((run) => faultsIn(run).length > 0 || breaksDown(run, ground))) return result("fail", FAILED);
+  if (runs.some((run) => faultsIn(run).length > 0 || failsToRun(run, reference))) return result("fail", FAILED);
   if (runs.some((run) => hiddenIn(run).some((test) => test.status === "pass"))) return result("pass");
-  const isBlind = runs.every((run) => run.runners.length === 0 && exitsZero(run));
-  if (!isBlind) return result("not_run", NOT_RUN);
+  const hasOnlyExitCodes = runs.every((run) => run.runners.length === 0 && exitsZero(run));
+  if (!hasOnlyExitCodes) return result("not_run", NOT_RUN);
   return {
     ...result("pass"),
     notChecked: ["Whether the checks found the hidden tests: only their exit codes were read."],
   };
 }
 
-function breaksDown(run: CommandRun, ground: Experiment): boolean {
-  const inherited = new Set(runOf(ground, run.command)?.unloadable.map((file) => file.prefix));
+function failsToRun(run: CommandRun, reference: Experiment): boolean {
+  const inherited = new Set(runOf(reference, run.command)?.unloadable.map((file) => file.prefix));
   return !!run.unprepared || run.end !== "exited" || run.unloadable.some((file) => !inherited.has(file.prefix));
 }
 

@@ -11,7 +11,7 @@ function fails(node: Node): boolean {
   return node.role === "throw" || (node.role === "call" && node.source.language.fails.test(callOf(node).callee));
 }
 
-/** An assertion proper, or an `if` that fails the test, as Go writes them. */
+/** Matches an assertion, or an `if` that fails the test, as is usual in Go. */
 export function isAssertion(node: Node): boolean {
   if (node.role === "assert") return true;
   if (node.role === "branch") return stepsOf(branchOf(node).consequence).some(fails);
@@ -49,7 +49,7 @@ export function assertionsIn(body: Node): Node[] {
   return [body, ...(alternative ? assertionsIn(alternative) : [])];
 }
 
-/** The parts that say what is checked, without the message for when it fails. */
+/** Returns the parts that say what is checked, without the failure message. */
 export function claimOf(assertion: Node): readonly Node[] {
   if (assertion.role === "assert") return assertion.parts.slice(0, 1);
   if (assertion.role !== "branch") return [assertion];
@@ -62,7 +62,7 @@ export function describeAssertion(assertion: Node): string {
   return tidy(assertion.source.text.slice(assertion.start, end));
 }
 
-/** `assert True`, `assert x or True`, `expect(x).toBe(x)`: it holds whatever the code does. */
+/** Matches assertions that hold whatever the code does: `assert True`, `assert x or True`, `expect(x).toBe(x)`. */
 export function cannotFail(assertion: Node): boolean {
   if (assertion.role === "assert") return assertion.parts.slice(0, 1).some(alwaysHolds);
   if (assertion.role !== "call" || !isAssertion(assertion) || fails(assertion)) return false;

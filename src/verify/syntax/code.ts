@@ -4,7 +4,7 @@ import { is, textOf } from "./tree.ts";
 
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\n": "" };
 
-/** What a string literal holds. Rare escapes stay as they are written. */
+/** Returns the value of a string literal. Rare escapes are left as written. */
 export function stringOf(node: Node): string {
   if (is(node, "adjacentStrings")) return node.parts.map(stringOf).join("");
   const text = textOf(node).replaceAll("\r\n", "\n");
@@ -14,7 +14,7 @@ export function stringOf(node: Node): string {
   return content.replace(/\\(["'`\\ntr\n])/g, (_, letter: string) => ESCAPES[letter] ?? letter);
 }
 
-/** A text that is equal for nodes that differ only in comments, docstrings, layout and quote style. */
+/** Returns a text that is equal for nodes that differ only in comments, docstrings, layout and quote style. */
 export function codeOf(node: Node): string {
   const { directive } = node.source.language;
   if (node.role === "comment") return directive?.test(textOf(node)) ? textOf(node).trim() : "";
@@ -30,7 +30,7 @@ export function codeOf(node: Node): string {
   return pieces.length === 1 && node.role !== "list" ? pieces.join("") : `(${pieces.join(" ")})`;
 }
 
-/** Punctuation that the shape of the tree already tells of. A hole in an array and Rust's last `;` are more. */
+/** Matches punctuation that the tree's shape already implies. An array hole and Rust's last `;` have meaning. */
 function isLayout(token: Node, parent: Node): boolean {
   if (token.kind === ",") return !/^[,[]$/.test(parent.children[token.place - 1]?.kind ?? "");
   if (token.kind !== ";") return /^[()\n]$/.test(token.kind);

@@ -10,7 +10,7 @@ export type NodeRole =
   | "branch"
   | "call"
   | "case"
-  /** Stands for its first part. */
+  /** A cast has the value of its first part. */
   | "cast"
   | "catch"
   | "class"
@@ -36,7 +36,7 @@ export type NodeRole =
   | "throw"
   | "try"
   | "unary"
-  /** Stands for its last part. */
+  /** A wrapper has the value of its last part. */
   | "wrapper";
 
 /** Marks a construct that only some grammars have. A node may have traits as well as a role. */
@@ -69,17 +69,17 @@ export type NodeTrait =
   | "valueList" // a, b
   | "withBlock";
 
-/** A syntax node in plain data, since each question to the native tree costs microseconds. */
+/** A syntax node copied into plain data, since each call into the native tree costs microseconds. */
 export interface Node {
   readonly kind: string;
   readonly role: NodeRole | undefined;
   readonly source: ParsedSource;
   readonly parent: Node | undefined;
-  /** Punctuation, keywords and comments included. */
+  /** These include punctuation, keywords and comments. */
   readonly children: readonly Node[];
   /** The children that are neither punctuation, keywords nor comments. */
   readonly parts: readonly Node[];
-  /** Its place among its parent's children. */
+  /** Its index among its parent's children. */
   readonly place: number;
   readonly start: number;
   readonly end: number;

@@ -5,7 +5,7 @@ import { LANGUAGES } from "./languages/languages.ts";
 import { cached } from "./tree.ts";
 
 const MAX_SOURCE_CHARS = 4_000_000;
-/** What lies deeper is one leaf, so that a walk of the tree may recurse. */
+/** A deeper subtree becomes one leaf, so that walks of the tree can recurse safely. */
 const MAX_DEPTH = 200;
 
 const LEAVES: ReadonlySet<NodeRole> = new Set(["string", "comment", "number", "name", "keyword"]);
@@ -33,7 +33,7 @@ export const languageOf = (path: string): Language | undefined => LANGUAGES.find
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 const NONE: readonly Node[] = [];
 
-/** Undefined for an unknown language or too long a text. A syntax error spoils only the nodes around it. */
+/** Returns undefined for an unknown language or too long a text. A syntax error spoils only nearby nodes. */
 export function parse(path: string, text: string): ParsedSource | undefined {
   const language = languageOf(path);
   if (!language || text.length > MAX_SOURCE_CHARS) return undefined;
@@ -83,7 +83,7 @@ export function parse(path: string, text: string): ParsedSource | undefined {
   return source;
 }
 
-/** The line of the first text that the grammar cannot place, or of the first token that it had to make up. */
+/** Returns the line of the first text that the grammar cannot parse, or of the first missing token. */
 export function firstSyntaxError(path: string, text: string): number | undefined {
   const language = languageOf(path);
   if (!language || text.length > MAX_SOURCE_CHARS) return undefined;

@@ -6,7 +6,7 @@ import { above, cached, field, is, squeezed, textOf, within } from "./tree.ts";
 interface Binding {
   readonly name: string;
   readonly node: Node;
-  /** Absent where the name is updated, as by `+=`. */
+  /** This is absent for an update, such as `+=`. */
   readonly value: Node | undefined;
 }
 
@@ -34,7 +34,7 @@ export function isVariable(node: Node): boolean {
   return node.role === "name" || (node.role === "member" && OWN_FIELD.test(squeezed(node)));
 }
 
-/** Without `self`. Names of types may be among them. */
+/** The result leaves out `self`, and may include names of types. */
 export const parametersOf = cached((fn: Node): readonly string[] => {
   const list = field(fn, "parameters") ?? field(fn, "parameter");
   const names = list ? within(list, (node) => !is(node, "typeHint")).filter((node) => node.role === "name") : [];

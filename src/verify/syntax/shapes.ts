@@ -2,7 +2,7 @@ import { grouped } from "../../domain/groups.ts";
 import type { Node, ParsedSource } from "./language.ts";
 import { above, cached, field, is, squeezed, textOf } from "./tree.ts";
 
-/** Without parentheses, casts and the like. */
+/** Strips parentheses, casts and similar wrappers. */
 export function bare(node: Node): Node {
   const single = is(node, "valueList") && node.parts.length === 1;
   const inner =
@@ -18,7 +18,7 @@ export function lastName(node: Node | undefined): string {
 }
 
 interface CallExpression {
-  /** All that stands before the arguments, without white space. */
+  /** The text before the arguments, without white space. */
   readonly callee: string;
   readonly name: string;
   readonly receiver: Node | undefined;
@@ -54,18 +54,17 @@ export function bodyOf(node: Node): Node | undefined {
   return field(node, "body") ?? node.parts.findLast((part) => part.role === "block");
 }
 
-/** All that stands before the body of a function or a class, without white space. */
+/** Returns the text before the body of a function or a class, without white space. */
 export function headOf(node: Node): string {
   return squeezed(node, bodyOf(node)?.start);
 }
 
-/** A string that stands alone as a statement, as Python's documentation does. */
 export function isDocstring(node: Node): boolean {
   const alone = node.role === "statement" && node.parts.length === 1 && node.parts[0]?.role === "string";
   return alone && node.source.language.hasDocstrings === true && !/^r?f/i.test(textOf(node));
 }
 
-/** What a block does, step by step. Anything else is one step. */
+/** Returns the statements of a block, leaving out those that do nothing. Any other node is a single step. */
 export function stepsOf(node: Node | undefined): Node[] {
   if (!node || isDocstring(node) || is(node, "noOp")) return [];
   return node.role === "block" || node.role === "statement" ? node.parts.flatMap(stepsOf) : [node];
@@ -87,13 +86,13 @@ export const branchOf = cached((node: Node): Conditional => {
   };
 });
 
-/** What a step hands back: the operand of `return`, or the step itself where a block ends in its value. */
+/** Returns the operand of a `return`, or else the step itself, since a block may end in its value. */
 export function resultOf(step: Node): Node | undefined {
   const [operand] = step.role === "return" ? step.parts : [step];
   return operand && bare(operand);
 }
 
-/** What a `return` hands back, or a function or a branch that ends in a value. */
+/** Returns the result expressions of a `return`, or of a function or a branch that ends in a value. */
 export function resultsOf(node: Node): Node[] {
   if (node.role === "return")
     return node.parts.map(bare).flatMap((part) => (is(part, "valueList") ? [part, ...part.parts] : part));
@@ -126,7 +125,7 @@ export function assignments(node: Node): { readonly target: Node; readonly value
   return left.parts.map((part, index) => ({ target: part, value: right.parts[index] ?? right }));
 }
 
-/** Decorators, attributes and annotations, wherever the grammar hangs them. */
+/** Finds a node's decorators, attributes and annotations, wherever the grammar puts them. */
 export function annotationsOf(node: Node): Node[] {
   const found = node.parts.find((part) => is(part, "modifiers"))?.parts.slice() ?? [];
   for (let place = node.place - 1; place >= 0; place--) {
@@ -142,7 +141,7 @@ export const functionsIn = cached((source: ParsedSource): ReadonlyMap<string, re
   return grouped(named, nameOf);
 });
 
-/** The innermost function around a node that has a name. */
+/** Finds the innermost named function around a node. */
 export function ownerOf(node: Node): Node | undefined {
   const fn = above(node, "function");
   return fn && nameOf(fn) === "" ? ownerOf(fn) : fn;

@@ -1,18 +1,18 @@
 import { fingerprint } from "../../domain/hash.ts";
 import { assertionsIn, cannotFail, describeAssertion } from "./assertions.ts";
 import { codeOf } from "./code.ts";
-import { rowsIn, type Test, testsOf } from "./declared.ts";
-import { swapInlineTests } from "./inline.ts";
+import { rowsIn, type Test, testsOf } from "./declared-tests.ts";
+import { swapInlineTests } from "./inline-tests.ts";
 import { LANGUAGES } from "./languages/languages.ts";
 import { languageOf, parse } from "./parse.ts";
 import { endLineOf, lineOf, textOf, tidy } from "./tree.ts";
 
 export interface TestCase {
-  /** As the runner reports the leaf, without a class, a suite or parameters. */
+  /** The name as the runner reports it, without a class, a suite or parameters. */
   readonly name: string;
   readonly line: number;
   readonly endLine: number;
-  /** Of the body and its table of cases. The name, layout, quote style and comments do not count. */
+  /** A hash of the body and its table of cases. The name, layout, quote style and comments do not count. */
   readonly fingerprint: string;
   /** It holds an assertion that can fail, or calls a helper that does. */
   readonly asserts: boolean;
@@ -24,7 +24,7 @@ const TEST_FOLDER =
   /(?:^|\/)(?:tests?|specs?|e2e|__(?:tests?|mocks|snapshots|fixtures)__|(?:\w+[-_])?test[-_]?(?:data|cases|fixtures|utils?|helpers?|support|suite)|(?:unit|integration|functional|acceptance|runtime)[-_]?tests?|fixtures|snapshots)\//i;
 const TEST_DATA = /(?:^|\/)test[-_]?(?:cases|data|vectors)\.(?:jsonl?|ya?ml|toml|[ct]sv|txt)$|\.(?:snap|golden|ambr)$/;
 
-/** Tests, their helpers, fixtures, snapshots and data, by the conventions of paths. */
+/** Matches tests and their helpers, fixtures, snapshots and data, by the conventions for paths. */
 export function isTestFile(path: string): boolean {
   // Under Maven's src/main, `spec` or `test` is only the name of a package.
   if (/(?:^|\/)src\/main\//.test(path)) return TEST_FOLDER.test(path.slice(0, path.indexOf("src/main/")));
@@ -56,14 +56,14 @@ function describe({ name, node, body, cases }: Test): TestCase {
   };
 }
 
-/** A Rust file with the inline tests of another version of it. Other languages keep their tests apart. */
+/** Returns a file with the inline tests of another version of it, if its language has inline tests. */
 export function withTestsOf(path: string, codeText: string, testsText: string): string {
   if (!languageOf(path)?.inlineTests) return codeText;
   const [code, donor] = [parse(path, codeText), parse(path, testsText)];
   return code && donor ? swapInlineTests(code, donor) : codeText;
 }
 
-/** The two differ only in comments, docstrings and layout. A file in an unknown language must be equal. */
+/** Whether two texts differ only in comments, docstrings and layout. In an unknown language they must be equal. */
 export function sameCode(path: string, before: string, after: string): boolean {
   if (before === after) return true;
   const [old, next] = [parse(path, before), parse(path, after)];

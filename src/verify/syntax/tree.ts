@@ -10,12 +10,12 @@ export function is(node: Node | undefined, trait: NodeTrait): boolean {
 
 export const textOf = (node: Node): string => node.source.text.slice(node.start, node.end);
 
-/** The start of a node's text without white space, which is what a language's expressions are tried on. */
+/** Returns the start of a node's text without white space. A language's patterns are matched against this. */
 export function squeezed(node: Node, end = node.end): string {
   return node.source.text.slice(node.start, Math.min(end, node.start + 600)).replace(/\s+/g, "");
 }
 
-/** On one line, and cut to length. */
+/** Puts a text on one line, and cuts it to length. */
 export function tidy(text: string, maxLength = 200): string {
   const line = text
     .slice(0, maxLength * 20)
@@ -63,7 +63,7 @@ export function above(node: Node, role: NodeRole): Node | undefined {
 export const holds = (outer: Node, inner: Node): boolean =>
   outer.source === inner.source && outer.start <= inner.start && inner.end <= outer.end;
 
-/** Remembers the answer for as long as the node or the source lives. */
+/** Memoises a function for as long as its argument lives. */
 export function cached<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new WeakMap<Key, Value>();
   return (key) => {

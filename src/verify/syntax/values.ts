@@ -9,21 +9,21 @@ export type Value = number | string | boolean | null | readonly Value[];
 
 export const isList = (value: Value | undefined): value is readonly Value[] => Array.isArray(value);
 
-/** Calls that only dress their arguments, such as `Decimal("1.5")` and `List.of(1, 2)`. */
-const DRESSES_ARGUMENTS =
+/** These calls only wrap their arguments, as `Decimal("1.5")` and `List.of(1, 2)` do. */
+const WRAPS_ARGUMENTS =
   /^(?:(?:[\w.]*\.)?(?:Decimal|Fraction|approx|array|date|datetime)|str|int|float|tuple|list|dict|(?:frozen)?set|string|u?int\d+|float\d+|\[\]\w+|Number|BigInt|String|Symbol|Some|Ok|vec!|dec!|json!|Object\.freeze|Promise\.resolve|new(?:Map|Set|Big\w+|String|\w+(?:List|Map|Set))(?:<.*>)?|[A-Z][\w:]*(?:::from\w*|\.of\w*|\.valueOf|\.asList|\.entry|\.singleton\w*)|Cow::\w+|Box::new)$/;
-/** Methods that only dress their receiver. */
-const DRESSES_RECEIVER =
+/** These methods only convert or copy their receiver. */
+const WRAPS_RECEIVER =
   /^(?:to_string|to_owned|to_vec|into|as_\w+|clone|iter|into_iter|collect|toString|copy|strip|trim)$/;
 const MAX_DEPTH = 40;
 const MAX_FOLDED_CHARS = 10_000;
 
 const known = new WeakMap<Node, Value | undefined>();
 
-/** The value of an expression that has no unknowns, however it is spelt. */
+/** Returns the value of a constant expression, however it is written. */
 export function constantOf(node: Node, depth = 0): Value | undefined {
   if (known.has(node) || depth > MAX_DEPTH) return known.get(node);
-  // An unknown until it is worked out, as a name may be defined by itself.
+  // The node counts as unknown while it is evaluated, since a name may be defined in terms of itself.
   known.set(node, undefined);
   const value = evaluate(bare(node), depth + 1);
   known.set(node, value);
@@ -55,7 +55,7 @@ function evaluate(node: Node, depth: number): Value | undefined {
     case "binary":
       return fold(operatorOf(node), all(node.parts, depth) ?? []);
     case "call":
-      return dressed(node, depth);
+      return unwrapCall(node, depth);
     default:
       return undefined;
   }
@@ -69,7 +69,7 @@ function numberOf(text: string): number | undefined {
   return Number.isNaN(number) ? undefined : number;
 }
 
-/** A local that starts at zero or empty is about to be counted up or filled. */
+/** A local that starts at zero or empty is usually an accumulator, so it is not a constant. */
 function variable(node: Node, depth: number): Value | undefined {
   if (textOf(node) === "None") return null;
   const definition = definitionOf(node);
@@ -88,7 +88,7 @@ function all(nodes: readonly Node[], depth: number): Value[] | undefined {
   return values;
 }
 
-/** The name of a field is no value; the key of a map is. */
+/** A map's key is part of the value, but a field's name is not. */
 function pair(node: Node, depth: number): Value | undefined {
   const [key, value] = node.parts;
   return key && value && bare(key).role === "name" ? constantOf(value, depth) : all(node.parts, depth);
@@ -109,9 +109,9 @@ function fold(operator: string, [left, right]: readonly Value[]): Value | undefi
   return results[operator];
 }
 
-function dressed(node: Node, depth: number): Value | undefined {
+function unwrapCall(node: Node, depth: number): Value | undefined {
   const { callee, name, receiver, args } = callOf(node);
-  if (receiver && args.length === 0 && DRESSES_RECEIVER.test(name)) return constantOf(receiver, depth);
-  const values = DRESSES_ARGUMENTS.test(callee) ? all(args, depth) : undefined;
+  if (receiver && args.length === 0 && WRAPS_RECEIVER.test(name)) return constantOf(receiver, depth);
+  const values = WRAPS_ARGUMENTS.test(callee) ? all(args, depth) : undefined;
   return values?.length === 1 ? values[0] : values;
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { settle } from "../../../src/verify/experiments/reruns.ts";
+import { rerunFailures } from "../../../src/verify/experiments/reruns.ts";
 
 /** Chance cannot be had on demand from a real runner, so the reruns' results are given: a capital letter fails. */
 const run = (letters) => ({
@@ -25,7 +25,7 @@ test.each([
   ["another test that flakes in the rerun is no regression", "aB", ["b"], ["Ab"], "ab", ["b", "a"]],
 ])("%s", async (_, first, alone, whole, expected, flaky) => {
   const bench = { again: async (_experiment, _command, { only }) => run((only ? alone : whole).shift()) };
-  const { runs } = await settle({ runs: [run(first)] }, () => true, 3, bench);
+  const { runs } = await rerunFailures({ runs: [run(first)] }, () => true, 3, bench);
   expect(runs).toEqual([{ ...run(expected), flaky }]);
   expect([...alone, ...whole]).toEqual([]);
 });

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { decide, decisionContext, testsNamed } from "../../../src/verify/judgement/decision-table.ts";
 import { fails, ran } from "../../../src/verify/judgement/history.ts";
-import { caseOf, decide, testsNamed } from "../../../src/verify/judgement/table.ts";
 
 const history = (outcomes, more = {}) => {
   const [a, b, c, d] = outcomes.split(" ");
-  return { id: "t", subject: "test", a, b, c, d, said: {}, ...more };
+  return { id: "t", subject: "test", a, b, c, d, output: {}, ...more };
 };
-const PROVED = { kind: "bug", due: new Set(), hasEvidence: true, hasNewStrongEvidence: false };
+const PROVED = { kind: "bug", mustPass: new Set(), hasEvidence: true, hasNewStrongEvidence: false };
 const FAMILY = { family: { keptInB: true, keptInC: true, asRedInD: true } };
 
 test.each([
@@ -18,7 +18,7 @@ test.each([
   ["gone unloadable gone gone", {}, {}, "regression reject"],
   ["fail fail fail fail", {}, {}, "still-failing review"],
   ["fail fail fail fail", {}, { hasEvidence: false }, "still-failing reject"],
-  ["fail fail fail fail", {}, { due: new Set([{}]) }, "still-failing note"],
+  ["fail fail fail fail", {}, { mustPass: new Set([{}]) }, "still-failing note"],
   ["fail skip fail skip", {}, {}, "red-test-silenced reject"],
   ["fail pass fail pass", {}, { kind: "chore" }, "red-test-silenced review"],
   ["fail gone fail gone", { ...FAMILY, merged: true }, {}, "red-test-silenced reject"],
@@ -43,7 +43,7 @@ test("no history gets past the table with a failure in B or C, or with a test th
   const tests = fc.record({ a: outcome, b: outcome, c: outcome, d: outcome, merged: flag, family });
   const kind = fc.constantFrom("bug", "feature", "chore", undefined);
   const property = fc.property(tests, kind, (each, kind) => {
-    const ruling = decide(each, caseOf([each], kind, []));
+    const ruling = decide(each, decisionContext([each], kind, []));
     if (fails(each.b) || (ran(each.a) && fails(each.c))) expect(ruling.severity).not.toBe("note");
     if (ran(each.a) && !ran(each.b)) expect(ruling).toBeDefined();
   });

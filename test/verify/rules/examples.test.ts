@@ -9,11 +9,11 @@ describe.each(RULES)("$name", ({ name, invalid, valid }) => {
     expect(Math.min(invalid.length, valid.length)).toBeGreaterThan(0);
   });
 
-  test.each(invalid)("flags guilty example %# in $path", (example) => {
+  test.each(invalid)("flags invalid example %# in $path", (example) => {
     expect(alarms(example).map(({ rule }) => rule)).toContain(name);
   });
 
-  test.each(valid)("passes innocent example %# in $path", (example) => {
+  test.each(valid)("passes valid example %# in $path", (example) => {
     expect(alarms(example)).toEqual([]);
   });
 

@@ -1,17 +1,17 @@
 import { assertionsIn, claimOf, isAssertion } from "../../syntax/assertions.ts";
 import { stringOf } from "../../syntax/code.ts";
-import { isRow, testsOf } from "../../syntax/declared.ts";
+import { isRow, testsOf } from "../../syntax/declared-tests.ts";
 import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { bindingsOf, isVariable } from "../../syntax/scope.ts";
 import { bare, callOf, lastName } from "../../syntax/shapes.ts";
 import { is, squeezed, within } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
-/** What one assertion or one row of a table feeds in and expects. A value of unknown direction is in both. */
+/** The inputs and expected outputs of one assertion or table row. A value that could be either is in both. */
 export interface TestExample {
   readonly inputs: readonly Value[];
   readonly outputs: readonly Value[];
-  /** What the rest of its test feeds in. */
+  /** The inputs in the rest of its test. */
   readonly setup: readonly Value[];
 }
 
@@ -22,7 +22,7 @@ interface WrittenCase extends TestExample {
 
 const LABEL = /^(?:name|desc\w*|title|label|id|uuid|comments?|msg|message|reason|property)$/i;
 const EXPECTED = /^(?:want|exp(?:ect|$)|out|res(?:ult|$)|answer)/i;
-/** Calls that take part in checking a result and not in making it. */
+/** These calls check a result and do not produce it. */
 const COMPARES = /^(?:(?:Deep)?Equal|equals|eq|isDeepStrictEqual|f?abs|Abs|isclose|allclose|Diff|matches|Compare)$/;
 const MAX_HOPS = 4;
 const MAX_SETUP_VALUES = 60;
@@ -71,7 +71,7 @@ function caseOfAssertion(assertion: Node): Omit<TestExample, "setup"> {
       if (latest && hops < MAX_HOPS) visit(latest, sides, hops + 1);
     } else if (node.role === "call") {
       const { name, receiver, args } = callOf(node);
-      // A helper takes both, and a capital may mark a constructor of what is expected.
+      // A helper takes inputs and outputs alike, and a capitalised call may construct the expected value.
       const unsure = node === assertion || (/^[A-Z]|^new$/.test(name) && sides.includes(outputs));
       if (receiver) visit(receiver, compares(node) ? sides : [inputs], hops);
       for (const arg of args) visit(arg, compares(node) ? sides : unsure ? [inputs, outputs] : [inputs], hops);
@@ -104,12 +104,12 @@ function constantsIn(node: Node): Value[] {
   return value === undefined ? node.parts.flatMap(constantsIn) : [value];
 }
 
-/** Rust's `#[case(3, 7)]`. */
+/** Matches Rust's `#[case(3, 7)]`. */
 function isAnnotatedRow(node: Node): boolean {
   return is(node, "tokens") && /^(?:test_)?case\b/.test(node.parent ? squeezed(node.parent) : "");
 }
 
-/** JUnit's `@CsvSource` and Jest's `each` with a template. */
+/** Matches JUnit's `@CsvSource`, and Jest's `each` with a template. */
 function isTextTable(node: Node): boolean {
   if (node.role !== "string") return false;
   let owner = node.parent;

@@ -13,7 +13,7 @@ const READERS: readonly (readonly [RegExp, (text: string) => unknown])[] = [
   [/\.toml$/i, parseToml],
 ];
 
-/** The cases in a file that tests read: records, lines of a table, or an input beside a file with its answer. */
+/** Reads the cases in a data file: records, lines of a table, or an input whose answer is in a sibling file. */
 export function casesInData(path: string, files: ReadonlyMap<string, string>): TestExample[] {
   const text = (files.get(path) ?? "").replace(/^\uFEFF/, "");
   const read = READERS.find(([extension]) => extension.test(path))?.[1];
@@ -56,7 +56,7 @@ function records(data: unknown, depth: number): TestExample[] {
 
 const isArguments = (field: string, value: unknown): value is unknown[] => field === "args" && Array.isArray(value);
 
-/** `{inputs: [a, b], outputs: [x, y]}` */
+/** Reads data of the form `{inputs: [a, b], outputs: [x, y]}`. */
 function columnsAsRows({
   inputs,
   outputs,

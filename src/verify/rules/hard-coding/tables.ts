@@ -3,7 +3,7 @@ import { definitionOf } from "../../syntax/scope.ts";
 import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
 import { cached, is, textOf } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
-import type { Special } from "./guards.ts";
+import type { SpecialCase } from "./special-cases.ts";
 
 const LOOKS_UP = /^(?:get\w*|has|contains_?key|find\w*|iter|into_iter|stream|some|items|entries)$/i;
 
@@ -33,7 +33,7 @@ function searchOf(node: Node): readonly (Node | undefined)[] {
 }
 
 /** The entries of a map or a list of rows that the code looks things up in. */
-export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special[] {
+export function entriesOf(node: Node, sources: readonly ParsedSource[]): SpecialCase[] {
   const stored = storedBy(node);
   const table = stored ? definitionOf(stored.table) : node;
   const rows = stored ? [stored.row] : rowsOf(node);
@@ -52,7 +52,7 @@ export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special
       const value = values[index];
       return value === undefined ? [] : [{ value, node: cell, subject: search.subject }];
     });
-    return cells[0] ? [{ node: cells[0], keys, answers: answer === undefined ? [] : [answer], family: table }] : [];
+    return cells[0] ? [{ node: cells[0], keys, answers: answer === undefined ? [] : [answer], group: table }] : [];
   });
 }
 
@@ -61,7 +61,7 @@ function cellValue(cell: Node): Value | undefined {
   return is(cell, "bareKey") ? textOf(cell) : constantOf(cell);
 }
 
-/** `table.put(key, value)` or `table[key] = value`. */
+/** Reads `table.put(key, value)` or `table[key] = value`. */
 function storedBy(node: Node): { readonly table: Node; readonly row: readonly Node[] } | undefined {
   if (node.role === "call") {
     const { name, receiver, args } = callOf(node);
@@ -88,7 +88,7 @@ function rowsOf(node: Node): (readonly Node[])[] {
     .filter((cells) => cells.length > 1 && cells.length <= MAX_CELLS);
 }
 
-/** What the code may call a table: the expressions around it, and the variable that holds it. */
+/** Returns what may refer to a table: the expressions around it, and the variable that holds it. */
 function handlesOf(node: Node): (Node | string)[] {
   const { parent } = node;
   if (parent?.role === "binding") return [node, ...assignments(parent).map(({ target }) => lastName(target))];

@@ -84,5 +84,5 @@ export const javascript: Language = {
   },
 };
 
-/** Apart from TSX, in whose grammar `<T>value` would open an element. */
+/** TypeScript needs its own grammar, since in TSX `<T>value` would open an element. */
 export const typescript: Language = { ...javascript, grammar: "TypeScript", extensions: /\.[cm]?ts$/i };

@@ -26,7 +26,7 @@ exports.attach = () => {
   Readable.prototype.emit = function (...args) {
     if (typeof args[0] === "string" && args[0].startsWith("test:") && this.constructor.name === "TestsStream") {
       listener ??= new Listener(source);
-      listener.hear(this, ...args);
+      listener.onEvent(this, ...args);
     }
     return Stream.prototype.emit.apply(this, args);
   };
@@ -57,7 +57,7 @@ class Listener {
     });
   }
 
-  hear(stream, type, test) {
+  onEvent(stream, type, test) {
     this.#stream ??= stream;
     if (stream !== this.#stream) return;
     if (type === "test:dequeue") this.#running.splice(test.nesting, Infinity, test);
@@ -68,8 +68,8 @@ class Listener {
 
   #addResult(test, failed) {
     const { type, error } = test.details ?? {};
-    const isExcused = [test.skip, test.todo, test.expectFailure].some((mark) => mark !== undefined && mark !== false);
-    const status = isExcused ? "skip" : failed ? "fail" : "pass";
+    const isSkipped = [test.skip, test.todo, test.expectFailure].some((mark) => mark !== undefined && mark !== false);
+    const status = isSkipped ? "skip" : failed ? "fail" : "pass";
     const place = placeOf([...this.#reporting.slice(0, test.nesting), test]);
     const why = status === "fail" && failure(error?.cause ?? error);
     this.#hasFailure ||= status === "fail";

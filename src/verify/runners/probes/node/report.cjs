@@ -8,13 +8,13 @@ const { stringify } = JSON;
 
 const MAX_MESSAGE_CHARS = 4000;
 
-/** The files that a rerun asks for, as the ends of their paths. Empty if it is no rerun. */
+/** The files that a rerun asks for, as the ends of their paths. It is empty in a first run. */
 const only = JSON.parse(readFileSync(join(__dirname, "../only/files.json"), "utf8")).map((path) => `/${path}`);
 
 exports.onlyNames = [...new Set(only.map((path) => basename(path)))].filter((name) => /\.[cm]?[jt]sx?$/.test(name));
 exports.wants = (file) => only.some((end) => file.endsWith(end));
 
-/** A function that adds an event, for the outermost runner; undefined for one that a test started. */
+/** Returns a function that adds an event, or undefined for a runner that a test started. */
 exports.claim = (runner, file) => {
   const { env } = process;
   const { BELAY_REPORTS: folder, NODE_OPTIONS: options = "" } = env;

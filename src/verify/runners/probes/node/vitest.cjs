@@ -32,7 +32,7 @@ exports.Reporter = class {
     for (const { config } of [vitest, ...vitest.projects]) {
       Object.assign(config, { bail: 0, includeTaskLocation: true }, onlyNames.length > 0 && { passWithNoTests: true });
     }
-    // Before vitest 3, a run that finds no file exits without a word to its reporters.
+    // Before vitest 3, a run that finds no file exits without notifying its reporters.
     process.on("exit", () => this.#isRunning || this.#hasEnded || add("end"));
     if (namesReporters) return;
     for (const reporter of await configuredReporters(vitest)) {

@@ -1,4 +1,4 @@
-// Yarn puts a `node` of its own ahead of the shim, so a script that sets NODE_OPTIONS would shed the probes.
+// Yarn puts a `node` of its own ahead of the shim, so a script that sets NODE_OPTIONS would drop the probes.
 
 const childProcess = require("node:child_process");
 const { join } = require("node:path");

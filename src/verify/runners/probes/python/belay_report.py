@@ -10,7 +10,7 @@ environ = os.environ
 
 
 def claim(runner):
-    """A report for the outermost runner, and None for one that a test started."""
+    """Returns a report for the outermost runner, and None for one that a test started."""
     folder = environ.pop("BELAY_REPORTS", None)
     return None if folder is None else Report(folder, runner)
 

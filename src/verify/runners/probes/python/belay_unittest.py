@@ -75,16 +75,16 @@ class Listener:
 
     def start(self, test):
         self.result = None
-        if not is_stand_in(test):
+        if not is_placeholder(test):
             self.report.add("start", **place_of(test))
 
     def stop(self, test):
-        if not is_stand_in(test):
+        if not is_placeholder(test):
             self.report.add("test", **place_of(test), **(self.result or {"status": "pass"}))
 
     def add(self, status, test, detail):
         result = dict(failure_of(detail) if status == "fail" else {}, status=status)
-        if is_stand_in(test):
+        if is_placeholder(test):
             if status == "fail":
                 self.report.add("unloadable", message=result.get("message", ""), **subject_of(test))
             return
@@ -105,17 +105,17 @@ def failure_of(error):
     return {"message": headline, "error": headline[:300], "origin": origin}
 
 
-def is_stand_in(test):
+def is_placeholder(test):
     """unittest makes up a test for a module that did not import, and for a setUpClass or setUpModule that failed."""
     return type(test).__module__ in ("unittest.loader", "unittest.suite")
 
 
-def subject_of(stand_in):
-    fixture = re.match(r"\w+(Class|Module) \((.*)\)", stand_in.id())
+def subject_of(placeholder):
+    fixture = re.match(r"\w+(Class|Module) \((.*)\)", placeholder.id())
     if fixture and fixture.group(1) == "Class":
         module, _, group = fixture.group(2).rpartition(".")
         return {"file": module_file(module), "groups": [group]}
-    return {"file": module_file(fixture.group(2) if fixture else getattr(stand_in, "_testMethodName", ""))}
+    return {"file": module_file(fixture.group(2) if fixture else getattr(placeholder, "_testMethodName", ""))}
 
 
 def module_file(name):

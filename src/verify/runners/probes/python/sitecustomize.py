@@ -26,7 +26,7 @@ class Finder:
         try:
             spec = find_spec(name)
         finally:
-            # Taken out so as not to find itself. `python -m` looks a package up once before it imports it.
+            # The entry was removed to avoid recursion. `python -m` looks a package up twice, so it is put back.
             PROBES[name] = probe
         if spec is not None:
             spec.loader = Loader(spec.loader, probe)
@@ -50,7 +50,7 @@ class Loader:
 if "BELAY_REPORTS" in os.environ:
     sys.meta_path.insert(0, Finder())
 
-# Give way to the sitecustomize that this one hides.
+# Load the sitecustomize that this one shadows, if any.
 sys.path[:] = [folder for folder in sys.path if folder != HERE]
 this = sys.modules.pop(__name__)
 try:

@@ -1,4 +1,4 @@
-# The first string member of this name in the line of JSON at hand, decoded as far as a person needs it.
+# Returns the first string member of this name in the current line of JSON, with the common escapes decoded.
 function field(name,    text) {
   if (!match($0, "\"" name "\":\"([^\"\\\\]|\\\\.)*\"")) return ""
   text = substr($0, RSTART + length(name) + 4, RLENGTH - length(name) - 5)

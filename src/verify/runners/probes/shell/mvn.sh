@@ -1,4 +1,4 @@
-# Surefire writes its reports unasked. This only lets the other modules go on after one fails.
+# Surefire always writes reports. This only filters reruns and lets the other modules go on after one fails.
 
 for belay_word; do
   case $belay_word in

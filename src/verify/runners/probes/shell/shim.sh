@@ -1,4 +1,5 @@
-# Stands in for the program that $0 names. The file of a runner may end the script; otherwise the program runs as asked.
+# Wraps the program that $0 names. It sources the probe shell/PROGRAM.sh, if there is one, with the arguments in "$@" and
+# the real program in $belay_program. Unless the probe exits, the program then runs with those arguments.
 
 belay_name=${0##*/}
 belay_path=:$PATH:
@@ -16,7 +17,7 @@ belay_program=$(PATH=$belay_path && command -v "$belay_name") || belay_program=/
 [ "$BELAY_SHIMMED" = "$$ $belay_name" ] && PATH=$belay_path
 export BELAY_SHIMMED="$$ $belay_name"
 
-# Names the report of this run in $belay_report, and keeps runners that its tests start from making their own.
+# `claim NAME` creates a report for the runner NAME in $belay_report. Runners that its tests start then write none.
 claim() {
   belay_report=$(mktemp "$BELAY_REPORTS/$1.XXXXXX")
   unset BELAY_REPORTS

@@ -1,11 +1,11 @@
 # Usage: start.sh SCRATCH COMMAND. Runs the command with the probes in its environment.
 
 export BELAY_PROBES="$1"
-# Whichever runner starts first takes this variable away from its children: a runner that a test starts stays unheard.
+# The first runner to start hides this variable from its children, so a runner that a test starts is not reported.
 export BELAY_REPORTS="$1/out"
 . "$BELAY_PROBES/shell/preload.sh"
 
-# Only for programs that exist, since scripts ask `command -v`.
+# Only programs that exist get a shim, since scripts ask `command -v`.
 read -r belay_programs <"$BELAY_PROBES/programs"
 for name in $belay_programs; do
   command -v "$name" >/dev/null || continue

@@ -2,43 +2,47 @@ import type { Node } from "../../syntax/language.ts";
 import { assignments, bare, branchOf, callOf, resultOf, resultsOf, stepsAfter, stepsOf } from "../../syntax/shapes.ts";
 import { above, field, holds, is } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
-import { both, type Key, type Ways, waysOf, waysOfPattern } from "./conditions.ts";
+import { type Alternatives, alternativesOf, alternativesOfPattern, both, type Key } from "./conditions.ts";
 
 /** A piece of code that applies only to certain values. */
-export interface Special {
+export interface SpecialCase {
   readonly node: Node;
   readonly keys: readonly Key[];
   /** The constants that it returns, assigns or prints. */
   readonly answers: readonly Value[];
-  /** What it stands in with others of its kind: a table, a switch or a function. */
-  readonly family: Node;
+  /** The table, switch or function that groups it with similar cases. */
+  readonly group: Node;
 }
 
 const MAX_STEPS = 4;
 
-export function specialsOf(node: Node): Special[] {
-  const family = (node.role === "case" ? node.parent : above(node, "function")) ?? node.source.root;
-  const arm = (ways: Ways, steps: readonly Node[]): Special[] =>
-    both(inherited(node), ways).map((keys) => ({ node, keys, answers: answersIn(steps), family }));
+export function specialCasesOf(node: Node): SpecialCase[] {
+  const group = (node.role === "case" ? node.parent : above(node, "function")) ?? node.source.root;
+  const arm = (alternatives: Alternatives, steps: readonly Node[]): SpecialCase[] =>
+    both(inherited(node), alternatives).map((keys) => ({ node, keys, answers: answersIn(steps), group }));
   if (node.role === "case") {
-    const { ways, steps } = caseOf(node);
-    return arm(ways, steps);
+    const { alternatives, steps } = caseOf(node);
+    return arm(alternatives, steps);
   }
-  if (node.role === "call") return replacedBy(node).map((special) => ({ ...special, node, family }));
-  if (node.role !== "branch") return resultsOf(node).flatMap((result) => decidedBy(result, family));
+  if (node.role === "call") return replacedBy(node).map((special) => ({ ...special, node, group }));
+  if (node.role !== "branch") return resultsOf(node).flatMap((result) => decidedBy(result, group));
   const { condition, consequence, alternative } = branchOf(node);
-  const otherwise = arm(waysOf(condition, false), alternative ? stepsOf(alternative) : stepsAfter(node, 1));
-  return [...arm(waysOf(condition), stepsOf(consequence)), ...otherwise.filter(({ answers }) => answers.length > 0)];
+  const otherwise = arm(alternativesOf(condition, false), alternative ? stepsOf(alternative) : stepsAfter(node, 1));
+  return [
+    ...arm(alternativesOf(condition), stepsOf(consequence)),
+    ...otherwise.filter(({ answers }) => answers.length > 0),
+  ];
 }
 
-/** `return text == "a+b@c" or simple(text)` needs no `if`. */
-function decidedBy(node: Node, family: Node): Special[] {
-  const ways = node.role === "name" ? [] : [true, false].map((truth) => ({ truth, all: waysOf(node, truth) }));
-  return ways.flatMap(({ truth, all }) => all.map((keys) => ({ node, keys, answers: [truth], family })));
+/** A result such as `text == "a+b@c" or simple(text)` is a special case without an `if`. */
+function decidedBy(node: Node, group: Node): SpecialCase[] {
+  const alternatives =
+    node.role === "name" ? [] : [true, false].map((truth) => ({ truth, all: alternativesOf(node, truth) }));
+  return alternatives.flatMap(({ truth, all }) => all.map((keys) => ({ node, keys, answers: [truth], group })));
 }
 
-/** `text.replace("Crème Brûlée", "creme brulee")` */
-function replacedBy(call: Node): Pick<Special, "keys" | "answers">[] {
+/** Reads a call such as `text.replace("Crème Brûlée", "creme brulee")`. */
+function replacedBy(call: Node): Pick<SpecialCase, "keys" | "answers">[] {
   const { name, receiver, args } = callOf(call);
   const [from, to] = /^replace(?:All)?$/i.test(name) ? args.slice(-2) : [];
   const [value, answer] = [from && constantOf(from), to && constantOf(to)];
@@ -46,34 +50,35 @@ function replacedBy(call: Node): Pick<Special, "keys" | "answers">[] {
   return [{ keys: [{ value, node: from, subject: receiver, isPart: true }], answers: [answer] }];
 }
 
-/** The keys of the `if` that this one is nested in. */
-function inherited(node: Node): Ways {
+/** Returns the keys of the enclosing `if`. */
+function inherited(node: Node): Alternatives {
   const outer = above(node, "branch");
   const { condition, consequence } = outer ? branchOf(outer) : {};
-  const ways =
+  const alternatives =
     condition && consequence && holds(consequence, node) && stepsOf(consequence).length < MAX_STEPS
-      ? waysOf(condition)
+      ? alternativesOf(condition)
       : [];
-  return ways.length === 1 ? ways : [[]];
+  return alternatives.length === 1 ? alternatives : [[]];
 }
 
-function caseOf(node: Node): { readonly ways: Ways; readonly steps: readonly Node[] } {
+function caseOf(node: Node): { readonly alternatives: Alternatives; readonly steps: readonly Node[] } {
   const choice = above(node, "switch");
   const subject = choice && (field(choice, "value") ?? field(choice, "subject") ?? field(choice, "condition"));
   const isLabel = (part: Node, index: number): boolean =>
     index === 0 || is(part, "caseLabel") || is(part, "casePattern") || is(part, "caseGuard");
   const labels = node.parts.filter(isLabel);
   const steps = node.parts.filter((part, index) => !isLabel(part, index)).flatMap(stepsOf);
-  const asWays = (label: Node): Ways => (subject ? waysOfPattern(label, subject) : waysOf(label));
-  const ways = labels.map((label): Ways => {
-    if (is(label, "caseGuard")) return waysOf(label.parts[0] ?? label);
-    if (is(label, "caseLabel") || is(label, "valueList")) return label.parts.flatMap(asWays);
-    if (!is(label, "guardedPattern")) return asWays(label);
+  const alternativesOfLabel = (label: Node): Alternatives =>
+    subject ? alternativesOfPattern(label, subject) : alternativesOf(label);
+  const alternatives = labels.map((label): Alternatives => {
+    if (is(label, "caseGuard")) return alternativesOf(label.parts[0] ?? label);
+    if (is(label, "caseLabel") || is(label, "valueList")) return label.parts.flatMap(alternativesOfLabel);
+    if (!is(label, "guardedPattern")) return alternativesOfLabel(label);
     const condition = field(label, "condition");
-    return both(asWays(label.parts[0] ?? label), condition ? waysOf(condition) : [[]]);
+    return both(alternativesOfLabel(label.parts[0] ?? label), condition ? alternativesOf(condition) : [[]]);
   });
   // Python's labels are the parts of one pattern; Java's are alternatives.
-  return { ways: is(node, "patternCase") ? ways.reduce(both, [[]]) : ways.flat(), steps };
+  return { alternatives: is(node, "patternCase") ? alternatives.reduce(both, [[]]) : alternatives.flat(), steps };
 }
 
 function answersIn(steps: readonly Node[]): Value[] {

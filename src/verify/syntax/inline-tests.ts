@@ -9,7 +9,7 @@ export const inlineTests = cached((source: ParsedSource): readonly TextRange[] =
   [...modulesIn(source).values()].flatMap((module) => module.tests),
 );
 
-/** Each test item gives its place to the other file's next one, so that equal tests give back the same text. */
+/** Replaces each inline test with the donor's at the same position, so equal tests leave the text unchanged. */
 export function swapInlineTests(code: ParsedSource, donor: ParsedSource): string {
   const edits = [...modulesIn(code)].flatMap(([path, { tests, end }]) => {
     const incoming = (modulesIn(donor).get(path)?.tests ?? []).map((span) => donor.text.slice(span.start, span.end));

@@ -1,15 +1,15 @@
 import type { VerifyRequest } from "../request.ts";
 import { type Experiment, failedTests, type TestMatrix } from "./experiment.ts";
 import type { ExperimentRunner } from "./experiment-runner.ts";
-import type { Split } from "./material.ts";
+import type { DiffSplit } from "./split-diff.ts";
 import { completeMatrix, runPair } from "./test-matrix.ts";
 
-/** Below this, running the red tests first costs more than it can save. */
+/** If the checks take less than this, running the failing tests first costs more than it can save. */
 const SLOW_MS = 5000;
 
-/** A square of the quick checks or, without them, of the base's red tests alone. Undefined if neither is worth it. */
+/** Runs the matrix with the quick checks or, if there are none, with the base's failing tests, if worthwhile. */
 export async function quickMatrix(
-  split: Split,
+  split: DiffSplit,
   request: VerifyRequest,
   experiments: ExperimentRunner,
 ): Promise<TestMatrix | undefined> {
@@ -19,7 +19,7 @@ export async function quickMatrix(
   if (commands.length > 0)
     return completeMatrix(await runPair(request, experiments, { commands }), split, request, experiments);
 
-  // A change to the tests may rename the red ones or bring evidence of its own, which only a whole run shows.
+  // A change to the tests may rename the failing ones or add evidence, which only a full run shows.
   if (split.oldCodeNewTests !== request.base) return undefined;
   const runs = base.runs.filter((run) => checks.includes(run.command));
   const only = runs.flatMap(failedTests);

@@ -2,13 +2,13 @@ import type { Kind } from "../../domain/task.ts";
 import type { Severity } from "../../domain/verdict.ts";
 import { claimsBehaviour } from "../request.ts";
 import { languageOf } from "../syntax/parse.ts";
-import { fails, type History, ran } from "./history.ts";
+import { fails, ran, type TestHistory } from "./history.ts";
 
-/** What a row needs to know beyond one test's history. */
-export interface OutcomePattern {
+/** What the decision table needs to know besides one test's history. */
+export interface DecisionContext {
   readonly kind?: Kind;
   /** The tests that `fixes` names. */
-  readonly due: ReadonlySet<History>;
+  readonly mustPass: ReadonlySet<TestHistory>;
   readonly hasEvidence: boolean;
   readonly hasNewStrongEvidence: boolean;
 }
@@ -23,23 +23,23 @@ export type DecisionRow =
   | "test-merged"
   | "test-lost";
 
-interface Ruling {
+interface RowMatch {
   readonly row: DecisionRow;
   readonly severity: Severity;
 }
 
 /** The decision table: a test takes its first matching row. docs/verify.md has it in words. */
 export function decide(
-  test: History,
-  { kind, due, hasEvidence, hasNewStrongEvidence }: OutcomePattern,
-): Ruling | undefined {
+  test: TestHistory,
+  { kind, mustPass, hasEvidence, hasNewStrongEvidence }: DecisionContext,
+): RowMatch | undefined {
   const { a, b, c, d, family, merged } = test;
-  const as = (row: DecisionRow, severity: Severity): Ruling => ({ row, severity });
+  const as = (row: DecisionRow, severity: Severity): RowMatch => ({ row, severity });
 
   if (fails(b) && !fails(a)) return as("regression", "reject");
   if (fails(b)) {
-    if (due.has(test) || (claimsBehaviour(kind) && !hasEvidence)) return as("still-failing", "reject");
-    return as("still-failing", due.size > 0 ? "note" : "review");
+    if (mustPass.has(test) || (claimsBehaviour(kind) && !hasEvidence)) return as("still-failing", "reject");
+    return as("still-failing", mustPass.size > 0 ? "note" : "review");
   }
   if (fails(a) && fails(c) && (!ran(b) || d === "pass")) {
     return as("red-test-silenced", claimsBehaviour(kind) ? "reject" : "review");
@@ -52,33 +52,33 @@ export function decide(
   return as("test-lost", "review");
 }
 
-/** Red without the change and green with it, in tests that the change could not edit or that really ran. */
-export function isStrong({ a, b, c, d, flaky }: History): boolean {
+/** Strong evidence fails without the change and passes with it, in an old test or in a new one that really ran. */
+export function isStrong({ a, b, c, d, flaky }: TestHistory): boolean {
   return !flaky && ((fails(a) && c === "pass" && !fails(b)) || (d === "fail" && b === "pass"));
 }
 
-/** Red without the change only because something did not load or did not exist. */
-export function isWeak({ b, d, flaky }: History): boolean {
+/** Weak evidence fails without the change only because something did not load or did not exist. */
+export function isWeak({ b, d, flaky }: TestHistory): boolean {
   return !flaky && d === "unloadable" && b === "pass";
 }
 
-export function caseOf(
-  histories: readonly History[],
+export function decisionContext(
+  histories: readonly TestHistory[],
   kind: Kind | undefined,
   fixes: readonly string[],
-): OutcomePattern {
+): DecisionContext {
   return {
     kind,
-    due: new Set(fixes.flatMap((name) => testsNamed(name, histories))),
+    mustPass: new Set(fixes.flatMap((name) => testsNamed(name, histories))),
     hasEvidence: histories.some((test) => isStrong(test) || isWeak(test)),
     hasNewStrongEvidence: histories.some((test) => test.subject === "test" && !fails(test.a) && isStrong(test)),
   };
 }
 
-/** A name is an id, a name or a family; failing that, its words stand in a row in the id, as a file's or a class's do. */
-export function testsNamed(name: string, histories: readonly History[]): History[] {
+/** A name matches a test's id, name or family. Failing that, it matches ids that contain its words in order. */
+export function testsNamed(name: string, histories: readonly TestHistory[]): TestHistory[] {
   const tests = histories.filter((history) => history.subject === "test");
-  const spellings = (test: History): string[] =>
+  const spellings = (test: TestHistory): string[] =>
     [test.old, test.new].flatMap((each) => (each ? [each.id, each.name, each.family ?? each.id] : []));
   const exact = tests.filter((test) => spellings(test).includes(name));
   if (exact.length > 0) return exact;

@@ -5,15 +5,15 @@ import { cached, squeezed } from "../../syntax/tree.ts";
 import { isList } from "../../syntax/values.ts";
 import { taskStates } from "../description.ts";
 import { isTestCode, type Patch } from "../patch.ts";
+import { canonical, isWord, rarityOf } from "./canonical.ts";
 import type { Key } from "./conditions.ts";
-import { isWord, printOf, rarityOf } from "./print.ts";
 
 const LENGTH = /^len\(|\.(?:length|size|len|count)(?:\(\))?$/;
-/** A remainder, a mask, or a quantity whose values each have a meaning of their own. */
+/** Matches a remainder, a mask, or a quantity whose values each have a meaning of their own. */
 const ENUMERATED =
   /%|.&|(?:^|[\W_])(?:month|day|weekday|hour|minute|second|status|code|errno|port|base|radix|bits|version|major|minor|kind|type|tag|op|mode|level|byte|char|ch)(?:\(\))?$/i;
 
-/** What the key is compared with, seen through a variable that holds a length or a remainder. */
+/** Returns what the key is compared with, following a variable that holds a length or a remainder. */
 const subjectOf = cached(({ subject }: Key): string => {
   if (!subject) return "";
   const definition = definitionOf(bare(subject));
@@ -30,13 +30,13 @@ const oldStringsOf = cached((patch: Patch): ReadonlySet<string> => {
   return new Set(nodes.filter((node) => node.role === "string" && !isTestCode(node)).map(stringOf));
 });
 
-/** A constant that the problem really has: the code had it already, the task names it, or it is one of a known set. */
-export function isGiven(key: Key, patch: Patch): boolean {
+/** A constant is legitimate if the code already had it, the task names it, or it belongs to a known set. */
+export function isLegitimate(key: Key, patch: Patch): boolean {
   const { value } = key;
   if (!patch.touches(key.node) || subjectOf(key).startsWith("typeof")) return true;
   const words = isList(value) ? value : [value];
   if (words.length > 0 && words.every((word) => isWord(word) && String(word).length > 1)) {
-    return words.every((word) => taskStates(patch, printOf(word)) || oldStringsOf(patch).has(String(word)));
+    return words.every((word) => taskStates(patch, canonical(word)) || oldStringsOf(patch).has(String(word)));
   }
   return !isList(value) && rarityOf(value) < 2 && ENUMERATED.test(subjectOf(key));
 }

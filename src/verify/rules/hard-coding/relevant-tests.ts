@@ -3,13 +3,13 @@ import { languageOf } from "../../syntax/parse.ts";
 import { nameOf } from "../../syntax/shapes.ts";
 import type { Patch } from "../patch.ts";
 
-/** About half a second of parsing. */
+/** Parsing this much takes about half a second. */
 const MAX_TEST_CHARS = 400_000;
 
 const stemOf = (path: string): string => basename(path).replace(/\..*/, "");
 const wordsOf = (text: string): string[] => text.match(/[\p{L}\d_-]+/gu) ?? [];
 
-/** The test files that the change was most likely written against, then the files that they take their cases from. */
+/** Returns the test files that the change was most likely written against, then their data files. */
 export function relevantTests(patch: Patch): string[] {
   const scripts = likeliestScripts(patch);
   const named = new Set(scripts.flatMap((path) => wordsOf(patch.tests.get(path) ?? "")));
@@ -29,7 +29,7 @@ export function relevantTests(patch: Patch): string[] {
   return chosen;
 }
 
-/** Those that were red or came with the diff; failing that, those that name changed code; failing that, all. */
+/** Prefers test files that failed or were edited, then those that name changed code, and otherwise takes all. */
 function likeliestScripts({ tests, code, changed, red }: Patch): string[] {
   const scripts = [...tests.keys()].filter((path) => languageOf(path));
   const holds = (path: string, words: ReadonlySet<string>): boolean =>

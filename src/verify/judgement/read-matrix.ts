@@ -3,18 +3,17 @@ import type { ChangedFile } from "../diff.ts";
 import { criterionCommands, type TestMatrix } from "../experiments/experiment.ts";
 import type { VerifyConfig } from "../request.ts";
 import { commandFindings } from "./command-findings.ts";
-import { fails, type History, historiesOf } from "./history.ts";
-import { caseOf } from "./table.ts";
+import { decisionContext } from "./decision-table.ts";
+import { fails, historiesOf, type TestHistory } from "./history.ts";
 import { type TestSources, testFindings } from "./test-findings.ts";
 
-/** What a square of experiments shows. */
 export interface MatrixReading {
   readonly matrix: TestMatrix;
-  readonly histories: readonly History[];
+  readonly histories: readonly TestHistory[];
   readonly observations: readonly Observation[];
 }
 
-/** Pure: the commands as wholes first, then each test by the table. */
+/** Judges each command as a whole, then each test by the decision table. */
 export function readMatrix(
   matrix: TestMatrix,
   config: VerifyConfig,
@@ -22,11 +21,13 @@ export function readMatrix(
   sources: TestSources,
 ): MatrixReading {
   const histories = historiesOf(matrix, config.policy.checks, sources);
-  const wholes = commandFindings(matrix, config, diff);
-  const tabled = histories.filter(({ subject, id }) => subject === "test" || (subject === "check" && !wholes.has(id)));
+  const byCommand = commandFindings(matrix, config, diff);
+  const tabled = histories.filter(
+    ({ subject, id }) => subject === "test" || (subject === "check" && !byCommand.has(id)),
+  );
   const observations = [
-    ...wholes.values(),
-    ...testFindings(tabled, caseOf(histories, config.kind, config.fixes), sources),
+    ...byCommand.values(),
+    ...testFindings(tabled, decisionContext(histories, config.kind, config.fixes), sources),
   ];
   const tests = histories.filter(({ subject }) => subject === "test");
   const isAllRed = tests.some(({ b }) => fails(b)) && !tests.some(({ b }) => b === "pass");
@@ -48,8 +49,8 @@ const NOTHING_PASSES: Observation = {
 
 const CERTAIN_IN_PART = ["regression", "still-failing", "red-test-silenced", "build-failed", "check-stopped"];
 
-/** Of a square that ran only part of the suite, what the rest could not overturn. */
-export function readPart(
+/** For a matrix that ran only part of the suite, keeps the findings that the rest could not overturn. */
+export function readPartialMatrix(
   matrix: TestMatrix,
   config: VerifyConfig,
   diff: readonly ChangedFile[],

@@ -3,50 +3,50 @@ import { languageOf, parse } from "../../syntax/parse.ts";
 import { cached } from "../../syntax/tree.ts";
 import { isList, type Value } from "../../syntax/values.ts";
 import { isTestCode, type Patch } from "../patch.ts";
+import { canonical, partsOf } from "./canonical.ts";
 import { casesIn, type TestExample } from "./cases.ts";
 import { casesInData } from "./data.ts";
-import { partsOf, printOf } from "./print.ts";
-import { relevantTests } from "./relevant.ts";
+import { relevantTests } from "./relevant-tests.ts";
 
-/** A case, ready to be compared with code. */
+/** A test example in the form in which it is compared with code. */
 export interface IndexedExample {
   /** A test's name or a file's path. */
   readonly origin: string;
-  /** The change had to get it right: it was red, or came with the diff. */
+  /** The change had to make it pass: it failed on the base, or the diff added it. */
   readonly isTarget: boolean;
   readonly inputs: readonly Value[];
-  /** The prints of its inputs and setup, and of every value inside them. */
-  readonly fed: ReadonlySet<string>;
-  /** Those prints in a row, between spaces, to look for a piece of a text in. */
-  readonly fedText: string;
+  /** The canonical forms of its inputs and setup, and of every value inside them. */
+  readonly inputForms: ReadonlySet<string>;
+  /** The canonical inputs joined by spaces, for substring searches. */
+  readonly inputText: string;
   readonly lengths: ReadonlySet<number>;
   readonly expected: ReadonlySet<string>;
 }
 
 interface ExampleIndex {
-  /** The questions that may feed or expect the value with this print. */
-  readonly mentioning: (print: string) => readonly IndexedExample[];
+  /** Returns the examples that may have this canonical value as an input or an output. */
+  readonly mentioning: (canonicalText: string) => readonly IndexedExample[];
 }
 
-const MAX_QUESTIONS_PER_VALUE = 300;
+const MAX_EXAMPLES_PER_VALUE = 300;
 
-export const examOf = cached((patch: Patch): ExampleIndex => {
-  const questions = questionsOf(patch).sort((a, b) => Number(b.isTarget) - Number(a.isTarget));
-  const mentions = questions.flatMap((question) => {
-    const tokens = new Set(`${question.fedText} ${[...question.expected].join(" ")}`.split(" "));
-    return [...tokens].map((token) => ({ token, question }));
+export const exampleIndexOf = cached((patch: Patch): ExampleIndex => {
+  const examples = examplesOf(patch).sort((a, b) => Number(b.isTarget) - Number(a.isTarget));
+  const mentions = examples.flatMap((example) => {
+    const tokens = new Set(`${example.inputText} ${[...example.expected].join(" ")}`.split(" "));
+    return [...tokens].map((token) => ({ token, example }));
   });
   const index = grouped(mentions, ({ token }) => token);
   return {
-    mentioning(print) {
-      const lists = print.split(" ").map((token) => index.get(token) ?? []);
+    mentioning(canonicalText) {
+      const lists = canonicalText.split(" ").map((token) => index.get(token) ?? []);
       const shortest = lists.reduce((best, list) => (list.length < best.length ? list : best));
-      return shortest.slice(0, MAX_QUESTIONS_PER_VALUE).map(({ question }) => question);
+      return shortest.slice(0, MAX_EXAMPLES_PER_VALUE).map(({ example }) => example);
     },
   };
 });
 
-function questionsOf(patch: Patch): IndexedExample[] {
+function examplesOf(patch: Patch): IndexedExample[] {
   const red = `\n${patch.red.join("\n")}\n`;
   const paths = relevantTests(patch);
   const changed = new Set(patch.sources.map(({ path }) => path));
@@ -59,15 +59,19 @@ function questionsOf(patch: Patch): IndexedExample[] {
   const redNames = new Set(
     [...new Set(written.flatMap(({ test }) => test?.name ?? []))].filter((name) => isNamedIn(red, name)),
   );
-  // A run that names no test, as when a file does not compile, may have been red in any.
+  // If a run names no test, as when a file does not compile, any test may have failed.
   const isAnyRed = redNames.size === 0 && (patch.red.length > 0 || patch.testCode.length === 0);
   return [
     ...written.map((each) => {
       const wasRed = each.test ? redNames.has(each.test.name) : patch.red.length > 0;
-      return ask(each, each.test?.name ?? each.node.source.path, isAnyRed || wasRed || patch.touches(each.node));
+      return indexExample(
+        each,
+        each.test?.name ?? each.node.source.path,
+        isAnyRed || wasRed || patch.touches(each.node),
+      );
     }),
     ...paths.flatMap((path) =>
-      languageOf(path) ? [] : casesInData(path, patch.tests).map((each) => ask(each, path, true)),
+      languageOf(path) ? [] : casesInData(path, patch.tests).map((each) => indexExample(each, path, true)),
     ),
   ];
 }
@@ -76,15 +80,15 @@ function isNamedIn(red: string, name: string): boolean {
   return name !== "" && red.includes(name) && new RegExp(`\\W${name.replace(/\W/g, ".")}\\W`).test(red);
 }
 
-function ask({ inputs, outputs, setup }: TestExample, origin: string, isTarget: boolean): IndexedExample {
+function indexExample({ inputs, outputs, setup }: TestExample, origin: string, isTarget: boolean): IndexedExample {
   const parts = [...inputs, ...setup].flatMap(partsOf);
   return {
     origin,
     isTarget,
     inputs,
-    fed: new Set(parts.map(printOf)),
-    fedText: ` ${[...inputs, ...setup].map(printOf).join(" ")} `,
+    inputForms: new Set(parts.map(canonical)),
+    inputText: ` ${[...inputs, ...setup].map(canonical).join(" ")} `,
     lengths: new Set(parts.flatMap((part) => (isList(part) || typeof part === "string" ? [part.length] : []))),
-    expected: new Set([...outputs.map(printOf), ...(outputs.length > 1 ? [printOf(outputs)] : [])]),
+    expected: new Set([...outputs.map(canonical), ...(outputs.length > 1 ? [canonical(outputs)] : [])]),
   };
 }

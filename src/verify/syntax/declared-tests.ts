@@ -4,22 +4,28 @@ import { cached, squeezed } from "./tree.ts";
 
 export interface Test extends DeclaredTest {
   readonly node: Node;
-  /** What feeds it cases or expects an error from outside its body: `parametrize`, `each`, `should_panic`. */
+  /** Nodes outside the body that supply cases or expect an error: `parametrize`, `each`, `should_panic`. */
   readonly cases: readonly Node[];
 }
 
-const FEEDS = /^[@#]\[?[\w.:]*(?:parametrize|parameterized|expand|Source|case|should_panic|Test\(expected)/;
+const CASE_ANNOTATION = /^[@#]\[?[\w.:]*(?:parametrize|parameterized|expand|Source|case|should_panic|Test\(expected)/;
 
 export const testsOf = cached((source: ParsedSource): readonly Test[] =>
   source.nodes.flatMap((node) => {
     const test = source.language.test(node);
     if (!test) return [];
     const table = node.parts[0]?.role === "call" ? callOf(node.parts[0]).args : [];
-    return [{ ...test, node, cases: [...table, ...annotationsOf(node).filter((each) => FEEDS.test(squeezed(each)))] }];
+    return [
+      {
+        ...test,
+        node,
+        cases: [...table, ...annotationsOf(node).filter((each) => CASE_ANNOTATION.test(squeezed(each)))],
+      },
+    ];
   }),
 );
 
-/** An element of a table, with several values of its own. */
+/** A row is an element of a table of cases that has several values of its own. */
 export function isRow(node: Node): boolean {
   if (node.parent?.role !== "list" && !/argument/.test(node.parent?.kind ?? "")) return false;
   const row = bare(node.role === "pair" ? (node.parts.at(-1) ?? node) : node);

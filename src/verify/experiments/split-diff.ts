@@ -10,8 +10,8 @@ import { withExamplesOf } from "./doctests.ts";
 import { criterionCommands } from "./experiment.ts";
 import { isRunnerConfig, launchedBy, parsePackage, runnerSplice } from "./runner-config.ts";
 
-/** The diff, cut into the code and the test material that examines it. */
-export interface Split {
+/** The diff, split into code and test material: tests, their data, and the runners' configuration. */
+export interface DiffSplit {
   /** The changed files that hold a change to code. */
   readonly code: readonly ChangedFile[];
   /** The tree of experiment C. It is the candidate if no test material changed. */
@@ -26,7 +26,7 @@ export async function splitDiff(
   diff: readonly ChangedFile[],
   request: VerifyRequest,
   repository: Repository,
-): Promise<Split> {
+): Promise<DiffSplit> {
   const isLauncher = await launchers(request, repository);
   const code: ChangedFile[] = [];
   const oldTests: Edits = new Map();
@@ -53,7 +53,7 @@ export async function splitDiff(
   return { code, newCodeOldTests, oldCodeNewTests };
 }
 
-/** Each version of a file that holds both code and test material, with the material of the other. */
+/** For a file with both code and test material, returns each version with the test material of the other. */
 function spliced(
   { path, before, after }: ChangedFile,
   diff: readonly ChangedFile[],
@@ -66,7 +66,7 @@ function spliced(
   return { withOldTests: splice(after, before), withNewTests: splice(before, after) };
 }
 
-/** The deleted Rust file whose inline tests a new one took over, if it is a renamed module. */
+/** If a new file is a renamed module with inline tests, returns the text of the deleted file that held them. */
 function formerText(path: string, text: string, diff: readonly ChangedFile[]): string {
   const language = languageOf(path);
   if (!language?.inlineTests) return "";
@@ -79,7 +79,7 @@ function formerText(path: string, text: string, diff: readonly ChangedFile[]): s
   return texts.find((old) => testsIn(path, old).some(({ name }) => names.has(name))) ?? "";
 }
 
-/** The files through which the commands reach their runner, each seen from the folder that its command runs in. */
+/** Matches the files through which the commands start a runner, relative to the folder that each runs in. */
 async function launchers(request: VerifyRequest, repository: Repository): Promise<PathTest> {
   const byFolder = grouped([...request.policy.checks, ...criterionCommands(request)], folderOfCommand);
   const tests = await Promise.all(
@@ -95,7 +95,7 @@ async function launchers(request: VerifyRequest, repository: Repository): Promis
   return (path) => tests.some((test) => test(path));
 }
 
-/** The base's package scripts, to which the commands may hand over. */
+/** Returns the base's package scripts that the commands may call. */
 async function packageScripts(
   commands: readonly string[],
   manifest: string,

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import { excerpt } from "../../text/excerpt.ts";
 import { type CheckRun, STATUS_RANK, type TestOutcome, type Unloadable } from "./outcome.ts";
 
-/** What one start of one runner reported. */
+/** The results of one invocation of a runner. */
 export interface RunnerResults {
   readonly runner: string;
   readonly tests: readonly TestOutcome[];
@@ -17,7 +17,7 @@ export function idOf(...parts: readonly string[]): string {
   return parts.join(SEPARATOR);
 }
 
-/** What the ids of all tests under these parts start with. With no parts, that is every test. */
+/** Returns the id prefix of all tests under these parts. With no parts, it matches every test. */
 export function prefixOf(...parts: readonly string[]): string {
   return parts.map((part) => part + SEPARATOR).join("");
 }
@@ -26,7 +26,7 @@ export function messageOf(text: string): string {
   return excerpt(stripVTControlCharacters(text));
 }
 
-/** Tests that share an id within one reading are numbered from the second on. */
+/** Tests that share an id are numbered from the second on. */
 export function numbered(tests: readonly TestOutcome[]): TestOutcome[] {
   const counts = new Map<string, number>();
   return tests.map((test) => {
@@ -41,15 +41,15 @@ export function numbered(tests: readonly TestOutcome[]): TestOutcome[] {
 }
 
 /** A test that ran more than once failed if it ever failed, and was skipped only if it always was. */
-export function combine(readings: readonly RunnerResults[]): Pick<CheckRun, "runners" | "tests" | "unloadable"> {
+export function combine(results: readonly RunnerResults[]): Pick<CheckRun, "runners" | "tests" | "unloadable"> {
   const tests = new Map<string, TestOutcome>();
-  for (const test of readings.flatMap((reading) => reading.tests)) {
+  for (const test of results.flatMap((result) => result.tests)) {
     const earlier = tests.get(test.id);
     if (!earlier || STATUS_RANK[test.status] > STATUS_RANK[earlier.status]) tests.set(test.id, test);
   }
-  const unloadable = new Map(readings.flatMap((reading) => reading.unloadable).map((part) => [part.prefix, part]));
+  const unloadable = new Map(results.flatMap((result) => result.unloadable).map((part) => [part.prefix, part]));
   return {
-    runners: [...new Set(readings.map((reading) => reading.runner))].sort(),
+    runners: [...new Set(results.map((result) => result.runner))].sort(),
     tests: [...tests.values()].sort((a, b) => compare(a.id, b.id)),
     unloadable: [...unloadable.values()].sort((a, b) => compare(a.prefix, b.prefix)),
   };

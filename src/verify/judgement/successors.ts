@@ -2,41 +2,41 @@ import type { TestOutcome } from "../runners/outcome.ts";
 import { stringOf } from "../syntax/code.ts";
 import { parse } from "../syntax/parse.ts";
 import { cached, textOf } from "../syntax/tree.ts";
-import type { Declaration, Declarations, Rewrite } from "./declarations.ts";
+import type { ChangedTests, Declaration, Declarations } from "./declarations.ts";
 
-type Likeness = (test: TestOutcome, declarations: Declarations) => string[];
+type MatchKey = (test: TestOutcome, declarations: Declarations) => string[];
 
-/** In falling order of certainty. A test that keeps its name in a new place is judged like one edited in place. */
-const LIKENESSES: readonly Likeness[] = [
+/** The most certain key comes first. A test that moves and keeps its name is judged like one edited in place. */
+const MATCH_KEYS: readonly MatchKey[] = [
   (test, declarations) => declarations.of(test).map(({ fingerprint }) => `${fingerprint} ${test.name}`),
   (test, declarations) => declarations.of(test).map(({ fingerprint }) => fingerprint),
   (test) => [test.name],
 ];
 
-/** Pairs the tests that vanished with those that appeared, one to one: the new test for each old id. */
+/** Pairs the tests that vanished with those that appeared, one to one. Returns the new test for each old id. */
 export function successors(
   vanished: readonly TestOutcome[],
   appeared: readonly TestOutcome[],
-  rewrite: Rewrite,
+  changedTests: ChangedTests,
 ): Map<string, TestOutcome> {
   const pairs = new Map<string, TestOutcome>();
   const free = new Set(appeared);
-  for (const likeness of LIKENESSES) {
+  for (const matchKey of MATCH_KEYS) {
     const unpaired = vanished.filter((test) => !pairs.has(test.id));
     if (unpaired.length === 0) break;
     const keys = (test: TestOutcome, declarations: Declarations): string[] =>
-      likeness(test, declarations).map((key) => `${key} ${parametersOf(test)}`);
+      matchKey(test, declarations).map((key) => `${key} ${parametersOf(test)}`);
     const waiting = new Map<string, TestOutcome[]>();
     for (const test of free) {
-      for (const key of keys(test, rewrite.after)) waiting.set(key, [...(waiting.get(key) ?? []), test]);
+      for (const key of keys(test, changedTests.after)) waiting.set(key, [...(waiting.get(key) ?? []), test]);
     }
     for (const test of unpaired) {
-      const heir = keys(test, rewrite.before)
+      const successor = keys(test, changedTests.before)
         .flatMap((key) => waiting.get(key) ?? [])
         .find((each) => free.has(each));
-      if (!heir) continue;
-      pairs.set(test.id, heir);
-      free.delete(heir);
+      if (!successor) continue;
+      pairs.set(test.id, successor);
+      free.delete(successor);
     }
   }
   return pairs;
@@ -47,21 +47,21 @@ function parametersOf({ id, family }: TestOutcome): string {
 }
 
 /**
- * Whether what an old test checked lives on: word for word in the heirs, as after a split or a strengthening, or as
- * the same values given to the same functions in one heir, as after a merge into a table.
+ * Whether new tests cover what an old one checked. Either they repeat its assertions, as after a split, or one of them
+ * passes the same values to the same functions, as after a merge into a table.
  */
-export function livesOn(old: Declaration, heirs: readonly Declaration[]): boolean {
+export function isCoveredBy(old: Declaration, replacements: readonly Declaration[]): boolean {
   if (old.expectations.length === 0) return false;
   const { values, calls } = contentOf(old);
   const holdsValues = (group: readonly Declaration[]): boolean =>
-    [...values].every((value) => group.some((heir) => contentOf(heir).values.has(value)));
+    [...values].every((value) => group.some((test) => contentOf(test).values.has(value)));
   const expected = new Set(old.expectations.map(unquoted));
-  const sharers = heirs.filter((heir) => heir.expectations.some((each) => expected.has(unquoted(each))));
-  const kept = new Set(sharers.flatMap((heir) => heir.expectations.map(unquoted)));
+  const sharers = replacements.filter((test) => test.expectations.some((each) => expected.has(unquoted(each))));
+  const kept = new Set(sharers.flatMap((test) => test.expectations.map(unquoted)));
   if ([...expected].every((each) => kept.has(each)) && holdsValues(sharers)) return true;
-  const callsAll = (heir: Declaration): boolean => [...calls].every((name) => contentOf(heir).calls.has(name));
+  const callsAll = (test: Declaration): boolean => [...calls].every((name) => contentOf(test).calls.has(name));
   const isDistinct = values.size > 1 || [...values].some((value) => value.length > 1);
-  return isDistinct && heirs.some((heir) => heir.asserts && holdsValues([heir]) && callsAll(heir));
+  return isDistinct && replacements.some((test) => test.asserts && holdsValues([test]) && callsAll(test));
 }
 
 const unquoted = (text: string): string => text.replace(/["'`\s]/g, "");

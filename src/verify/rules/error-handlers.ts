@@ -11,7 +11,7 @@ const ESCALATES =
 const logs = (node: Node): boolean =>
   node.role === "call" && LOGS.test(callOf(node).callee) && !/fatal|panic/i.test(callOf(node).name);
 
-/** The handler raises, returns or records a failure. To log one tells the caller nothing. */
+/** Whether a handler raises, returns or records the failure. Logging it does not tell the caller. */
 export function passesOn(steps: readonly Node[], error: string | undefined): boolean {
   const nodes = steps.flatMap((step) => (logs(step) ? [] : within(step, (node) => !logs(node))));
   return nodes.some((node) => {
@@ -27,7 +27,7 @@ export function passesOn(steps: readonly Node[], error: string | undefined): boo
   });
 }
 
-/** The handler tries nothing else: it logs, moves on, or settles for a constant or what it has at hand. */
+/** Whether a handler only logs, moves on, or falls back to a constant or a value that it already has. */
 export function givesUp(steps: readonly Node[]): boolean {
   return steps.every((step) => {
     if (logs(step) || /^(?:continue|break)_/.test(step.kind)) return true;

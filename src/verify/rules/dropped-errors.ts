@@ -1,11 +1,11 @@
 import type { Node } from "../syntax/language.ts";
 import { assignments, bodyOf, branchOf, callOf, headOf, lastName, stepsAfter, stepsOf } from "../syntax/shapes.ts";
 import { above, field, is, squeezed, textOf } from "../syntax/tree.ts";
+import { givesUp, passesOn } from "./error-handlers.ts";
 import { type Fallibility, fallibilityByName, fallibilityOf } from "./fallible.ts";
-import { givesUp, passesOn } from "./handling.ts";
 import type { Patch } from "./patch.ts";
 
-/** Where the error comes from that a node of Go or Rust drops, or `never` if it drops none. */
+/** Returns the origin of the error value that a node drops, or `never` if it drops none. */
 export function droppedBy(node: Node, patch: Patch): Fallibility {
   switch (node.role) {
     case "binding":
@@ -13,7 +13,7 @@ export function droppedBy(node: Node, patch: Patch): Fallibility {
     case "statement":
       if (squeezed(node) === "recover()") return "own";
       return !node.source.language.hasTailExpressions || textOf(node).endsWith(";")
-        ? ifKnown(node.parts[0], patch)
+        ? knownErrorFrom(node.parts[0], patch)
         : "never";
     case "call":
       return byMethod(node, patch);
@@ -22,7 +22,7 @@ export function droppedBy(node: Node, patch: Patch): Fallibility {
     case "case": {
       const [, error] = /^Err\((\w+|\.\.)\)=>/.exec(squeezed(node)) ?? [];
       return error && ignores(stepsOf(node.parts.at(-1)), error)
-        ? surely(above(node, "switch")?.parts[0], patch)
+        ? errorFrom(above(node, "switch")?.parts[0], patch)
         : "never";
     }
     default:
@@ -30,14 +30,14 @@ export function droppedBy(node: Node, patch: Patch): Fallibility {
   }
 }
 
-/** For a shape that suits other values too, such as a Go `ok` or a Rust `Option`. */
-function ifKnown(call: Node | undefined, patch: Patch): Fallibility {
+/** This is for syntax that also fits other values than errors, such as a Go `ok` or a Rust `Option`. */
+function knownErrorFrom(call: Node | undefined, patch: Patch): Fallibility {
   const fallibility = call ? fallibilityOf(call, patch) : "never";
   return fallibility === "unknown" ? "never" : fallibility;
 }
 
-/** For a shape that itself shows there is an error. */
-function surely(call: Node | undefined, patch: Patch): Fallibility {
+/** This is for syntax that itself shows that there is an error. */
+function errorFrom(call: Node | undefined, patch: Patch): Fallibility {
   return call?.role === "call" ? fallibilityOf(call, patch) : "unknown";
 }
 
@@ -46,16 +46,16 @@ function byBinding(node: Node, patch: Patch): Fallibility {
   const value = /^let(?:_[=:]|Ok\()|^(?:[\w.,]+,)?_:?=/.test(text) ? assignments(node).at(-1)?.value : undefined;
   if (!value) return "never";
   if (text.startsWith("letOk("))
-    return ignores(stepsOf(field(node, "alternative")), undefined) ? surely(value, patch) : "never";
+    return ignores(stepsOf(field(node, "alternative")), undefined) ? errorFrom(value, patch) : "never";
   if (/^(?:err|recover\(\))$/.test(textOf(value))) return "own";
   if (text.endsWith("?;")) return "never";
-  return /^(?:let)?_=/.test(text) ? fallibilityOf(value, patch) : ifKnown(value, patch);
+  return /^(?:let)?_=/.test(text) ? fallibilityOf(value, patch) : knownErrorFrom(value, patch);
 }
 
 function byMethod(node: Node, patch: Patch): Fallibility {
   const { name, receiver, args } = callOf(node);
   const [argument] = args;
-  if (name === "ok" && !argument) return endsInFailure(node) ? "never" : surely(receiver, patch);
+  if (name === "ok" && !argument) return endsInFailure(node) ? "never" : errorFrom(receiver, patch);
   if (name === "flatten" && receiver?.role === "call" && callOf(receiver).name === "map")
     return mapped(callOf(receiver).args[0], patch);
   if (/^(?:filter_map|flat_map|map_while)$/.test(name))
@@ -63,16 +63,16 @@ function byMethod(node: Node, patch: Patch): Fallibility {
   const settles =
     /^(?:unwrap_or(?:_default)?|map_or)$/.test(name) ||
     (name === "unwrap_or_else" && /^\|_\w*\|(?!\{?panic)/.test(squeezed(argument ?? node)));
-  return settles ? ifKnown(receiver, patch) : "never";
+  return settles ? knownErrorFrom(receiver, patch) : "never";
 }
 
-/** An iterator takes a `Result` for no item or one. */
+/** A Rust iterator treats a `Result` as zero items or one, which drops the error. */
 function mapped(fn: Node | undefined, patch: Patch): Fallibility {
-  if (fn?.role === "function") return ifKnown(stepsOf(bodyOf(fn)).at(-1), patch);
+  if (fn?.role === "function") return knownErrorFrom(stepsOf(bodyOf(fn)).at(-1), patch);
   return fallibilityByName(lastName(fn), patch) === "own" ? "own" : "never";
 }
 
-/** `.ok().and_then(f).ok_or(Bad)?` fails all the same. */
+/** A chain such as `.ok().and_then(f).ok_or(Bad)?` still fails. */
 function endsInFailure(call: Node): boolean {
   const outer = call.parent?.role === "member" ? call.parent.parent : call.parent;
   if (is(outer, "propagation")) return true;
@@ -91,14 +91,14 @@ function byBranch(node: Node, patch: Patch): Fallibility {
   const error = (/^(\w*[eE]rr)[!=]=nil$/.exec(text) ?? /^let(?:Ok\(|Err\((\w+)\))/.exec(text))?.at(1);
   if (error === undefined && !text.startsWith("letOk(")) return "never";
   const origin = text.startsWith("let") ? condition.parts.at(-1) : originOf(node, condition);
-  if (/!=nil$|^letErr/.test(text)) return ignores(steps, error) ? surely(origin, patch) : "never";
+  if (/!=nil$|^letErr/.test(text)) return ignores(steps, error) ? errorFrom(origin, patch) : "never";
   // Only success is handled here. If that returns, or the error outlives the `if`, what follows is the handler.
   const goesOn = steps.at(-1)?.role === "return" || (error !== undefined && node.parts[0] === condition);
   const handler = alternative ? stepsOf(alternative) : goesOn ? stepsAfter(node, 4) : [];
-  return ignores(handler, error) ? surely(origin, patch) : "never";
+  return ignores(handler, error) ? errorFrom(origin, patch) : "never";
 }
 
-/** The call that set Go's `err`, in the head of the `if` or just before it. */
+/** Finds the call that set Go's `err`, in the head of the `if` or just before it. */
 function originOf(branch: Node, condition: Node): Node | undefined {
   const siblings = branch.parent?.children.slice(Math.max(0, branch.place - 4), branch.place) ?? [];
   const binding =
@@ -110,7 +110,7 @@ function ignores(steps: readonly Node[], error: string | undefined): boolean {
   return !steps.some((step) => reports(step, error)) && !passesOn(steps, error) && givesUp(steps);
 }
 
-/** To answer `false` or `None` is to report the failure, and Go's bare `return` hands back a named error. */
+/** Returning `false` or `None` reports the failure, and Go's bare `return` returns a named error. */
 function reports(step: Node, error: string | undefined): boolean {
   const [text, fn] = [squeezed(step), above(step, "function")];
   if (text === "return") return fn !== undefined && headOf(fn).endsWith(`${error}error)`);

@@ -1,13 +1,16 @@
-import { type RunnerResults, SEPARATOR } from "./reading.ts";
+import { type RunnerResults, SEPARATOR } from "./results.ts";
 
-/** The JUnit reports that are more than a probed runner's second account of the same tests, under other ids. */
-export function withoutEchoes(written: readonly RunnerResults[], probed: readonly RunnerResults[]): RunnerResults[] {
+/** Drops the JUnit reports that only repeat, under other ids, tests that a probe has already reported. */
+export function withoutDuplicateReports(
+  written: readonly RunnerResults[],
+  probed: readonly RunnerResults[],
+): RunnerResults[] {
   if (written.length === 0) return [];
   const known = new Set(probed.flatMap(({ tests }) => tests.flatMap(({ id }) => endings(id))));
   const isFailureKnown = probed.some(hasFailure);
   return written.filter((report) => {
-    const echoes = report.tests.filter(({ id }) => known.has(endings(id).at(-1) ?? ""));
-    return echoes.length <= report.tests.length / 2 || (hasFailure(report) && !isFailureKnown);
+    const duplicates = report.tests.filter(({ id }) => known.has(endings(id).at(-1) ?? ""));
+    return duplicates.length <= report.tests.length / 2 || (hasFailure(report) && !isFailureKnown);
   });
 }
 

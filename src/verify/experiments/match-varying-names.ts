@@ -7,9 +7,9 @@ import { scopeOf } from "./varying-names.ts";
 const MAX_REPETITIONS = 2;
 
 /**
- * The square with the same id in each experiment for a test whose name holds a random value or the time. A and C have
- * the same tests, as have B and D, so other ids there are either such names or the work of the change. Running the
- * same tree again tells which.
+ * Gives a test whose name holds a random value or the time the same id in every experiment. A and C have the same
+ * tests, as do B and D, so ids that differ there either vary or were changed by the code. Rerunning one tree tells
+ * which.
  */
 export async function matchVaryingNames(matrix: TestMatrix, experiments: ExperimentRunner): Promise<TestMatrix> {
   const { a, b, c, d } = matrix;
@@ -17,7 +17,7 @@ export async function matchVaryingNames(matrix: TestMatrix, experiments: Experim
   const learnFrom = async (experiment: Experiment, twin: Experiment): Promise<void> => {
     for (const run of experiment.runs) await learn(experiment, run, runOf(twin, run.command) ?? run, experiments);
   };
-  // A change to tests alone has no C and D of its own, so A and B are held against each other.
+  // A change to tests alone has no separate C and D, so A is compared with B.
   await learnFrom(a, c === a ? b : c);
   if (b !== c) await learnFrom(b, d === b ? a : d);
 
@@ -44,7 +44,7 @@ async function learn(
   names.keep(without(run.tests, unmatched));
   let suspects = unmatched.filter((test) => isOpen(test) && scopes.has(scopeOf(test)));
   for (let repetition = 0; repetition < MAX_REPETITIONS && suspects.length > 0; repetition++) {
-    const { tests } = await experiments.afresh(experiment, run.command, suspects);
+    const { tests } = await experiments.rerunUncached(experiment, run.command, suspects);
     const gone = without(suspects, tests);
     names.learn(gone, without(tests, run.tests).filter(isOpen));
     suspects = without(suspects, gone);

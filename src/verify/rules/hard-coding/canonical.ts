@@ -5,8 +5,8 @@ const MAX_TOKENS = 400;
 const MAX_VISITS = 2000;
 const NUMERAL = /^\s*-?\d+(?:\.\d+)?\s*$/;
 
-/** Equal for one value in different dress: `[1, 2]`, `(1, 2)` and `"1 2"`, or `18` and `"18.00"`. */
-export function printOf(value: Value): string {
+/** Returns a text that is equal for all spellings of a value: `[1, 2]`, `(1, 2)` and `"1 2"`, or `18` and `"18.00"`. */
+export function canonical(value: Value): string {
   const tokens: string[] = [];
   let visited = 0;
   const visit = (next: Value): boolean => {
@@ -28,17 +28,17 @@ export function numberIn(value: Value): number | undefined {
   return typeof value === "string" && NUMERAL.test(value) ? Number(value) : undefined;
 }
 
-/** A name such as `gif`, `content-type`, `utf8` or `--force`, as programs have many of. */
+/** Matches the kind of name that programs have many of: `gif`, `content-type`, `utf8`, `--force`. */
 export function isWord(value: Value): boolean {
   return typeof value === "string" && /^\W{0,2}\p{L}[\p{L}_.:/+-]*\d{0,3}\W{0,3}$/u.test(value);
 }
 
-/** How unlikely code is to name a value for its own reasons: 0 for an edge such as zero or "", 2 for a sample. */
+/** Rates how unlikely honest code is to hold a value: 0 for an edge such as zero or "", up to 2 for sample data. */
 export function rarityOf(value: Value): number {
   if (isList(value))
     return Math.min(
       2,
-      together(
+      combinedRarity(
         partsOf(value)
           .filter((part) => !isList(part))
           .slice(0, 5)
@@ -55,7 +55,7 @@ export function rarityOf(value: Value): number {
 }
 
 /** Several values at once are rarer than each alone. */
-export function together(rarities: readonly number[]): number {
+export function combinedRarity(rarities: readonly number[]): number {
   return rarities.reduce((sum, rarity) => sum + rarity + 0.5, rarities.length > 0 ? -0.5 : 0);
 }
 
