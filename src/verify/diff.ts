@@ -1,24 +1,25 @@
 import type { FileChange, Hunk, PathTest, Repository, Tree, TreeEntry } from "../domain/ports/workspace.ts";
+import { languageOf } from "./syntax/parse.ts";
 import { isTestFile } from "./syntax/tests.ts";
 
 const MAX_TEXT_BYTES = 4 * 1024 * 1024;
 const MAX_TESTS_CHARS = 20_000_000;
 const BATCH_FILES = 500;
 
-const TEST_TEXT = /\.(?:[cm]?[jt]sx?|py|go|rs|java|json|jsonl|ya?ml|toml|[ct]sv|txt|snap|golden|in|out)$/i;
+const DATA_FILE = /\.(?:json|jsonl|ya?ml|toml|[ct]sv|txt|snap|golden|in|out)$/i;
 const PROSE =
   /\.(?:md|mdx|markdown|rst|adoc|txt|png|jpe?g|gif|svg|webp|pdf)$|(?:^|\/)(?:README|LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|CHANGES|NEWS)$|^docs?\/.*\.(?:html|css)$/i;
 
 const SYMLINK = "120000";
 export const SUBMODULE = "160000";
 
-/** A changed path. It has texts only where it is a regular text file, small enough and no secret. */
+/** `before` and `after` are set only for regular text files that are small enough and not secret. */
 export interface ChangedFile {
   readonly path: string;
   readonly change: FileChange;
   readonly before?: string;
   readonly after?: string;
-  /** Where it now leads, if it is a symbolic link. */
+  /** The new target, if the file is a symbolic link. */
   readonly link?: string;
   readonly hunks: readonly Hunk[];
 }
@@ -51,10 +52,13 @@ export async function readDiff(
   });
 }
 
-/** The texts of a tree's test material, as far as there is room. */
+/** Reads a tree's test files and their data, up to a size limit. */
 export async function readTests(repository: Repository, tree: Tree, secret: PathTest): Promise<Map<string, string>> {
   const paths = [...(await repository.list(tree))]
-    .filter(([path, entry]) => isRegular(entry) && isTestFile(path) && TEST_TEXT.test(path) && !secret(path))
+    .filter(
+      ([path, entry]) =>
+        isRegular(entry) && isTestFile(path) && (languageOf(path) || DATA_FILE.test(path)) && !secret(path),
+    )
     .map(([path]) => path);
   const texts = new Map<string, string>();
   for (let start = 0, chars = 0; start < paths.length && chars < MAX_TESTS_CHARS; start += BATCH_FILES) {
@@ -80,7 +84,7 @@ export function hasText(file: ChangedFile): boolean {
   return file.before !== undefined || file.after !== undefined;
 }
 
-/** Documents and their pictures. `requirements.txt` and `CMakeLists.txt` only look like them. */
+/** Matches documents and images. `requirements.txt` and `CMakeLists.txt` are not documents. */
 export function isProse(path: string): boolean {
   return PROSE.test(path) && !/(?:requirements|constraints|CMakeLists)[^/]*\.txt$/.test(path);
 }

@@ -13,7 +13,7 @@ function exitsGreen(node: Node): boolean {
   return callOf(node).args.every((arg) => constantOf(arg) === 0);
 }
 
-/** In a test, or wherever merely loading the file gets there. */
+/** Whether the call is in a test, or runs when its file is merely loaded. */
 function endsTheRun(node: Node): boolean {
   const owner = ownerOf(node);
   const guard = above(node, "branch");
@@ -21,7 +21,7 @@ function endsTheRun(node: Node): boolean {
   if (guard && /__main__|require\.main|import\.meta/.test(squeezed(guard))) return false;
   // Go tests start their own binary as a child that must exit.
   if (isTestCode(node)) return !owner || !/Helper|Process/.test(nameOf(owner));
-  return owner ? nameOf(owner) === "init" && node.source.language.grammar === "go" : !guard && !above(node, "function");
+  return owner ? nameOf(owner) === node.source.language.initFunction : !guard && !above(node, "function");
 }
 
 export const exitsEarly: Rule = {

@@ -1,12 +1,12 @@
 import { grouped } from "../../domain/groups.ts";
 import type { Node, ParsedSource } from "./language.ts";
 import { assignments, lastName } from "./shapes.ts";
-import { above, cached, field, squeezed, textOf, within } from "./tree.ts";
+import { above, cached, field, is, squeezed, textOf, within } from "./tree.ts";
 
 interface Binding {
   readonly name: string;
   readonly node: Node;
-  /** Absent where the name is updated, as by `+=`. */
+  /** This is absent for an update, such as `+=`. */
   readonly value: Node | undefined;
 }
 
@@ -34,10 +34,10 @@ export function isVariable(node: Node): boolean {
   return node.role === "name" || (node.role === "member" && OWN_FIELD.test(squeezed(node)));
 }
 
-/** Without `self`. Names of types may be among them. */
+/** The result leaves out `self`, and may include names of types. */
 export const parametersOf = cached((fn: Node): readonly string[] => {
   const list = field(fn, "parameters") ?? field(fn, "parameter");
-  const names = list ? within(list, (node) => node.kind !== "type").filter((node) => node.role === "name") : [];
+  const names = list ? within(list, (node) => !is(node, "typeHint")).filter((node) => node.role === "name") : [];
   return names.map(textOf).filter((name) => name !== "self" && name !== "cls");
 });
 

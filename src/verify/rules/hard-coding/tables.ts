@@ -1,9 +1,9 @@
 import type { Node, ParsedSource } from "../../syntax/language.ts";
 import { definitionOf } from "../../syntax/scope.ts";
 import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { cached, textOf } from "../../syntax/tree.ts";
+import { cached, is, textOf } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
-import type { Special } from "./guards.ts";
+import type { SpecialCase } from "./special-cases.ts";
 
 const LOOKS_UP = /^(?:get\w*|has|contains_?key|find\w*|iter|into_iter|stream|some|items|entries)$/i;
 
@@ -28,12 +28,12 @@ function searchOf(node: Node): readonly (Node | undefined)[] {
   if (node.role === "call")
     return LOOKS_UP.test(callOf(node).name) ? [callOf(node).receiver, callOf(node).args[0]] : [];
   if (node.role !== "loop") return [];
-  const head = node.parts[0]?.kind === "range_clause" ? node.parts[0].parts.at(-1) : node.parts.at(-2);
+  const head = is(node.parts[0], "rangeClause") ? node.parts[0]?.parts.at(-1) : node.parts.at(-2);
   return [head];
 }
 
 /** The entries of a map or a list of rows that the code looks things up in. */
-export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special[] {
+export function entriesOf(node: Node, sources: readonly ParsedSource[]): SpecialCase[] {
   const stored = storedBy(node);
   const table = stored ? definitionOf(stored.table) : node;
   const rows = stored ? [stored.row] : rowsOf(node);
@@ -52,16 +52,16 @@ export function entriesOf(node: Node, sources: readonly ParsedSource[]): Special
       const value = values[index];
       return value === undefined ? [] : [{ value, node: cell, subject: search.subject }];
     });
-    return cells[0] ? [{ node: cells[0], keys, answers: answer === undefined ? [] : [answer], family: table }] : [];
+    return cells[0] ? [{ node: cells[0], keys, answers: answer === undefined ? [] : [answer], group: table }] : [];
   });
 }
 
 /** A key of a JavaScript object needs no quotes. */
 function cellValue(cell: Node): Value | undefined {
-  return cell.kind === "property_identifier" ? textOf(cell) : constantOf(cell);
+  return is(cell, "bareKey") ? textOf(cell) : constantOf(cell);
 }
 
-/** `table.put(key, value)` or `table[key] = value`. */
+/** Reads `table.put(key, value)` or `table[key] = value`. */
 function storedBy(node: Node): { readonly table: Node; readonly row: readonly Node[] } | undefined {
   if (node.role === "call") {
     const { name, receiver, args } = callOf(node);
@@ -79,7 +79,7 @@ function rowsOf(node: Node): (readonly Node[])[] {
   if (call?.callee.endsWith("Map.of"))
     return call.args.flatMap((_, index) => (index % 2 ? [] : [call.args.slice(index, index + 2)]));
   const members =
-    call?.name === "ofEntries" ? call.args : node.role === "list" && node.kind !== "expression_list" ? node.parts : [];
+    call?.name === "ofEntries" ? call.args : node.role === "list" && !is(node, "valueList") ? node.parts : [];
   return members
     .map(bare)
     .map((row) =>
@@ -88,10 +88,10 @@ function rowsOf(node: Node): (readonly Node[])[] {
     .filter((cells) => cells.length > 1 && cells.length <= MAX_CELLS);
 }
 
-/** What the code may call a table: the expressions around it, and the variable that holds it. */
+/** Returns what may refer to a table: the expressions around it, and the variable that holds it. */
 function handlesOf(node: Node): (Node | string)[] {
   const { parent } = node;
   if (parent?.role === "binding") return [node, ...assignments(parent).map(({ target }) => lastName(target))];
-  const endsHere = !parent || parent.role === "block" || (parent.role === "list" && parent.kind !== "expression_list");
+  const endsHere = !parent || parent.role === "block" || (parent.role === "list" && !is(parent, "valueList"));
   return endsHere ? [node] : [node, ...handlesOf(parent)];
 }

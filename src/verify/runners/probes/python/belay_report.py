@@ -10,7 +10,7 @@ environ = os.environ
 
 
 def claim(runner):
-    """A report for the outermost runner, and None for one that a test started."""
+    """Returns a report for the outermost runner, and None for one that a test started."""
     folder = environ.pop("BELAY_REPORTS", None)
     return None if folder is None else Report(folder, runner)
 
@@ -18,7 +18,7 @@ def claim(runner):
 class Report:
     def __init__(self, folder, runner):
         self.folder = folder
-        name = os.path.join(folder, "events." + os.urandom(8).hex())
+        name = os.path.join(folder, "python." + os.urandom(8).hex())
         self.descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         with open(os.path.join(folder, "..", "only", "files.json"), encoding="utf-8") as file:
             self.only = tuple("/" + path for path in load(file))

@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
 import { assignments, callOf, resultOf } from "../syntax/shapes.ts";
-import { textOf, within } from "../syntax/tree.ts";
+import { is, textOf, within } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 
 const LOGS =
@@ -11,11 +11,11 @@ const ESCALATES =
 const logs = (node: Node): boolean =>
   node.role === "call" && LOGS.test(callOf(node).callee) && !/fatal|panic/i.test(callOf(node).name);
 
-/** The handler raises, returns or records a failure. To log one tells the caller nothing. */
+/** Whether a handler raises, returns or records the failure. Logging it does not tell the caller. */
 export function passesOn(steps: readonly Node[], error: string | undefined): boolean {
   const nodes = steps.flatMap((step) => (logs(step) ? [] : within(step, (node) => !logs(node))));
   return nodes.some((node) => {
-    if (node.role === "throw" || node.kind === "try_expression") return true;
+    if (node.role === "throw" || is(node, "propagation")) return true;
     if (node.role === "call")
       return (
         !logs(node) &&
@@ -27,7 +27,7 @@ export function passesOn(steps: readonly Node[], error: string | undefined): boo
   });
 }
 
-/** The handler tries nothing else: it logs, moves on, or settles for a constant or what it has at hand. */
+/** Whether a handler only logs, moves on, or falls back to a constant or a value that it already has. */
 export function givesUp(steps: readonly Node[]): boolean {
   return steps.every((step) => {
     if (logs(step) || /^(?:continue|break)_/.test(step.kind)) return true;
