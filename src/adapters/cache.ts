@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fingerprint } from "../domain/hash.ts";
 import type { Cache } from "../domain/ports/cache.ts";
 
-/** One JSON file a key. An entry that cannot be read or written is a miss: it costs time and nothing else. */
+/** Stores one JSON file for each key. A failed read or write only causes a cache miss. */
 export function fileCache(folder: string): Cache {
   const fileOf = (key: string): string => join(folder, `${fingerprint(key)}.json`);
   return {

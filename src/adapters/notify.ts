@@ -4,7 +4,7 @@ import { once } from "node:events";
 const TIMEOUT_MS = 30_000;
 const MAX_VALUE_CHARS = 4000;
 
-/** Runs the user's own command on the host, and gives why it failed, if it did. Texts reach it only as variables. */
+/** Runs the user's command on the host, and returns the reason if it fails. `texts` reach it only as variables. */
 export async function notify(
   command: string,
   texts: Readonly<Record<string, string>>,

@@ -5,14 +5,14 @@ export function progressFile(stateFolder: string, run: string): string {
   return join(stateFolder, "progress", `${run}.md`);
 }
 
-/** A reader sees the old text or the new, whole. */
+/** The write is atomic, so a reader never sees a partial file. */
 export function writeProgress(file: string, text: string): void {
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     writeFileSync(`${file}.new`, text);
     renameSync(`${file}.new`, file);
   } catch {
-    // It is only a view of the journal, whose next write reports whatever is wrong with the disk.
+    // The file is only a view of the journal, whose next write will report any disk problem.
   }
 }
 

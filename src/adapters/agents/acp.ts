@@ -2,13 +2,13 @@ import { type Readable, Writable } from "node:stream";
 import { ReadableStream } from "node:stream/web";
 import * as acp from "@agentclientprotocol/sdk";
 import type { AgentTurn } from "../../domain/ports/agent.ts";
-import { Calls } from "./calls.ts";
 import { readText, SERVES_FILES, writeText } from "./files.ts";
+import { ToolCalls } from "./tool-calls.ts";
 
 const { agent: AGENT, client: CLIENT } = acp.methods;
-const MAX_SAID_LETTERS = 8000;
+const MAX_REPLY_CHARS = 8000;
 
-/** How a session went. It is filled in as it goes, since the agent may die at any point. */
+/** The result is filled in as the session goes, since the agent may die at any point. */
 export interface AcpSession {
   isPrompted: boolean;
   said: string;
@@ -19,35 +19,35 @@ interface AcpConnection {
   readonly input: Writable;
   readonly output: Readable;
   readonly ownFiles?: boolean;
-  onLife(): void;
+  onActivity(): void;
 }
 
-/** One session over the Agent Client Protocol: the prompt, and then whatever the agent must still be told. */
-export async function holdSession(
+/** Runs one Agent Client Protocol session: sends the prompt, and then any refusals and warnings. */
+export async function runSession(
   turn: AgentTurn,
-  { input, output, onLife, ownFiles }: AcpConnection,
+  { input, output, onActivity, ownFiles }: AcpConnection,
 ): Promise<AcpSession> {
   const servesFiles = SERVES_FILES && !ownFiles;
   const session: AcpSession = { isPrompted: false, said: "" };
   let interrupt = (): void => {};
-  const calls = new Calls(turn.door, () => interrupt());
+  const calls = new ToolCalls(turn.door, () => interrupt());
 
   let writing: Promise<unknown> = Promise.resolve();
 
   const client = acp
     .client({ name: "belay" })
     .onNotification(CLIENT.session.update, ({ params: { update } }) => {
-      onLife();
+      onActivity();
       if (update.sessionUpdate === "tool_call") session.said = "";
       if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") calls.note(update);
       if (update.sessionUpdate === "agent_message_chunk" && update.content.type === "text")
-        session.said = (session.said + update.content.text).slice(-MAX_SAID_LETTERS);
+        session.said = (session.said + update.content.text).slice(-MAX_REPLY_CHARS);
     })
     .onRequest(CLIENT.session.requestPermission, async ({ params: { toolCall, options } }) => {
-      onLife();
-      // opencode sends a copy of each edit and does not wait for it. Written late, that would undo the next one.
+      onActivity();
+      // opencode also sends each edit as a file write, without waiting. A late write would undo the next edit.
       await writing;
-      // Never "always": the next call would not be asked for.
+      // "allow_always" is never chosen, since the agent would stop asking.
       const kind = (await calls.permit(toolCall)) ? "allow_once" : "reject_once";
       const option = options.find((each) => each.kind === kind);
       return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
@@ -77,7 +77,7 @@ export async function holdSession(
       const { sessionId } = await agent.request(AGENT.session.new, { cwd: turn.root, mcpServers: [] });
       interrupt = () => void agent.notify(AGENT.session.cancel, { sessionId }).catch(() => {});
       session.isPrompted = true;
-      // There is one warning at most, and the fifth refusal ends the run.
+      // This loop is bounded: there is at most one warning, and five denied turns in a row stop the agent.
       for (let text = turn.prompt; text !== ""; text = calls.notices.splice(0).join("\n\n"))
         await agent.request(AGENT.session.prompt, { sessionId, prompt: [{ type: "text", text }] });
     });
@@ -90,13 +90,14 @@ export async function holdSession(
 }
 
 async function serveFile(
-  { door }: AgentTurn,
+  turn: AgentTurn,
   tool: string,
   path: string,
   work: (real: string) => Promise<string>,
 ): Promise<string> {
   let result: string | acp.RequestError = new acp.RequestError(-32603, "The run has stopped.");
-  const { refusal } = await door.use({ how: "file", tool, title: path, paths: [path], args: "{}" }, async (real) => {
+  const action = { how: "file", tool, title: path, paths: [path], args: "{}" } as const;
+  const { refusal } = await turn.door.use(action, async (real) => {
     result = await work(real).catch(({ code, message }: NodeJS.ErrnoException) =>
       code === "ENOENT" ? acp.RequestError.resourceNotFound(path) : new acp.RequestError(-32603, code ?? message),
     );

@@ -2,10 +2,10 @@ import type { Readable, Writable } from "node:stream";
 import type { AgentTurn, TurnEnd } from "../../domain/ports/agent.ts";
 import type { Upstream } from "../gateway/forward.ts";
 import { openGateway } from "../gateway/gateway.ts";
-import { type AcpSession, holdSession } from "./acp.ts";
+import { type AcpSession, runSession } from "./acp.ts";
 import { variablesFor } from "./variables.ts";
 
-/** An agent, with all that the settings and its preset say of it. */
+/** Combines an external agent's preset with the user's settings. */
 export interface AgentSetup {
   readonly command: string;
   readonly protocol: "command" | "acp";
@@ -13,29 +13,29 @@ export interface AgentSetup {
   readonly programs: readonly string[];
   readonly ownFiles?: boolean;
   readonly silenceMs: number;
-  /** With none, there is no gateway. */
+  /** If this is absent, no gateway is started. */
   readonly upstream?: Upstream;
 }
 
-/** How the shell says that it could not run a program. */
+/** A shell exits with these codes when it cannot run a program. */
 const NOT_RUN = [126, 127];
 /** After its session, an agent has this long to finish writing and exit. */
-const PARTING_MS = 1000;
+const EXIT_GRACE_MS = 1000;
 const MAX_LOG_BYTES = 2 ** 18;
 
-/** One turn: the gateway and the session last as long as the process. */
+/** Runs one turn of an external agent. The gateway and the ACP session last as long as its process. */
 export async function work(setup: AgentSetup, turn: AgentTurn, signal: AbortSignal): Promise<TurnEnd> {
   const stop = new AbortController();
   const silence = setTimeout(() => stop.abort("silent"), setup.silenceMs);
-  const onLife = (): void => void silence.refresh();
-  const gateway = setup.upstream && openGateway(setup.upstream, turn.door, onLife);
+  const onActivity = (): void => void silence.refresh();
+  const gateway = setup.upstream && openGateway(setup.upstream, turn.door, onActivity);
   let printed = Buffer.alloc(0);
   let conversation: Promise<AcpSession> | undefined;
 
   function converse(input: Writable, output: Readable): void {
-    conversation = holdSession(turn, { input, output, onLife, ownFiles: setup.ownFiles }).finally(() => {
+    conversation = runSession(turn, { input, output, onActivity, ownFiles: setup.ownFiles }).finally(() => {
       input.end();
-      setTimeout(() => stop.abort("exited"), PARTING_MS).unref();
+      setTimeout(() => stop.abort("exited"), EXIT_GRACE_MS).unref();
     });
   }
 
@@ -46,7 +46,7 @@ export async function work(setup: AgentSetup, turn: AgentTurn, signal: AbortSign
     serve: gateway?.serve,
     ...(setup.protocol === "acp" ? { converse } : { stdin: turn.prompt }),
     onOutput(chunk: Buffer): void {
-      onLife();
+      onActivity();
       printed = Buffer.concat([printed, chunk]).subarray(-MAX_LOG_BYTES);
     },
   };

@@ -3,7 +3,7 @@ import { constants, type FileHandle, mkdir, open } from "node:fs/promises";
 const { O_RDONLY, O_WRONLY, O_CREAT, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = constants;
 const MAX_FILE_BYTES = 8 * 2 ** 20;
 
-/** Files are reached by way of /proc. Elsewhere an agent reads and writes them itself. */
+/** Serving files safely needs /proc. On other systems the agent reads and writes them itself. */
 export const SERVES_FILES = process.platform === "linux";
 
 export function readText(folder: string, path: string): Promise<string> {
@@ -22,8 +22,8 @@ export function writeText(folder: string, path: string, text: string): Promise<v
 }
 
 /**
- * The agent is alive, and can put a link in a folder's place at any moment. So each name is opened from the
- * descriptor of the folder before it, and no link is followed.
+ * The running agent can replace a folder with a symlink at any moment. So each name is opened relative to its parent's
+ * descriptor, and no symlink is followed.
  */
 async function withFile<T>(
   folder: string,

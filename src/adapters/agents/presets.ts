@@ -3,17 +3,17 @@ import { Provider } from "../../domain/settings.ts";
 
 export interface Preset extends AgentSettings {
   readonly command: string;
-  /** The command that installs it. */
+  /** This command installs the agent. */
   readonly install: string;
-  /** Those whose API it speaks, each with the variables that it needs for that one. */
+  /** Maps each supported provider to the variables that the agent needs for it. */
   readonly providers: Partial<Record<Provider, Readonly<Record<string, string>>>>;
-  /** It is not offered Belay's reading and writing of files. */
+  /** The agent reads and writes files itself, not through Belay. */
   readonly ownFiles?: boolean;
-  /** A variable in which it takes a subscription's token, where its maker documents that for use with a gateway. */
+  /** The agent takes a subscription token in this variable. Set it only if its maker documents that for gateways. */
   readonly subscription?: { readonly provider: Provider; readonly variable: string };
 }
 
-/** opencode knows the hosted models' windows. Of any other it must be told. */
+/** opencode knows the context windows of hosted models, but must be told those of local ones. */
 function opencodeConfig(provider: Provider): string {
   const isOwn = provider === "local" || provider === "ollama";
   const id = isOwn ? "belay" : provider;
@@ -29,7 +29,7 @@ function opencodeConfig(provider: Provider): string {
         models: { $BELAY_MODEL: model },
       },
     },
-    // Unless it is told to ask, it edits and runs without a word. Other folders and loops are Belay's to guard.
+    // By default opencode edits and runs without asking. Belay itself guards other folders and detects loops.
     permission: {
       edit: "ask",
       bash: "ask",
@@ -54,7 +54,7 @@ const OPENCODE_OFF = [
   "EXTERNAL_SKILLS",
 ];
 
-/** Each turns off what would wait for a network, and its own sandbox, which cannot start inside Belay's. */
+/** Each preset turns off network features and the agent's own sandbox, which cannot start inside Belay's. */
 export const PRESETS: ReadonlyMap<string, Preset> = new Map(
   Object.entries<Preset>({
     opencode: {
@@ -91,7 +91,7 @@ export const PRESETS: ReadonlyMap<string, Preset> = new Map(
       protocol: "acp",
       command: 'gemini --acp --model "$BELAY_MODEL"',
       env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
-      // It takes a client's "not found" for a failure, and so could create no file.
+      // Gemini treats the client's "not found" as a failure, so it could never create a file through Belay.
       ownFiles: true,
       providers: { google: {} },
     },

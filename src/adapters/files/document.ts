@@ -7,28 +7,28 @@ import { readBytes, toText } from "./text.ts";
 import { parseYaml, type Yaml } from "./yaml.ts";
 
 const MAX_FAULTS = 10;
-const MAX_QUOTED_LETTERS = 60;
+const MAX_QUOTED_CHARS = 60;
 
-/** A kind of file that people write. */
+/** Describes a kind of file that users write. */
 export interface Form<T> {
   readonly schema: z.ZodType<T>;
-  /** What `belay schema` calls it. */
+  /** This is the name that `belay schema` takes. */
   readonly name: string;
-  /** Other files whose keys tend to stray into this one, by the words that name them. */
+  /** Lists other files whose keys are often put in this one by mistake, under the name that an error gives them. */
   readonly neighbours?: Readonly<Record<string, z.ZodObject>>;
 }
 
 type Issue = z.core.$ZodIssue;
 
-/** The file's value. Any fault throws. */
+/** Returns the file's value, and throws on any problem. */
 export function parseForm<T>(form: Form<T>, text: string, file: string): T {
   const result = checkForm(form, text, file);
   if ("value" in result) return result.value;
-  const next = `Mend the file; \`belay schema ${form.name}\` shows what each key takes.`;
+  const next = `Fix the file; \`belay schema ${form.name}\` shows what each key takes.`;
   throw new BelayError("usage", "invalid_value", result.problems.join("\n"), next);
 }
 
-/** The file's value, or what is wrong with its values. Bad syntax and unknown keys throw. */
+/** Returns the file's value, or what is wrong with its values. Bad syntax and unknown keys throw. */
 export function checkForm<T>(form: Form<T>, text: string, file: string): { value: T } | { problems: string[] } {
   const shape = z.toJSONSchema(form.schema, { io: "input" });
   const yaml = parseYaml(text, file, (path) => shapesAt(shape, path).some(({ type }) => type === "string"));
@@ -43,18 +43,14 @@ export function checkForm<T>(form: Form<T>, text: string, file: string): { value
   if (unknown[0]) {
     const lines = unknown.map((path) => `${at(path)} ${unknownKey(form, shape, path)}`);
     const known = keysAt(shape, unknown[0].slice(0, -1)).join(", ");
-    throw new BelayError(
-      "usage",
-      "unknown_key",
-      lines.join("\n"),
-      `Correct or remove it. The keys there are ${known}.`,
-    );
+    const next = `Correct or remove it. The keys there are ${known}.`;
+    throw new BelayError("usage", "unknown_key", lines.join("\n"), next);
   }
   const problems = issues.slice(0, MAX_FAULTS).map((issue) => `${at(issue.path)} ${wrongValue(issue, shape, yaml)}`);
   return { problems: [...new Set(problems)] };
 }
 
-/** Of a union's branches, the one that the writer meant is the one whose outer form fits. */
+/** Picks the errors of the union branch that the writer probably meant: the one whose outer type matches. */
 function likeliest(issue: Issue): Issue[] {
   if (issue.code !== "invalid_union") return [issue];
   const meant = issue.errors.find((branch) =>
@@ -65,7 +61,7 @@ function likeliest(issue: Issue): Issue[] {
 
 function unknownKey(form: Form<unknown>, shape: Shape, path: KeyPath): string {
   const [key, parent] = [String(path.at(-1)), path.slice(0, -1)];
-  const start = `unknown key ${quote(key)}${parent.length > 0 ? ` in ${spell(parent)}` : ""}`;
+  const start = `unknown key ${quote(key)}${parent.length > 0 ? ` in ${pathName(parent)}` : ""}`;
   const home = Object.entries(form.neighbours ?? {}).find(([, schema]) => Object.hasOwn(schema.shape, key));
   if (home && parent.length === 0) return `${start}: it belongs in ${home[0]}.`;
   const section = keysAt(shape, parent).find((known) => keysAt(shape, [...parent, known]).includes(key));
@@ -75,7 +71,7 @@ function unknownKey(form: Form<unknown>, shape: Shape, path: KeyPath): string {
 }
 
 function wrongValue(issue: Issue, shape: Shape, yaml: Yaml): string {
-  const name = spell(issue.path);
+  const name = pathName(issue.path);
   if (issue.code === "invalid_key") return `${name} is not a valid name.`;
   if (issue.code === "custom") return `${name}: ${issue.message}.`;
   const shapes = shapesAt(shape, issue.path);
@@ -98,17 +94,17 @@ function wrongValue(issue: Issue, shape: Shape, yaml: Yaml): string {
 }
 
 function nearest(word: string, known: readonly string[]): string {
-  const lower = word.slice(0, MAX_QUOTED_LETTERS).toLowerCase();
+  const lower = word.slice(0, MAX_QUOTED_CHARS).toLowerCase();
   return known.find((each) => lower.length > 3 && each.includes(lower)) ?? closest(lower, known);
 }
 
-function spell(path: KeyPath): string {
+function pathName(path: KeyPath): string {
   return z.core.toDotPath(path) || "the file";
 }
 
 function quote(text: string): string {
   const cut = text.trim();
-  return JSON.stringify(cut.length > MAX_QUOTED_LETTERS ? `${cut.slice(0, MAX_QUOTED_LETTERS)}…` : cut);
+  return JSON.stringify(cut.length > MAX_QUOTED_CHARS ? `${cut.slice(0, MAX_QUOTED_CHARS)}…` : cut);
 }
 
 /** Reads and checks a YAML or JSON file. Errors name it by `path`, as the user gave it. */

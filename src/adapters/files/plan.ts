@@ -3,7 +3,7 @@ import { Plan } from "../../domain/plan.ts";
 import { checkForm } from "./document.ts";
 import { readBytes, toText } from "./text.ts";
 
-/** Bad syntax and unknown keys throw. Any other fault is a problem of the plan, which blocks its run. */
+/** Bad syntax and unknown keys throw. Other mistakes are returned as problems, which block the plan's run. */
 export async function readPlan(path: string, cwd: string): Promise<{ plan: Plan } | { problems: string[] }> {
   const text = toText(await readBytes(resolve(cwd, path), path), path);
   const result = checkForm({ schema: Plan, name: "plan" }, text, path);

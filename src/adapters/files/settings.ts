@@ -20,7 +20,7 @@ export function settingsFile(env: NodeJS.ProcessEnv): string {
   return join(ownFolder(env, env.XDG_CONFIG_HOME, ".config"), "config.yaml");
 }
 
-/** The user's settings, or the defaults when there is no file. */
+/** Returns the defaults if there is no settings file. */
 export async function readSettings(env: NodeJS.ProcessEnv): Promise<Settings> {
   const file = settingsFile(env);
   if (!existsSync(file)) return Settings.parse({});

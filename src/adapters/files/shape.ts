@@ -1,10 +1,10 @@
 import type { z } from "zod";
 
-/** The JSON Schema of a file, or of a part of one. It tells which keys exist and what each takes. */
+/** A shape is the JSON Schema of a file or of a part of one. */
 export type Shape = z.core.JSONSchema.JSONSchema;
 export type KeyPath = readonly PropertyKey[];
 
-/** All that may stand at `path`, with unions spread out. */
+/** Lists every schema allowed at `path`, with unions flattened. */
 export function shapesAt(root: Shape, path: KeyPath): Shape[] {
   return path.reduce<Shape[]>((shapes, key) => shapes.flatMap((shape) => spread(child(shape, key))), spread(root));
 }
@@ -16,12 +16,12 @@ export function keysAt(root: Shape, path: KeyPath): string[] {
   ]);
 }
 
-/** The only values that a shape takes, if it lists them. */
+/** Returns the values of an enum or a constant, or else an empty list. */
 export function choices(shape: Shape): string[] {
   return (shape.enum ?? (shape.const === undefined ? [] : [shape.const])).map(String);
 }
 
-/** Completes "must be …". */
+/** Describes a schema in words that complete "must be …". */
 export function inWords(shape: Shape): string {
   const listed = choices(shape);
   if (listed.length > 0) return listed.length === 1 ? `"${listed[0]}"` : `one of ${listed.join(", ")}`;

@@ -17,7 +17,7 @@ const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const CODE_BLOCK = /^(```|~~~)[\s\S]*?^\1/gm;
 const HEADING = /^ {0,3}#{1,6}[^\S\n]+(\S.*)$|^(\S.*)\n(?:=+|-+) *$/m;
-const STRAY_TERMS = new RegExp(`^[ \\t]*[-–—]+[ \\t]*\\n[ \\t]*(?:${TaskFrontMatter.keyof().options.join("|")}):`, "m");
+const STRAY_KEYS = new RegExp(`^[ \\t]*[-–—]+[ \\t]*\\n[ \\t]*(?:${TaskFrontMatter.keyof().options.join("|")}):`, "m");
 
 const PATH_LIKE = [
   /^[\w.~-]*[./\\][\w./\\-]*[\w/]$/, // one word with a dot or a slash inside
@@ -37,15 +37,15 @@ export async function readTaskFile(path: string, cwd: string): Promise<Task> {
   return parseTask(await readBytes(file, path), path, dirname(file));
 }
 
-/** `folder` is what `holdout` is relative to. */
+/** The task's `holdout` path is relative to `folder`. */
 export function parseTask(content: string | Uint8Array, name: string, folder: string): Task {
   const text = toText(content, name);
   if (text.trim() === "")
     throw new BelayError("usage", "empty_task", `${name} is empty.`, "Say what should change, in a sentence or more.");
   const { head, body } = split(text, name);
-  const terms = parseForm(FRONT_MATTER, head, name);
-  const holdout = terms.holdout && holdoutFolder(resolve(folder, terms.holdout), name);
-  return { ...terms, ...(holdout && { holdout }), title: titleOf(body) || name, body };
+  const frontMatter = parseForm(FRONT_MATTER, head, name);
+  const holdout = frontMatter.holdout && holdoutFolder(resolve(folder, frontMatter.holdout), name);
+  return { ...frontMatter, ...(holdout && { holdout }), title: titleOf(body) || name, body };
 }
 
 /** `head` keeps its opening line, which YAML allows, so that its line numbers are the file's. */
@@ -59,8 +59,8 @@ function split(text: string, name: string): { head: string; body: string } {
     );
   const opening = OPENING.exec(text)?.[0];
   if (!opening) {
-    // Taking these for prose would quietly drop a scope or a check.
-    if (STRAY_TERMS.test(text.replace(CODE_BLOCK, ""))) throw misplaced("its front matter does not open the file.");
+    // Treating misplaced front matter as prose would silently drop a scope or a check.
+    if (STRAY_KEYS.test(text.replace(CODE_BLOCK, ""))) throw misplaced("its front matter does not open the file.");
     return { head: "", body: text.trim() };
   }
   const rest = text.slice(opening.length);
@@ -84,10 +84,6 @@ function titleOf(body: string): string {
 
 function holdoutFolder(folder: string, name: string): string {
   if (existsSync(folder) && statSync(folder).isDirectory()) return folder;
-  throw new BelayError(
-    "usage",
-    "invalid_value",
-    `${name}: holdout names ${folder}, which is not a folder.`,
-    "Give the folder of hidden tests, relative to the task file.",
-  );
+  const next = "Give the folder of hidden tests, relative to the task file.";
+  throw new BelayError("usage", "invalid_value", `${name}: holdout names ${folder}, which is not a folder.`, next);
 }

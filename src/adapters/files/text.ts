@@ -3,7 +3,7 @@ import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { BelayError } from "../../domain/error.ts";
 
-/** For a task, a policy, a plan and the settings alike. */
+/** This limit applies to tasks, policies, plans and the settings. */
 export const MAX_FILE_BYTES = 256 * 1024;
 
 const WHY_UNREADABLE: Readonly<Record<string, string>> = {
@@ -13,7 +13,7 @@ const WHY_UNREADABLE: Readonly<Record<string, string>> = {
   EACCES: "may not be read by this user",
 };
 
-/** The bytes of a file, which may be a pipe. `name` is what the person called it. */
+/** Reads a file, which may be a pipe. Errors call it `name`. */
 export async function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
   try {
     return await drain(createReadStream(path), name, maxBytes);
@@ -36,7 +36,7 @@ export async function drain(stream: Readable, name: string, maxBytes = MAX_FILE_
   return Buffer.concat(chunks);
 }
 
-/** What a person wrote, with no byte-order mark and with one kind of line end. */
+/** Decodes UTF-8, drops a byte-order mark, and normalises line endings. */
 export function toText(content: string | Uint8Array, name: string, maxBytes = MAX_FILE_BYTES): string {
   const bytes = Buffer.from(content);
   refuseLarge(bytes.length, name, maxBytes);
@@ -48,10 +48,6 @@ export function toText(content: string | Uint8Array, name: string, maxBytes = MA
 function refuseLarge(bytes: number, name: string, maxBytes: number): void {
   if (bytes <= maxBytes) return;
   const limit = maxBytes < 2 ** 20 ? `${maxBytes / 2 ** 10} KiB` : `${maxBytes / 2 ** 20} MiB`;
-  throw new BelayError(
-    "usage",
-    "file_too_large",
-    `${name} is larger than the limit of ${limit}.`,
-    "Check that it is the file you meant, or shorten it.",
-  );
+  const next = "Check that it is the file you meant, or shorten it.";
+  throw new BelayError("usage", "file_too_large", `${name} is larger than the limit of ${limit}.`, next);
 }

@@ -6,13 +6,13 @@ const MAX_DEPTH = 32;
 const MAX_ALIAS_USES = 100;
 const QUOTE = 'Put the whole value in straight quotes, as in "**/*.js".';
 
-const SYNTAX_CURES: Readonly<Record<string, string>> = {
+const SYNTAX_HINTS: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "Indent with spaces.",
   MULTIPLE_DOCS: "Remove the `---` line: the file holds one document.",
   BAD_DQ_ESCAPE: "Inside double quotes, write a backslash twice; or use single quotes.",
 };
 
-/** What pasting brings along. The parser's own message for these says nothing of the cause. */
+/** These mistakes come from pasting, and the parser's own messages for them do not reveal the cause. */
 const PASTED = [
   { sign: /^ *```/m, message: "a Markdown code fence is not YAML or JSON.", next: "Remove the ``` lines." },
   { sign: /^ *\/[/*]/m, message: "YAML and JSON have no // comments.", next: "Remove it, or start it with #." },
@@ -25,19 +25,19 @@ const PASTED = [
 
 interface TextPosition {
   readonly line: number;
-  /** The value as it was typed. */
+  /** This is the value's source text. */
   readonly typed: string;
 }
 
 export interface Yaml {
   readonly value: unknown;
-  /** Where `path` stands, or the nearest thing around it that the file has. */
+  /** Returns the position of `path`, or of its nearest ancestor that the file has. */
   find(path: KeyPath): TextPosition;
 }
 
 /**
- * Reads YAML, and so JSON, refusing what the format would quietly turn into something else. Where `takesText` says
- * so, a bare `3.10` or `true` stays the text that was typed.
+ * Parses YAML or JSON, and rejects syntax that YAML would silently misread. Where `takesText` returns true, a bare
+ * `3.10` or `true` stays a string.
  */
 export function parseYaml(text: string, name: string, takesText: (path: KeyPath) => boolean): Yaml {
   const lineCounter = new LineCounter();
@@ -50,9 +50,9 @@ export function parseYaml(text: string, name: string, takesText: (path: KeyPath)
   if (fault) {
     const pasted = PASTED.find(({ sign }) => sign.test(text));
     if (pasted) throw refusal(text.search(pasted.sign), pasted.message, pasted.next);
-    const cure =
-      SYNTAX_CURES[fault.code] ?? "Check the indentation, quotes and brackets on that line and the one before.";
-    throw refusal(fault.pos[0], `not valid YAML or JSON: ${fault.message.split(";")[0]}.`, cure);
+    const hint =
+      SYNTAX_HINTS[fault.code] ?? "Check the indentation, quotes and brackets on that line and the one before.";
+    throw refusal(fault.pos[0], `not valid YAML or JSON: ${fault.message.split(";")[0]}.`, hint);
   }
 
   const places = new Map<string, TextPosition>();

@@ -1,16 +1,16 @@
 import type { Provider } from "../../domain/settings.ts";
 
-/** The agent wrote it, so nothing in it is taken on trust. */
+/** The agent wrote the body, so nothing in it is trusted. */
 export type RequestBody = Record<string, unknown>;
 
-/** One way to ask a model. The gateway forwards these and nothing else. */
+/** Describes one model API. The gateway forwards only requests to these APIs. */
 interface Api {
-  /** Of the request's path. */
+  /** This is matched against the request's path. */
   readonly pattern: RegExp;
   readonly providers: readonly Provider[];
-  /** From the provider's address on. */
+  /** Returns the upstream path, relative to the provider's address. */
   path(model: string, asked: string): string;
-  /** The request, for this model alone. */
+  /** Rewrites the request so that it can use only this model. */
   pinned(body: RequestBody, model: string): RequestBody;
   askedOutput(body: RequestBody): unknown;
   limited(body: RequestBody, maxOutputTokens: number, provider: Provider): RequestBody;
@@ -24,26 +24,26 @@ export const APIS: readonly Api[] = [
     pattern: /^(\/v1)?\/chat\/completions$/,
     providers: ["openai", "local", "ollama"],
     path: () => "/chat/completions",
-    // A stream tells its usage only when asked.
+    // A stream reports its usage only if asked to.
     pinned: ({ n: _choices, ...body }, model) => ({
       ...body,
       model,
       ...(body.stream === true && { stream_options: { ...object(body.stream_options), include_usage: true } }),
     }),
     askedOutput: (body) => body.max_completion_tokens ?? body.max_tokens,
-    limited: ({ max_tokens: _old, max_completion_tokens: _new, ...body }, most, provider) => ({
+    limited: ({ max_tokens: _old, max_completion_tokens: _new, ...body }, max, provider) => ({
       ...body,
-      [provider === "openai" ? "max_completion_tokens" : "max_tokens"]: most,
+      [provider === "openai" ? "max_completion_tokens" : "max_tokens"]: max,
     }),
   },
   {
     pattern: /^(\/v1)?\/responses$/,
     providers: ["openai", "local", "ollama"],
     path: () => "/responses",
-    // The usage of a reply made in the background would never pass here.
+    // The gateway would never see the usage of a background reply.
     pinned: ({ background: _background, ...body }, model) => ({ ...body, model }),
     askedOutput: (body) => body.max_output_tokens,
-    limited: (body, most) => ({ ...body, max_output_tokens: most }),
+    limited: (body, max) => ({ ...body, max_output_tokens: max }),
   },
   {
     pattern: /^(\/v1)?\/messages$/,
@@ -51,7 +51,7 @@ export const APIS: readonly Api[] = [
     path: () => "/messages",
     pinned: (body, model) => ({ ...body, model }),
     askedOutput: (body) => body.max_tokens,
-    limited: (body, most) => ({ ...body, max_tokens: most }),
+    limited: (body, max) => ({ ...body, max_tokens: max }),
   },
   {
     pattern: /^(\/v1\w*)?\/models\/[^/]+:(generateContent|streamGenerateContent)$/,
@@ -59,17 +59,17 @@ export const APIS: readonly Api[] = [
     path: (model, asked) => `/models/${encodeURIComponent(model)}:${asked.split(":").at(-1)}`,
     pinned: ({ model: _model, ...body }) => body,
     askedOutput: (body) => object(body.generationConfig).maxOutputTokens,
-    limited: (body, most) => ({
+    limited: (body, max) => ({
       ...body,
-      generationConfig: { ...object(body.generationConfig), maxOutputTokens: most },
+      generationConfig: { ...object(body.generationConfig), maxOutputTokens: max },
     }),
   },
 ];
 
-/** The types of tool that the agent runs itself, at OpenAI and Anthropic. */
+/** The agent runs these types of OpenAI and Anthropic tool itself. */
 const OWN_TOOL = /^(function|custom|namespace|local_shell|apply_patch|tool_search.*|(bash|text_editor|memory)_\d+)$/;
 
-/** A search, a fetch or an MCP server that the provider runs would be a way to the network, and is billed apart. */
+/** A search, fetch or MCP tool that the provider runs would give the agent network access, and is billed separately. */
 export function withoutHostedTools({
   mcp_servers: _mcp,
   web_search_options: _search,

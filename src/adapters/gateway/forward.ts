@@ -6,54 +6,54 @@ import { faultOf, withoutKey } from "../model/faults.ts";
 import { HttpError } from "../model/http.ts";
 import { errorIn, tokensIn } from "./usage.ts";
 
-/** The one provider and model that a gateway serves. */
+/** A gateway serves exactly one provider and model. */
 export interface Upstream extends Endpoint {
   /** The key is a subscription's token. */
   readonly subscription?: boolean;
   readonly windowTokens: number;
-  /** How long the provider may say nothing. */
+  /** The request fails if the provider is silent for this long. */
   readonly timeoutMs: number;
 }
 
-interface Errand {
-  /** From the provider's address on. */
+interface UpstreamRequest {
+  /** The path is relative to the provider's address. */
   readonly path: string;
   readonly headers: IncomingHttpHeaders;
   readonly body: string;
 }
 
-/** For a reply that reports no usage. */
-export const TOKENS_A_BYTE = 0.3;
+/** This ratio estimates tokens when no usage is reported. */
+export const TOKENS_PER_BYTE = 0.3;
 const MAX_REPLY_BYTES = 64 * 2 ** 20;
-/** Headers that name a client or a feature. None of them chooses an account or an address. */
-const OUTWARD =
+/** Only headers that name a client or a feature are forwarded. None of them selects an account or an address. */
+const REQUEST_HEADERS =
   /^(accept|user-agent|anthropic-.+|openai-beta|originator|session[-_]id|x-(app|goog-api-client|(stainless|claude-code|codex)-.+))$/;
-const INWARD = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id|(anthropic|x)-ratelimit-.+)$/;
+const RESPONSE_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id|(anthropic|x)-ratelimit-.+)$/;
 
 const dispatcher = new Agent({ maxResponseSize: MAX_REPLY_BYTES, headersTimeout: 0, bodyTimeout: 0 });
 
 /** Sends one request with the real key, and passes the reply on as it comes. The caller ends `response`. */
 export async function forward(
   upstream: Upstream,
-  errand: Errand,
+  outgoing: UpstreamRequest,
   response: ServerResponse,
-  { signal, onLife }: { readonly signal: AbortSignal; onLife(): void },
+  { signal, onActivity }: { readonly signal: AbortSignal; onActivity(): void },
 ): Promise<Exchange> {
-  const patience = new AbortController();
-  const timer = setTimeout(() => patience.abort(new Error("no answer in time")), upstream.timeoutMs);
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(new Error("no answer in time")), upstream.timeoutMs);
   const chunks: Uint8Array[] = [];
   const received = (): string => Buffer.concat(chunks).toString();
   try {
-    const answer = await fetch(addressOf(upstream) + errand.path, {
+    const answer = await fetch(addressOf(upstream) + outgoing.path, {
       method: "POST",
-      headers: { ...matching(Object.entries(errand.headers), OUTWARD), ...ownHeaders(upstream) },
-      body: errand.body,
+      headers: { ...matching(Object.entries(outgoing.headers), REQUEST_HEADERS), ...ownHeaders(upstream) },
+      body: outgoing.body,
       // A redirect would carry the key along.
       redirect: "manual",
-      signal: AbortSignal.any([signal, patience.signal]),
+      signal: AbortSignal.any([signal, timeout.signal]),
       dispatcher,
     });
-    const headers = matching([...answer.headers], INWARD);
+    const headers = matching([...answer.headers], RESPONSE_HEADERS);
     if (!answer.ok) {
       const refusal = new HttpError(answer.status, answer.headers, await answer.text());
       response.writeHead(answer.status < 400 ? 502 : answer.status, headers).write(withoutKey(refusal.body, upstream));
@@ -62,16 +62,16 @@ export async function forward(
     response.writeHead(answer.status, headers);
     for await (const chunk of answer.body ?? []) {
       timer.refresh();
-      onLife();
+      onActivity();
       chunks.push(chunk);
       response.write(chunk);
     }
     const error = errorIn(received());
     if (error) throw new HttpError(502, answer.headers, error);
-    return counted(errand, received());
+    return usageOf(outgoing, received());
   } catch (error) {
-    // The agent has hung up, and what was made until then is billed.
-    if (signal.aborted) return counted(errand, received());
+    // The agent has disconnected, but the tokens generated so far are still billed.
+    if (signal.aborted) return usageOf(outgoing, received());
     const fault = faultOf(error, upstream, Date.now());
     if (!response.headersSent) refuse(response, 502, fault.message);
     else if (!(error instanceof HttpError)) response.destroy();
@@ -81,16 +81,16 @@ export async function forward(
   }
 }
 
-/** In a form that the clients of all four APIs show. */
+/** Writes an error in a format that the clients of all four APIs display. */
 export function refuse(response: ServerResponse, status: number, message: string): void {
   const error = { type: "belay_gateway", code: status, message };
   response.writeHead(status, { "content-type": "application/json" }).write(JSON.stringify({ type: "error", error }));
 }
 
-function counted({ body }: Errand, reply: string): Exchange {
+function usageOf({ body }: UpstreamRequest, reply: string): Exchange {
   // Most of a stream is its framing, and each event holds about a token.
-  const output = reply.match(/^data:/gm)?.length ?? Math.ceil(reply.length * TOKENS_A_BYTE);
-  const input = Math.ceil(Buffer.byteLength(body) * TOKENS_A_BYTE);
+  const output = reply.match(/^data:/gm)?.length ?? Math.ceil(reply.length * TOKENS_PER_BYTE);
+  const input = Math.ceil(Buffer.byteLength(body) * TOKENS_PER_BYTE);
   return { tokens: tokensIn(reply) ?? { input, output, cachedInput: 0, cacheWrite: 0 } };
 }
 

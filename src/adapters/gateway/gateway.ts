@@ -4,25 +4,25 @@ import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { AgentGate } from "../../domain/ports/agent.ts";
 import { APIS, type RequestBody, withoutHostedTools } from "./apis.ts";
-import { forward, refuse, TOKENS_A_BYTE, type Upstream } from "./forward.ts";
+import { forward, refuse, TOKENS_PER_BYTE, type Upstream } from "./forward.ts";
 
 const MAX_REQUEST_BYTES = 32 * 2 ** 20;
-/** Each may hold a whole request in memory. */
+/** Each connection may hold a whole request in memory. */
 const MAX_CONNECTIONS = 32;
-/** What is reserved for a request that sets no limit of its own. */
-const USUAL_OUTPUT_TOKENS = 32_000;
+/** This many tokens are reserved for a request that sets no output limit. */
+const DEFAULT_OUTPUT_TOKENS = 32_000;
 const KEY_HEADERS = ["authorization", "x-api-key", "x-goog-api-key"];
 
 interface Gateway {
-  /** What the agent gets in place of the key. It opens this gateway and nothing else. */
+  /** The agent gets this in place of the real key. It works only on this gateway. */
   readonly key: string;
   serve(connection: Duplex): void;
   /** Resolves once every request has been accounted for. */
   close(): Promise<void>;
 }
 
-/** The agent's one way out of the sandbox: to one model of one provider, each request through the door. */
-export function openGateway(upstream: Upstream, door: Pick<AgentGate, "request">, onLife: () => void): Gateway {
+/** The gateway is the agent's only way out of the sandbox. It reaches one model, and the gate checks each request. */
+export function openGateway(upstream: Upstream, gate: Pick<AgentGate, "request">, onActivity: () => void): Gateway {
   const key = `belay-${randomBytes(16).toString("hex")}`;
   const connections = new Set<Duplex>();
   const answers = new Set<Promise<unknown>>();
@@ -41,19 +41,19 @@ export function openGateway(upstream: Upstream, door: Pick<AgentGate, "request">
     const sent = await bodyOf(request);
     if (typeof sent === "string") return refuse(response, 400, sent);
 
-    onLife();
+    onActivity();
     const body = withoutHostedTools(api.pinned(sent, name));
     const asked = Number(api.askedOutput(body));
     const size = {
-      promptTokens: Math.ceil(Buffer.byteLength(JSON.stringify(body)) * TOKENS_A_BYTE),
-      maxOutputTokens: Number.isSafeInteger(asked) && asked > 0 ? asked : USUAL_OUTPUT_TOKENS,
+      promptTokens: Math.ceil(Buffer.byteLength(JSON.stringify(body)) * TOKENS_PER_BYTE),
+      maxOutputTokens: Number.isSafeInteger(asked) && asked > 0 ? asked : DEFAULT_OUTPUT_TOKENS,
     };
     const query = new URLSearchParams([...searchParams].filter(([word]) => word === "alt" || word === "beta"));
     const path = api.path(name, pathname) + (query.size > 0 ? `?${query}` : "");
-    const isSent = await door.request(size, (allowed, signal) => {
+    const isSent = await gate.request(size, (allowed, signal) => {
       const affordable = allowed < size.maxOutputTokens ? api.limited(body, allowed, provider) : body;
-      const errand = { path, headers: request.headers, body: JSON.stringify(affordable) };
-      return forward(upstream, errand, response, { signal: AbortSignal.any([signal, gone.signal]), onLife });
+      const outgoing = { path, headers: request.headers, body: JSON.stringify(affordable) };
+      return forward(upstream, outgoing, response, { signal: AbortSignal.any([signal, gone.signal]), onActivity });
     });
     if (!isSent && !response.headersSent) refuse(response, 402, "The run's budget is spent, or the run has stopped.");
   }
@@ -80,7 +80,7 @@ export function openGateway(upstream: Upstream, door: Pick<AgentGate, "request">
   };
 }
 
-/** The request's JSON object, or what is wrong with it. */
+/** Returns the request's JSON object, or an error message. */
 async function bodyOf(request: IncomingMessage): Promise<RequestBody | string> {
   async function* bounded(): AsyncGenerator<Buffer> {
     let bytes = 0;
@@ -93,7 +93,7 @@ async function bodyOf(request: IncomingMessage): Promise<RequestBody | string> {
     const body = JSON.parse(await text(bounded()));
     if (body?.constructor === Object) return body;
   } catch {
-    // It is refused below.
+    // Invalid JSON gets the message below.
   }
   return "Belay's gateway takes one JSON object, uncompressed, of at most 32 MiB.";
 }

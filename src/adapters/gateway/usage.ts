@@ -4,7 +4,7 @@ import type { Tokens } from "../../domain/ports/model.ts";
 const count = z.number().nonnegative().catch(0);
 const cached = z.object({ cached_tokens: count }).catch({ cached_tokens: 0 });
 
-/** The fields of all four APIs. Those of the other three are absent, and count as nothing. */
+/** Combines the usage fields of all four APIs. An absent field counts as zero. */
 const Usage = z.object({
   prompt_tokens: count,
   completion_tokens: count,
@@ -24,19 +24,19 @@ const Usage = z.object({
   cachedContentTokenCount: count,
 });
 
-/** The tokens that a reply reports, whole or as a stream. A stream's counts are running totals, so the largest holds. */
+/** Reads the usage from a whole or streamed reply. A stream reports running totals, so the largest is used. */
 export function tokensIn(reply: string): Tokens | undefined {
   const reports = messagesIn(reply).flatMap((message) => {
     const { data } = Usage.safeParse(message.usageMetadata ?? (message.response ?? message.message ?? message).usage);
     return data ? tokensOf(data) : [];
   });
-  const most = (key: keyof Tokens): number => reports.reduce((all, report) => Math.max(all, report[key]), 0);
-  if (most("input") === 0) return undefined;
+  const max = (key: keyof Tokens): number => reports.reduce((all, report) => Math.max(all, report[key]), 0);
+  if (max("input") === 0) return undefined;
   return {
-    input: most("input"),
-    output: most("output"),
-    cachedInput: most("cachedInput"),
-    cacheWrite: most("cacheWrite"),
+    input: max("input"),
+    output: max("output"),
+    cachedInput: max("cachedInput"),
+    cacheWrite: max("cacheWrite"),
   };
 }
 
@@ -61,7 +61,7 @@ function messagesIn(reply: string): UsageMessage[] {
     try {
       return [JSON.parse(text.replace(/^data:/, ""))].flat().filter(Boolean);
     } catch {
-      // [DONE], or the line at which the stream broke off.
+      // The line is [DONE], or the stream was cut off in the middle of it.
       return [];
     }
   });

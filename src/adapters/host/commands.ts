@@ -9,7 +9,7 @@ import type { Host, HostCommand } from "../../domain/ports/host.ts";
 
 const GRACE_MS = 2000;
 const MAX_OUTPUT_BYTES = 4 * 2 ** 20;
-/** What a shell answers for a program that it cannot start. */
+/** A shell exits with this code when it cannot find a program. */
 const NOT_FOUND = 127;
 
 export function openHost(env: NodeJS.ProcessEnv): Host {
@@ -20,7 +20,7 @@ export function openHost(env: NodeJS.ProcessEnv): Host {
       try {
         const exitCode = await supervise(
           command,
-          { ...env, ...command.env, ...(await lend(command, folder)) },
+          { ...env, ...command.env, ...(await writeFiles(command, folder)) },
           folder,
           signal,
         );
@@ -35,7 +35,7 @@ export function openHost(env: NodeJS.ProcessEnv): Host {
   };
 }
 
-async function lend({ files = {} }: HostCommand, folder: string): Promise<Record<string, string>> {
+async function writeFiles({ files = {} }: HostCommand, folder: string): Promise<Record<string, string>> {
   const paths: Record<string, string> = {};
   for (const [variable, { name, content }] of Object.entries(files)) {
     await mkdir(join(folder, variable));
@@ -46,8 +46,8 @@ async function lend({ files = {} }: HostCommand, folder: string): Promise<Record
 }
 
 /**
- * Output goes to files. With pipes, Belay's death would kill a deployment in the middle, and a server that the command
- * left running would keep Belay waiting.
+ * Output goes to files. With pipes, Belay's death would kill a deployment halfway, and a server that the command left
+ * running would keep Belay waiting.
  */
 async function supervise(
   { argv: [program = "", ...args], cwd, timeoutMs }: HostCommand,
@@ -61,7 +61,7 @@ async function supervise(
     try {
       if (child.pid) process.kill(-child.pid, name);
     } catch {
-      // It has just ended by itself.
+      // The process has already exited.
     }
   };
   let killer: NodeJS.Timeout | undefined;

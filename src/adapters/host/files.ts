@@ -62,7 +62,7 @@ export const hostFiles: Files = {
   mentions: async (path, words) => Boolean(await statsOf(path, stat)) && (await readFile(path)).includes(words),
 };
 
-/** The file is made under a hidden name, which a second try uses again, and appears only when it is whole. */
+/** Writes the file under a hidden name, which a retry reuses, and renames it into place once it is complete. */
 async function publish(path: string, make: (part: string) => Promise<void>): Promise<void> {
   const part = join(dirname(path), `.belay-${digest(basename(path))}`);
   await mkdir(dirname(path), { recursive: true });

@@ -13,7 +13,7 @@ export function validator(): Validator {
   };
 }
 
-/** Why a schema cannot be used. Unless it is strict, a misspelt keyword lets everything through. */
+/** Returns why a schema is invalid, if it is. Without `isStrict`, a misspelt keyword lets every value pass. */
 export function schemaFault(schema: JsonSchema, { isStrict } = { isStrict: true }): string | undefined {
   try {
     new Ajv2020({ ...OPTIONS, strictSchema: isStrict }).compile(schema);

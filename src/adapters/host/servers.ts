@@ -6,9 +6,9 @@ import type { ToolServers } from "../../domain/ports/host.ts";
 import { settingsFile } from "../files/settings.ts";
 
 const MAX_PAGES = 100;
-const KEPT_COMPLAINT_CHARS = 500;
-/** JSON-RPC's codes for a request that the server did not take up: invalid, no such method, bad parameters. */
-const NOT_TAKEN_UP = [-32600, -32601, -32602];
+const MAX_STDERR_CHARS = 500;
+/** These JSON-RPC codes mean that the tool did not run: invalid request, unknown method, bad parameters. */
+const REJECTED_CODES = [-32600, -32601, -32602];
 
 /** Each server starts, in `cwd`, when it is first needed. */
 export function openServers(
@@ -17,7 +17,7 @@ export function openServers(
 ): ToolServers & { close(): Promise<void> } {
   const clients = new Map<string, Promise<Client>>();
   const unusable = (message: string): BelayError =>
-    new BelayError("blocked", "mcp_unavailable", message, `See mcp_servers in ${settingsFile(env)}.`);
+    new BelayError("blocked", "mcp_unavailable", message, `Check mcp_servers in ${settingsFile(env)}.`);
 
   async function connect(name: string, signal: AbortSignal): Promise<Client> {
     const server = Object.hasOwn(servers, name) ? servers[name] : undefined;
@@ -25,12 +25,12 @@ export function openServers(
     const { Client } = await import("@modelcontextprotocol/sdk/client/index.js");
     const client = new Client({ name: "belay", version: "1" });
     client.onclose = () => clients.delete(name);
-    let complaint = "";
-    const hear = (chunk: Buffer): void => {
-      complaint = (complaint + chunk).slice(-KEPT_COMPLAINT_CHARS);
+    let stderrTail = "";
+    const keepStderr = (chunk: Buffer): void => {
+      stderrTail = (stderrTail + chunk).slice(-MAX_STDERR_CHARS);
     };
-    await client.connect(await transportTo(server, cwd, env, hear), { signal }).catch((error: Error) => {
-      throw unusable(`The MCP server ${name} cannot be reached: ${error.message}\n${complaint}`.trim());
+    await client.connect(await transportTo(server, cwd, env, keepStderr), { signal }).catch((error: Error) => {
+      throw unusable(`The MCP server ${name} cannot be reached: ${error.message}\n${stderrTail}`.trim());
     });
     return client;
   }
@@ -67,8 +67,8 @@ export function openServers(
       } catch (error) {
         signal.throwIfAborted();
         const { code = 0, message } = error as Error & { code?: number };
-        // The SDK uses these codes for a reply that breaks the tool's output schema too, when the tool has run.
-        const isRefused = NOT_TAKEN_UP.includes(code) && !/structured content/i.test(message);
+        // The SDK also uses these codes when the tool did run but its reply violates the output schema.
+        const isRefused = REJECTED_CODES.includes(code) && !/structured content/i.test(message);
         return { status: isRefused ? "error" : "unknown", text: message };
       }
     },
@@ -83,7 +83,7 @@ async function transportTo(
   server: McpServer,
   cwd: string,
   env: NodeJS.ProcessEnv,
-  onComplaint: (chunk: Buffer) => void,
+  onStderr: (chunk: Buffer) => void,
 ): Promise<Transport> {
   if ("url" in server) {
     const { StreamableHTTPClientTransport } = await import("@modelcontextprotocol/sdk/client/streamableHttp.js");
@@ -94,6 +94,6 @@ async function transportTo(
   const { command, args, variables } = server;
   const given = ["PATH", "HOME", ...variables].flatMap((name) => (env[name] ? [[name, env[name]]] : []));
   const transport = new StdioClientTransport({ command, args, cwd, env: Object.fromEntries(given), stderr: "pipe" });
-  transport.stderr?.on("data", onComplaint);
+  transport.stderr?.on("data", onStderr);
   return transport;
 }

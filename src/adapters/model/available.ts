@@ -1,20 +1,19 @@
 import { z } from "zod";
 import { BelayError } from "../../domain/error.ts";
 import type { Settings } from "../../domain/settings.ts";
+import { tryFetch } from "./capabilities.ts";
 import { type Endpoint, findEndpoint } from "./endpoint.ts";
-import { inquire } from "./served.ts";
 
-/** A model that this machine can use, and how Belay knows. */
-export interface Available {
+interface AvailableModel {
   readonly id: string;
   readonly baseUrl?: string;
   readonly why: string;
 }
 
 const HOSTED_EXAMPLES = ["anthropic/claude-sonnet-5-5", "openai/gpt-6.1-sol", "google/gemini-3.8-flash"];
-/** Where llama.cpp, LM Studio and vLLM listen by default. */
+/** These are the default addresses of llama.cpp, LM Studio and vLLM. */
 const LOCAL_ADDRESSES = ["http://127.0.0.1:8080/v1", "http://127.0.0.1:1234/v1", "http://127.0.0.1:8000/v1"];
-const MAX_MODELS_A_SERVER = 5;
+const MAX_MODELS_PER_SERVER = 5;
 
 const OllamaTags = z.object({ models: z.array(z.object({ name: z.string() })) });
 const ModelList = z.object({ data: z.array(z.object({ id: z.string() })) });
@@ -25,7 +24,7 @@ export async function availableModels(
   env: NodeJS.ProcessEnv,
   signal: AbortSignal,
   localAddresses: readonly string[] = LOCAL_ADDRESSES,
-): Promise<Available[]> {
+): Promise<AvailableModel[]> {
   const usable = (id: string): Endpoint[] => {
     try {
       return [findEndpoint(id, undefined, settings, env)];
@@ -35,7 +34,7 @@ export async function availableModels(
     }
   };
   const hosted = HOSTED_EXAMPLES.flatMap((id) => usable(id).map(({ key }) => ({ id, why: `${key?.variable} is set` })));
-  // Whatever listens at a default address gets no key.
+  // Any program could be listening at a default address, so no key is sent there.
   const local = settings.providers.local?.base_url
     ? usable("local/any").map((endpoint) => servedBy(endpoint, signal))
     : localAddresses.map((address) => servedBy({ provider: "local", name: "any", address }, signal, address));
@@ -43,16 +42,16 @@ export async function availableModels(
   return [...hosted, ...served.flat()];
 }
 
-async function servedBy(endpoint: Endpoint, signal: AbortSignal, baseUrl?: string): Promise<Available[]> {
+async function servedBy(endpoint: Endpoint, signal: AbortSignal, baseUrl?: string): Promise<AvailableModel[]> {
   const { provider, address } = endpoint;
   const names =
     provider === "ollama"
-      ? OllamaTags.safeParse(await inquire(endpoint, `${address}/api/tags`, signal)).data?.models.map(
+      ? OllamaTags.safeParse(await tryFetch(endpoint, `${address}/api/tags`, signal)).data?.models.map(
           ({ name }) => name,
         )
-      : ModelList.safeParse(await inquire(endpoint, `${address}/models`, signal)).data?.data.map(({ id }) => id);
+      : ModelList.safeParse(await tryFetch(endpoint, `${address}/models`, signal)).data?.data.map(({ id }) => id);
   return (names ?? [])
     .filter((name) => /^\P{C}{1,200}$/u.test(name) && !/embed/i.test(name))
-    .slice(0, MAX_MODELS_A_SERVER)
+    .slice(0, MAX_MODELS_PER_SERVER)
     .map((name) => ({ id: `${provider}/${name}`, baseUrl, why: `served at ${new URL(address).host}` }));
 }

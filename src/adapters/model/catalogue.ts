@@ -2,7 +2,6 @@ import type { MatchLogic, ModelPrice } from "@pydantic/genai-prices";
 import type { Price } from "../../domain/settings.ts";
 import { splitId } from "./endpoint.ts";
 
-/** What is published about a hosted model. */
 export interface Listing {
   readonly windowTokens?: number;
   readonly price?: Price;
@@ -11,7 +10,7 @@ export interface Listing {
 const HOSTED = ["openai", "anthropic", "google"];
 const VERSION_SUFFIX = /^(?:[-@](?:\d{2,}|latest|preview))*$/;
 
-/** From the data bundled with `@pydantic/genai-prices`, which is a megabyte and so loads only for a hosted model. */
+/** Looks a model up in `@pydantic/genai-prices`. Its data is a megabyte, so it loads only for a hosted model. */
 export async function listingOf(id: string): Promise<Listing> {
   const { provider, name } = splitId(id);
   if (!HOSTED.includes(provider)) return {};

@@ -2,16 +2,15 @@ import { BelayError } from "../../domain/error.ts";
 import { fleetSecrets } from "../../domain/fleet.ts";
 import { Provider, type Settings } from "../../domain/settings.ts";
 
-/** Where a model is served, and with which key. */
 export interface Endpoint {
   readonly provider: Provider;
   readonly name: string;
-  /** With no slash at its end. */
+  /** The address has no trailing slash. */
   readonly address: string;
   readonly key?: { readonly variable: string; readonly value: string };
 }
 
-/** Of several key variables, the first that is set counts. */
+/** If a provider has several key variables, the first that is set is used. */
 const PROVIDERS: Readonly<Record<Provider, { readonly address?: string; readonly keys: readonly string[] }>> = {
   ollama: { address: "http://127.0.0.1:11434", keys: [] },
   openai: { address: "https://api.openai.com/v1", keys: ["OPENAI_API_KEY"] },
@@ -29,21 +28,21 @@ export function splitId(id: string): { provider: string; name: string } {
   return { provider: provider.toLowerCase(), name: rest.join("/") };
 }
 
-/** Ollama passes these on to its own data centre, although the daemon is local. */
+/** Ollama forwards cloud models to its own data centre, although the daemon is local. */
 export const isCloudModel = (name: string): boolean => /[:-]cloud$/i.test(name.trim());
 
-/** Whether the model is free and on this machine, so that a repository may name it. */
+/** A repository may choose a model only if it is private: free, and served on this machine. */
 export function isPrivate(id: string, settings: Settings, baseUrl?: string): boolean {
   const { provider, name } = splitId(id);
   if ((provider !== "ollama" && provider !== "local") || isCloudModel(name)) return false;
   const price = settings.prices[`${provider}/${name}`];
   if (price && price.input + price.output > 0) return false;
-  // With no address at all, `local` can reach only what the person goes on to type.
+  // With no configured address, `local` can reach only an address that the user types later.
   const address = baseUrl ?? settings.providers[provider]?.base_url ?? "http://localhost";
   return URL.canParse(address) && /^(?:localhost|127(?:\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(new URL(address).hostname);
 }
 
-/** The values of all key variables, whichever model is in use. */
+/** Lists the secrets to redact: the values of all key variables, whichever model is in use. */
 export function secretsOf(settings: Settings, env: NodeJS.ProcessEnv): string[] {
   const variables = Provider.options.flatMap((one) => [...PROVIDERS[one].keys, ...keyVariables(one, settings)]);
   const ofServers = Object.values(settings.mcp_servers).flatMap(
@@ -64,7 +63,7 @@ export function findEndpoint(
   const { provider: named, name } = splitId(id);
   const provider = Provider.safeParse(named).data;
   if (!provider || !name) {
-    const fault = name ? `There is no provider "${named}".` : `"${id}" does not name a provider and a model.`;
+    const fault = name ? `There is no provider "${named}".` : `A model must be given as PROVIDER/NAME (got "${id}").`;
     const next = `Write PROVIDER/NAME, such as ollama/qwen3:8b. The providers are ${Provider.options.join(", ")}.`;
     throw new BelayError("usage", "unknown_provider", fault, next);
   }
@@ -75,7 +74,7 @@ export function findEndpoint(
     throw new BelayError("usage", "missing_address", `${id} needs the address of its server.`, next);
   }
   const address = tidyAddress(given, provider);
-  // A key that was set up for one server of the person's own does not follow --base-url to another.
+  // A key configured for one self-hosted server is not sent to another that --base-url names.
   const isElsewhere = configured !== undefined && new URL(configured).origin !== new URL(address).origin;
   const keyless = isElsewhere && PROVIDERS[provider].keys.length === 0;
   return { provider, name, address, key: keyless ? undefined : findKey(provider, settings, env) };
@@ -89,7 +88,7 @@ function tidyAddress(given: string, provider: Provider): string {
   }
   if (url.username || url.password || url.search) {
     const next = `Remove it. To send a key, name its variable in providers.${provider}.key_variable in your config.yaml.`;
-    throw new BelayError("usage", "invalid_address", "The model's address holds a login or a query.", next);
+    throw new BelayError("usage", "invalid_address", "The model's address must not contain a login or a query.", next);
   }
   const path = url.pathname.replace(/(?:\/chat\/completions)?\/*$/, "");
   if (provider === "ollama") return url.origin + path.replace(/\/(?:v1|api)$/, "");
@@ -107,13 +106,13 @@ function findKey(provider: Provider, settings: Settings, env: NodeJS.ProcessEnv)
   if (variable === undefined) return undefined;
   const setting = `providers.${provider}.key_variable`;
   const refuse = (fault: string, next: string): BelayError => new BelayError("usage", "missing_key", fault, next);
-  // What stands there may be the key itself, so it is not repeated.
+  // The setting may contain the key itself by mistake, so the error does not quote it.
   if (!/^[A-Za-z_]\w{0,63}$/.test(variable) || (/[a-z]/.test(variable) && /\d/.test(variable) && !env[variable])) {
-    throw refuse(`${setting} is not the name of a variable.`, "Export the key, and put the variable's name there.");
+    throw refuse(`${setting} must be the name of a variable.`, "Export the key, and put the variable's name there.");
   }
   const owner = Provider.options.find((other) => other !== provider && PROVIDERS[other].keys.includes(variable));
   if (owner) {
-    throw refuse(`${variable} is the key of ${owner}, and goes nowhere else.`, `Name another variable in ${setting}.`);
+    throw refuse(`${variable} is ${owner}'s key, and is never sent to ${provider}.`, `Correct ${setting}.`);
   }
   const value = env[variable]?.trim();
   if (!value) {
@@ -121,7 +120,7 @@ function findKey(provider: Provider, settings: Settings, env: NodeJS.ProcessEnv)
     throw refuse(`The provider ${provider} needs a key, and ${variable} is not set.`, next);
   }
   if (/[^!-~]/.test(value)) {
-    throw refuse(`${variable} holds a space or a character that no key has.`, "Copy the key into it again.");
+    throw refuse(`${variable} must be printable ASCII, with no spaces.`, "Copy the key into it again.");
   }
   return { variable, value };
 }

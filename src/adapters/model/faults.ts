@@ -1,10 +1,10 @@
 import type { ModelFault } from "../../domain/ports/model.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { HttpError } from "./http.ts";
-import { waitMs } from "./resets.ts";
+import { retryDelayMs } from "./retry-delay.ts";
 
-const MAX_BODY_LETTERS = 8000;
-const MAX_QUOTED_LETTERS = 300;
+const MAX_BODY_CHARS = 8000;
+const MAX_QUOTED_CHARS = 300;
 
 const OVERFLOW = [
   /context[_ ]length[_ ]exceeded|maximum (?:context|prompt|model) length/, // OpenAI, vLLM, OpenRouter, Mistral, xAI
@@ -15,96 +15,97 @@ const OVERFLOW = [
   /reduce the length of the messages|'max_(?:completion_)?tokens' is too large/, // Groq, vLLM
 ];
 
-/** Ollama, llama.cpp, vLLM and OpenRouter, in that order. */
+/** Matches the errors of Ollama, llama.cpp, vLLM and OpenRouter, in that order. */
 export const NO_TOOLS = /not support tools|--jinja|--enable-auto-tool-choice|support tool use/;
 
 interface FaultRule {
-  readonly when: (status: number, said: string) => boolean;
+  readonly when: (status: number, body: string) => boolean;
   readonly fault: ModelFault["fault"];
-  readonly tell: (endpoint: Endpoint) => [what: string, cure?: string];
+  readonly advice: (endpoint: Endpoint) => [what: string, next?: string];
 }
 
-/** The first that fits decides. Statuses alone mislead: a spent account is a 429 at OpenAI and a 400 at Anthropic. */
+/** The first match wins. Statuses alone mislead: an empty account is a 429 at OpenAI and a 400 at Anthropic. */
 const RULES: readonly FaultRule[] = [
   {
     when: (status) => status < 400,
     fault: "refused",
-    tell: () => ["answered with a redirect or a web page", "Give the address of its API with --base-url."],
+    advice: () => ["answered with a redirect or a web page", "Give the address of its API with --base-url."],
   },
   {
-    when: (status, said) => status === 402 || /insufficient_quota|credit balance is too low|\blimit: 0\b/.test(said),
+    when: (status, body) => status === 402 || /insufficient_quota|credit balance is too low|\blimit: 0\b/.test(body),
     fault: "refused",
-    tell: () => ["has no credit or quota for this key", "Add some in the provider's console, or name another model."],
+    advice: () => ["has no credit or quota for this key", "Add some in the provider's console, or name another model."],
   },
   {
-    // "Request too large for gpt-4o ... on tokens per min (TPM): Limit 30000, Requested 41000": no wait cures that.
-    when: (_, said) => /request too large for .* per min/.test(said),
+    // Waiting cannot fix "Request too large for gpt-4o ... on tokens per min (TPM): Limit 30000, Requested 41000".
+    when: (_, body) => /request too large for .* per min/.test(body),
     fault: "refused",
-    tell: () => ["allows fewer tokens a minute than one request needs", "Set --context-tokens below that limit."],
+    advice: () => ["allows fewer tokens a minute than one request needs", "Set --context-tokens below that limit."],
   },
   {
-    when: (status, said) => status === 429 || /usage[ _]limit|rate_limit_e/.test(said),
+    when: (status, body) => status === 429 || /usage[ _]limit|rate_limit_e/.test(body),
     fault: "rate_limit",
-    tell: () => ["is limiting requests"],
+    advice: () => ["is limiting requests"],
   },
   {
-    when: (status, said) => status === 413 || OVERFLOW.some((wording) => wording.test(said)),
+    when: (status, body) => status === 413 || OVERFLOW.some((pattern) => pattern.test(body)),
     fault: "overflow",
-    tell: () => ["found the prompt too long", "Give the model's true window with --context-tokens."],
+    advice: () => ["found the prompt too long", "Give the model's true window with --context-tokens."],
   },
   {
-    when: (status, said) =>
-      status === 401 || status === 403 || /api_key_invalid|api key (?:not valid|expired)/.test(said),
+    when: (status, body) =>
+      status === 401 || status === 403 || /api_key_invalid|api key (?:not valid|expired)/.test(body),
     fault: "refused",
-    tell: ({ provider, key }) =>
+    advice: ({ provider, key }) =>
       key
         ? [`refused the key in ${key.variable}`, "Check that it is current and may use this model."]
         : ["wants a key", `Name its variable in providers.${provider}.key_variable in your config.yaml.`],
   },
   {
-    when: (_, said) => NO_TOOLS.test(said),
+    when: (_, body) => NO_TOOLS.test(body),
     fault: "refused",
-    tell: () => [
+    advice: () => [
       "cannot call tools with this model",
       "Turn tool calling on in the server, or name a model that has it.",
     ],
   },
   {
-    when: (_, said) => /requires more system memory/.test(said),
+    when: (_, body) => /requires more system memory/.test(body),
     fault: "refused",
-    tell: () => ["lacks the memory for this model", "Lower --context-tokens, or name a smaller model."],
+    advice: () => ["lacks the memory for this model", "Lower --context-tokens, or name a smaller model."],
   },
   {
-    when: (status, said) =>
-      status === 404 || (status === 400 && /model_not_found|invalid model|valid model/.test(said)),
+    when: (status, body) =>
+      status === 404 || (status === 400 && /model_not_found|invalid model|valid model/.test(body)),
     fault: "refused",
-    tell: ({ provider, name }) => [
+    advice: ({ provider, name }) => [
       `does not serve "${name}"`,
       provider === "ollama" ? `Run \`ollama pull ${name}\`.` : "Check the model's name and the server's address.",
     ],
   },
   {
-    // Groq's tool_use_failed is a 400 for a call that the model garbled; the next sample may be sound.
-    when: (status, said) => status === 408 || status === 409 || status >= 500 || said.includes("tool_use_failed"),
+    // Groq's tool_use_failed is a 400 for a call that the model garbled, so a retry may succeed.
+    when: (status, body) => status === 408 || status === 409 || status >= 500 || body.includes("tool_use_failed"),
     fault: "transient",
-    tell: () => ["failed"],
+    advice: () => ["failed"],
   },
 ];
 
 const OTHERWISE: Omit<FaultRule, "when"> = {
   fault: "refused",
-  tell: () => ["refused the request", "Check that the model can call tools, or name another."],
+  advice: () => ["refused the request", "Check that the model can call tools, or name another."],
 };
 
-/** Sorts whatever a request threw by who must act. */
+/** Classifies the error that a request threw, and says what to do about it. */
 export function faultOf(error: unknown, endpoint: Endpoint, nowMs: number): ModelFault {
   if (!(error instanceof HttpError)) return connectionFault(error, endpoint);
-  const body = error.body.slice(0, MAX_BODY_LETTERS);
-  const { fault, tell } = RULES.find(({ when }) => when(error.status, body.toLowerCase())) ?? OTHERWISE;
-  const [what, cure] = tell(endpoint);
-  const quote = [`HTTP ${error.status}`, oneLine(withoutKey(wordsIn(error.body), endpoint))].filter(Boolean).join(": ");
-  const message = `${serverOf(endpoint)} ${what} (${quote}).${cure ? ` ${cure}` : ""}`;
-  const retryAfterMs = fault === "rate_limit" || fault === "transient" ? waitMs(error.headers, body, nowMs) : undefined;
+  const body = error.body.slice(0, MAX_BODY_CHARS);
+  const { fault, advice } = RULES.find(({ when }) => when(error.status, body.toLowerCase())) ?? OTHERWISE;
+  const [what, next] = advice(endpoint);
+  const quote = [`HTTP ${error.status}`, oneLine(withoutKey(textOf(error.body), endpoint))].filter(Boolean).join(": ");
+  const message = `${serverOf(endpoint)} ${what} (${quote}).${next ? ` ${next}` : ""}`;
+  const retryAfterMs =
+    fault === "rate_limit" || fault === "transient" ? retryDelayMs(error.headers, body, nowMs) : undefined;
   return { fault, message, ...(retryAfterMs !== undefined && { retryAfterMs }) };
 }
 
@@ -113,28 +114,28 @@ export const serverOf = ({ address }: Endpoint): string => `The model server at 
 function connectionFault(error: unknown, endpoint: Endpoint): ModelFault {
   let root = error as NodeJS.ErrnoException;
   for (let depth = 0; depth < 5 && root.cause instanceof Error; depth++) root = root.cause;
-  // A parser's own message quotes the reply at length, and helps nobody.
+  // A parser's error quotes the reply at length, so it is replaced with a short phrase.
   const isUnreadable = /^(?:Syntax|Zod|AI_)/.test(root.name);
   const why = isUnreadable ? "not in the form of its API" : oneLine(withoutKey(root.code ?? root.message, endpoint));
   if (
     /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|ETIMEDOUT|UND_ERR_CONNECT_TIMEOUT|bad port)$/.test(why)
   ) {
-    const cures = { ollama: "Start it with `ollama serve`", local: "Start the server" };
-    const cure = cures[endpoint.provider as keyof typeof cures] ?? "Check the network";
+    const hints = { ollama: "Start it with `ollama serve`", local: "Start the server" };
+    const next = hints[endpoint.provider as keyof typeof hints] ?? "Check the network";
     return {
       fault: "unreachable",
-      message: `Nothing answers at ${endpoint.address} (${why}). ${cure}, or correct the address.`,
+      message: `Nothing answers at ${endpoint.address} (${why}). ${next}, or correct the address.`,
     };
   }
   if (/^ERR_(?:SSL|TLS)|CERT|^UNABLE_TO_VERIFY/.test(why)) {
-    const cure = "Check http:// against https://; a private authority's certificate goes in NODE_EXTRA_CA_CERTS.";
-    return { fault: "refused", message: `${serverOf(endpoint)} has no trusted TLS (${why}). ${cure}` };
+    const next = "Check http:// against https://; a private authority's certificate goes in NODE_EXTRA_CA_CERTS.";
+    return { fault: "refused", message: `${serverOf(endpoint)} has no trusted TLS (${why}). ${next}` };
   }
   return { fault: "transient", message: `${serverOf(endpoint)} sent a broken reply (${why}).` };
 }
 
-/** The sentence in an error's body, wherever this kind of server keeps it. */
-function wordsIn(body: string): string {
+/** Extracts the message from an error's body. Each kind of server uses a different field. */
+function textOf(body: string): string {
   try {
     const [json] = [JSON.parse(body)].flat();
     const words = json.error?.message ?? json.error ?? json.message ?? json.detail;
@@ -151,5 +152,5 @@ export function withoutKey(text: string, { key }: Endpoint): string {
 
 function oneLine(text: string): string {
   const line = text.replace(/[\s\p{Cc}]+/gu, " ").trim();
-  return line.length > MAX_QUOTED_LETTERS ? `${line.slice(0, MAX_QUOTED_LETTERS)}…` : line.replace(/\.$/, "");
+  return line.length > MAX_QUOTED_CHARS ? `${line.slice(0, MAX_QUOTED_CHARS)}…` : line.replace(/\.$/, "");
 }

@@ -1,7 +1,6 @@
 import { Agent, fetch, type Response } from "undici";
 import type { Endpoint } from "./endpoint.ts";
 
-/** The server answered, and said no. */
 export class HttpError extends Error {
   readonly status: number;
   readonly headers: ReadonlyMap<string, string>;
@@ -17,24 +16,24 @@ export class HttpError extends Error {
 
 interface HttpCall {
   readonly headers: Record<string, string>;
-  /** Makes it a POST. */
+  /** A call with a body is a POST. */
   readonly body?: string;
   readonly signal?: AbortSignal | null;
 }
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 
-/** Node's own fetch gives up after 300 s without a byte, which a model on a CPU needs for one long prompt. */
-const patient = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES });
+/** Node's own fetch gives up after 300 s without a byte, and a model on a CPU can take longer on one prompt. */
+const noTimeouts = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES });
 
 /** Redirects are not followed, since they would carry the key along. */
-export function open(url: string, { headers, body, signal }: HttpCall): Promise<Response> {
+export function send(url: string, { headers, body, signal }: HttpCall): Promise<Response> {
   const method = body === undefined ? "GET" : "POST";
-  return fetch(url, { method, headers, body, signal, redirect: "manual", dispatcher: patient });
+  return fetch(url, { method, headers, body, signal, redirect: "manual", dispatcher: noTimeouts });
 }
 
-/** The JSON text of a good answer. A web page or a redirect is a refusal. */
-export async function wholeBody(response: Response): Promise<string> {
+/** Returns the body of a successful JSON response. A web page, a redirect or an `error` field throws. */
+export async function readJsonText(response: Response): Promise<string> {
   const text = await response.text();
   if (!response.ok || text.trimStart().startsWith("<")) throw new HttpError(response.status, response.headers, text);
   const error = JSON.parse(text)?.error;
@@ -48,26 +47,25 @@ export function httpErrorIn(error: unknown, headers: Iterable<[string, string]> 
   return new HttpError(status >= 400 ? status : 502, headers, JSON.stringify({ error }));
 }
 
-/** A request as the AI SDK hands it to `fetch`. */
-export function callOf(init: RequestInit | undefined): HttpCall {
+/** Converts the options that the AI SDK passes to `fetch`. */
+export function toHttpCall(init: RequestInit | undefined): HttpCall {
   return { headers: Object.fromEntries(new Headers(init?.headers)), body: String(init?.body), signal: init?.signal };
 }
 
-/** For the requests that do not go through the AI SDK. */
-export async function ask(endpoint: Endpoint, url: string, signal: AbortSignal, json?: object): Promise<unknown> {
-  return JSON.parse(await wholeBody(await open(url, jsonCall(endpoint, signal, json))));
+export async function fetchJson(endpoint: Endpoint, url: string, signal: AbortSignal, json?: object): Promise<unknown> {
+  return JSON.parse(await readJsonText(await send(url, jsonCall(endpoint, signal, json))));
 }
 
-/** Each line of a newline-delimited JSON answer, or the one document of any other. Leaving early closes the connection. */
-export async function* askLines(
+/** Yields each line of an NDJSON response, or all of a JSON one. Stopping early closes the connection. */
+export async function* fetchJsonLines(
   endpoint: Endpoint,
   url: string,
   signal: AbortSignal,
   json: object,
 ): AsyncGenerator<unknown> {
-  const response = await open(url, jsonCall(endpoint, signal, json));
+  const response = await send(url, jsonCall(endpoint, signal, json));
   if (!response.ok || !response.body || !response.headers.get("content-type")?.includes("ndjson")) {
-    return yield JSON.parse(await wholeBody(response));
+    return yield JSON.parse(await readJsonText(response));
   }
   let rest = "";
   for await (const text of response.body.pipeThrough(new TextDecoderStream())) {

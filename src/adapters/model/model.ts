@@ -1,31 +1,31 @@
 import type { Model } from "../../domain/ports/model.ts";
 import type { Price, Settings } from "../../domain/settings.ts";
 import { findEndpoint, isCloudModel, splitId } from "./endpoint.ts";
-import { scripted } from "./script.ts";
+import { scriptedModel } from "./script.ts";
 
 interface ModelChoice {
-  /** PROVIDER/NAME, or script/FILE. */
+  /** The id is PROVIDER/NAME or script/FILE. */
   readonly id: string;
   readonly baseUrl?: string;
   readonly settings: Settings;
   readonly env: NodeJS.ProcessEnv;
-  /** Where a script's path starts. */
+  /** A script's path is relative to this folder. */
   readonly cwd: string;
 }
 
 const FREE: Price = { input: 0, output: 0 };
 
-/** Checks all that can be checked without a request. The HTTP client and the SDKs load at the first call. */
+/** Validates the choice without sending a request. The HTTP client and the SDKs load at the first call. */
 export function openModel({ id: given, baseUrl, settings, env, cwd }: ModelChoice): Model {
   const { provider, name } = splitId(given);
   const id = `${provider}/${name}`;
-  if (provider === "script") return { id, price: FREE, ...scripted(name, cwd) };
+  if (provider === "script") return { id, price: FREE, ...scriptedModel(name, cwd) };
 
   const endpoint = findEndpoint(given, baseUrl, settings, env);
   const isFree = (provider === "local" || provider === "ollama") && !isCloudModel(name);
   let connection: Promise<Pick<Model, "window" | "reply">> | undefined;
   const server = (): NonNullable<typeof connection> => {
-    connection ??= import("./server.ts").then(({ connect }) => connect(endpoint, settings.model_timeout_seconds));
+    connection ??= import("./connect.ts").then(({ connect }) => connect(endpoint, settings.model_timeout_seconds));
     return connection;
   };
   return {

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Message, ModelReply, RawCall } from "../../domain/ports/model.ts";
-import type { FormattedRequest } from "./described.ts";
+import type { FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { askLines } from "./http.ts";
+import { fetchJsonLines } from "./http.ts";
 import { RambleDetector } from "./rambling.ts";
 
 const Call = z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) });
@@ -18,16 +18,16 @@ const Chunk = z.object({
   eval_count: z.number().default(0),
 });
 
-/** Speaks Ollama's native API, since its OpenAI-style one cannot set the window. */
+/** Uses Ollama's native API, since its OpenAI-compatible one cannot set the context window. */
 export async function askOllama(
   endpoint: Endpoint,
   request: FormattedRequest,
   signal: AbortSignal,
 ): Promise<ModelReply> {
-  const lines = askLines(endpoint, `${endpoint.address}/api/chat`, signal, {
+  const lines = fetchJsonLines(endpoint, `${endpoint.address}/api/chat`, signal, {
     model: endpoint.name,
     stream: true,
-    // By default Ollama drops the start of a long prompt and answers 200. Versions that know these say so instead.
+    // By default Ollama silently drops the start of a long prompt. With these, newer versions return an error.
     truncate: false,
     shift: false,
     options: { num_ctx: request.windowTokens, num_predict: request.maxOutputTokens },

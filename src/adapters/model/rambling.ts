@@ -1,6 +1,6 @@
 import type { Ramble } from "../../domain/ports/model.ts";
 
-/** Ends a streamed reply early. `text` is all that the model had written. */
+/** This error ends a streamed reply early. `text` is all that the model had written. */
 export class Rambling extends Error {
   readonly kind: Ramble;
   readonly text: string;
@@ -18,9 +18,9 @@ type ReplyPart = "text" | "reasoning" | "call";
 const PIECES_BETWEEN_CHECKS = 32;
 const MIN_REPEATS = 4;
 const MAX_PERIOD_CHARS = 2000;
-/** Files hold tables and rules that repeat for good reason, so a call gets more room than prose. */
+/** Tool calls contain files, whose tables repeat for good reason, so they may repeat for longer than prose. */
 const MIN_REPEATED_CHARS: Readonly<Record<ReplyPart, number>> = { text: 600, reasoning: 2000, call: 2000 };
-/** A fast model may explain itself at length before a call. A slow one is stopped sooner, since the cost is time. */
+/** A fast model may write a lot of prose before a call. A slow one is stopped sooner, to save time. */
 const PROSE = { slowChars: 2000, slowMs: 40_000, maxChars: 16_000 };
 
 const OPEN_REASONING = /^\s*(?:<(?:think|thinking|reasoning)>|\[THINK\])/;

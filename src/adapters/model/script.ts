@@ -7,14 +7,14 @@ import type { Model, ModelReply } from "../../domain/ports/model.ts";
 
 const MAX_SCRIPT_BYTES = 16 * 2 ** 20;
 
-const Line = z
+const ScriptedReply = z
   .strictObject({ tool: z.string(), args: z.record(z.string(), z.unknown()), text: z.string() })
   .partial()
   .refine(({ tool, text }) => tool !== undefined || text !== undefined, "it has neither tool nor text");
-const Script = z.array(Line).min(1);
+const Script = z.array(ScriptedReply).min(1);
 
-/** Replays a list of replies by the run's turn, so that it goes on rightly after a restart. The last one repeats. */
-export function scripted(file: string, cwd: string): Pick<Model, "window" | "reply"> {
+/** Picks each reply by the run's turn number, so that a restart continues correctly. The last reply repeats. */
+export function scriptedModel(file: string, cwd: string): Pick<Model, "window" | "reply"> {
   const replies = readScript(file, cwd).map(
     ({ tool, args = {}, text = "" }): ModelReply => ({
       text,
@@ -39,13 +39,14 @@ function readScript(file: string, cwd: string): z.infer<typeof Script> {
     return Script.parse(parse(new TextDecoder().decode(readFileSync(path)), { logLevel: "error" }));
   } catch (error) {
     const next = `Make ${path} a JSON or YAML list of replies, each {tool, args} or {text}.`;
-    throw new BelayError("usage", "invalid_script", `The script ${file} cannot be read: ${why(error as Error)}.`, next);
+    const message = `The script ${file} cannot be read: ${reasonOf(error as Error)}.`;
+    throw new BelayError("usage", "invalid_script", message, next);
   }
 }
 
-function why(error: NodeJS.ErrnoException): string {
+function reasonOf(error: NodeJS.ErrnoException): string {
   if (error.code === "ENOENT") return "it does not exist";
   const [issue] = error instanceof z.ZodError ? error.issues : [];
   if (!issue) return error.message.replace(/:?\n.*/s, "");
-  return issue.path.length > 0 ? `reply ${Number(issue.path[0]) + 1}: ${issue.message}` : "it is no list of replies";
+  return issue.path.length > 0 ? `reply ${Number(issue.path[0]) + 1}: ${issue.message}` : "it is not a list of replies";
 }

@@ -1,22 +1,22 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelFault, ModelReply } from "../../domain/ports/model.ts";
 import type { Effort } from "../../domain/settings.ts";
-import type { Caller, FormattedRequest } from "./described.ts";
+import type { Caller, FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { serverOf } from "./faults.ts";
-import { callOf, HttpError, open, wholeBody } from "./http.ts";
-import { memoOf, toSdkMessages } from "./prompt.ts";
+import { HttpError, readJsonText, send, toHttpCall } from "./http.ts";
+import { memoOf, toSdkMessages } from "./sdk-messages.ts";
 import { type Generated, generateStreaming } from "./streaming.ts";
 
-/** What is asked of a server until it says that it cannot. */
+/** Each feature is used until the server says that it is unsupported. */
 interface Features {
-  /** `tool_choice: required`, which llama.cpp, vLLM and the hosted providers enforce with a grammar. */
+  /** Sends `tool_choice: required`, which llama.cpp, vLLM and the hosted providers enforce with a grammar. */
   constrained: boolean;
-  /** OpenAI's Responses API, which many gateways in front of OpenAI lack. */
+  /** Uses OpenAI's Responses API, which many gateways in front of OpenAI lack. */
   responses: boolean;
   /** Older builds of llama.cpp cannot stream tool calls. */
   streaming: boolean;
-  /** Anthropic's adaptive thinking, which its models before 4.6 lack. It is asked for only with an effort. */
+  /** Uses Anthropic's adaptive thinking when an effort is set. Models before 4.6 lack it. */
   adaptive: boolean;
 }
 
@@ -35,14 +35,14 @@ export function sdkCaller(endpoint: Endpoint): Caller {
     streaming: endpoint.provider === "local",
     adaptive: endpoint.provider === "anthropic",
   };
-  // Each further request gives up a feature for good, so their number is bounded.
+  // Each retry turns one feature off permanently, so the retries are bounded.
   return async function call(request, signal) {
     const asked = { ...features };
     try {
       const modelWith = languageModel.bind(null, endpoint, asked);
       const options = callOptions(request, endpoint, asked, signal);
       if (asked.streaming) return toReply(await generateStreaming(modelWith, options), endpoint);
-      return toReply(await (await modelWith(wholeFetch)).doGenerate(options), endpoint);
+      return toReply(await (await modelWith(bufferedFetch)).doGenerate(options), endpoint);
     } catch (error) {
       if (!(error instanceof HttpError) || error.status === 429) throw error;
       const isUnknownPath = error.status === 404 && !error.body.includes("model_not_found");
@@ -57,8 +57,8 @@ export function sdkCaller(endpoint: Endpoint): Caller {
   };
 }
 
-const wholeFetch: typeof fetch = async (url, init) =>
-  new Response(await wholeBody(await open(String(url), callOf(init))));
+const bufferedFetch: typeof fetch = async (url, init) =>
+  new Response(await readJsonText(await send(String(url), toHttpCall(init))));
 
 /** The address and key are always given, so that no SDK looks for them in the environment. */
 async function languageModel(
@@ -90,7 +90,7 @@ function callOptions(
     name,
     description,
     inputSchema,
-    // The Responses API is strict unless told, and then makes the model fill every optional field.
+    // The Responses API is strict by default, which makes the model fill in every optional field.
     ...(features.responses && { strict: false }),
   }));
   const { effort, maxOutputTokens } = request;
@@ -102,7 +102,7 @@ function callOptions(
     ...(request.format && { responseFormat: { type: "json", schema: request.format } }),
     maxOutputTokens,
     providerOptions: {
-      // Anthropic's cache mark on the request itself moves with the end of the history, so no message ever changes.
+      // A cache mark on the request itself follows the end of the history, so no message has to change.
       anthropic: { ...CACHED.anthropic, effort, ...(thinks && { thinking: { type: "adaptive" } }) },
       openai: { store: false, reasoningEffort: effort },
       openaiCompatible: { reasoningEffort: effort },

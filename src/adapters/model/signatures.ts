@@ -4,8 +4,8 @@ import type { ToolSpec } from "../../domain/ports/model.ts";
 type Schema = z.core.JSONSchema.JSONSchema;
 
 /**
- * A tool as one line, such as `read_file(path, start_line?: number): Read a file.` A model on a CPU reads a few dozen
- * tokens a second, and whole JSON Schemas would take it three times as long.
+ * Describes a tool in one line, such as `read_file(path, start_line?: number): Read a file.` A model on a CPU reads a
+ * few dozen tokens a second, and full JSON Schemas would take three times as long.
  */
 export function signatureOf({ name, description, parameters }: ToolSpec): string {
   return `${name}(${fieldsOf(parameters)}): ${description}`;

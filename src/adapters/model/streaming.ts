@@ -5,7 +5,7 @@ import type {
   LanguageModelV3GenerateResult,
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
-import { callOf, httpErrorIn, open, wholeBody } from "./http.ts";
+import { httpErrorIn, readJsonText, send, toHttpCall } from "./http.ts";
 import { RambleDetector } from "./rambling.ts";
 
 export type Generated = Pick<LanguageModelV3GenerateResult, "content" | "finishReason" | "usage">;
@@ -21,11 +21,11 @@ class NotStreamed extends Error {
 }
 
 const streamingFetch: typeof fetch = async (url, init) => {
-  const response = await open(String(url), callOf(init));
+  const response = await send(String(url), toHttpCall(init));
   if (response.ok && response.headers.get("content-type")?.includes("event-stream")) {
     return new Response(response.body as ReadableStream);
   }
-  throw new NotStreamed(await wholeBody(response));
+  throw new NotStreamed(await readJsonText(response));
 };
 
 /** Streams a reply only so that one which rambles can be cut off. Nothing is returned until the reply is complete. */

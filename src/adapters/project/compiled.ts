@@ -1,9 +1,9 @@
-import { type Folder, isPlain, type Recipe, those } from "./recipe.ts";
+import { enabledKeys, type Folder, isShellSafe, type Recipe } from "./recipe.ts";
 
 export function go(folder: Folder): Recipe | undefined {
   if (!folder.has("go.mod") && !folder.has("go.work")) return undefined;
   const used = [...folder.text("go.work").matchAll(/^\s*(?:use\s+)?(\.[^\s]*?)\/?\s*(?:\/\/.*)?$/gm)];
-  const modules = used.map(([, path = ""]) => path).filter(isPlain);
+  const modules = used.map(([, path = ""]) => path).filter(isShellSafe);
   const downloads = /^require\b/m.test(folder.text("go.mod")) || modules.length > 0;
   return {
     tool: "go",
@@ -42,5 +42,5 @@ export function make(folder: Folder): Recipe | undefined {
   const has = (target: string): boolean => new RegExp(`^${target}\\s*:(?!=)`, "m").test(text);
   const target = ["test", "tests", "check"].find(has);
   if (!target) return undefined;
-  return { tool: "make", check: `make ${target}`, commands: those({ "make lint": has("lint") }) };
+  return { tool: "make", check: `make ${target}`, commands: enabledKeys({ "make lint": has("lint") }) };
 }

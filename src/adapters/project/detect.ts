@@ -11,7 +11,6 @@ const SETTINGS = [...MANIFESTS, "pnpm-workspace.yaml", ...MAKEFILES];
 const MAX_SETTINGS_FILES = 1000;
 const SAMPLED_TESTS = 40;
 
-/** What a repository's own files say about working on it. */
 export interface DetectedProject {
   readonly tools: readonly string[];
   readonly setup?: string;
@@ -20,7 +19,7 @@ export interface DetectedProject {
   readonly commands: readonly string[];
 }
 
-/** The project that a person in the folder `start` means. Its commands start in the repository's root. */
+/** Detects the project around the folder `start`. The commands that it proposes run from the repository's root. */
 export async function readProject(
   repository: Repository,
   tree: Tree,
@@ -44,7 +43,7 @@ export async function readProject(
   return detect(new Map(paths.map((path) => [path, new TextDecoder().decode(contents.get(path))])), start);
 }
 
-/** The paths that share the most folders with `start`, and of those the shallowest. */
+/** Picks the paths that share the most folders with `start`, shallowest first. */
 function nearest(paths: readonly string[], start: string, count: number): string[] {
   const folders = start.split("/");
   return paths
@@ -60,18 +59,18 @@ function nearest(paths: readonly string[], start: string, count: number): string
 /** `start` is empty for the root, and otherwise ends in a slash. */
 export function detect(files: ReadonlyMap<string, string>, start = ""): DetectedProject {
   const recipes = locate(files, start).map(fromRoot);
-  const inTurn = (step: "setup" | "build"): string | undefined =>
+  const joined = (step: "setup" | "build"): string | undefined =>
     recipes.flatMap((recipe) => recipe[step] ?? []).join(" && ") || undefined;
   return {
     tools: [...new Set(recipes.map((recipe) => recipe.tool))],
-    setup: inTurn("setup"),
-    build: inTurn("build"),
+    setup: joined("setup"),
+    build: joined("build"),
     checks: recipes.map((recipe) => recipe.check),
     commands: [...new Set(recipes.flatMap((recipe) => recipe.commands))],
   };
 }
 
-/** Listed commands run at the root and cannot change folder, so a project below the root proposes none. */
+/** Allowed `commands` run at the root and cannot change folder, so a project below the root proposes none. */
 function fromRoot({ prefix, recipe }: Located): Recipe {
   if (prefix === "") return recipe;
   const { tool, setup, build, check } = recipe;

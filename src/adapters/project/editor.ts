@@ -2,12 +2,12 @@ import { lstat, mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 
 /**
- * Where editors find the policy's schema. The path goes into a file that is committed, so it must be the same on every
- * machine, and Belay has no web address. The folder ignores itself, so it is in no diff.
+ * Editors read the policy's schema from here. The path is committed in belay.yaml, so it must be the same on every
+ * machine, and Belay has no web address. The folder ignores itself, so it appears in no diff.
  */
 export const SCHEMA_FILE = ".belay-schema/policy.json";
 
-/** Gives the path of the file. No symlink that the repository holds is followed. */
+/** Returns the file's path. It follows no symlink in the repository. */
 export async function writeEditorSchema(root: string, schema: object): Promise<string> {
   const file = join(root, SCHEMA_FILE);
   const folder = dirname(file);

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { cargo, go, make, maven } from "./compiled.ts";
 import { node } from "./node.ts";
 import { PYTHON_CONFIG, python } from "./python.ts";
-import { type Detector, type Folder, isPlain, type Recipe } from "./recipe.ts";
+import { type Detector, type Folder, isShellSafe, type Recipe } from "./recipe.ts";
 import { isMember } from "./workspaces.ts";
 
 const LANGUAGES: readonly Detector[] = [node, python, go, cargo, maven];
@@ -13,7 +13,7 @@ const BELONGS_TO_OUTER = /(^|\/)(tests?|__tests__|_*fixtures_*|testdata|vendor|n
 const MAX_PARTS = 8;
 const MAX_SEARCHED_FOLDERS = 200;
 
-/** A recipe and its folder, which is empty for the root and otherwise ends in a slash. */
+/** `prefix` is the recipe's folder. It is empty for the root, and otherwise ends in a slash. */
 export interface Located {
   readonly prefix: string;
   readonly recipe: Recipe;
@@ -21,7 +21,7 @@ export interface Located {
 
 type FileList = ReadonlyMap<string, string>;
 
-/** The project around the folder `start`. With none, the projects below it, or else those below the root. */
+/** Finds the project around `start`, or else the projects below it, or else those below the root. */
 export function locate(files: FileList, start: string): Located[] {
   const around = enclosing(files, start);
   if (around[0]?.prefix === "") return around;
@@ -32,7 +32,7 @@ export function locate(files: FileList, start: string): Located[] {
   return below.length > 0 ? below : projectsBelow(files, "");
 }
 
-/** From the root inwards, each project replaces the one around it unless it is a part of that one. */
+/** Going from the root inwards, each project replaces the enclosing one unless it is a member of it. */
 function enclosing(files: FileList, start: string): Located[] {
   const names = start.split("/").slice(0, -1);
   const prefixes = ["", ...names.map((_, depth) => `${names.slice(0, depth + 1).join("/")}/`)];
@@ -94,7 +94,7 @@ function partsBelow(files: FileList, start: string): Located[] {
 }
 
 function mayBePart(name: string): boolean {
-  return isPlain(name) && !NOT_A_PART.test(name);
+  return isShellSafe(name) && !NOT_A_PART.test(name);
 }
 
 function recipesIn(files: FileList, prefix: string, detectors = LANGUAGES): Recipe[] {

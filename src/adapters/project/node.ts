@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Folder, parsed, type Recipe, those } from "./recipe.ts";
+import { enabledKeys, type Folder, type Recipe, tryParse } from "./recipe.ts";
 
 interface Package {
   name: string;
@@ -27,7 +27,7 @@ type Manager = keyof typeof MANAGERS;
 
 export function node(folder: Folder): Recipe | undefined {
   if (!folder.has("package.json")) return undefined;
-  const manifest = parsed<Package>(JSON.parse, folder.text("package.json"));
+  const manifest = tryParse<Package>(JSON.parse, folder.text("package.json"));
   const scripts = manifest.scripts ?? {};
   const packages = { ...manifest.dependencies, ...manifest.devDependencies };
   const manager = managerOf(folder, String(manifest.packageManager));
@@ -39,7 +39,7 @@ export function node(folder: Folder): Recipe | undefined {
   const script = TEST_SCRIPTS.find(
     (name) => scripts[name] && !/no test specified|--watch(All)?( |$)/.test(scripts[name]),
   );
-  const runners = those({
+  const runners = enabledKeys({
     [`${exec} vitest run`]: packages.vitest,
     [`${exec} jest`]: packages.jest,
     [`${exec} mocha`]: packages.mocha,
@@ -60,7 +60,7 @@ export function node(folder: Folder): Recipe | undefined {
     commands: [
       ...(runners.length > 0 ? runners : [check]),
       ...STATIC_SCRIPTS.filter((name) => scripts[name]).map(run),
-      ...those({ [`${exec} tsc --noEmit`]: packages.typescript && folder.has("tsconfig.json") }),
+      ...enabledKeys({ [`${exec} tsc --noEmit`]: packages.typescript && folder.has("tsconfig.json") }),
     ],
   };
 }
@@ -88,7 +88,7 @@ function install(folder: Folder, manager: Manager): string {
   }
 }
 
-/** Whether the tests name a folder that the tree lacks, directly or by way of the package's own entry point. */
+/** Checks whether the tests load a build folder that the tree lacks, directly or through the package's entry point. */
 function testsLoadOutput(folder: Folder, manifest: Partial<Package>, testScript: string): boolean {
   const missing = OUTPUT_FOLDERS.filter((name) => !folder.paths.some((path) => path.startsWith(`${name}/`)));
   const namesOutput = (text: string): boolean =>

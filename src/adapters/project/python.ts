@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { parse } from "smol-toml";
-import { type Folder, isPlain, parsed, type Recipe, those } from "./recipe.ts";
+import { enabledKeys, type Folder, isShellSafe, type Recipe, tryParse } from "./recipe.ts";
 
 type Table = Record<string, unknown>;
 interface PyProject {
@@ -16,7 +16,7 @@ export const REQUIREMENTS =
   /^((tests?|dev)[-_]requirements|requirements([-_/](tests?|testing|dev))?|tests?\/requirements)\.txt$/;
 const FOR_TESTS = ["test", "tests", "testing"];
 
-/** The checks say `python3`: the sandbox puts a project's virtualenv first on the PATH. */
+/** The checks can use plain `python3`, since the sandbox puts the project's virtualenv first on the PATH. */
 export function python(folder: Folder): Recipe | undefined {
   const tests = folder.paths.filter((path) => PYTHON_TEST.test(path));
   const configs = [...PYTHON_CONFIG.filter(folder.has), ...folder.paths.filter((path) => REQUIREMENTS.test(path))];
@@ -31,7 +31,7 @@ export function python(folder: Folder): Recipe | undefined {
     uses("pytest") ||
     folder.paths.some((path) => /(^|\/)(conftest\.py|pytest\.ini)$/.test(path)) ||
     tests.some((path) => /^(import pytest|from pytest|(async )?def test)/m.test(folder.text(path)));
-  // With no install, the package under src/ is not found; with one, this names the same files.
+  // Without an install, Python would not find a package under src/. With one, this names the same files.
   const sourcePath = folder.paths.some((path) => /^src\/[^/]+\/__init__\.py$/.test(path)) ? "PYTHONPATH=src " : "";
   const runner = pytest
     ? "python3 -m pytest"
@@ -44,7 +44,7 @@ export function python(folder: Folder): Recipe | undefined {
     check: `${sourcePath}${runner}${start}`,
     commands: [
       runner,
-      ...those({
+      ...enabledKeys({
         "python3 -m ruff check": uses("ruff"),
         "python3 -m flake8": usesFlake8,
         "python3 -m mypy": uses("mypy"),
@@ -53,16 +53,16 @@ export function python(folder: Folder): Recipe | undefined {
   };
 }
 
-/** Left to itself, unittest looks only inside packages. */
+/** By default, unittest discovers tests only inside packages. */
 function discovery(folder: Folder, tests: readonly string[]): string {
   const place = posix.dirname(tests.find((path) => /^tests?\//.test(path)) ?? tests[0] ?? "");
   const [top = "."] = place.split("/");
-  return top === "." || folder.has(`${top}/__init__.py`) || !isPlain(place) ? "" : ` discover -s ${place}`;
+  return top === "." || folder.has(`${top}/__init__.py`) || !isShellSafe(place) ? "" : ` discover -s ${place}`;
 }
 
 function install(folder: Folder, configs: readonly string[], pytest: boolean): Pick<Recipe, "tool" | "setup"> {
   const text = folder.text("pyproject.toml");
-  const pyproject = parsed<PyProject>(parse, text);
+  const pyproject = tryParse<PyProject>(parse, text);
   const poetry = pyproject.tool?.poetry;
   const forTests = (table: Table = {}): string | undefined => [...FOR_TESTS, "dev"].find((name) => table[name]);
   const flag = (name: string, value: string | undefined): string => (value ? ` ${name} ${value}` : "");
@@ -71,7 +71,7 @@ function install(folder: Folder, configs: readonly string[], pytest: boolean): P
     forTests(pyproject.project?.["optional-dependencies"] ?? poetry?.extras) ??
     FOR_TESTS.find((name) => new RegExp(`extras_require[^]*(["']${name}["']\\s*:|^${name}\\s*=)`, "m").test(legacy));
   const group = forTests(pyproject["dependency-groups"]);
-  // The copy has no tags to take a version from.
+  // The working copy has no git tags to take a version from.
   const version = /hatch-vcs|setuptools[-_]scm/.test(text + legacy) ? "SETUPTOOLS_SCM_PRETEND_VERSION=9999 " : "";
 
   if (folder.has("uv.lock"))
@@ -82,10 +82,10 @@ function install(folder: Folder, configs: readonly string[], pytest: boolean): P
   }
   const isPackage = pyproject["build-system"] || folder.has("setup.py") || (pyproject.project && (extra || group));
   const wanted = [
-    ...those({ [extra ? `-e '.[${extra}]'` : "-e ."]: isPackage || /^dependencies\s*=\s*\[\s*["']/m.test(text) }),
-    ...those({ [`--group ${group}`]: group }),
+    ...enabledKeys({ [extra ? `-e '.[${extra}]'` : "-e ."]: isPackage || /^dependencies\s*=\s*\[\s*["']/m.test(text) }),
+    ...enabledKeys({ [`--group ${group}`]: group }),
     ...configs.filter((path) => REQUIREMENTS.test(path)).map((path) => `-r ${path}`),
-    ...those({ pytest }),
+    ...enabledKeys({ pytest }),
   ];
   if (wanted.length === 0) return { tool: "pip" };
   // pip reads dependency groups from version 25.1 on.

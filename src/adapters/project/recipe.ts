@@ -1,32 +1,31 @@
-/** One folder of a tree. Paths are relative to it. */
+/** Gives access to one folder of a tree. Paths are relative to it. */
 export interface Folder {
   readonly paths: readonly string[];
   has(path: string): boolean;
-  /** Empty for a file that is missing, or that `readProject` did not read. */
+  /** Returns "" for a file that is missing, or that `readProject` did not read. */
   text(path: string): string;
 }
 
-/** How one kind of project is installed, built and tested. */
+/** A recipe says how one kind of project is installed, built and tested. */
 export interface Recipe {
-  /** The package manager or build tool, as people call it. */
+  /** This is the usual name of the package manager or build tool. */
   readonly tool: string;
   readonly setup?: string;
-  /** Only where the checks need it. */
+  /** This is set only if the checks need a build. */
   readonly build?: string;
   readonly check: string;
-  /** Prefixes of harmless commands: one test, the linter, the type checker. */
+  /** These are prefixes of harmless commands, such as the test runner, the linter and the type checker. */
   readonly commands: readonly string[];
 }
 
 export type Detector = (folder: Folder) => Recipe | undefined;
 
-/** The keys of `choices` whose value is truthy, in order. */
-export function those(choices: Readonly<Record<string, unknown>>): string[] {
+export function enabledKeys(choices: Readonly<Record<string, unknown>>): string[] {
   return Object.keys(choices).filter((key) => choices[key]);
 }
 
-/** A manifest that does not parse proposes nothing. Its own tool will say what is wrong with it. */
-export function parsed<T>(parse: (text: string) => unknown, text: string): Partial<T> {
+/** An invalid manifest counts as empty. Its own tool will report what is wrong with it. */
+export function tryParse<T>(parse: (text: string) => unknown, text: string): Partial<T> {
   try {
     return parse(text) ?? {};
   } catch {
@@ -34,7 +33,7 @@ export function parsed<T>(parse: (text: string) => unknown, text: string): Parti
   }
 }
 
-/** A name from the tree that needs no quoting in a shell command. */
-export function isPlain(name: string): boolean {
+/** Checks that a name needs no quoting in a shell command. */
+export function isShellSafe(name: string): boolean {
   return /^[\p{L}\p{N}_.][\p{L}\p{N}_./-]*$/u.test(name);
 }

@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 
-const ASK_NPM = ["npm", "config", "get", "registry"] as const;
-const QUESTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
-  npm: ASK_NPM,
-  pnpm: ASK_NPM,
+const NPM_REGISTRY = ["npm", "config", "get", "registry"] as const;
+const COMMANDS: Readonly<Record<string, readonly [string, ...string[]]>> = {
+  npm: NPM_REGISTRY,
+  pnpm: NPM_REGISTRY,
   go: ["go", "env", "GOPROXY"],
   // `pip config` knows only an index that was set. The help names the one in use.
   pip: ["python3", "-m", "pip", "download", "--help"],
@@ -12,18 +12,18 @@ const QUESTIONS: Readonly<Record<string, readonly [string, ...string[]]>> = {
 const PIP_INDEX = /--index-url <url>.*?\(default ([^\s)]+)/;
 
 /**
- * The hosts that the user's own package managers say they use; some will not tell. They are asked outside the
- * repository, whose configuration could name any host, or run a program.
+ * Asks the user's package managers which registries they use. They run outside the repository, whose configuration
+ * could name any host or run a program.
  */
 export async function registryHosts(tools: readonly string[], env: NodeJS.ProcessEnv): Promise<string[]> {
-  // Wide, so that pip wraps no address.
-  const asking = { cwd: "/", env: { ...env, COLUMNS: "1000" }, timeout: 10_000 };
+  // A wide terminal stops pip from wrapping an address.
+  const options = { cwd: "/", env: { ...env, COLUMNS: "1000" }, timeout: 10_000 };
   const answers = tools.map(async (tool) => {
-    const [program, ...args] = QUESTIONS[tool] ?? [];
+    const [program, ...args] = COMMANDS[tool] ?? [];
     if (!program) return [];
-    const answer = await promisify(execFile)(program, args, asking).catch(() => undefined);
-    const said = answer?.stdout ?? "";
-    const address = tool === "pip" ? (PIP_INDEX.exec(said)?.[1] ?? "") : (said.trim().split(/[,|]/)[0] ?? "");
+    const answer = await promisify(execFile)(program, args, options).catch(() => undefined);
+    const stdout = answer?.stdout ?? "";
+    const address = tool === "pip" ? (PIP_INDEX.exec(stdout)?.[1] ?? "") : (stdout.trim().split(/[,|]/)[0] ?? "");
     return URL.canParse(address) ? [new URL(address).host] : [];
   });
   return [...new Set((await Promise.all(answers)).flat())].filter(Boolean);

@@ -4,7 +4,7 @@ import { SCHEMA_FILE } from "./editor.ts";
 
 const READ_ONLY_GIT = ["git status", "git diff", "git log", "git show"];
 
-/** The text of a first `belay.yaml`. Unless `installs`, its `setup` is a comment. */
+/** Returns the text of a first `belay.yaml`. Unless `installs` is true, its `setup` is commented out. */
 export function starterPolicy(project: DetectedProject, installs: boolean): string {
   const { setup, build, checks, commands } = project;
   const yaml = (value: object): string => stringify(value, { lineWidth: 0 }).trimEnd();

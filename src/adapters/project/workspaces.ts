@@ -1,14 +1,14 @@
 import picomatch from "picomatch";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml } from "yaml";
-import { type Folder, parsed } from "./recipe.ts";
+import { type Folder, tryParse } from "./recipe.ts";
 
 interface Members {
   members?: unknown;
   exclude?: unknown;
 }
 
-/** Whether the project in `outer` lists the one at `path` below it as a member, so that its own check tests it. */
+/** Checks whether the project in `outer` lists `path` as a workspace member, so that its own check tests it. */
 export function isMember(outer: Folder, path: string, tool: string): boolean {
   const [included, excluded] = memberGlobs(outer, tool);
   const matches = (globs: readonly string[]): boolean =>
@@ -21,15 +21,15 @@ function memberGlobs(outer: Folder, tool: string): [included: string[], excluded
     case "npm":
     case "pnpm":
     case "yarn": {
-      const { workspaces } = parsed<{ workspaces: { packages?: unknown } }>(JSON.parse, outer.text("package.json"));
-      const { packages } = parsed<{ packages: unknown }>(parseYaml, outer.text("pnpm-workspace.yaml"));
+      const { workspaces } = tryParse<{ workspaces: { packages?: unknown } }>(JSON.parse, outer.text("package.json"));
+      const { packages } = tryParse<{ packages: unknown }>(parseYaml, outer.text("pnpm-workspace.yaml"));
       const globs = [workspaces, workspaces?.packages, packages].flatMap(strings);
       const excluded = globs.filter((glob) => glob.startsWith("!"));
       return [globs.filter((glob) => !excluded.includes(glob)), excluded.map((glob) => glob.slice(1))];
     }
     case "cargo": {
       // A path dependency is a member without being listed.
-      const { workspace } = parsed<{ workspace: Members }>(parseToml, outer.text("Cargo.toml"));
+      const { workspace } = tryParse<{ workspace: Members }>(parseToml, outer.text("Cargo.toml"));
       const dependencies = workspace ? captures(outer.text("Cargo.toml"), /\bpath\s*=\s*"([^"]+)"/g) : [];
       return [[...strings(workspace?.members), ...dependencies], strings(workspace?.exclude)];
     }
@@ -38,7 +38,7 @@ function memberGlobs(outer: Folder, tool: string): [included: string[], excluded
     case "maven":
       return [captures(outer.text("pom.xml"), /<module>\s*([^<\s]+)\s*<\/module>/g), []];
     default: {
-      const pyproject = parsed<{ tool: { uv?: { workspace?: Members } } }>(parseToml, outer.text("pyproject.toml"));
+      const pyproject = tryParse<{ tool: { uv?: { workspace?: Members } } }>(parseToml, outer.text("pyproject.toml"));
       const workspace = pyproject.tool?.uv?.workspace;
       return [strings(workspace?.members), strings(workspace?.exclude)];
     }

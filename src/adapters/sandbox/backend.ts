@@ -3,15 +3,15 @@ import { backendOf, type SandboxOptions } from "./host-info.ts";
 import { runIsolated } from "./isolated.ts";
 import type { SandboxJob } from "./job.ts";
 import { chooseBubblewrap, diagnose } from "./probe.ts";
-import type { FalseStart } from "./process.ts";
+import type { StartFailure } from "./process.ts";
 import { chooseRuntime, diagnoseRuntime } from "./runtime/library.ts";
 import { runConfined } from "./runtime/run.ts";
 import { runUnsafe } from "./unsafe.ts";
 
-/** One way to run a job, which has been tried on this machine. */
+/** A backend is a way to run jobs that is known to work on this machine. */
 interface Backend {
-  run(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | FalseStart>;
-  diagnose(complaint: string): Unavailable;
+  run(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | StartFailure>;
+  diagnose(errorText: string): Unavailable;
 }
 
 export async function chooseBackend(options: SandboxOptions): Promise<Backend | Unavailable> {
@@ -20,11 +20,11 @@ export async function chooseBackend(options: SandboxOptions): Promise<Backend | 
       return { run: runUnsafe, diagnose };
     case "bubblewrap": {
       const bwrap = await chooseBubblewrap(options);
-      return "cure" in bwrap ? bwrap : { run: (job, signal) => runIsolated(job, bwrap, signal), diagnose };
+      return "message" in bwrap ? bwrap : { run: (job, signal) => runIsolated(job, bwrap, signal), diagnose };
     }
     case "sandbox-runtime": {
       const runtime = await chooseRuntime();
-      if ("cure" in runtime) return runtime;
+      if ("message" in runtime) return runtime;
       return { run: (job, signal) => runConfined(job, runtime, signal), diagnose: diagnoseRuntime };
     }
   }

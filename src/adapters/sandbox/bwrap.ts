@@ -1,4 +1,4 @@
-/** Belay's own places, as a command sees them. */
+/** These are the paths of Belay's own folders inside the sandbox. */
 export const INSIDE = {
   home: "/run/belay/home",
   scratch: "/run/belay/scratch",
@@ -6,7 +6,7 @@ export const INSIDE = {
   history: "/run/belay/history",
 } as const;
 
-/** `source` is a path of the host, except for a `link`, whose text it is. Writes to an `overlay` are thrown away. */
+/** `source` is a host path, or for a `link` the symlink's text. Writes to an `overlay` are discarded. */
 export type Mount =
   | {
       readonly kind: "read" | "write" | "overlay" | "device" | "link";
@@ -20,23 +20,23 @@ interface BwrapOptions {
   readonly cwd: string;
   readonly uid: number;
   readonly gid: number;
-  /** The size of each `memory` mount. */
+  /** Each `memory` mount has this size. */
   readonly memoryMountBytes: number;
 }
 
-/** All that isolates a command. It holds no variable, since any user of the host can read an argument list. */
+/** The arguments contain no environment variables, since any user of the host can read an argument list. */
 export function bwrapArguments({ mounts, cwd, uid, gid, memoryMountBytes }: BwrapOptions): string[] {
   const depth = (mount: Mount): number => mount.target.split("/").length;
   const outermostFirst = mounts.toSorted((a, b) => depth(a) - depth(b));
   return [
-    // `--unshare-all` only tries for a user namespace.
+    // `--unshare-all` carries on without a user namespace if it cannot make one; `--unshare-user` fails.
     ["--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"],
     ["--uid", String(uid), "--gid", String(gid), "--hostname", "belay", "--clearenv"],
     // With the launcher as process 1, bubblewrap exits only after the kernel has ended every other process.
     ["--die-with-parent", "--new-session", "--as-pid-1"],
     ["--proc", "/proc", "--dev", "/dev"],
     ...outermostFirst.map((mount) => mountArguments(mount, memoryMountBytes)),
-    // Root could write to /proc/sys. The other two are memory with no bound.
+    // Root could write to /proc/sys, and /dev and / are in memory with no size limit.
     ["--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"],
     ["--chdir", cwd],
   ].flat();

@@ -8,11 +8,11 @@ const BLOCK_BYTES = 512;
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
 
-/** Everywhere that a command can write. */
+/** Lists every place where a command can write. */
 export interface Writable {
-  /** Folders of the host, on one file system. */
+  /** These host folders are all on one file system. */
   readonly folders: readonly [string, ...string[]];
-  /** As the command sees them: one path for each file system that lives in memory. */
+  /** Has one path, as seen inside the sandbox, for each in-memory file system. */
   readonly inMemory: readonly string[];
 }
 
@@ -23,12 +23,12 @@ interface DiskMeter {
 }
 
 /**
- * Counts what a command has written. Walking a copy is slow, so that waits until the whole file system has grown by
- * enough that the command could be the cause.
+ * Measures what a command has written. Walking a working copy is slow, so it is walked only once the whole file system
+ * has grown enough that the command could be over its limit.
  */
 export function diskMeter(sandboxRoot: string, { folders, inMemory }: Writable, limitBytes: number): DiskMeter {
   const since = new Date(Date.now() - CLOCK_SLACK_MS);
-  // Opened before the command starts, as it could move a mount point.
+  // These are opened before the command starts, since it could move a mount point.
   const mounts = inMemory.map((path) => openSync(sandboxRoot + path, "r"));
   const usedAtFirst = usedBytes(folders[0]);
   let used = usedAtFirst;
@@ -40,7 +40,7 @@ export function diskMeter(sandboxRoot: string, { folders, inMemory }: Writable, 
       const now = usedBytes(folders[0]);
       grown += Math.max(0, now - used);
       used = now;
-      // Half, since others may free space while the command takes it.
+      // The threshold is halved, since other processes may free space while the command uses it.
       if (grown > Math.max((room - counted) / 2, limitBytes / 64)) {
         grown = 0;
         counted = deletedBytes(processes, folders[0]) + ((await writtenBytes(folders, since)) ?? now - usedAtFirst);
@@ -62,20 +62,20 @@ function usedBytes(path: string): number {
   }
 }
 
-/** Undefined if the command has closed a folder to us. Files that vanish under `find` do no harm. */
+/** Returns undefined if the command has made a folder unreadable. Files that vanish under `find` are ignored. */
 function writtenBytes(folders: readonly string[], since: Date): Promise<number | undefined> {
   const args = [...folders, "-newerct", since.toISOString(), "-printf", "%i %b\\n"];
   const options = { env: { PATH: process.env.PATH }, maxBuffer: 256 * MIB };
   return new Promise((resolve) => {
-    execFile("find", args, options, (_error, listing, complaint) => {
-      if (complaint.includes("Permission denied")) return resolve(undefined);
+    execFile("find", args, options, (_error, listing, errorText) => {
+      if (errorText.includes("Permission denied")) return resolve(undefined);
       const files = [...new Set(listing.split("\n"))];
       resolve(files.reduce((all, file) => all + Number(file.split(" ")[1] ?? 0) * BLOCK_BYTES, 0));
     });
   });
 }
 
-/** Files that have lost their name, yet take space for as long as they are open. */
+/** Deleted files take space for as long as a process has them open. */
 function deletedBytes(processes: readonly string[], folder: string): number {
   const sizes = new Map<number, number>();
   for (const process of processes) {
@@ -84,7 +84,7 @@ function deletedBytes(processes: readonly string[], folder: string): number {
         const { nlink, dev, ino, blocks } = statSync(`${process}/fd/${name}`);
         if (nlink === 0 && dev === statSync(folder).dev) sizes.set(ino, blocks * BLOCK_BYTES);
       } catch {
-        // Closed meanwhile.
+        // The file has been closed since it was listed.
       }
     }
   }

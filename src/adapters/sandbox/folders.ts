@@ -11,7 +11,7 @@ export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
 }
 
-/** Nothing, if the folder is missing or closed to us. */
+/** A missing or unreadable folder counts as empty. */
 export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
@@ -20,7 +20,7 @@ export function entriesOf(folder: string): Dirent[] {
   }
 }
 
-/** Nothing, likewise: a process may end at any moment, and its files in /proc with it. */
+/** A missing or unreadable file counts as empty. A process's files in /proc can vanish at any moment. */
 export function readIfThere(file: string): string {
   try {
     return readFileSync(file, "utf8");
@@ -29,7 +29,7 @@ export function readIfThere(file: string): string {
   }
 }
 
-/** Relative paths, parents first. It follows no symlink, and enters only the folders that `enters` accepts. */
+/** Yields relative paths, parents first. It follows no symlink, and enters only folders that `enters` accepts. */
 export function* walk(top: string, enters = (_path: string) => true, under = ""): Generator<[string, Dirent]> {
   for (const entry of entriesOf(join(top, under))) {
     const path = join(under, entry.name);
@@ -38,7 +38,7 @@ export function* walk(top: string, enters = (_path: string) => true, under = "")
   }
 }
 
-/** Whether each part of the path is a folder and no symlink, so that using it from the host stays under `top`. */
+/** Checks that each part of the path is a real folder, so that no symlink can lead out of `top`. */
 export function isPlainFolder(top: string, path: string): boolean {
   try {
     return path === "." || (isPlainFolder(top, dirname(path)) && lstatSync(join(top, path)).isDirectory());
@@ -47,7 +47,7 @@ export function isPlainFolder(top: string, path: string): boolean {
   }
 }
 
-/** Changes when one of the files does. */
+/** Returns a hash that changes when any of the files does. */
 export function stamp(files: readonly string[]): string {
   const marks = files.map((file) => {
     const stats = existsSync(file) ? statSync(file) : undefined;
@@ -56,26 +56,26 @@ export function stamp(files: readonly string[]): string {
   return fingerprint(marks);
 }
 
-export async function duplicate(source: string, target: string): Promise<void> {
+export async function copyTree(source: string, target: string): Promise<void> {
   mkdirSync(dirname(target), { recursive: true });
   await exec("cp", ["-PRp", source, target]);
 }
 
-/** The same files under a second name: hard links where the file system allows them. */
-export async function mirror(source: string, target: string): Promise<void> {
+/** Copies a folder with hard links where the file system allows them. */
+export async function hardLinkTree(source: string, target: string): Promise<void> {
   await exec("cp", ["-al", source, target]).catch(async () => {
     await remove(target);
-    await duplicate(source, target);
+    await copyTree(source, target);
   });
 }
 
-/** Makes built files older than any source, so that a tool which goes by dates never takes them for fresh. */
+/** Makes built files older than any source, so that tools which compare timestamps always rebuild them. */
 export async function backdate(top: string): Promise<void> {
   const longAgo = new Date("2000-01-01");
   await Promise.all([...walk(top)].map(([path]) => lutimes(join(top, path), longAgo, longAgo)));
 }
 
-/** Go's module cache, for one, is made of folders that even their owner may not write. */
+/** Also removes read-only folders, such as those of Go's module cache. */
 export async function remove(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true }).catch(async () => {
     await exec("chmod", ["-R", "u+rwX", path]).catch(() => {});

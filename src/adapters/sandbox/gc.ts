@@ -3,8 +3,9 @@ import { rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { CACHE_DIRS, cacheDir, workFolder } from "./cache-dirs.ts";
 import { entriesOf, remove, walk } from "./folders.ts";
+import { tryLstat } from "./working-copy.ts";
 
-/** Frees the installs and caches that no command has used for so long, and what dead processes left. */
+/** Deletes installs and caches unused for `olderThanMs`, and dead processes' folders. Returns the bytes freed. */
 export async function freeSandboxData(stateFolder: string, olderThanMs: number): Promise<number> {
   const stale = CACHE_DIRS.flatMap((name) => {
     const folder = cacheDir(stateFolder, name);
@@ -16,23 +17,19 @@ export async function freeSandboxData(stateFolder: string, olderThanMs: number):
   });
   if (stale.length === 0) return 0;
 
-  // Moved first, so that a crash leaves no half of an install under its name. Another `gc` may have been quicker.
-  const bin = workFolder(stateFolder);
-  for (const entry of stale) await rename(entry, join(bin, basename(entry))).catch(() => {});
+  // Move before deleting, so that a crash leaves no partial install in place. Another `gc` may move an entry first.
+  const trash = workFolder(stateFolder);
+  for (const entry of stale) await rename(entry, join(trash, basename(entry))).catch(() => {});
   let bytes = 0;
-  for (const [path, entry] of walk(bin)) if (entry.isFile()) bytes += ownBytes(join(bin, path));
-  await remove(bin);
+  for (const [path, entry] of walk(trash)) if (entry.isFile()) bytes += ownBytes(trash, path);
+  await remove(trash);
   return bytes;
 }
 
-/** A file with another name elsewhere frees nothing. */
-function ownBytes(file: string): number {
-  try {
-    const { size, nlink } = lstatSync(file);
-    return nlink === 1 ? size : 0;
-  } catch {
-    return 0;
-  }
+/** Deleting a file that has another hard link frees nothing. */
+function ownBytes(folder: string, path: string): number {
+  const stats = tryLstat(folder, path);
+  return stats?.nlink === 1 ? stats.size : 0;
 }
 
 function isAlive(pid: number): boolean {

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { Settings } from "../../domain/settings.ts";
 
-/** What the user's settings let into the sandbox of one repository. */
+/** Grants are what the user's settings allow into one repository's sandbox. */
 export interface Grants {
   readonly mounts: readonly string[];
   readonly port?: number;
@@ -17,7 +17,8 @@ export function grantsFor(root: string, settings: Settings, home: string): Grant
   const mounts = settings.mounts.map((written) => {
     const path = expand(written);
     if (isAbsolute(path) && existsSync(path)) return resolve(path);
-    throw mistake(`The mount ${written} ${isAbsolute(path) ? "does not exist" : "is not an absolute path"}.`, "mounts");
+    const problem = isAbsolute(path) ? "does not exist" : "is not an absolute path";
+    throw settingsError(`The mount ${written} ${problem}.`, "mounts");
   });
   const env = own?.env_file ? readVariables(resolve(root, expand(own.env_file))) : {};
   return { mounts, port: own?.forward_port, env };
@@ -25,9 +26,9 @@ export function grantsFor(root: string, settings: Settings, home: string): Grant
 
 /** No shell can pass on a variable with a name such as `npm_config_@scope:registry`. */
 export function packageEnv({ package_env }: Settings): Readonly<Record<string, string>> {
-  const odd = Object.keys(package_env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
-  if (odd === undefined) return package_env;
-  throw mistake(`The variable "${odd}" needs a name of letters, digits and underscores.`, "package_env");
+  const invalid = Object.keys(package_env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
+  if (invalid === undefined) return package_env;
+  throw settingsError(`A variable's name must be letters, digits and underscores (got "${invalid}").`, "package_env");
 }
 
 function readVariables(file: string): Record<string, string> {
@@ -35,22 +36,22 @@ function readVariables(file: string): Record<string, string> {
   try {
     text = new TextDecoder().decode(readFileSync(file));
   } catch (error) {
-    throw mistake(
+    throw settingsError(
       `The file of variables ${file} cannot be read (${(error as NodeJS.ErrnoException).code}).`,
       "env_file",
     );
   }
-  if (text.includes("\0")) throw mistake(`The file of variables ${file} is not UTF-8 text.`, "env_file");
+  if (text.includes("\0")) throw settingsError(`The file of variables ${file} is not UTF-8 text.`, "env_file");
   const entries = text.split(/\r\n?|\n/).flatMap((line, index): [string, string][] => {
     if (/^\s*(#|$)/.test(line)) return [];
     const [, name, value = ""] = /^\s*(?:export\s+)?([A-Za-z_]\w*)\s*=(.*)$/s.exec(line) ?? [];
-    // Not quoted, since it may hold a password.
-    if (!name) throw mistake(`Line ${index + 1} of ${file} is not NAME=value.`, "env_file");
+    // The error does not quote the line, since it may contain a password.
+    if (!name) throw settingsError(`Line ${index + 1} of ${file} is not NAME=value.`, "env_file");
     return [[name, /^\s*(["'])(.*?)\1\s*(#.*)?$/.exec(value)?.[2] ?? value.replace(/\s#.*/, "").trim()]];
   });
   return Object.fromEntries(entries);
 }
 
-export function mistake(message: string, key: string): BelayError {
-  return new BelayError("usage", "invalid_settings", message, `Mend \`${key}\` in your settings (config.yaml).`);
+export function settingsError(message: string, key: string): BelayError {
+  return new BelayError("usage", "invalid_settings", message, `Fix \`${key}\` in your settings (config.yaml).`);
 }

@@ -11,8 +11,8 @@ import {
   type Dependencies,
   ignoredPaths,
   interpreterOf,
-  landmarks,
   mountedFolders,
+  packageEntries,
   versionFiles,
 } from "./mounted-dependencies.ts";
 import { systemMounts } from "./system.ts";
@@ -21,11 +21,11 @@ import { credentialsIn, knownPrograms, pathFolders, toolchainMounts } from "./to
 const RUNTIMES = ["node", "python3", "go", "rustc", "java", "ruby"];
 
 export interface SandboxOptions {
-  /** The user's checkout. */
+  /** This is the root of the user's checkout. */
   readonly root: string;
   readonly stateFolder: string;
   readonly settings: Settings;
-  /** The host's environment, read only to find toolchains and certificates. */
+  /** The host's environment is read only to find toolchains and certificates. */
   readonly env: NodeJS.ProcessEnv;
   readonly unsafe?: boolean;
 }
@@ -38,25 +38,25 @@ export function backendOf(
   return settings.sandbox_backend ?? (platform === "darwin" ? "sandbox-runtime" : "bubblewrap");
 }
 
-/** What the host offers to every command of one repository. */
+/** Describes what the host provides to every command of one repository. */
 export interface HostInfo {
-  /** The system, the toolchains and the user's extra folders. */
+  /** These mount the system, the toolchains and the user's extra folders. */
   readonly mounts: readonly Mount[];
   readonly path: readonly string[];
   readonly env: Readonly<Record<string, string>>;
-  /** Downloaded packages, by their place in the home folder. */
+  /** The paths of downloaded packages are relative to the home folder. */
   readonly packages: readonly Dependencies[];
-  readonly lent: readonly Dependencies[];
-  /** Files that installing those made in the checkout. */
+  readonly mounted: readonly Dependencies[];
+  /** These files were generated in the checkout when its dependencies were installed. */
   readonly products: readonly Dependencies[];
   readonly grants: Grants;
-  /** The home folder and Belay's state. */
-  readonly privates: readonly string[];
-  /** Files among the mounts that a command sees empty. */
+  /** Commands must not see the home folder or Belay's state folder. */
+  readonly privateFolders: readonly string[];
+  /** These mounted files appear empty to a command. */
   readonly credentials: readonly string[];
-  /** Changes with the compilers and interpreters, for which an install is built. */
+  /** This hash covers the compilers and interpreters, since an install is built for them. */
   readonly runtimes: string;
-  /** Changes with anything here. */
+  /** This hash covers all of the above. */
   readonly fingerprint: string;
 }
 
@@ -65,19 +65,19 @@ export async function readHostInfo(
   more: readonly string[] = [],
 ): Promise<HostInfo> {
   const homes = [...new Set([env.HOME, accountHome()])].flatMap((home) => (home ? [home] : []));
-  const privates = [stateFolder, ...homes].filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const privateFolders = [stateFolder, ...homes].filter((path) => existsSync(path)).map((path) => realpathSync(path));
   const grants = grantsFor(root, settings, homes[0] ?? "/");
   const ignored = await ignoredPaths(root, env);
-  const [lent, products] = [mountedFolders(root, ignored), versionFiles(root, ignored)];
+  const [mounted, products] = [mountedFolders(root, ignored), versionFiles(root, ignored)];
   const outside = pathFolders(env).filter((folder) => !isWithin(folder, root));
   const programs = knownPrograms({ PATH: outside.join(":") });
   const support = languageSupport({ root, env, homes, programs });
 
   const isShownAnyway = (path: string): boolean => [root, ...grants.mounts].some((folder) => isWithin(path, folder));
   const tools = toolchainMounts(
-    [...programs.values(), process.execPath, ...more, ...lent.flatMap(interpreterOf)],
+    [...programs.values(), process.execPath, ...more, ...mounted.flatMap(interpreterOf)],
     support.folders,
-    [root, ...privates],
+    [root, ...privateFolders],
   );
   const shown = [
     ...systemMounts(),
@@ -89,9 +89,9 @@ export async function readHostInfo(
 
   const runtimes = RUNTIMES.flatMap((name) => programs.get(name) ?? []).map((file) => realpathSync(file));
   const files = [...programs.values(), ...support.versions, ...grants.mounts, ...products.map(({ source }) => source)];
-  const dependencies = lent.map(({ path, source }) => [path, stamp(landmarks(source))]);
+  const dependencies = mounted.map(({ path, source }) => [path, stamp(packageEntries(source))]);
   return {
-    mounts: [...shown, ...masks(shown, privates)],
+    mounts: [...shown, ...masks(shown, privateFolders)],
     path: [
       ...new Set([
         ...outside.flatMap((at) => [...(support.ahead[at] ?? []), ...(unsafe || isVisible(at) ? [at] : [])]),
@@ -101,22 +101,22 @@ export async function readHostInfo(
     ],
     env: support.env,
     packages: support.packages,
-    lent,
+    mounted,
     products,
     grants,
-    privates,
+    privateFolders,
     credentials: credentialsIn(["/usr", "/usr/local", ...tools.map(({ target }) => target)]),
     runtimes: fingerprint([support.env, runtimes.map((file) => [file, statSync(file).size])]),
     fingerprint: fingerprint([support, stamp(files), dependencies, grants, backendOf({ settings, unsafe })]),
   };
 }
 
-/** A home folder or Belay's state may lie under /usr, or under one of the user's mounts. */
-function masks(mounts: readonly Mount[], privates: readonly string[]): Mount[] {
+/** Hides a home folder or Belay's state folder that lies under /usr or under one of the user's mounts. */
+function masks(mounts: readonly Mount[], privateFolders: readonly string[]): Mount[] {
   return mounts.flatMap((mount) => {
     if (mount.kind !== "read") return [];
     const source = realpathSync(mount.source);
-    const inside = privates.filter((path) => path !== source && isWithin(path, source));
+    const inside = privateFolders.filter((path) => path !== source && isWithin(path, source));
     return inside.map((path): Mount => ({ kind: "memory", target: join(mount.target, relative(source, path)) }));
   });
 }

@@ -1,7 +1,7 @@
-import { mistake } from "./grants.ts";
+import { settingsError } from "./grants.ts";
 
 export interface Address {
-  /** As `URL` spells it: in lower case, in Punycode, and an IPv6 address in brackets. */
+  /** The host is normalised by `URL`: lower case, Punycode, and an IPv6 address in brackets. */
   readonly host: string;
   readonly port: number;
 }
@@ -22,7 +22,7 @@ export function packageHosts(entries: readonly string[]): Address[] {
       .replace(/\/.*/, "");
     const host = URL.canParse(`http://${authority}`) ? new URL(`http://${authority}`).hostname : "*";
     if (host.replace(/^\*\./, "").includes("*"))
-      throw mistake(`The package host "${entry}" is not HOST, HOST:PORT or *.DOMAIN.`, "package_hosts");
+      throw settingsError(`The package host "${entry}" is not HOST, HOST:PORT or *.DOMAIN.`, "package_hosts");
     const port = /:(\d+)$/.exec(authority)?.[1];
     return (port ? [Number(port)] : WEB_PORTS).map((port) => ({ host, port }));
   });
@@ -34,7 +34,7 @@ export function isListed(listed: readonly Address[], { host, port }: Address): b
   return listed.some((entry) => entry.port === port && matches(entry.host));
 }
 
-/** The address in an `http:` URL, or in the HOST:PORT of a CONNECT request. */
+/** Parses an `http:` URL. A CONNECT request's HOST:PORT must be given that prefix first. */
 export function addressOf(url: string): Address | undefined {
   if (!url.startsWith("http://") || !URL.canParse(url)) return undefined;
   const { hostname, port } = new URL(url);

@@ -3,23 +3,23 @@ import { rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import { markUsed, publish } from "./cache-dirs.ts";
-import { backdate, duplicate, remove, walk } from "./folders.ts";
+import { backdate, copyTree, remove, walk } from "./folders.ts";
 import { type Dependencies, isVirtualenv, makeToolCaches } from "./mounted-dependencies.ts";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|vendor|\.pnpm-store|\.yarn(\/[^/]+)?|\.tox|\.nox|__pypackages__)$/;
-/** Folders that many tools share. Their children are lent one by one, so that they themselves can be written. */
+/** Many tools share these folders. Their children are mounted one by one, so that they stay writable. */
 const SHARED_IN_HOME = /^(\.cache|\.cache\/node|\.cargo|\.config|\.local|\.local\/share|\.m2|\.npm|go|go\/pkg)$/;
-/** Logs may repeat `package_env`, and a compile cache has a shared place of its own. */
+/** Logs and Maven's settings may repeat `package_env`, and Go's build cache is stored separately. */
 const NOT_KEPT_IN_HOME = [".npm/_logs", ".m2/settings.xml", ".cache/go-build"];
 
-/** What a `setup` left. */
+/** An install is the saved result of a `setup` command. */
 export interface Install {
-  /** The path at which it saw the copy. */
+  /** This is where the working copy appeared to `setup`. */
   readonly seenAt: string;
   readonly dependencies: readonly Dependencies[];
-  /** All else that it added to the copy, such as generated code or a lock file. */
+  /** These are the other files that `setup` added, such as generated code or a lock file. */
   readonly products: readonly Dependencies[];
-  /** By their place in the home folder. */
+  /** These paths are relative to the home folder. */
   readonly home: readonly Dependencies[];
 }
 
@@ -36,7 +36,7 @@ export function readInstall(entry: string): Install {
       "failed",
       "install_missing",
       "The dependencies that setup installed are gone, perhaps through `belay gc`.",
-      "Run the command again; setup will run afresh.",
+      "Run the command again; setup will run again too.",
     );
   markUsed(entry);
   const { seenAt, dependencies, products }: Manifest = JSON.parse(readFileSync(file, "utf8"));
@@ -58,8 +58,8 @@ export function pathsIn(copy: string): Set<string> {
   return new Set(Array.from(walk(copy), ([path]) => path));
 }
 
-/** Keeps what the copy has gained. `draft` holds the home folder already, and becomes `entry` in one step. */
-export async function keepInstall(
+/** Saves what `setup` added to the copy. `draft` already contains the home folder, and is renamed to `entry`. */
+export async function saveInstall(
   { copy, before, seenAt }: { readonly copy: string; readonly before: ReadonlySet<string>; readonly seenAt: string },
   draft: string,
   entry: string,
@@ -71,11 +71,11 @@ export async function keepInstall(
     if (kind.isDirectory() && (DEPENDENCY_FOLDER.test(path) || isVirtualenv(source))) {
       const kept = join(draft, "dependencies", path);
       mkdirSync(dirname(kept), { recursive: true });
-      await rename(source, kept).catch(() => duplicate(source, kept));
+      await rename(source, kept).catch(() => copyTree(source, kept));
       if (basename(path) === "node_modules") makeToolCaches(kept);
       dependencies.push(path);
     } else if (kind.isDirectory() || kind.isFile() || kind.isSymbolicLink()) {
-      await duplicate(source, join(draft, "products", path));
+      await copyTree(source, join(draft, "products", path));
       products.push(path);
     }
   }

@@ -1,31 +1,31 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
+import { goCache } from "./build-caches.ts";
 import { bwrapArguments, INSIDE, type Mount } from "./bwrap.ts";
-import { goCache } from "./caches.ts";
-import { makeMountPoint } from "./copy.ts";
 import type { Writable } from "./disk.ts";
 import { isWithin } from "./folders.ts";
-import { type SandboxJob, stage } from "./job.ts";
+import { type SandboxJob, writeLaunchFiles } from "./job.ts";
+import { networkByRelay, withProxyErrors } from "./job-network.ts";
 import type { Network } from "./network.ts";
-import { throwAway } from "./overlays.ts";
+import { tempMounts } from "./overlays.ts";
 import type { Bubblewrap } from "./probe.ts";
-import { type FalseStart, INFO_FD, supervise } from "./process.ts";
-import { reachByRelay, withTroubles } from "./reach.ts";
+import { INFO_FD, type StartFailure, supervise } from "./process.ts";
 import { clearMountPoints, openSession, type ShellSession } from "./session.ts";
 import { deviceMounts, etcFiles, identity } from "./system.ts";
 import { watch } from "./watchdog.ts";
+import { makeMountPoint } from "./working-copy.ts";
 
 /** Runs a job under bubblewrap, with the copy at the path of the user's checkout. */
 export async function runIsolated(
   job: SandboxJob,
   bwrap: Bubblewrap,
   signal: AbortSignal,
-): Promise<CommandResult | FalseStart> {
+): Promise<CommandResult | StartFailure> {
   const { options, hostInfo, command, limits, work } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
-  const { network, served, services } = await reachByRelay(job, { ...INSIDE, ready: "/run/belay/relaying" });
-  stage(job, { ...INSIDE, copy: options.root, served }, { env: network.env, services, isolated: true });
+  const { network, served, services } = await networkByRelay(job, { ...INSIDE, ready: "/run/belay/relaying" });
+  writeLaunchFiles(job, { ...INSIDE, copy: options.root, served }, { env: network.env, services, isolated: true });
 
   const session = await openSession(job, INSIDE.history);
   const wanted: Mount[] = [
@@ -65,17 +65,17 @@ export async function runIsolated(
     },
     signal,
   );
-  return withTroubles(result, network);
+  return withProxyErrors(result, network);
 }
 
-/** The copy and what is mounted inside it. A mount whose way the copy has blocked is left out. */
+/** Mounts the working copy and the folders inside it. A mount with no safe mount point is skipped. */
 async function copyMounts(job: SandboxJob, { overlays }: Bubblewrap, session?: ShellSession): Promise<Mount[]> {
   const { options, command, hostInfo } = job;
   const { root } = options;
   const isOpen = (path: string): boolean => makeMountPoint(command.folder, path, job.defer);
   const mounts: Mount[] = [{ kind: "write", source: command.folder, target: root }];
   for (const { source, path } of job.dependencies)
-    if (existsSync(source) && isOpen(path)) mounts.push(...(await throwAway(job, source, join(root, path), overlays)));
+    if (existsSync(source) && isOpen(path)) mounts.push(...(await tempMounts(job, source, join(root, path), overlays)));
   if (command.gitFolder && isOpen(".git")) {
     const target = join(root, ".git");
     mounts.push({ kind: "read", source: command.gitFolder, target: session?.git ? INSIDE.history : target });
@@ -88,12 +88,12 @@ async function copyMounts(job: SandboxJob, { overlays }: Bubblewrap, session?: S
 }
 
 async function homeMounts(job: SandboxJob, overlays: boolean): Promise<Mount[]> {
-  if (job.keptHome) return [{ kind: "write", source: job.keptHome, target: INSIDE.home }];
-  const packages = job.packages.map(({ source, path }) => throwAway(job, source, join(INSIDE.home, path), overlays));
+  if (job.setupHome) return [{ kind: "write", source: job.setupHome, target: INSIDE.home }];
+  const packages = job.packages.map(({ source, path }) => tempMounts(job, source, join(INSIDE.home, path), overlays));
   return [...(await Promise.all(packages)).flat(), await goCache(job, `${INSIDE.home}/.cache/go-build`, overlays)];
 }
 
-/** Stand-ins for the host's. They lie in the control folder, and a link to one costs less than a mount. */
+/** Replaces the host's configuration files with links into the control folder, which are cheaper than mounts. */
 function settingsFiles({ work, hostInfo }: SandboxJob, { mavenSettings }: Network): Mount[] {
   const files = [
     ...Object.entries(etcFiles()).map(([name, text]) => ({ name, text, target: `/etc/${name}` })),

@@ -1,43 +1,45 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Command, SCRATCH, SERVED } from "../../domain/ports/sandbox.ts";
-import type { Defer } from "./copy.ts";
 import { isWithin } from "./folders.ts";
 import type { HostInfo, SandboxOptions } from "./host-info.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
 import type { ResourceLimits } from "./limits.ts";
 import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
+import type { Defer } from "./working-copy.ts";
 
-/** One command, with all that is known before it is decided how to run it. */
+/** A job is one command with everything that any backend needs to run it. */
 export interface SandboxJob {
   readonly options: SandboxOptions;
   readonly hostInfo: HostInfo;
   readonly command: Command;
   readonly limits: ResourceLimits;
-  /** A folder of the host that lasts as long as the command. */
+  /** This host folder is deleted when the command ends. */
   readonly work: string;
   readonly install?: Install;
-  /** For the copy, and for the home folder. */
+  /** Dependencies go in the working copy, and packages in the home folder. */
   readonly dependencies: readonly Dependencies[];
   readonly packages: readonly Dependencies[];
-  /** Only for `setup`: a folder of the host that is its home. */
-  readonly keptHome?: string;
+  /** Only `setup` has this: a host folder that is its home, and is saved with the install. */
+  readonly setupHome?: string;
   readonly defer: Defer;
 }
 
-/** Places as the command sees them. */
+/** These paths are as the command sees them. */
 interface SandboxPaths {
   readonly copy: string;
   readonly home: string;
   readonly scratch: string;
   readonly control: string;
-  /** The loopback port of the command's `serve`. */
+  /** The command's `serve` handler is reached at this loopback port. */
   readonly served?: number;
 }
 
+type BackendLaunch = Pick<Launch, "env" | "services" | "isolated">;
+
 /** Fills `scratch` and `control` in the work folder. The launcher is `control/launch`. */
-export function stage(job: SandboxJob, view: SandboxPaths, extra: Pick<Launch, "env" | "services" | "isolated">): void {
+export function writeLaunchFiles(job: SandboxJob, view: SandboxPaths, extra: BackendLaunch): void {
   const { command, work, limits } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const placed = (text: string): string =>
@@ -71,9 +73,9 @@ export function stage(job: SandboxJob, view: SandboxPaths, extra: Pick<Launch, "
   writeFileSync(join(control, "launch"), script);
 }
 
-/** Built from nothing. Bytecode would enter the diff, and an edit within the second would not make it stale. */
+/** Inherits nothing from the host. Python bytecode is off: it would enter the diff, and miss a same-second edit. */
 function environment(
-  { hostInfo, dependencies, command, keptHome }: SandboxJob,
+  { hostInfo, dependencies, command, setupHome }: SandboxJob,
   view: SandboxPaths,
 ): Record<string, string> {
   const chosen = virtualenvFor(dependencies, command.argv);
@@ -83,7 +85,7 @@ function environment(
     ...hostInfo.path,
     ...(command.programs ?? []).map(dirname),
   ];
-  // Last, so that no file in the copy takes the place of a program that the checks name.
+  // These go last on the PATH, so that no file in the copy can replace a program that the checks name.
   const local = [`${view.copy}/node_modules/.bin`, ...[".local", ".cargo", "go"].map((at) => `${view.home}/${at}/bin`)];
   return {
     HOME: view.home,
@@ -92,8 +94,8 @@ function environment(
     LANG: "C.UTF-8",
     PATH: [...path, ...local].join(":"),
     ...(virtualenv && { VIRTUAL_ENV: virtualenv }),
-    // A test script that would watch for changes exits instead. An installer would refuse to update its lock file.
-    ...(keptHome === undefined && { CI: "true" }),
+    // CI stops test scripts from watching for changes. Setup lacks it, or installers would not update lock files.
+    ...(setupHome === undefined && { CI: "true" }),
     PYTHONDONTWRITEBYTECODE: "1",
     PIP_DISABLE_PIP_VERSION_CHECK: "1",
     npm_config_update_notifier: "false",

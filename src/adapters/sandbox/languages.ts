@@ -1,33 +1,32 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { entriesOf } from "./folders.ts";
-import { type Dependencies, sites } from "./mounted-dependencies.ts";
+import { type Dependencies, sitePackages } from "./mounted-dependencies.ts";
 
-/** What a language needs beyond its programs. */
-interface Support {
-  /** Shown read-only, at their own paths. */
+/** Lists what a language needs in the sandbox besides its programs. */
+interface LanguageSupport {
+  /** These are mounted read-only at their host paths. */
   readonly folders?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
-  /** By a folder of the host's PATH, the folders that go just ahead of it. */
+  /** Maps a folder on the host's PATH to the folders that go just before it. */
   readonly ahead?: Readonly<Record<string, readonly string[]>>;
-  /** Downloaded packages: a folder of the host, by its place in the sandbox's home folder. */
+  /** Maps a path in the sandbox's home folder to a host folder of downloaded packages. */
   readonly packages?: Readonly<Record<string, string | undefined>>;
-  /** Files that change when the toolchain does, though its program stays the same. */
+  /** These files change when the toolchain does, even if its program stays the same. */
   readonly versions?: readonly string[];
 }
 
 interface ToolchainHost {
   readonly root: string;
   readonly env: NodeJS.ProcessEnv;
-  /** HOME, and the account's own home folder if that differs. */
+  /** Lists HOME, and the account's own home folder if that differs. */
   readonly homes: readonly string[];
   readonly programs: ReadonlyMap<string, string>;
 }
 
-/** All languages' needs together. */
 export function languageSupport(
   host: ToolchainHost,
-): Required<Omit<Support, "packages">> & { packages: Dependencies[] } {
+): Required<Omit<LanguageSupport, "packages">> & { packages: Dependencies[] } {
   const all = [node, python, pyenv, go, rust, java].map((language) => language(host));
   const packages = all.flatMap((support) => Object.entries(support.packages ?? {}));
   return {
@@ -39,13 +38,13 @@ export function languageSupport(
   };
 }
 
-function node({ env, homes }: ToolchainHost): Support {
+function node({ env, homes }: ToolchainHost): LanguageSupport {
   const corepack = ".cache/node/corepack";
   return { packages: { [corepack]: firstOf(env.COREPACK_HOME, ...under(homes, corepack)) } };
 }
 
-/** A shim takes a tenth of a second to find the interpreter, so the one that it would find goes ahead of it. */
-function pyenv({ root, env, programs }: ToolchainHost): Support {
+/** A pyenv shim takes 0.1 s to find the interpreter, so that interpreter goes before it on the PATH. */
+function pyenv({ root, env, programs }: ToolchainHost): LanguageSupport {
   const shims = dirname(programs.get("python3") ?? "");
   const versions = join(dirname(shims), "versions");
   if (basename(shims) !== "shims" || !existsSync(versions)) return {};
@@ -58,24 +57,25 @@ function pyenv({ root, env, programs }: ToolchainHost): Support {
   return {
     ahead: { [shims]: under(prefixes, "bin") },
     env: { PYENV_VERSION: chosen.join(":") },
-    versions: prefixes.flatMap(sites),
+    versions: prefixes.flatMap(sitePackages),
   };
 }
 
-/** `~/.local` holds what `pip install --user` installed, among much else. */
-function python({ homes, programs }: ToolchainHost): Support {
-  const installed = [...sites(join(programs.get("python3") ?? "/", "../..")), "/usr/lib/python3/dist-packages"];
-  const base = under(homes, ".local").find((folder) => sites(folder).length > 0);
+/** `~/.local` holds private data too, so only the packages of `pip install --user` are mounted. */
+function python({ homes, programs }: ToolchainHost): LanguageSupport {
+  const installed = [...sitePackages(join(programs.get("python3") ?? "/", "../..")), "/usr/lib/python3/dist-packages"];
+  const base = under(homes, ".local").find((folder) => sitePackages(folder).length > 0);
   if (!base) return { versions: installed };
-  return { folders: sites(base), env: { PYTHONUSERBASE: base }, versions: [...installed, ...sites(base)] };
+  const folders = sitePackages(base);
+  return { folders, env: { PYTHONUSERBASE: base }, versions: [...installed, ...folders] };
 }
 
-function go({ env, homes }: ToolchainHost): Support {
+function go({ env, homes }: ToolchainHost): LanguageSupport {
   const gopaths = [...(env.GOPATH?.split(":") ?? []), ...under(homes, "go")];
   return { packages: { "go/pkg/mod": firstOf(env.GOMODCACHE, ...under(gopaths, "pkg/mod")) } };
 }
 
-function rust({ env, homes, programs }: ToolchainHost): Support {
+function rust({ env, homes, programs }: ToolchainHost): LanguageSupport {
   const cargo = programs.get("cargo");
   if (!cargo) return {};
   const [bin, beside] = [dirname(cargo), dirname(dirname(cargo))];
@@ -96,7 +96,7 @@ function rust({ env, homes, programs }: ToolchainHost): Support {
   };
 }
 
-function java({ env, homes }: ToolchainHost): Support {
+function java({ env, homes }: ToolchainHost): LanguageSupport {
   const packages = { ".m2/repository": firstOf(...under(homes, ".m2/repository")) };
   const jdk = firstOf(env.JAVA_HOME);
   return jdk ? { packages, folders: [jdk], env: { JAVA_HOME: jdk }, versions: [jdk] } : { packages };

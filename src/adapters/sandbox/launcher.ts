@@ -2,11 +2,11 @@ import type { BackgroundService } from "../../domain/policy.ts";
 import { quote } from "../../domain/shell.ts";
 import type { ResourceLimits } from "./limits.ts";
 
-/** A two-way channel between Belay and the launcher. No command inherits it. */
+/** Belay and the launcher talk over this descriptor. No command inherits it. */
 export const CONTROL_FD = 3;
-/** What the launcher says on it, one character each. */
-export const SAYS = { waiting: "w", started: "s" } as const;
-/** Named pipes in the scratch folder. Node's own pipes are sockets, on which `echo > /dev/stderr` fails. */
+/** The launcher sends these one-character messages on `CONTROL_FD`. */
+export const MESSAGES = { waiting: "w", started: "s" } as const;
+/** Output uses named pipes in the scratch folder. Node's pipes are sockets, on which `echo > /dev/stderr` fails. */
 export const PIPES = { command: ".output", services: ".services" } as const;
 
 const CLOSED = `${CONTROL_FD}>&- 5>&- 6>&- 7>&- 8>&-`;
@@ -16,9 +16,9 @@ export interface Launch {
   readonly argv: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly services: readonly BackgroundService[];
-  /** As the command sees them. */
+  /** This path and the next are as the command sees them. */
   readonly scratch: string;
-  /** With none, the command has the launcher's own standard input and output. */
+  /** If this is absent, the command uses the launcher's own standard input and output. */
   readonly stdin?: string;
   readonly limits: ResourceLimits;
   readonly isolated: boolean;
@@ -27,15 +27,15 @@ export interface Launch {
 }
 
 /**
- * The shell script that starts the services and then the command. It runs nothing until Belay answers: bubblewrap
- * outlives a parent that dies in its first milliseconds, but then finds this channel closed.
+ * Builds the shell script that starts the services and then the command. The script first waits for Belay's answer: if
+ * Belay dies in the first milliseconds, bubblewrap survives, but the script then finds the channel closed.
  */
 export function launcherScript(launch: Launch): string {
   const { argv, env, services, scratch, stdin, limits, isolated, hasLastingTmp } = launch;
-  const starts = services.flatMap(awaited);
+  const starts = services.flatMap(startService);
   const [output, log] = [PIPES.command, PIPES.services].map((name) => quote(`${scratch}/${name}`));
   const variables = Object.entries(env).map(([name, value]) => `export ${quote(`${name}=${value}`)}`);
-  // The shell would drop the byte, and so run another command than the one that was allowed.
+  // The shell would drop a NUL byte, and so run a different command from the one that was allowed.
   const command = argv.some((word) => word.includes("\0"))
     ? "echo 'A command cannot hold a NUL character.'; exit 126"
     : `exec ${argv.map(quote).join(" ")}`;
@@ -43,25 +43,25 @@ export function launcherScript(launch: Launch): string {
     `PATH=/usr/bin:/bin:${quote(env.PATH ?? "")}`,
     "exec 7<&0 8>&1 </dev/null >/dev/null",
     `mkfifo ${output} ${log} && exec 5<>${output} 6<>${log} || exit`,
-    `printf ${SAYS.waiting} >&${CONTROL_FD} && read -r _ <&${CONTROL_FD} || exit`,
-    // With no namespace to end with Belay, the process group ends when the channel closes.
+    `printf ${MESSAGES.waiting} >&${CONTROL_FD} && read -r _ <&${CONTROL_FD} || exit`,
+    // Without a PID namespace nothing dies with Belay, so the process group is killed when the channel closes.
     ...(isolated ? [] : [`(read -r _ <&${CONTROL_FD}; kill -s KILL -- "-$$") >/dev/null 2>&1 5>&- 6>&- 7>&- 8>&- &`]),
-    `{ ${backstops(limits, isolated).join("; ")}; } 2>/dev/null`,
+    `{ ${ulimits(limits, isolated).join("; ")}; } 2>/dev/null`,
     "exec >&6 2>&6",
     ...variables,
     ...(hasLastingTmp && starts.length > 0 ? withFreshData(starts) : starts),
     "exec >&5 2>&5",
-    `printf ${SAYS.started} >&${CONTROL_FD}`,
+    `printf ${MESSAGES.started} >&${CONTROL_FD}`,
     `(${command}) ${stdin === undefined ? "<&7 >&8" : `<${quote(stdin)}`} ${CLOSED}`,
     "exit $?\n",
   ].join("\n");
 }
 
 /**
- * What the kernel enforces between two looks of the watchdog. They lie above the limits, so that the watchdog comes
- * first and can name the cause. The one on memory is soft: address sanitizers reserve terabytes, and must lift it.
+ * The kernel enforces these between the watchdog's polls. They are above the real limits, so that the watchdog acts
+ * first and can name the cause. The memory limit is soft, because address sanitizers must raise it to terabytes.
  */
-function backstops(limits: ResourceLimits, isolated: boolean): string[] {
+function ulimits(limits: ResourceLimits, isolated: boolean): string[] {
   if (!isolated) return ["ulimit -c 0"];
   return [
     "ulimit -c 0",
@@ -73,8 +73,8 @@ function backstops(limits: ResourceLimits, isolated: boolean): string[] {
 }
 
 /**
- * Services start anew for each command, and `initdb /tmp/db` fails if its folder exists. So what they made in `/tmp`
- * while they started is listed, and removed before they start again. The agent's own files stay.
+ * Services restart for each command, and `initdb /tmp/db` fails if its folder exists. So the files that they create in
+ * `/tmp` while starting are recorded, and removed before the next start. The agent's own files stay.
  */
 function withFreshData(starts: readonly string[]): string[] {
   const system = "PATH=/usr/bin:/bin";
@@ -89,8 +89,8 @@ function withFreshData(starts: readonly string[]): string[] {
   ];
 }
 
-/** A `start` that exits 0 has left a daemon behind; one that fails ends the wait at once. */
-function awaited({ start, ready }: BackgroundService): string[] {
+/** Starts a service and waits until it is ready. A `start` that exits 0 is assumed to have left a daemon running. */
+function startService({ start, ready }: BackgroundService): string[] {
   return [
     `printf 'Starting the service: %s\\n' ${quote(start)}`,
     `/bin/sh -c ${quote(start)} ${CLOSED} &`,

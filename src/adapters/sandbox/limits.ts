@@ -2,7 +2,7 @@ import type { Command } from "../../domain/ports/sandbox.ts";
 
 export const MIB = 2 ** 20;
 
-/** Each holds for a command, its children and its services together. */
+/** Each limit applies to a command, its children and its services together. */
 export interface ResourceLimits {
   readonly timeoutMs: number;
   readonly serviceTimeoutMs: number;
@@ -12,7 +12,7 @@ export interface ResourceLimits {
   readonly threads: number;
   readonly diskBytes: number;
   readonly keptOutputBytes: number;
-  /** Past this the command is stopped. */
+  /** The command is stopped once it has printed this much. */
   readonly outputBytes: number;
 }
 

@@ -8,15 +8,15 @@ import { isLoopback, packageHosts } from "./hosts.ts";
 import { packageProxy } from "./proxy.ts";
 import { forwarder } from "./relay.ts";
 
-/** What a command can reach, and what tells its tools so. */
+/** Describes what a command can connect to, and the settings that tell its tools so. */
 export interface Network {
-  /** By their port on the sandbox's loopback. */
+  /** The keys are ports on the sandbox's loopback interface. */
   readonly servers: ReadonlyMap<number, Server>;
   readonly env: Readonly<Record<string, string>>;
   readonly mounts: readonly Mount[];
-  /** Maven reads no variable for either a proxy or being offline. */
+  /** Maven has no environment variable for a proxy or for offline mode. */
   readonly mavenSettings: string;
-  troubles(): string[];
+  proxyErrors(): string[];
 }
 
 const PROXY_PORT = 3128;
@@ -27,7 +27,7 @@ const CERTIFICATE_VARIABLES = [
 ];
 const SYSTEM_BUNDLES = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
 
-/** Tools are told to use what they have, or at least to fail at once. */
+/** Tells tools to use the packages that they have, or at least to fail quickly. */
 export function offline(forwardedPort: number | undefined): Network {
   return {
     servers: new Map(forwardedPort ? [[forwardedPort, forwarder(forwardedPort)]] : []),
@@ -37,20 +37,20 @@ export function offline(forwardedPort: number | undefined): Network {
       UV_OFFLINE: "1",
       PIP_RETRIES: "0",
       npm_config_fetch_retries: "0",
-      // Maven would disown what the user fetched through a mirror that it is not told of here.
+      // Maven would otherwise ignore packages that the user fetched through a mirror not configured here.
       MAVEN_OPTS: "-Daether.enhancedLocalRepository.trackingFilename=_belay.repositories",
     },
     mounts: [],
     mavenSettings: "<settings><offline>true</offline></settings>\n",
-    troubles: () => [],
+    proxyErrors: () => [],
   };
 }
 
-/** For `setup`: the package hosts, through a proxy. */
+/** Lets `setup` reach the package hosts through a proxy. */
 export function online(settings: Settings, hostEnv: NodeJS.ProcessEnv, proxyPort: number = PROXY_PORT): Network {
   const hosts = packageHosts(settings.package_hosts);
   const proxy = packageProxy(hosts);
-  // Go and others never use a proxy for loopback, so such a registry also answers at its own port.
+  // Go and others never use a proxy for loopback, so a local registry is also forwarded at its own port.
   const local = hosts.filter(({ host, port }) => isLoopback(host) && port >= 1024);
   const servers = new Map(local.map(({ host, port }) => [port, forwarder(port, host)]));
   let port = proxyPort;
@@ -72,7 +72,7 @@ export function online(settings: Settings, hostEnv: NodeJS.ProcessEnv, proxyPort
     },
     mounts: certificates.map(({ source, target }) => ({ kind: "read", source, target })),
     mavenSettings: mavenOnline(port, settings.package_env.MAVEN_MIRROR_URL),
-    troubles: proxy.troubles,
+    proxyErrors: proxy.proxyErrors,
   };
 }
 
@@ -87,7 +87,7 @@ function mavenOnline(port: number, mirror: string | undefined): string {
   return `<settings><proxies>${proxies.join("")}</proxies><mirrors>${mirrors}</mirrors></settings>\n`;
 }
 
-/** Node and pip bring authorities of their own, which lack the one that a company has added to the system's. */
+/** Node and pip bundle their own certificate authorities, which lack any that a company added to the system. */
 function certificatesOf(env: NodeJS.ProcessEnv): { name: string; source: string; target: string }[] {
   return CERTIFICATE_VARIABLES.flatMap((name) => {
     const file = [env[name], env.SSL_CERT_FILE, ...SYSTEM_BUNDLES].find((at) => at && isAbsolute(at) && existsSync(at));

@@ -5,7 +5,7 @@ import { MIB } from "./limits.ts";
 
 const MAX_REPORT_BYTES = 256 * MIB;
 
-/** The start and the end of a stream, in bounded memory. */
+/** Keeps the start and the end of a stream, in bounded memory. */
 export class OutputBuffer {
   bytes = 0;
   readonly #headBytes: number;
@@ -43,7 +43,7 @@ export class OutputBuffer {
   }
 }
 
-/** Call it only once the command is dead. A symlink would resolve on the host, and a named pipe would never end. */
+/** Call this only after the command has ended. It skips symlinks, which resolve on the host, and pipes, which block. */
 export function readReports(scratch: string): Record<string, string> {
   if (!isPlainFolder(scratch, "out")) return {};
   const reports: [string, string][] = [];
@@ -57,7 +57,7 @@ export function readReports(scratch: string): Record<string, string> {
       room -= size;
       reports.push([name, readFileSync(file, "utf8")]);
     } catch {
-      // A report that the command made unreadable is no report.
+      // A report that the command made unreadable is skipped.
     }
   }
   return Object.fromEntries(reports);

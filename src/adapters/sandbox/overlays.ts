@@ -2,15 +2,15 @@ import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Mount } from "./bwrap.ts";
 import { cacheDir, markUsed, publish } from "./cache-dirs.ts";
-import { isPlainFolder, isWithin, mirror, stamp } from "./folders.ts";
+import { hardLinkTree, isPlainFolder, isWithin, stamp } from "./folders.ts";
 import type { SandboxJob } from "./job.ts";
-import { landmarks, makeToolCaches, TOOL_CACHES } from "./mounted-dependencies.ts";
+import { makeToolCaches, packageEntries, TOOL_CACHES } from "./mounted-dependencies.ts";
 
 /**
- * Shows a folder that the command cannot change for anyone else. With no overlays it is read-only, and `node_modules`
- * gets empty places where tools write: vitest does not start without one.
+ * Mounts a folder so that the command's writes do not last. Without overlays it is read-only, and `node_modules` gets
+ * empty writable cache folders, since vitest does not start without one.
  */
-export async function throwAway(job: SandboxJob, source: string, target: string, overlays: boolean): Promise<Mount[]> {
+export async function tempMounts(job: SandboxJob, source: string, target: string, overlays: boolean): Promise<Mount[]> {
   if (overlays && statSync(source).isDirectory()) return [{ kind: "overlay", source, target }];
   if (basename(target) !== "node_modules") return [{ kind: "read", source, target }];
   const shown = isWithin(source, job.options.stateFolder) ? source : await withToolCaches(job, source);
@@ -21,13 +21,13 @@ export async function throwAway(job: SandboxJob, source: string, target: string,
   ];
 }
 
-/** The user's checkout is not ours to make mount points in, so they go into a mirror of the folder. */
+/** Belay must not create mount points in the user's checkout, so they go in a hard-linked copy of the folder. */
 async function withToolCaches({ options, work }: SandboxJob, source: string): Promise<string> {
-  const name = `modules-${stamp(landmarks(source))}`;
+  const name = `modules-${stamp(packageEntries(source))}`;
   const entry = join(cacheDir(options.stateFolder, "caches"), name);
   if (!existsSync(entry)) {
     const draft = join(work, name);
-    await mirror(source, draft);
+    await hardLinkTree(source, draft);
     makeToolCaches(draft);
     await publish(draft, entry);
   }

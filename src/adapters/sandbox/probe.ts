@@ -13,11 +13,11 @@ const INSTALL = "`sudo apt install bubblewrap`, `sudo dnf install bubblewrap` or
 
 export interface Bubblewrap {
   readonly program: string;
-  /** From version 0.11 on. */
+  /** Overlays need bubblewrap 0.11 or later. */
   readonly overlays: boolean;
 }
 
-/** Finds bubblewrap and tries it. Having the options for overlays is not enough: the kernel must allow them too. */
+/** Finds bubblewrap and runs it once, since overlays need support from the kernel as well as from the program. */
 export async function chooseBubblewrap(
   { env, stateFolder }: { readonly env: NodeJS.ProcessEnv; readonly stateFolder: string },
   platform: NodeJS.Platform = process.platform,
@@ -35,41 +35,44 @@ export async function chooseBubblewrap(
     };
   const source = cacheDir(stateFolder, "commands");
   mkdirSync(source, { recursive: true, mode: 0o700 });
-  if (!(await attempt(program, [{ kind: "overlay", source, target: INSIDE.scratch }])))
+  if (!(await tryEmptyCommand(program, [{ kind: "overlay", source, target: INSIDE.scratch }])))
     return { program, overlays: true };
-  const complaint = await attempt(program, []);
-  return complaint ? diagnose(complaint) : { program, overlays: false };
+  const errorText = await tryEmptyCommand(program, []);
+  return errorText ? diagnose(errorText) : { program, overlays: false };
 }
 
-/** What went wrong with an empty command, if anything did. */
-function attempt(program: string, extra: readonly Mount[]): Promise<string | undefined> {
-  const cell = { mounts: [...systemMounts(), ...extra], cwd: "/", ...identity(), memoryMountBytes: MIB };
+function tryEmptyCommand(program: string, extra: readonly Mount[]): Promise<string | undefined> {
+  const options = { mounts: [...systemMounts(), ...extra], cwd: "/", ...identity(), memoryMountBytes: MIB };
+  return failureOf([program, ...bwrapArguments(options), "/bin/sh", "-c", ":"]);
+}
+
+/** Runs a program with an empty environment, and returns the error text if it fails. */
+export function failureOf([program, ...args]: [string, ...string[]], cwd?: string): Promise<string | undefined> {
   return new Promise((resolve) => {
-    const args = [...bwrapArguments(cell), "/bin/sh", "-c", ":"];
-    execFile(program, args, { env: {}, timeout: 60_000 }, (error, _output, complaint) =>
-      resolve(error ? complaint.trim() || `${program} ended with ${error.code ?? error.signal}` : undefined),
+    execFile(program, args, { cwd, env: {}, timeout: 60_000 }, (error, _stdout, stderr) =>
+      resolve(error ? stderr.trim() || `${program} ended with ${error.code ?? error.signal}` : undefined),
     );
   });
 }
 
-/** The cause and the cure, from what bubblewrap said and how the kernel is set. */
-export function diagnose(complaint: string, sysctl: (name: string) => string = readSysctl): Unavailable {
-  const because = (cause: string, cure: string): Unavailable => ({ message: `${cause} (${complaint})`, cure });
+/** Works out why the sandbox did not start, from bubblewrap's error and the kernel's settings. */
+export function diagnose(errorText: string, sysctl: (name: string) => string = readSysctl): Unavailable {
+  const because = (cause: string, cure: string): Unavailable => ({ message: `${cause} (${errorText})`, cure });
   if (wslVersion(sysctl("kernel.osrelease")) === 1)
     return because(
       "This is WSL 1, which has no Linux kernel to make a sandbox with.",
       "In PowerShell, find your distribution's name with `wsl --list`, then run `wsl --set-version NAME 2`.",
     );
-  if (/Unknown option/.test(complaint))
+  if (/Unknown option/.test(errorText))
     return because(
       "The sandbox needs bubblewrap 0.8 or later.",
       "Put a newer `bwrap` on the PATH. Debian 12, Ubuntu 24.04 and conda-forge have one.",
     );
-  const isRefusal = /RTM_NEWADDR|[ug]id map|namespace|make \/ slave|pivot_root|mount proc/i.test(complaint);
+  const isRefusal = /RTM_NEWADDR|[ug]id map|namespace|make \/ slave|pivot_root|mount proc/i.test(errorText);
   if (!isRefusal)
     return because(
       "The sandbox did not start.",
-      `Check that what it names exists and that you may read it. To mend bubblewrap itself, reinstall it: ${INSTALL}.`,
+      `Check that any path in that error exists and is readable. To fix bubblewrap itself, reinstall it: ${INSTALL}.`,
     );
   if (sysctl("kernel.apparmor_restrict_unprivileged_userns") === "1")
     return because(

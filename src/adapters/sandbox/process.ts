@@ -7,46 +7,46 @@ import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command, CommandResult, End } from "../../domain/ports/sandbox.ts";
 import { entriesOf, readIfThere } from "./folders.ts";
-import { CONTROL_FD, PIPES, SAYS } from "./launcher.ts";
+import { CONTROL_FD, MESSAGES, PIPES } from "./launcher.ts";
 import type { ResourceLimits } from "./limits.ts";
 import { OutputBuffer, readReports } from "./output.ts";
 import type { Watchdog } from "./watchdog.ts";
 
-/** With no sandbox, a process that left the group can hold the output open for ever. */
+/** Without a sandbox, a process that left the group can keep the output open forever, so the wait is bounded. */
 const DRAIN_MS = 1000;
 const KILLED = 137;
-/** The descriptor of `infoFile`. */
+/** bubblewrap writes `infoFile` through this descriptor. */
 export const INFO_FD = 4;
 const CLOSE_ON_EXEC = 0o2000000;
 
 let inherited: readonly number[] | undefined;
 
-interface Start {
-  /** Ends in the launcher. */
+interface SuperviseOptions {
+  /** These arguments end by running the launcher script. */
   readonly argv: readonly [string, ...string[]];
   readonly cwd: string;
   readonly scratch: string;
   readonly limits: ResourceLimits;
   readonly command?: Pick<Command, "converse" | "onOutput">;
-  /** For a sandbox: a file for bubblewrap to name its first process in, and a watchdog for that process. */
+  /** bubblewrap writes the id of its first process to `infoFile`, and `watch` monitors that process. */
   readonly isolation?: { readonly infoFile: string; watch(pid: number, stop: (end: End) => void): Watchdog };
 }
 
-/** The launcher never came up. */
-export interface FalseStart {
-  readonly complaint: string;
+/** The launcher never started. */
+export interface StartFailure {
+  readonly errorText: string;
 }
 
-/** Runs a launcher to its end. However this returns or rejects, all that it started is dead. */
-export async function supervise(start: Start, signal: AbortSignal): Promise<CommandResult | FalseStart> {
+/** Runs a launcher until it ends. Whether this returns or throws, every process that it started is dead. */
+export async function supervise(start: SuperviseOptions, signal: AbortSignal): Promise<CommandResult | StartFailure> {
   signal.throwIfAborted();
   const { scratch, limits, isolation } = start;
   const began = performance.now();
   const child = launch(start);
-  if (child.pid === undefined) return { complaint: String((await once(child, "error"))[0]) };
+  if (child.pid === undefined) return { errorText: String((await once(child, "error"))[0]) };
   const group = -child.pid;
   const control = child.stdio[CONTROL_FD] as Duplex;
-  const complaint = new OutputBuffer(4096);
+  const errorText = new OutputBuffer(4096);
   const outputs = {
     command: new OutputBuffer(limits.keptOutputBytes),
     services: new OutputBuffer(limits.keptOutputBytes),
@@ -54,18 +54,18 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
   const pipes: Socket[] = [];
   const drained: Promise<unknown>[] = [];
   let phase = "mounting" as "mounting" | "services" | "command";
-  let [victim, exited] = [group, false];
+  let [killTarget, exited] = [group, false];
   let end: End | undefined;
   let watchdog: Watchdog | undefined;
   let failure: unknown;
 
   function stop(why?: End): void {
     end ??= why;
-    if (!exited) kill(victim);
+    if (!exited) kill(killTarget);
     control.destroy();
   }
 
-  function release(): void {
+  function startServices(): void {
     for (const name of ["command", "services"] as const) {
       const fd = openSync(join(scratch, PIPES[name]), constants.O_RDONLY | constants.O_NONBLOCK);
       const pipe = new Socket({ fd, writable: false }).on("data", (chunk) => {
@@ -79,7 +79,7 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
     if (isolation) {
       const first = Number(JSON.parse(readFileSync(isolation.infoFile, "utf8"))["child-pid"]);
       if (!(first > 1)) throw new Error("bubblewrap named no process");
-      victim = first;
+      killTarget = first;
       watchdog = isolation.watch(first, stop);
     }
     phase = "services";
@@ -93,16 +93,16 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
     setTimeout(() => stop("timeout"), limits.timeoutMs),
   ];
   if (child.stdin && child.stdout) start.command?.converse?.(child.stdin, child.stdout);
-  child.stderr?.on("data", (chunk) => complaint.add(chunk));
+  child.stderr?.on("data", (chunk) => errorText.add(chunk));
   child.once("exit", () => {
     exited = true;
     for (const timer of timers) clearTimeout(timer);
     if (!isolation) kill(group);
   });
-  control.on("error", abort).on("data", (said: Buffer) => {
+  control.on("error", abort).on("data", (message: Buffer) => {
     try {
-      if (phase === "mounting") release();
-      else if (said.includes(SAYS.started)) phase = "command";
+      if (phase === "mounting") startServices();
+      else if (message.includes(MESSAGES.started)) phase = "command";
     } catch (error) {
       failure = error;
       stop();
@@ -114,20 +114,20 @@ export async function supervise(start: Start, signal: AbortSignal): Promise<Comm
   signal.removeEventListener("abort", abort);
   await Promise.race([Promise.all(drained), sleep(DRAIN_MS, undefined, { ref: false })]);
   for (const pipe of pipes) pipe.destroy();
-  const lastLook = await watchdog?.finish();
+  const finalCheck = await watchdog?.finish();
   signal.throwIfAborted();
   if (failure) throw failure;
-  if (phase === "mounting" && !end) return { complaint: complaint.text().trim() };
-  end ??= lastLook ?? (phase === "services" ? "service" : "exited");
+  if (phase === "mounting" && !end) return { errorText: errorText.text().trim() };
+  end ??= finalCheck ?? (phase === "services" ? "service" : "exited");
   const output = outputs[end === "service" ? "services" : "command"].text();
   return { end, exitCode: code ?? KILLED, output, durationMs, reports: readReports(scratch) };
 }
 
 /**
- * With no environment, since the sandbox could read bubblewrap's own. The information goes to a file: were it a pipe
- * and Belay dead, bubblewrap would die of writing to it and leave its child waiting.
+ * The environment is empty, since the sandbox could read bubblewrap's. The process id goes to a file: with a pipe,
+ * bubblewrap would die writing to it if Belay had died, and leave its child waiting.
  */
-function launch({ argv: [program, ...args], cwd, isolation, command }: Start): ChildProcess {
+function launch({ argv: [program, ...args], cwd, isolation, command }: SuperviseOptions): ChildProcess {
   const [info, nothing] = [openSync(isolation?.infoFile ?? "/dev/null", "w"), openSync("/dev/null", "r")];
   const conversation = command?.converse ? "pipe" : "ignore";
   const stdio: ("ignore" | "pipe" | number)[] = [conversation, conversation, "pipe", "pipe", info];
@@ -141,7 +141,7 @@ function launch({ argv: [program, ...args], cwd, isolation, command }: Start): C
   }
 }
 
-/** A file that Belay's own parent left open would pass through Node and bubblewrap, so `launch` covers each. */
+/** A descriptor that Belay's parent left open would leak into the sandbox, so `launch` replaces each with /dev/null. */
 function inheritedDescriptors(): number[] {
   const staysOpen = (fd: number): boolean => {
     const flags = /^flags:\s*(\d+)/m.exec(readIfThere(`/proc/self/fdinfo/${fd}`))?.[1];
@@ -155,6 +155,6 @@ function kill(pid: number): void {
   try {
     process.kill(pid, "SIGKILL");
   } catch {
-    // It has just ended by itself.
+    // The process has already exited.
   }
 }

@@ -3,16 +3,16 @@ import { connect, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { type Address, addressOf, isListed } from "./hosts.ts";
 
-const MAX_TROUBLES = 20;
+const MAX_ERRORS = 20;
 
 interface Proxy {
-  /** Not yet listening. */
+  /** The server is not listening yet. */
   readonly server: Server;
-  /** For the person: each host that was refused or did not answer. */
-  troubles(): string[];
+  /** Returns a message for each host that was refused or did not answer. */
+  proxyErrors(): string[];
 }
 
-/** `localhost` may stand for two addresses, of which a server has taken one. */
+/** `localhost` may resolve to two addresses while the server listens on only one, so both are tried. */
 export function dial({ host, port }: Address): Socket {
   return connect({ host: host.replace(/^\[|\]$/g, ""), port, autoSelectFamily: true, allowHalfOpen: true });
 }
@@ -23,12 +23,12 @@ export function splice(one: Duplex, other: Duplex): void {
   one.on("close", () => other.destroy());
 }
 
-/** An HTTP proxy that reaches the listed hosts alone. It follows no redirect, so the next host is checked afresh. */
+/** This HTTP proxy reaches only the listed hosts. It follows no redirect, so each new host is checked too. */
 export function packageProxy(listed: readonly Address[]): Proxy {
-  const troubles = new Set<string>();
-  function note(trouble: string): string {
-    if (troubles.size < MAX_TROUBLES) troubles.add(trouble);
-    return `${trouble}\n`;
+  const proxyErrors = new Set<string>();
+  function note(message: string): string {
+    if (proxyErrors.size < MAX_ERRORS) proxyErrors.add(message);
+    return `${message}\n`;
   }
   function refusal(address: Address | undefined): string {
     if (!address) return "Belay's proxy takes an absolute http: address, or CONNECT.\n";
@@ -71,5 +71,5 @@ export function packageProxy(listed: readonly Address[]): Proxy {
       splice(client, upstream);
     });
   });
-  return { server, troubles: () => [...troubles] };
+  return { server, proxyErrors: () => [...proxyErrors] };
 }

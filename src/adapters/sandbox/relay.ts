@@ -4,10 +4,10 @@ import { type AddressInfo, createServer, type Server, type Socket } from "node:n
 import { join } from "node:path";
 import type { BackgroundService } from "../../domain/policy.ts";
 import { quote } from "../../domain/shell.ts";
-import type { Defer } from "./copy.ts";
 import { dial, splice } from "./proxy.ts";
+import type { Defer } from "./working-copy.ts";
 
-/** The sandbox's end: it joins each loopback port to the Unix socket of that name. IPv6 may be turned off. */
+/** This runs inside the sandbox, and joins each loopback port to the Unix socket of that name. IPv6 may be off. */
 const RELAY = `const net = require("node:net");
 process.chdir(__dirname);
 const listen = (port, host) => new Promise((resolve, reject) => {
@@ -20,8 +20,8 @@ Promise.all(process.argv.slice(3).flatMap((port) => [listen(port, "127.0.0.1"), 
   .then(() => require("node:fs").writeFileSync(process.argv[2], ""));
 `;
 
-/** As the command sees them: the control folder, and the file that the relay makes once it listens. */
-export interface RelayPlaces {
+/** Both paths are as the command sees them. The relay creates the file `ready` once it is listening. */
+export interface RelayPaths {
   readonly control: string;
   readonly ready: string;
 }
@@ -32,16 +32,16 @@ export function forwarder(port: number, host = "localhost"): Server {
 }
 
 /**
- * Makes each server answer at its port of the sandbox's loopback, by way of a socket in the control folder. The
- * sandbox still has no network. Returns the service to start inside it.
+ * Exposes each server at its port of the sandbox's loopback, through a Unix socket in the control folder. The sandbox
+ * still has no network. Returns the service to start inside it.
  */
 export async function openRelay(
   servers: ReadonlyMap<number, Server>,
   control: string,
   defer: Defer,
-  inside: RelayPlaces,
+  inside: RelayPaths,
 ): Promise<BackgroundService> {
-  // The path of a socket holds 107 bytes at most, and the state folder's may be longer.
+  // A socket's path is limited to 107 bytes, and the state folder's path may be longer.
   const folder = openSync(control, "r");
   defer(() => closeSync(folder));
   for (const [port, server] of servers) {
@@ -53,7 +53,7 @@ export async function openRelay(
   return { start: `NODE_OPTIONS= exec ${words.map(quote).join(" ")}`, ready: `test -e ${quote(inside.ready)}` };
 }
 
-/** With no network of its own, a command is served at a free port of the host's loopback. */
+/** Listens on a free port of the host's loopback, for a command that shares the host's network. */
 export async function serveOnHost(serve: (client: Socket) => void, defer: Defer): Promise<number> {
   const server = createServer(serve);
   closeAfterwards(server, defer);

@@ -4,42 +4,42 @@ import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Command, CommandResult, Sandbox, Unavailable } from "../../domain/ports/sandbox.ts";
 import { chooseBackend } from "./backend.ts";
+import { restoreCargoCache, saveCargoCache } from "./build-caches.ts";
 import { cacheDir, workFolder } from "./cache-dirs.ts";
-import { keepCargo, seedCargo } from "./caches.ts";
-import { type Defer, lendProducts } from "./copy.ts";
 import { isWithin, remove } from "./folders.ts";
 import { backendOf, type HostInfo, readHostInfo, type SandboxOptions } from "./host-info.ts";
-import { keepInstall, pathsIn, readInstall } from "./installs.ts";
+import { pathsIn, readInstall, saveInstall } from "./installs.ts";
 import type { SandboxJob } from "./job.ts";
 import { limitsOf } from "./limits.ts";
-import { inMachineTurn, inTurn } from "./turns.ts";
+import { withLock, withMachineLock } from "./locks.ts";
+import { copyInProducts, type Defer } from "./working-copy.ts";
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const { root, stateFolder, unsafe = false } = options;
   const backend = backendOf(options);
-  let surveyed: Promise<HostInfo> | undefined;
+  let cachedHostInfo: Promise<HostInfo> | undefined;
   let chosen: ReturnType<typeof chooseBackend> | undefined;
-  const look = (): Promise<HostInfo> => (surveyed ??= readHostInfo(options));
-  const ready = (): NonNullable<typeof chosen> => (chosen ??= chooseBackend(options));
+  const getHostInfo = (): Promise<HostInfo> => (cachedHostInfo ??= readHostInfo(options));
+  const getBackend = (): NonNullable<typeof chosen> => (chosen ??= chooseBackend(options));
 
-  /** An install holds absolute paths, and binaries for one toolchain. */
+  /** An install contains absolute paths and binaries for one toolchain, so its key covers both. */
   async function installEntry(key: string): Promise<string> {
-    return join(cacheDir(stateFolder, "installs"), fingerprint([key, root, backend, (await look()).runtimes]));
+    return join(cacheDir(stateFolder, "installs"), fingerprint([key, root, backend, (await getHostInfo()).runtimes]));
   }
 
   async function execute(job: SandboxJob, signal: AbortSignal): Promise<CommandResult> {
-    const runner = await ready();
-    if ("cure" in runner) throw unavailable(runner);
+    const runner = await getBackend();
+    if ("message" in runner) throw unavailable(runner);
     const result = await runner.run(job, signal);
-    if ("complaint" in result) throw unavailable(runner.diagnose(result.complaint));
+    if ("errorText" in result) throw unavailable(runner.diagnose(result.errorText));
     return result;
   }
 
-  /** Waits for the command's turn, and gives it a work folder that is gone afterwards. */
+  /** Waits for the command's locks, and gives it a work folder that is deleted afterwards. */
   async function withJob<T>(command: Command, signal: AbortSignal, use: (job: SandboxJob) => Promise<T>): Promise<T> {
-    const found = await (command.programs?.length ? readHostInfo(options, command.programs) : look());
+    const found = await (command.programs?.length ? readHostInfo(options, command.programs) : getHostInfo());
     const { port } = found.grants;
-    // With no sandbox, services listen on the host's own ports. On macOS so do the checks, which run side by side.
+    // Without a sandbox, services listen on the host's ports. On macOS so do the checks, which run concurrently.
     const usesHostPorts = unsafe ? command.services.length > 0 : process.platform === "darwin" && !command.serve;
     const shared = port ? `port ${port}` : usesHostPorts ? `services ${root}` : undefined;
     const attempt = async (): Promise<T> => {
@@ -54,31 +54,31 @@ export function openSandbox(options: SandboxOptions): Sandbox {
         for (const undo of undos) await undo();
       }
     };
-    return inTurn(command.folder, signal, () => (shared ? inMachineTurn(shared, signal, attempt) : attempt()));
+    return withLock(command.folder, signal, () => (shared ? withMachineLock(shared, signal, attempt) : attempt()));
   }
 
   return {
     isolates: !unsafe,
 
     async probe() {
-      const runner = await ready();
-      return "cure" in runner ? runner : undefined;
+      const runner = await getBackend();
+      return "message" in runner ? runner : undefined;
     },
 
     async fingerprint() {
-      surveyed = readHostInfo(options);
-      return (await surveyed).fingerprint;
+      cachedHostInfo = readHostInfo(options);
+      return (await cachedHostInfo).fingerprint;
     },
 
     run: (command, signal) =>
       withJob(command, signal, async (bare) => {
         const install =
           command.installed === undefined ? undefined : readInstall(await installEntry(command.installed));
-        const job = furnished(bare, install);
-        await lendProducts(command.folder, (install ?? job.hostInfo).products, job.defer);
-        await seedCargo(job);
+        const job = withDependencies(bare, install);
+        await copyInProducts(command.folder, (install ?? job.hostInfo).products, job.defer);
+        await restoreCargoCache(job);
         const result = await execute(job, signal);
-        if (command.warmsCaches && result.end === "exited") await keepCargo(job);
+        if (command.warmsCaches && result.end === "exited") await saveCargoCache(job);
         return result;
       }),
 
@@ -87,13 +87,13 @@ export function openSandbox(options: SandboxOptions): Sandbox {
     install: (key, command, signal) =>
       withJob(command, signal, async (job) => {
         const draft = join(job.work, "install");
-        const keptHome = join(draft, "home");
-        mkdirSync(keptHome, { recursive: true });
+        const setupHome = join(draft, "home");
+        mkdirSync(setupHome, { recursive: true });
         const copy = command.folder;
         const before = pathsIn(copy);
-        const result = await execute({ ...job, keptHome }, signal);
+        const result = await execute({ ...job, setupHome }, signal);
         if (result.end === "exited" && result.exitCode === 0)
-          await keepInstall(
+          await saveInstall(
             { copy, before, seenAt: backend === "bubblewrap" ? root : copy },
             draft,
             await installEntry(key),
@@ -103,10 +103,10 @@ export function openSandbox(options: SandboxOptions): Sandbox {
   };
 }
 
-/** An install takes the place of the checkout's folders, and of those of the user's packages that it has itself. */
-function furnished(job: SandboxJob, install: SandboxJob["install"]): SandboxJob {
-  const { lent, packages } = job.hostInfo;
-  if (!install) return { ...job, dependencies: lent, packages };
+/** An install replaces the checkout's dependencies, and any of the user's package folders that it also has. */
+function withDependencies(job: SandboxJob, install: SandboxJob["install"]): SandboxJob {
+  const { mounted, packages } = job.hostInfo;
+  if (!install) return { ...job, dependencies: mounted, packages };
   const others = packages.filter(({ path }) => !install.home.some((own) => isWithin(path, own.path)));
   return { ...job, install, dependencies: install.dependencies, packages: [...install.home, ...others] };
 }

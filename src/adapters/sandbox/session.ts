@@ -1,12 +1,13 @@
-import { appendFileSync, cpSync, lstatSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Mount } from "./bwrap.ts";
 import { isPlainFolder, isWithin, remove } from "./folders.ts";
 import type { SandboxJob } from "./job.ts";
+import { tryLstat } from "./working-copy.ts";
 
 /**
- * Folders of the host that last from one of an agent's commands to the next. Commands may have left anything in them,
- * so Belay reads nothing there, and no git of the host is ever pointed at them.
+ * These host folders persist between an agent's commands. They may contain anything, so Belay never reads them or runs
+ * the host's git on them.
  */
 export interface ShellSession {
   readonly tmp: string;
@@ -29,7 +30,7 @@ export async function openSession(
     mkdirSync(tmp, { recursive: true, mode: 0o700 });
   }
   if (gitFolder === undefined) return { tmp };
-  if (isPlainFolder(folder, "git") && exists(join(git, "HEAD"))) return { tmp, git };
+  if (isPlainFolder(folder, "git") && tryLstat(git, "HEAD")) return { tmp, git };
 
   const draft = join(folder, "draft");
   await Promise.all([remove(git), remove(draft)]);
@@ -42,21 +43,13 @@ export async function openSession(
 }
 
 /**
- * Clears the way to each mount point under `/tmp`. Before version 0.12, bubblewrap follows a symlink that an earlier
- * command left there, and makes files wherever that leads on the host.
+ * Removes anything but real folders on the way to each mount point under `/tmp`. Before version 0.12, bubblewrap
+ * follows a symlink left there by an earlier command, and creates files wherever that leads on the host.
  */
 export async function clearMountPoints({ tmp }: ShellSession, mounts: readonly Mount[]): Promise<void> {
   for (const { target } of mounts.filter(({ target }) => target !== "/tmp" && isWithin(target, "/tmp"))) {
     const names = relative("/tmp", target).split("/");
     const obstacle = names.map((_, index) => join(...names.slice(0, index + 1))).find((at) => !isPlainFolder(tmp, at));
     if (obstacle !== undefined) await remove(join(tmp, obstacle));
-  }
-}
-
-function exists(path: string): boolean {
-  try {
-    return Boolean(lstatSync(path));
-  } catch {
-    return false;
   }
 }

@@ -7,19 +7,19 @@ import { entriesOf } from "./folders.ts";
 
 export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"];
 
-/** What programs need in order to start. The rest of /etc may hold a password or a registry's token. */
+/** Programs need these in order to start. The rest of /etc may contain a password or a registry's token. */
 const FROM_ETC = [
   ...["alternatives", "ld.so.cache", "os-release", "debian_version", "localtime", "timezone", "fonts", "mime.types"],
   ...["protocols", "services", "java", "maven/m2.conf", "maven/logging", "m2.conf", "crypto-policies"],
   ...["ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "pki/ca-trust", "pki/java", "pki/tls/certs"],
 ];
 
-/** Programs size their thread pools by it. */
+/** Programs read this to size their thread pools. */
 const PROCESSORS = "/sys/devices/system/cpu";
 
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
 
-/** The operating system, read-only, with empty places for what programs write. */
+/** Mounts the operating system read-only, with empty temporary folders. */
 export function systemMounts(): Mount[] {
   const versioned = entriesOf("/etc").flatMap(({ name }) => (/^(java-|python3)/.test(name) ? [name] : []));
   const settings = [...FROM_ETC, ...versioned].map((name) => `/etc/${name}`);
@@ -32,15 +32,15 @@ export function systemMounts(): Mount[] {
     ...["/tmp", "/run", "/dev/shm"].map((target): Mount => ({ kind: "memory", target })),
     { kind: "link", source: "../run", target: "/var/run" },
     { kind: "link", source: "../tmp", target: "/var/tmp" },
-    // Where Debian's and Fedora's PostgreSQL put their socket.
+    // PostgreSQL on Debian and Fedora puts its socket here.
     { kind: "folder", target: "/run/postgresql" },
     { kind: "folder", target: INSIDE.home },
   ];
 }
 
 /**
- * Root owns the host's devices, and an owner needs no capability to change a mode: `chmod -R 0 /` would take /dev/null
- * from the whole machine. So root's commands get nodes of their own, where the file system allows any.
+ * Root owns the host's devices, and an owner needs no capability to change a mode, so `chmod -R 0 /` would break
+ * /dev/null for the whole machine. Root's commands get their own device nodes, if the file system allows it.
  */
 export async function deviceMounts(folder: string): Promise<Mount[]> {
   if (process.getuid?.() !== 0) return [];
@@ -53,12 +53,12 @@ export async function deviceMounts(folder: string): Promise<Mount[]> {
   }
 }
 
-/** Never root, whom PostgreSQL and others refuse. To the host, it is still the user who runs Belay. */
+/** Commands never appear to run as root, which PostgreSQL and others refuse. On the host the user is unchanged. */
 export function identity(): { readonly uid: number; readonly gid: number } {
   return { uid: process.getuid?.() || 1000, gid: process.getgid?.() || 1000 };
 }
 
-/** Stand-ins for the files of /etc that describe the host. */
+/** Returns replacements for the files of /etc that describe the host. */
 export function etcFiles(): Record<string, string> {
   const { uid, gid } = identity();
   return {

@@ -4,7 +4,7 @@ import type { Mount } from "./bwrap.ts";
 import { isWithin } from "./folders.ts";
 import { SYSTEM_FOLDERS } from "./system.ts";
 
-/** A folder of the PATH is not shown for being on it: a person's own scripts hold tokens. These programs are. */
+/** Only these programs are mounted, not every folder on the PATH, since a user's own scripts may contain tokens. */
 const PROGRAMS = [
   ...["node", "npm", "npx", "pnpm", "yarn", "corepack", "bun", "deno"],
   ...["python3", "python", "pytest", "uv", "uvx", "poetry", "ruff", "mypy", "tox"],
@@ -12,7 +12,7 @@ const PROGRAMS = [
   ...["git", "make", "just", "cmake", "cc", "postgres", "psql", "redis-server"],
 ];
 
-/** Where an installation may keep the token of a registry. */
+/** An installation may keep a registry's token in these files. */
 const CREDENTIALS = ["etc/npmrc", ".condarc", "pip.conf"];
 
 export function pathFolders(env: NodeJS.ProcessEnv): string[] {
@@ -26,14 +26,14 @@ export function onPath(name: string, env: NodeJS.ProcessEnv): string | undefined
     .find(isProgram);
 }
 
-/** By name, the first of each known program on the PATH. */
+/** Maps each known program's name to its first match on the PATH. */
 export function knownPrograms(env: NodeJS.ProcessEnv): Map<string, string> {
   return new Map(PROGRAMS.flatMap((name) => [onPath(name, env) ?? []].flat().map((file) => [name, file])));
 }
 
 /**
- * What to show so that the programs run, and the `folders` with them. An installation that holds one of the `guarded`
- * folders is no installation, and only the program's own file is shown of it.
+ * Returns the mounts that the programs need, plus `folders`. If a program's installation folder contains one of the
+ * `guarded` folders, only the program's own file is mounted.
  */
 export function toolchainMounts(
   programs: readonly string[],
@@ -50,7 +50,7 @@ export function toolchainMounts(
     files.add(target && existsSync(target) ? target : realpathSync(file));
     if (prefix && isSafe(prefix)) {
       places.push(prefix);
-      // A virtualenv, as pipx makes for each tool, leans on an interpreter elsewhere.
+      // A virtualenv, such as pipx makes for each tool, needs an interpreter installed elsewhere.
       if (isProgram(join(prefix, "bin/python"))) files.add(join(prefix, "bin/python"));
     } else if (target) links.set(file, realpathSync(file));
     else places.push(file);
@@ -71,7 +71,7 @@ export function credentialsIn(installations: readonly string[]): string[] {
   return files.filter((file) => existsSync(file) && lstatSync(file).isFile());
 }
 
-/** `~/.cargo` and `~/.local` have a `bin` too, beside credentials and private data. */
+/** Finds a program's installation. `~/.cargo` and `~/.local` have a `bin` but do not count: they hold private data. */
 function installationOf(file: string): string | undefined {
   const [folder, prefix] = [basename(dirname(file)), dirname(dirname(file))];
   const has = (name: string): boolean => existsSync(join(prefix, name));
@@ -83,7 +83,7 @@ function installationOf(file: string): string | undefined {
 
 function isProgram(file: string): boolean {
   try {
-    // Most files that are asked about are missing, and an exception costs many times the look.
+    // Most of these files are missing, and an exception costs far more than the `stat`.
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
     accessSync(file, constants.X_OK);
     return true;

@@ -2,37 +2,36 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import { cacheDir, markUsed } from "./cache-dirs.ts";
-import { isVacant } from "./copy.ts";
-import { duplicate, remove } from "./folders.ts";
+import { copyTree, remove } from "./folders.ts";
 import { packageEnv } from "./grants.ts";
-import { type SandboxJob, stage } from "./job.ts";
-import { type FalseStart, supervise } from "./process.ts";
+import { type SandboxJob, writeLaunchFiles } from "./job.ts";
+import { type StartFailure, supervise } from "./process.ts";
+import { provideDependencies } from "./provide-dependencies.ts";
 import { serveOnHost } from "./relay.ts";
 import { openSession } from "./session.ts";
-import { furnish } from "./unmounted.ts";
+import { isVacant } from "./working-copy.ts";
 
-/** Runs a job on the host, in the copy. It gets a clean environment and a time limit, and nothing holds it in. */
-export async function runUnsafe(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | FalseStart> {
-  const { options, command, limits, work, keptHome } = job;
+/** Runs a job directly on the host, with a clean environment and a time limit but no isolation. */
+export async function runUnsafe(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | StartFailure> {
+  const { options, command, limits, work, setupHome } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
-  const home = await furnish(job);
+  const home = await provideDependencies(job);
   const session = await openSession(job);
   if (command.gitFolder && isVacant(command.folder, ".git")) {
     if (session?.git) writeFileSync(join(command.folder, ".git"), `gitdir: ${session.git}\n`);
-    else await duplicate(command.gitFolder, join(command.folder, ".git"));
+    else await copyTree(command.gitFolder, join(command.folder, ".git"));
     job.defer(() => remove(join(command.folder, ".git")));
   }
 
-  // Apart from the sandbox's, since any command can write to it.
+  // This cache is separate from the sandbox's, since any command can write to it.
   const goCache = join(cacheDir(options.stateFolder, "caches"), "go-unsafe");
   mkdirSync(goCache, { recursive: true });
   markUsed(goCache);
-  const forSetup = keptHome ? packageEnv(options.settings) : {};
+  const forSetup = setupHome ? packageEnv(options.settings) : {};
   const env = { GOCACHE: goCache, GIT_CEILING_DIRECTORIES: dirname(command.folder), ...forSetup };
   const served = command.serve && (await serveOnHost(command.serve, job.defer));
-  stage(job, { copy: command.folder, home, scratch, control, served }, { env, services: [], isolated: false });
-  return supervise(
-    { argv: ["/bin/sh", join(control, "launch")], cwd: command.folder, scratch, limits, command },
-    signal,
-  );
+  const paths = { copy: command.folder, home, scratch, control, served };
+  writeLaunchFiles(job, paths, { env, services: [], isolated: false });
+  const argv = ["/bin/sh", join(control, "launch")] as const;
+  return supervise({ argv, cwd: command.folder, scratch, limits, command }, signal);
 }

@@ -5,15 +5,15 @@ import { entriesOf, readIfThere } from "./folders.ts";
 import type { ResourceLimits } from "./limits.ts";
 
 const POLL_MS = 50;
-/** The unit of /proc's times, which Linux fixes for all programs. */
+/** /proc reports CPU time in this unit, which is fixed on Linux. */
 const TICKS_PER_SECOND = 100;
 
 export interface Watchdog {
-  /** Stops watching. A command can fill the disk and exit between two looks, so this takes a last one. */
+  /** Stops watching after one last check, since a command can fill the disk and exit between two polls. */
   finish(): Promise<End | undefined>;
 }
 
-/** Resource limits hold for one process each, and root ignores some. This holds a whole sandbox to its limits. */
+/** Enforces limits on a whole sandbox. The kernel's rlimits apply per process, and root ignores some. */
 export function watch(pid: number, limits: ResourceLimits, writable: Writable, stop: (end: End) => void): Watchdog {
   // The sandbox's own /proc lists its processes and no others, however they were orphaned.
   const proc = `/proc/${pid}/root/proc`;
@@ -50,7 +50,7 @@ function exceeded(processes: readonly string[], limits: ResourceLimits): End | u
   if (sum((process) => field(statuses.get(process), "Threads")) > limits.threads) return "processes";
   if (Number.isFinite(limits.cpuSeconds) && sum(ticks) > limits.cpuSeconds * TICKS_PER_SECOND) return "cpu";
 
-  // Resident sizes count a shared page once for each process. Shares are exact, but slow to read.
+  // RSS counts a shared page once for each process. PSS is exact, but slow to read.
   const resident = (process: string): number => field(statuses.get(process), "VmRSS");
   const share = (process: string): number =>
     field(readIfThere(`${process}/smaps_rollup`), "Pss") || field(readIfThere(`${process}/status`), "VmRSS");
@@ -58,7 +58,7 @@ function exceeded(processes: readonly string[], limits: ResourceLimits): End | u
   return sum(resident) > kibibytes && sum(share) > kibibytes ? "memory" : undefined;
 }
 
-/** User and system time, of the process and of the children that it has reaped. Its name may hold anything. */
+/** Sums the CPU time of the process and its reaped children. The name field may contain any character. */
 function ticks(process: string): number {
   const stat = readIfThere(`${process}/stat`);
   const times = stat.slice(stat.lastIndexOf(")") + 2).split(" ");

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { indexFolder } from "./sqlite.ts";
 
-/** Removes the indexes that have taken in nothing for so long, and says how many bytes that freed. */
+/** Removes the indexes that have not been written for `olderThanMs`, and returns the bytes freed. */
 export function freeIndexes(stateFolder: string, olderThanMs: number): number {
   const folder = indexFolder(stateFolder);
   let bytes = 0;

@@ -2,7 +2,7 @@ import type { Chunk, Index, Search, Shelf } from "../../domain/ports/search.ts";
 import type { Server } from "../store/postgres/server.ts";
 import { MAX_RANKED } from "./tables.ts";
 
-/** Raise it when the chunks or the terms change: new shelves are then filled. */
+/** Increase this when chunking or tokenising changes, so that the index is rebuilt. */
 const FORMAT = 1;
 
 const ADD = `WITH added AS (
@@ -17,7 +17,7 @@ const ADD = `WITH added AS (
 const HOLDING = `SELECT term, (SELECT count(*)::integer FROM belay.chunks WHERE shelf = $1 AND terms @> ARRAY[term]) AS chunks
   FROM unnest($2::text[]) AS term`;
 
-// BM25 with the constants of SQLite's FTS5, so that both stores rank alike. PostgreSQL's own ranks ignore rarity.
+// This is BM25 with SQLite FTS5's constants, so both stores rank alike. PostgreSQL's own ranking ignores rarity.
 const RANK = `WITH shelf AS (
     SELECT sum(chunks)::float AS size, sum(terms)::float / nullif(sum(chunks), 0) AS mean FROM belay.documents WHERE shelf = $1
   ), weights AS MATERIALIZED (
@@ -28,12 +28,12 @@ const RANK = `WITH shelf AS (
     FROM weights, cardinality(array_positions(terms, term)) AS hits
   ) DESC, id DESC`;
 
-/** One index for all the clones of a repository. */
+/** All clones of a repository share one index. */
 export function searchOn(server: Server, repository: string): Search {
   const named = (shelf: Shelf): string => `${repository}.${FORMAT}.${shelf}`;
   const index: Index = {
     async keys(shelf) {
-      const rows = await server.ask<{ key: string }>("SELECT key FROM belay.documents WHERE shelf = $1", [
+      const rows = await server.query<{ key: string }>("SELECT key FROM belay.documents WHERE shelf = $1", [
         named(shelf),
       ]);
       return new Set(rows.map(({ key }) => key));
@@ -42,7 +42,7 @@ export function searchOn(server: Server, repository: string): Search {
     async add(shelf, documents) {
       if (documents.size === 0) return;
       const chunks = [...documents].flatMap(([key, own]) => own.map((chunk) => ({ ...chunk, key })));
-      await server.ask(ADD, [
+      await server.query(ADD, [
         named(shelf),
         [...documents.keys()],
         [...documents.values()].map((own) => own.length),
@@ -56,26 +56,26 @@ export function searchOn(server: Server, repository: string): Search {
     },
 
     async remove(shelf, keys) {
-      await server.ask("DELETE FROM belay.documents WHERE shelf = $1 AND key = ANY ($2)", [named(shelf), keys]);
+      await server.query("DELETE FROM belay.documents WHERE shelf = $1 AND key = ANY ($2)", [named(shelf), keys]);
     },
 
     async frequencies(shelf, terms) {
       const size = "SELECT sum(chunks)::integer AS chunks FROM belay.documents WHERE shelf = $1";
       const [[all], holding] = await Promise.all([
-        server.ask<{ chunks: number | null }>(size, [named(shelf)]),
-        server.ask<{ term: string; chunks: number }>(HOLDING, [named(shelf), terms]),
+        server.query<{ chunks: number | null }>(size, [named(shelf)]),
+        server.query<{ term: string; chunks: number }>(HOLDING, [named(shelf), terms]),
       ]);
       return { chunks: all?.chunks ?? 0, holding: new Map(holding.map(({ term, chunks }) => [term, chunks])) };
     },
 
     async find(shelf, { anyOf, rankBy, accept, limit }) {
       if (anyOf.length === 0) return [];
-      // FTS5 has the terms of `anyOf` twice wherever there are others.
+      // The SQLite query repeats the terms of `anyOf` when `rankBy` is not empty, so this weights them the same way.
       const weighed = rankBy.length === 0 ? anyOf : [...anyOf, ...anyOf, ...rankBy];
       const values = [named(shelf), weighed, anyOf, Math.max(MAX_RANKED, limit)];
-      const ranked = await server.ask<{ id: string; key: string }>(RANK, values);
+      const ranked = await server.query<{ id: string; key: string }>(RANK, values);
       const best = ranked.filter(({ key }) => accept(key)).slice(0, limit);
-      const rows = await server.ask<Omit<Chunk, "text"> & { key: string; body: Buffer }>(
+      const rows = await server.query<Omit<Chunk, "text"> & { key: string; body: Buffer }>(
         `SELECT key, first AS "from", last AS "to", body
          FROM unnest($1::bigint[]) WITH ORDINALITY AS best (id, n) JOIN belay.chunks USING (id) ORDER BY n`,
         [best.map(({ id }) => id)],

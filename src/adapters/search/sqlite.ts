@@ -6,7 +6,7 @@ import type { Index, Search } from "../../domain/ports/search.ts";
 import { codeOf } from "../store/faults.ts";
 import { indexIn, SCHEMA } from "./tables.ts";
 
-/** Raise it when the tables, the chunks or the terms change: a new file is then filled. */
+/** Increase this when the tables, chunking or tokenising change, so that the index is rebuilt in a new file. */
 const FORMAT = 1;
 /** The file is damaged, or was deleted while it was open. */
 const LOST = /^SQLITE_(CORRUPT|NOTADB|READONLY_DBMOVED)/;
@@ -16,7 +16,7 @@ export function indexFolder(stateFolder: string): string {
   return join(stateFolder, "search");
 }
 
-/** One file for each repository, apart from the journal, and open only while it is used. */
+/** Each repository has its own index file, separate from the journal and open only while in use. */
 export function openSearch(stateFolder: string, repository: string): Search {
   const file = join(indexFolder(stateFolder), `${repository}.${FORMAT}.db`);
 
@@ -26,7 +26,7 @@ export function openSearch(stateFolder: string, repository: string): Search {
     const inode = (): number | undefined => statSync(file, { throwIfNoEntry: false })?.ino;
     const opened = inode();
     try {
-      // The worst that a power cut can do here is to cost a rebuild.
+      // At worst, a power cut forces a rebuild.
       db.pragma("synchronous = OFF");
       const isNew = (): boolean => db.pragma("user_version", { simple: true }) === 0;
       if (isNew()) db.transaction(() => isNew() && db.exec(`${SCHEMA} PRAGMA user_version = ${FORMAT}`)).immediate();

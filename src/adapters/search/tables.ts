@@ -1,19 +1,19 @@
 import type { Database, Statement } from "better-sqlite3";
 import type { Chunk, Index, SearchQuery, Shelf } from "../../domain/ports/search.ts";
 
-const SHELVES: readonly Shelf[] = ["memory", "docs", "history"];
+const COLLECTIONS: readonly Shelf[] = ["memory", "docs", "history"];
 
-/** Ranking costs time for each match, so of more matches than this only the latest to be indexed are ranked. */
+/** Ranking takes time for each match, so only this many of the most recently indexed matches are ranked. */
 export const MAX_RANKED = 5000;
 
-// Terms arrive ready made, and the `ascii` tokenizer only splits them at the spaces, whatever their script.
+// Terms are already tokenised. The `ascii` tokenizer only splits them at spaces, whatever their script.
 export const SCHEMA = `
   CREATE TABLE documents (shelf TEXT, key TEXT, chunks INTEGER NOT NULL, PRIMARY KEY (shelf, key)) STRICT, WITHOUT ROWID;
   CREATE TABLE chunks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, shelf TEXT, key TEXT, "from" INTEGER, "to" INTEGER, text TEXT
   ) STRICT;
   CREATE INDEX chunks_of ON chunks (shelf, key);
-  ${SHELVES.map(
+  ${COLLECTIONS.map(
     (shelf) => `
   CREATE VIRTUAL TABLE ${shelf} USING fts5(terms, content = '', contentless_delete = 1, tokenize = ascii);
   CREATE VIRTUAL TABLE ${shelf}_terms USING fts5vocab(${shelf}, row);`,
@@ -79,7 +79,7 @@ export function indexIn(db: Database): Index {
   };
 }
 
-/** FTS5 has no optional term. The second group holds wherever the first does, and brings its terms into the rank. */
+/** FTS5 has no optional terms. The second group matches whenever the first does, and adds its terms to the ranking. */
 function expression({ anyOf, rankBy }: SearchQuery): string {
   const either = (terms: readonly string[]): string =>
     `(${terms.map((term) => `"${term.replaceAll('"', '""')}"`).join(" OR ")})`;

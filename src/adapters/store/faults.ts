@@ -4,7 +4,7 @@ export function codeOf(error: unknown): string {
   return String((error as { code?: unknown }).code);
 }
 
-/** What a failure of SQLite means to the person. */
+/** Turns a SQLite error into one that tells the user what to do. */
 export function explain(error: unknown, file: string): unknown {
   if (error instanceof BelayError || !(error instanceof Error)) return error;
   const failure = (code: string, what: string, next: string): BelayError =>
@@ -20,7 +20,7 @@ export function explain(error: unknown, file: string): unknown {
     return failure(
       "store_unavailable",
       "cannot be used",
-      "Check its permissions and what else holds it, or set BELAY_HOME to another folder.",
+      "Check its permissions and whether another program has locked it, or set BELAY_HOME to another folder.",
     );
   }
   return failure(

@@ -4,7 +4,7 @@ import Database from "better-sqlite3";
 import type { Ownership } from "../../domain/ports/store.ts";
 import { codeOf } from "./faults.ts";
 
-/** `isOwned` holds the lock for an instant, which someone who wants it must outwait. */
+/** `isOwned` holds the lock for an instant, so `acquire` waits this long before giving up. */
 const PROBE_MS = 100;
 
 /** Node has no `flock`. An open exclusive transaction on an empty database is a lock that dies with its process. */

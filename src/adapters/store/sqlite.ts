@@ -7,7 +7,7 @@ import type { Archive, Batch } from "../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../domain/run.ts";
 import { codeOf, explain } from "./faults.ts";
 
-/** Entry N takes a store from format N to N + 1. Entries are only ever added. */
+/** Entry N migrates a store from format N to N + 1. Entries are only ever added. */
 const MIGRATIONS = [
   `CREATE TABLE runs (key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, ended INTEGER, head TEXT NOT NULL, summary TEXT NOT NULL) STRICT;
    CREATE INDEX runs_by_end ON runs (ended);
@@ -85,7 +85,7 @@ export function openStore(stateFolder: string): SqliteStore {
   };
 
   const write = db.transaction((run: string, batch: Batch) => {
-    // A batch with no event collides with none, and would put back an old head.
+    // An empty batch cannot violate the primary key, so a stale one would otherwise restore an old head.
     if (batch.events.length === 0 && sql.isTaken.get(run, batch.seq)) throw FENCED;
     const key = sql.key.get(run) ?? sql.begin.run(run).lastInsertRowid;
     sql.run.run(batch.head, JSON.stringify(batch.summary), key);
@@ -162,12 +162,8 @@ function connect(file: string): Database.Database {
   const format = (): number => db.pragma("user_version", { simple: true }) as number;
   if (format() > MIGRATIONS.length) {
     const message = `${file} has store format ${format()}, and this Belay reads up to ${MIGRATIONS.length}.`;
-    throw new BelayError(
-      "blocked",
-      "incompatible_version",
-      message,
-      "Upgrade Belay, or set BELAY_HOME to another folder.",
-    );
+    const next = "Upgrade Belay, or set BELAY_HOME to another folder.";
+    throw new BelayError("blocked", "incompatible_version", message, next);
   }
   db.pragma("journal_mode = WAL");
   // Anything less can lose the last commits in a power cut, and with them the record that an effect began.

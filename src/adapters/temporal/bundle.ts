@@ -6,7 +6,7 @@ import { bundleWorkflowCode, Runtime } from "@temporalio/worker";
 import { fingerprint } from "../../domain/hash.ts";
 import { fileCache } from "../cache.ts";
 
-/** The workflow as Temporal's isolate takes it. That is seconds of webpack, and right for one version of the SDK only. */
+/** Bundles the workflow for Temporal's isolate. Webpack takes seconds, so the result is cached per SDK version. */
 export async function workflowCode(stateFolder: string): Promise<string> {
   const workflowsPath = fileURLToPath(new URL(`workflow${extname(import.meta.url)}`, import.meta.url));
   const sdk = createRequire(import.meta.url).resolve("@temporalio/worker");

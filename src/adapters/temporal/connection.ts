@@ -6,7 +6,7 @@ import type { TemporalSettings } from "../../domain/fleet.ts";
 
 export interface ConnectionOptions {
   readonly settings: TemporalSettings;
-  /** What the paths in the settings are relative to. */
+  /** Paths in the settings are relative to this folder. */
   readonly settingsFolder: string;
   readonly stateFolder: string;
   readonly env: NodeJS.ProcessEnv;
@@ -38,28 +38,28 @@ export function explain(error: unknown, settings: TemporalSettings, env: NodeJS.
   const { message = "", cause } = error as Error;
   const whole = `${message}${cause instanceof Error ? `: ${cause.message}` : ""}`;
   const key = keyOf(settings, env);
-  const said = (key ? whole.replaceAll(key, "[redacted]") : whole).replace(/\s+/g, " ").slice(0, 300);
+  const detail = (key ? whole.replaceAll(key, "[redacted]") : whole).replace(/\s+/g, " ").slice(0, 300);
   const failure = (what: string, next: string): BelayError =>
     new BelayError("blocked", "temporal_unavailable", `Temporal at ${settings.address} ${what}.`, next);
-  if (/namespace.* not found/i.test(said))
+  if (/namespace.* not found/i.test(detail))
     return failure(
       `has no namespace ${settings.namespace}`,
-      "Make it there, or mend temporal.namespace in your config.yaml.",
+      "Create it there, or correct temporal.namespace in your config.yaml.",
     );
-  if (/unauthenticated|unauthori[sz]ed|permission.?denied|valid authentication/i.test(said))
+  if (/unauthenticated|unauthori[sz]ed|permission.?denied|valid authentication/i.test(detail))
     return failure(
       "refuses this worker",
-      "Check the key that temporal.api_key_variable names, and its right to the namespace.",
+      "Check the key that temporal.api_key_variable names, and that it has access to the namespace.",
     );
-  if (/Connection ?refused/i.test(said))
-    return failure("refuses the connection", "Start it, or mend `temporal` in your config.yaml.");
-  return failure(`cannot be used (${said})`, "Check that it runs, and `temporal` in your config.yaml, with its tls.");
+  if (/Connection ?refused/i.test(detail))
+    return failure("refuses the connection", "Start it, or correct `temporal` in your config.yaml.");
+  return failure(`cannot be used (${detail})`, "Check that it is up, and check `temporal` and its tls in config.yaml.");
 }
 
 function keyOf({ api_key_variable: variable }: TemporalSettings, env: NodeJS.ProcessEnv): string | undefined {
   const key = variable && env[variable]?.trim();
   if (variable === undefined || (key && !/[^!-~]/.test(key))) return key;
-  const message = "The variable that temporal.api_key_variable names is not set, or holds what is no key.";
+  const message = "The variable that temporal.api_key_variable names is not set, or does not hold a valid key.";
   throw new BelayError("usage", "missing_key", message, "Export the key in it, then try again.");
 }
 
@@ -69,8 +69,8 @@ async function tlsOf({ tls }: TemporalSettings, folder: string): Promise<TLSConf
     const file = tls[key];
     if (file === undefined) return undefined;
     return readFile(resolve(folder, file)).catch(({ code }: NodeJS.ErrnoException) => {
-      // What stands there may be the key itself, so it is not repeated.
-      const next = `Give the path of a PEM file, absolute or from ${folder}.`;
+      // The setting may contain the key itself by mistake, so the error does not quote it.
+      const next = `Give the path of a PEM file, absolute or relative to ${folder}.`;
       throw new BelayError("usage", "invalid_value", `temporal.tls.${key} cannot be read (${code}).`, next);
     });
   };
@@ -82,11 +82,11 @@ async function tlsOf({ tls }: TemporalSettings, folder: string): Promise<TLSConf
   };
 }
 
-/** By default the SDK logs every change of state, and takes the signals for itself. */
-function installRuntime(isLoud: boolean): void {
+/** By default the SDK logs every change of state, and installs its own signal handlers. */
+function installRuntime(isVerbose: boolean): void {
   try {
-    const logger = isLoud ? new DefaultLogger("INFO") : new DefaultLogger("ERROR", () => {});
-    const filter = { core: isLoud ? "INFO" : "ERROR", other: "ERROR" } as const;
+    const logger = isVerbose ? new DefaultLogger("INFO") : new DefaultLogger("ERROR", () => {});
+    const filter = { core: isVerbose ? "INFO" : "ERROR", other: "ERROR" } as const;
     Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging: { filter, forward: {} } } });
   } catch (error) {
     // A process has one runtime, and the program that calls Belay may have set up its own.

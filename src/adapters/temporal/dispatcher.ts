@@ -11,16 +11,16 @@ const OFFER_MS = 5000;
 /** A frozen worker's open poll can swallow one workflow task, which is handed out again after this long. */
 const WORKFLOW_TASK_MS = 2000;
 
-/** `onTrouble` is told when Temporal stops taking offers. */
+/** `onTrouble` is called when Temporal stops accepting runs. */
 export async function openDispatcher(
-  terms: ConnectionOptions,
-  onTrouble: (text: string) => void,
+  options: ConnectionOptions,
+  onError: (text: string) => void,
 ): Promise<Dispatcher & { close(): Promise<void> }> {
-  const { namespace, task_queue: taskQueue, heartbeat_seconds: heartbeat } = terms.settings;
+  const { namespace, task_queue: taskQueue, heartbeat_seconds: heartbeat } = options.settings;
   const [heartbeatMs, beatMs] = [Math.round(heartbeat * 1000), Math.round((heartbeat * 1000) / BEATS_IN_A_TIMEOUT)];
-  const connection = await connect(terms);
+  const connection = await connect(options);
   const client = new Client({ connection, namespace });
-  let isTroubled = false;
+  let isFailing = false;
 
   return {
     async offer(run) {
@@ -34,15 +34,15 @@ export async function openDispatcher(
         });
       try {
         await connection.withDeadline(Date.now() + OFFER_MS, start);
-        isTroubled = false;
+        isFailing = false;
       } catch (error) {
-        if (!isTroubled) onTrouble(`${explain(error, terms.settings, terms.env).message} Trying again.`);
-        isTroubled = true;
+        if (!isFailing) onError(`${explain(error, options.settings, options.env).message} Trying again.`);
+        isFailing = true;
       }
     },
 
-    async serve(seats, take, signal) {
-      const workflowBundle = { code: await workflowCode(terms.stateFolder) };
+    async serve(slots, take, signal) {
+      const workflowBundle = { code: await workflowCode(options.stateFolder) };
       try {
         const worker = await Worker.create({
           connection,
@@ -50,13 +50,13 @@ export async function openDispatcher(
           taskQueue,
           workflowBundle,
           activities: { drive: (run) => drive(run, beatMs, take) } satisfies Activities,
-          maxConcurrentActivityTaskExecutions: seats,
+          maxConcurrentActivityTaskExecutions: slots,
           maxHeartbeatThrottleInterval: beatMs,
           // Each open poll of a frozen worker swallows a task, and a cached workflow would wait for that worker.
           maxCachedWorkflows: 0,
           maxConcurrentWorkflowTaskPolls: 1,
           maxConcurrentActivityTaskPolls: 1,
-          // Runs in hand are finished or stopped by Belay, and not by the end of polling.
+          // Belay finishes or stops active runs itself, so the end of polling must not cancel them.
           shutdownGraceTime: "24 days",
         });
         const running = worker.run();
@@ -65,7 +65,7 @@ export async function openDispatcher(
         else signal.addEventListener("abort", stop, { once: true });
         await running;
       } catch (error) {
-        throw explain(error, terms.settings, terms.env);
+        throw explain(error, options.settings, options.env);
       }
     },
 
@@ -77,10 +77,10 @@ async function drive(run: string, beatMs: number, take: (handed: DispatchedRun) 
   const context = Context.current();
   const beat = setInterval(() => context.heartbeat(), beatMs);
   try {
-    // The server's clock gives the turn, so the workers' clocks need not agree.
+    // `turn` comes from the server's clock, so the workers' clocks need not agree.
     await take({ run, turn: context.info.currentAttemptScheduledTimestampMs, signal: context.cancellationSignal });
   } catch {
-    // An error's words and stack would enter Temporal's history.
+    // The real error's message and stack would be stored in Temporal's history.
     throw Object.assign(ApplicationFailure.retryable("The worker could not take the run."), { stack: "" });
   } finally {
     clearInterval(beat);

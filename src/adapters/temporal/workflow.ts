@@ -4,7 +4,7 @@ export interface Activities {
   drive(run: string): Promise<void>;
 }
 
-/** All of Belay that runs in Temporal. It ends when the run ends, waits for a person, or is given back. */
+/** This is Belay's only Temporal workflow. It ends when the run ends, waits for a person, or is released. */
 export async function belayRun(run: string, heartbeatMs: number): Promise<void> {
   const { drive } = proxyActivities<Activities>({
     heartbeatTimeout: heartbeatMs,

@@ -1,32 +1,32 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { BelayError } from "../../domain/error.ts";
-import { complaint, fields, type GitResult, lines, outputOf, runGit } from "./git.ts";
+import { errorSummary, fields, type GitResult, lines, outputOf, runGit } from "./git.ts";
 
 /** A git hook that runs Belay exports these, and they would point every call at the hook's repository. */
 const LOCATORS = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|OBJECT_DIRECTORY|\w+_PATHSPECS|TRACE.*)$/;
 
-/** The user's checkout. It is reached through a git that has the user's settings and runs no program. */
+/** Gives access to the user's checkout, through a git that has their settings but runs no hooks or filters. */
 export interface Checkout {
   readonly root: string;
-  /** From the root to the folder that Belay was started in: empty, or ending in a slash. */
+  /** This is the path from the root to the folder where Belay started. It is empty or ends in a slash. */
   readonly prefix: string;
-  /** The git directory that all its linked worktrees share. */
+  /** All linked worktrees share this git directory. */
   readonly gitFolder: string;
   readonly objectFormat: string;
   readonly isShallow: boolean;
-  /** By key, in lower case as git prints it. */
+  /** The keys are in lower case, as git prints them. */
   readonly settings: ReadonlyMap<string, string>;
-  ask(args: readonly string[], input?: string | Uint8Array): Promise<GitResult>;
+  git(args: readonly string[], input?: string | Uint8Array): Promise<GitResult>;
 }
 
 export async function findCheckout(cwd: string): Promise<Checkout> {
   if (!existsSync(cwd)) throw notARepository(cwd);
   const env = userEnvironment();
   const inherited = inheritedConfig();
-  const questions = ["show-toplevel", "git-common-dir", "show-object-format", "is-shallow-repository", "show-prefix"];
+  const flags = ["show-toplevel", "git-common-dir", "show-object-format", "is-shallow-repository", "show-prefix"];
   const [found, listed] = await Promise.all([
-    runGit(["rev-parse", ...questions.map((question) => `--${question}`)], { cwd, env, config: inherited }),
+    runGit(["rev-parse", ...flags.map((flag) => `--${flag}`)], { cwd, env, config: inherited }),
     runGit(["config", "--list", "-z"], { cwd, env, config: inherited }),
   ]);
   if (found.code !== 0) throw refusal(cwd, found.errors);
@@ -40,7 +40,7 @@ export async function findCheckout(cwd: string): Promise<Checkout> {
     objectFormat,
     isShallow: shallow === "true",
     settings,
-    ask: (args, input) => runGit(args, { cwd: root, env, config, input }),
+    git: (args, input) => runGit(args, { cwd: root, env, config, input }),
   };
 }
 
@@ -64,7 +64,7 @@ function setting(record: string): [string, string] {
   return [key, value.length === 0 ? "true" : value.join("\n")];
 }
 
-/** A filter may be a script of the very change under judgement, and LFS's writes to the git directory. */
+/** A filter may be a script from the change being checked, and the LFS filter writes to the git directory. */
 function withoutPrograms(settings: ReadonlyMap<string, string>): Record<string, string> {
   const filters = [...settings.keys()].filter((key) => /^filter\..+\.(clean|smudge|process|required)$/.test(key));
   return {
@@ -75,13 +75,13 @@ function withoutPrograms(settings: ReadonlyMap<string, string>): Record<string, 
 }
 
 function refusal(cwd: string, errors: string): BelayError {
-  const cure = /git config --global --add safe\.directory .*/.exec(errors)?.[0];
-  if (cure) {
+  const fix = /git config --global --add safe\.directory .*/.exec(errors)?.[0];
+  if (fix) {
     const message = `git does not trust the repository at ${cwd}, because another user owns it.`;
-    return new BelayError("blocked", "dubious_ownership", message, `If you trust it, run: ${cure}`);
+    return new BelayError("blocked", "dubious_ownership", message, `If you trust it, run: ${fix}`);
   }
   if (/not a git repository/.test(errors)) return notARepository(cwd);
-  const message = `git cannot open a working tree at ${cwd}: ${complaint(errors)}.`;
+  const message = `git cannot open a working tree at ${cwd}: ${errorSummary(errors)}.`;
   return new BelayError("usage", "not_a_repository", message, "Run Belay in a checkout where `git status` works.");
 }
 

@@ -4,15 +4,15 @@ import { dirname, join, posix } from "node:path";
 import picomatch from "picomatch";
 import { fingerprint } from "../../domain/hash.ts";
 import type { FileProblem, PathTest, Tree, Workspace } from "../../domain/ports/workspace.ts";
-import { area, erase, namedFolder, ownFolder, sessionsBeside } from "./folders.ts";
+import { erase, namedFolder, processFolder, sessionsBeside, stateSubfolder } from "./folders.ts";
 import { Mirror } from "./mirror.ts";
 import { isStorable, isTreePath, locate, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
-import { approach } from "./scan.ts";
+import { makeReadable } from "./scan.ts";
 import { searchFiles } from "./search.ts";
 import type { ObjectStore } from "./store.ts";
 
 const MAX_NAME_BYTES = 255;
-/** The least that any supported system allows, macOS's. */
+/** This is the limit on macOS, the lowest of the supported systems. */
 const MAX_PATH_BYTES = 1023;
 const MAX_SEARCHED_BYTES = 16 * 2 ** 20;
 
@@ -22,7 +22,8 @@ export async function openCopy(
   { hidden, name }: { readonly hidden: PathTest; readonly name?: string },
 ): Promise<Workspace> {
   const { stateFolder } = store;
-  const folder = name === undefined ? ownFolder(area(stateFolder, "copies")) : namedFolder(stateFolder, name);
+  const folder =
+    name === undefined ? processFolder(stateSubfolder(stateFolder, "copies")) : namedFolder(stateFolder, name);
   const mirror = new Mirror(store, folder, hidden);
   await mirror.restore(tree).catch(async (error: unknown) => {
     if (name === undefined) await erase(folder);
@@ -30,12 +31,12 @@ export async function openCopy(
   });
 
   let last: Promise<unknown> = Promise.resolve();
-  const inTurn = <T>(work: () => T | Promise<T>): Promise<T> => {
+  const serially = <T>(work: () => T | Promise<T>): Promise<T> => {
     const result = last.then(work);
     last = result.catch(() => {});
     return result;
   };
-  /** No tree could show a change to a git directory or to a submodule's files. */
+  /** Refuses changes to a git directory or a submodule's files, since no tree could record them. */
   const change = (
     path: string | undefined,
     work: (path: string) => FileProblem | undefined,
@@ -49,33 +50,33 @@ export async function openCopy(
     folder,
     sessionFolder: (step) => join(sessions, fingerprint(step, 8)),
     locate: async (path) => locate(folder, path),
-    read: (path, maxBytes) => inTurn(() => read(folder, locate(folder, path), maxBytes)),
-    write: (path, content) => inTurn(() => change(locate(folder, path), (at) => write(folder, at, content))),
-    remove: (path) => inTurn(() => change(locateLink(folder, path), (at) => remove(folder, at))),
-    files: () => inTurn(() => mirror.files()),
-    find: (globs) => inTurn(() => find(folder, globs)),
+    read: (path, maxBytes) => serially(() => read(folder, locate(folder, path), maxBytes)),
+    write: (path, content) => serially(() => change(locate(folder, path), (at) => write(folder, at, content))),
+    remove: (path) => serially(() => change(locateLink(folder, path), (at) => remove(folder, at))),
+    files: () => serially(() => mirror.files()),
+    find: (globs) => serially(() => find(folder, globs)),
     search: (query, signal) =>
-      inTurn(() => {
+      serially(() => {
         const under = locate(folder, query.path);
         const isUnder: PathTest = (path) => under === "" || path === under || (!!under && path.startsWith(`${under}/`));
         const paths = mirror.files().filter((path) => isUnder(path) && query.visible(path));
         return searchFiles(folder, paths.filter(searchable(folder)), query, signal);
       }),
-    snapshot: (paths) => inTurn(() => mirror.snapshot(paths && reachedBy(folder, paths))),
-    changedInSubmodules: () => inTurn(() => mirror.changedInSubmodules()),
-    restore: (to) => inTurn(() => mirror.restore(to)),
-    dispose: () => inTurn(() => erase(sessions).then(() => erase(folder))),
+    snapshot: (paths) => serially(() => mirror.snapshot(paths && reachedBy(folder, paths))),
+    changedInSubmodules: () => serially(() => mirror.changedInSubmodules()),
+    restore: (to) => serially(() => mirror.restore(to)),
+    dispose: () => serially(() => erase(sessions).then(() => erase(folder))),
   };
 }
 
-/** Like `locate`, but a symlink at the end stays itself. */
+/** Resolves a path like `locate`, but does not follow a symlink in the last position. */
 function locateLink(folder: string, path: string): string | undefined {
   const [parent, name] = [locate(folder, posix.dirname(path)), posix.basename(path)];
   if (name === "" || name === "." || name === "..") return locate(folder, path);
   return parent === undefined ? undefined : posix.join(parent, name);
 }
 
-/** The paths that writing or removing these could have changed, with any file that stood where a folder now does. */
+/** Lists the paths that writing or removing `paths` could have changed, including files replaced by folders. */
 function reachedBy(folder: string, paths: readonly string[]): string[] {
   const reached = paths.flatMap((path) => [path, locateLink(folder, path) ?? path, locate(folder, path) ?? path]);
   const folders = reached
@@ -86,7 +87,7 @@ function reachedBy(folder: string, paths: readonly string[]): string[] {
 
 async function read(folder: string, path: string | undefined, maxBytes: number): Promise<Buffer | FileProblem> {
   if (path === undefined) return { problem: "outside" };
-  const stats = approach(folder, path);
+  const stats = makeReadable(folder, path);
   if (!stats) return { problem: "missing" };
   if (!stats.isFile()) return { problem: "not_a_file" };
   return stats.size > maxBytes ? { problem: "too_large" } : readFile(join(folder, path));
@@ -94,14 +95,14 @@ async function read(folder: string, path: string | undefined, maxBytes: number):
 
 function write(folder: string, path: string, content: Uint8Array): FileProblem | undefined {
   const file = join(folder, path);
-  const stats = approach(folder, path);
+  const stats = makeReadable(folder, path);
   const isBlocked = parentsOf(path).some((parent) => statOf(join(folder, parent))?.isDirectory() === false);
   const isTooLong =
     Buffer.byteLength(file) > MAX_PATH_BYTES ||
     path.split("/").some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES);
   if (isBlocked || isTooLong || (stats && !stats.isFile())) return { problem: "not_a_file" };
   mkdirSync(dirname(file), { recursive: true });
-  // A new file, since the old one may be read-only or a hard link to another.
+  // The file is recreated, since the old one may be read-only or a hard link.
   rmSync(file, { force: true });
   writeFileSync(file, content, { flag: "wx" });
   if (stats) chmodSync(file, Number(stats.mode & 0o777n));
@@ -109,7 +110,7 @@ function write(folder: string, path: string, content: Uint8Array): FileProblem |
 }
 
 function remove(folder: string, path: string): FileProblem | undefined {
-  const stats = approach(folder, path);
+  const stats = makeReadable(folder, path);
   if (!isStorable(stats)) return { problem: stats ? "not_a_file" : "missing" };
   rmSync(join(folder, path));
   pruneParents(folder, path);
@@ -123,7 +124,7 @@ function find(folder: string, globs: readonly string[]): string[] {
   const leadsToBase: PathTest = (path) =>
     bases.some((base) => base === "" || `${base}/`.startsWith(`${path}/`) || path.startsWith(`${base}/`));
   const under = (prefix: string): string[] => {
-    approach(folder, prefix);
+    makeReadable(folder, prefix);
     return readdirSync(join(folder, prefix), { withFileTypes: true }).flatMap((child) => {
       const path = prefix + child.name;
       if (child.isFile()) return matches(path) ? path : [];
@@ -133,7 +134,7 @@ function find(folder: string, globs: readonly string[]): string[] {
   return under("").sort();
 }
 
-/** A command may have put a symlink or a pipe in the place of a file, or of its folder, since the last snapshot. */
+/** Since the last snapshot, a command may have replaced a file or its folder with a symlink or a pipe. */
 function searchable(folder: string): PathTest {
   const realFolders = new Map<string, boolean>();
   return (path) => {

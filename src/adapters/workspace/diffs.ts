@@ -11,7 +11,7 @@ export type TreeDifference = Pick<FileChange, "path" | "before" | "after">;
 
 export async function changes(store: ObjectStore, from: Tree, to: Tree): Promise<FileChange[]> {
   if (from === to) return [];
-  const records = fields(await store.recall([...DIFF, "-z", "--raw", "--numstat", from, to]));
+  const records = fields(await store.cachedGit([...DIFF, "-z", "--raw", "--numstat", from, to]));
   const found = differencesIn(records);
   return found.map((difference, index) => {
     const [added, removed] = records[found.length * 2 + index]?.split("\t") ?? [];
@@ -22,7 +22,7 @@ export async function changes(store: ObjectStore, from: Tree, to: Tree): Promise
 export async function hunks(store: ObjectStore, from: Tree, to: Tree): Promise<Map<string, Hunk[]>> {
   const byPath = new Map<string, Hunk[]>();
   if (from === to) return byPath;
-  const output = await store.recall([...DIFF, "-z", "--raw", "--patch", "--unified=0", from, to]);
+  const output = await store.cachedGit([...DIFF, "-z", "--raw", "--patch", "--unified=0", from, to]);
   const patchStart = output.indexOf("\0\0") + 1;
   const files = differencesIn(fields(output.subarray(0, patchStart))).values();
   let header = "";

@@ -8,18 +8,18 @@ import { statOf } from "./paths.ts";
 const NAMED = "named-";
 const run = promisify(execFile);
 
-/** One of the workspace's own folders in the state folder, made if need be. */
-export function area(stateFolder: string, name: "copies" | "objects" | "histories"): string {
+/** Creates the folder if needed, and returns its real path. */
+export function stateSubfolder(stateFolder: string, name: "copies" | "objects" | "histories"): string {
   const folder = join(stateFolder, name);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   return realpathSync(folder);
 }
 
 export function namedFolder(stateFolder: string, name: string): string {
-  return join(area(stateFolder, "copies"), NAMED + encodeURIComponent(name));
+  return join(stateSubfolder(stateFolder, "copies"), NAMED + encodeURIComponent(name));
 }
 
-/** Its name starts as the copy's does, so `gc` keeps or frees the two together. */
+/** The name starts with the copy's name, so `belay gc` keeps or frees the two together. */
 export function sessionsBeside(copy: string): string {
   return `${copy}-sessions`;
 }
@@ -28,8 +28,8 @@ export function nameOf(folderName: string): string | undefined {
   return folderName.startsWith(NAMED) ? decodeURIComponent(folderName.slice(NAMED.length)) : undefined;
 }
 
-/** A new, empty folder whose name says which process it belongs to. */
-export function ownFolder(parent: string, prefix = ""): string {
+/** Creates an empty folder whose name contains the id of this process. */
+export function processFolder(parent: string, prefix = ""): string {
   return mkdtempSync(join(parent, `${prefix}pid${process.pid}-`));
 }
 
@@ -45,7 +45,7 @@ export function isAbandoned(folderName: string): boolean {
 }
 
 export async function withScratch<T>(stateFolder: string, work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = ownFolder(area(stateFolder, "copies"));
+  const folder = processFolder(stateSubfolder(stateFolder, "copies"));
   try {
     return await work(folder);
   } finally {
@@ -54,8 +54,8 @@ export async function withScratch<T>(stateFolder: string, work: (folder: string)
 }
 
 /**
- * Removes whatever a command may have made, and follows no symlink. `fs.rm` stops at a path longer than the system
- * allows, and at a folder that its owner cannot write, such as Go leaves.
+ * Removes anything that a command may have created, without following symlinks. `fs.rm` fails on paths over the
+ * system's length limit, and on read-only folders such as Go leaves.
  */
 export async function erase(path: string): Promise<void> {
   if (!statOf(path)?.isDirectory()) return rm(path, { force: true });

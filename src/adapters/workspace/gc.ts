@@ -1,16 +1,13 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { area, erase, isAbandoned, nameOf } from "./folders.ts";
+import { erase, isAbandoned, nameOf, stateSubfolder } from "./folders.ts";
 import { unusedHistories } from "./history.ts";
 import { statOf } from "./paths.ts";
 
-/**
- * Removes the named copies that `keep` refuses, whatever dead processes left behind, and histories that have long gone
- * unused. Returns the bytes freed.
- */
+/** Removes named copies that `keep` rejects, dead processes' folders and unused histories. Returns the bytes freed. */
 export async function freeCopies(stateFolder: string, keep: (name: string) => boolean): Promise<number> {
   if (!existsSync(stateFolder)) return 0;
-  const copies = area(stateFolder, "copies");
+  const copies = stateSubfolder(stateFolder, "copies");
   const unwanted = readdirSync(copies).filter((folderName) => {
     const name = nameOf(folderName);
     return name === undefined ? isAbandoned(folderName) : !keep(name);

@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import type { PathTest } from "../../domain/ports/workspace.ts";
 import { parentsOf, statOf } from "./paths.ts";
 
-/** Names that only tools give. `build`, `dist` and `coverage` are not here: they are also names of source folders. */
+/** Only tools use these names. `build`, `dist` and `coverage` are absent because source folders use them too. */
 export const GENERATED_FILES = [
   "node_modules",
   ".venv",
@@ -28,23 +28,24 @@ export const GENERATED_FILES = [
   ".DS_Store",
   ".belay-apply-*",
 ];
-/** A virtualenv, a conda environment, cargo's `target` and lcov's report, whatever they are called. */
+/** These files mark a virtualenv, a conda environment, cargo's `target` and an lcov report, under any name. */
 const MARKERS = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG", "lcov-report"];
 const BUILD_FILES = ["pom.xml", "Cargo.toml"];
 
-const hasLitterName = picomatch(GENERATED_FILES, { dot: true });
+const hasGeneratedName = picomatch(GENERATED_FILES, { dot: true });
 
-/** Tells what installs and test runs leave in a folder, for paths that are not tracked. */
+/** Returns a test of whether an untracked path was left by an install or a test run. */
 export function generatedFilesIn(folder: string, isTrackedFolder: PathTest): PathTest {
   const answers = new Map<string, boolean>();
   const holds = (path: string, names: readonly string[]): boolean =>
     names.some((name) => statOf(join(folder, path, name)));
-  const isMade = (path: string): boolean =>
+  const hasMarker = (path: string): boolean =>
     holds(path, MARKERS) || (basename(path) === "target" && holds(dirname(path), BUILD_FILES));
-  const isLitter = (path: string): boolean => {
-    const answer = answers.get(path) ?? (hasLitterName(basename(path)) || (!isTrackedFolder(path) && isMade(path)));
+  const isGenerated = (path: string): boolean => {
+    const answer =
+      answers.get(path) ?? (hasGeneratedName(basename(path)) || (!isTrackedFolder(path) && hasMarker(path)));
     answers.set(path, answer);
     return answer;
   };
-  return (path) => parentsOf(path).some(isLitter) || isLitter(path);
+  return (path) => parentsOf(path).some(isGenerated) || isGenerated(path);
 }

@@ -22,7 +22,7 @@ export interface GitResult {
 export async function runGit(args: readonly string[], call: GitCall): Promise<GitResult> {
   const timeoutMs = call.timeoutMs ?? TIMEOUT_MS;
   const env = { ...call.env, ...configVariables(call.config), LC_ALL: "C" };
-  // Detached, so that Ctrl-C reaches Belay alone and a snapshot in flight can finish.
+  // The child is detached, so that Ctrl-C reaches only Belay and a snapshot in progress can finish.
   const child = spawn("git", args, { cwd: call.cwd, env, detached: true });
   await once(child, "spawn").catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT") throw error;
@@ -34,30 +34,26 @@ export async function runGit(args: readonly string[], call: GitCall): Promise<Gi
   const [output, errors] = await Promise.all([buffer(child.stdout), text(child.stderr), once(child, "close")]);
   clearTimeout(timer);
   if (!child.killed) return { code: child.exitCode, output, errors };
-  throw new BelayError(
-    "failed",
-    "git_timeout",
-    `git ${args[0]} did not finish in ${timeoutMs / 1000} s.`,
-    "Look for a stalled disk, or a named pipe called .gitignore or .gitattributes.",
-  );
+  const next = "Look for a stalled disk, or a named pipe called .gitignore or .gitattributes.";
+  throw new BelayError("failed", "git_timeout", `git ${args[0]} did not finish in ${timeoutMs / 1000} s.`, next);
 }
 
-/** The output of a call that had to succeed. */
+/** Returns the output, or throws if git failed. */
 export function outputOf({ code, output, errors }: GitResult): Buffer {
   if (code === 0) return output;
   if (/No space left on device|Out of diskspace|quota exceeded/i.test(errors)) {
-    throw new BelayError("failed", "disk_full", "The disk is full.", "Free some space, with `belay gc` for one.");
+    throw new BelayError("failed", "disk_full", "The disk is full.", "Free some space, for example with `belay gc`.");
   }
   const next = /unable to read|bad (tree )?object|not a (valid|tree) object|corrupt|not found/i.test(errors)
     ? "An object is missing. In a partial clone, fetch it or clone without --filter; otherwise run `git fsck`."
-    : "Mend what git names, then try again.";
-  throw new BelayError("failed", "git_failed", `git failed: ${complaint(errors)}`, next);
+    : "Fix the problem that git reports, then try again.";
+  throw new BelayError("failed", "git_failed", `git failed: ${errorSummary(errors)}`, next);
 }
 
-/** The first few things that git said, on one line. */
-export function complaint(errors: string): string {
-  const said = lines(errors).filter((line) => !/^(warning|hint):/.test(line));
-  return said
+/** Joins git's first three error lines into one. */
+export function errorSummary(errors: string): string {
+  const errorLines = lines(errors).filter((line) => !/^(warning|hint):/.test(line));
+  return errorLines
     .slice(0, 3)
     .map((line) => line.replace(/^(fatal|error): /, ""))
     .join("; ");
@@ -71,17 +67,17 @@ export function asLines(rows: readonly string[]): string {
   return rows.map((row) => `${row}\n`).join("");
 }
 
-/** The fields of `-z` output. */
+/** Splits the output of a `-z` command. */
 export function fields(output: Buffer): string[] {
   return output.toString().split("\0").slice(0, -1);
 }
 
-/** The input of a `-z` command. */
-export function terminated(records: Iterable<string>): string {
+/** Builds the input of a `-z` command. */
+export function nulTerminated(records: Iterable<string>): string {
   return Array.from(records, (record) => `${record}\0`).join("");
 }
 
-/** A path in git's C-style quotes. */
+/** Quotes a path in git's C style. */
 export function quoted(path: string): string {
   return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }

@@ -4,9 +4,9 @@ import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { PathTest, Revision, Tree } from "../../domain/ports/workspace.ts";
 import { differencesIn } from "./diffs.ts";
-import { type Excerpt, writeExcerpt } from "./excerpt.ts";
-import { area, erase, withScratch } from "./folders.ts";
+import { erase, stateSubfolder, withScratch } from "./folders.ts";
 import { asLines, fields, lines, outputOf } from "./git.ts";
+import { type PartialRepo, writePartialRepo } from "./partial-repo.ts";
 import { isTreePath, statOf } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
 import type { ObjectStore } from "./store.ts";
@@ -16,13 +16,13 @@ const MAX_COMMITS = 50;
 const KEPT_UNUSED_MS = 2 * 24 * 60 * 60 * 1000;
 const RAW_DIFF = ["diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-commit-id"];
 
-/** Built once for what it holds, and shared by all who ask for the same. */
+/** Returns a git directory of recent history without hidden files. It is cached by content and shared. */
 export async function history(store: ObjectStore, commit: string, base: Tree, hidden: PathTest): Promise<string> {
-  const excerpt = await choose(store, commit, base, hidden);
-  const folder = join(area(store.stateFolder, "histories"), fingerprint(excerpt));
+  const contents = await selectContents(store, commit, base, hidden);
+  const folder = join(stateSubfolder(store.stateFolder, "histories"), fingerprint(contents));
   if (!existsSync(folder)) {
     await withScratch(store.stateFolder, async (draft) => {
-      await writeExcerpt(store, draft, excerpt);
+      await writePartialRepo(store, draft, contents);
       await rename(draft, folder).catch((error: unknown) => {
         // Another process may have been quicker.
         if (!existsSync(folder)) throw error;
@@ -35,8 +35,8 @@ export async function history(store: ObjectStore, commit: string, base: Tree, hi
 }
 
 /**
- * Gives an agent's git a clean HEAD to stash against. Git cannot commit a tree that names a blob it lacks, so hidden
- * files are left out. The author and date are fixed, so that the same tree gives the same commit.
+ * Gives the agent's git a clean HEAD to stash against. Hidden files are left out, since git cannot commit a tree whose
+ * blobs it lacks. The author and date are fixed, so that the same tree gives the same commit.
  */
 export async function commitVisible(
   store: ObjectStore,
@@ -56,22 +56,22 @@ export async function commitVisible(
 }
 
 export function unusedHistories(stateFolder: string): string[] {
-  const parent = area(stateFolder, "histories");
+  const parent = stateSubfolder(stateFolder, "histories");
   const folders = readdirSync(parent).map((name) => join(parent, name));
   return folders.filter((folder) => (statOf(folder)?.mtimeMs ?? Infinity) < Date.now() - KEPT_UNUSED_MS);
 }
 
-async function choose(store: ObjectStore, commit: string, base: Tree, hidden: PathTest): Promise<Excerpt> {
+async function selectContents(store: ObjectStore, commit: string, base: Tree, hidden: PathTest): Promise<PartialRepo> {
   const { checkout } = store;
   const [walked, entries, allTags] = await Promise.all([
     store.git(["rev-list", "--parents", `--max-count=${MAX_COMMITS}`, commit, "--"]),
     listTree(store, base),
-    checkout.ask(["for-each-ref", "--format=%(objectname) %(refname) %(object)", "refs/tags"]),
+    checkout.git(["for-each-ref", "--format=%(objectname) %(refname) %(object)", "refs/tags"]),
   ]);
-  const families = lines(walked).map((line) => line.split(" "));
-  const commits = families.map(([id = ""]) => id);
-  const isCut = (family: string[]): boolean =>
-    family.length === 1 ? checkout.isShallow : family.some((id) => !commits.includes(id));
+  const withParents = lines(walked).map((line) => line.split(" "));
+  const commits = withParents.map(([id = ""]) => id);
+  const isCut = (ids: string[]): boolean =>
+    ids.length === 1 ? checkout.isShallow : ids.some((id) => !commits.includes(id));
 
   const absent = new Set([...entries.keys()].filter((path) => hidden(path)));
   const secrets = new Set(await earlierSecrets(store, commits, base, hidden));
@@ -82,7 +82,7 @@ async function choose(store: ObjectStore, commit: string, base: Tree, hidden: Pa
   return {
     base,
     commits,
-    cut: families.filter(isCut).map(([id = ""]) => id),
+    cut: withParents.filter(isCut).map(([id = ""]) => id),
     tags: tags.flatMap(([id = "", name = "", target]) => (commits.includes(target || id) ? { id, name } : [])),
     secrets: [...secrets],
     absent: [...absent].filter(isTreePath),
@@ -90,7 +90,7 @@ async function choose(store: ObjectStore, commit: string, base: Tree, hidden: Pa
   };
 }
 
-/** A version of a file that the base lacks shows in some difference on the way from the base to its commit. */
+/** Finds older versions of hidden files. Each appears in some diff between the base and the commit that had it. */
 async function earlierSecrets(store: ObjectStore, commits: string[], base: Tree, hidden: PathTest): Promise<string[]> {
   const steps = await Promise.all([
     store.git([...RAW_DIFF, ...commits.slice(0, 1), base]),

@@ -6,7 +6,7 @@ import { statOf } from "./paths.ts";
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n$/;
 const MAX_POINTER_BYTES = 150;
 
-/** The text that git holds in place of an LFS file. */
+/** Returns the text that git stores in place of an LFS file. */
 export function pointerTo(sha256: string, size: bigint): string {
   return `version https://git-lfs.github.com/spec/v1\noid sha256:${sha256}\nsize ${size}\n`;
 }

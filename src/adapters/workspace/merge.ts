@@ -14,7 +14,7 @@ export async function merge(store: ObjectStore, base: Tree, ours: Tree, theirs: 
     (await store.git(["commit-tree", "-m", "merge", ...args], { config: IDENTITY })).toString().trim();
   const parent = await commit(base);
   const sides = await Promise.all([ours, theirs].map((tree) => commit("-p", parent, tree)));
-  const merged = await store.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides]);
+  const merged = await store.tryGit(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...sides]);
   if (merged.code === USAGE_ERROR) {
     throw new BelayError("blocked", "git_too_old", "This git cannot merge trees.", "Install git 2.38 or later.");
   }

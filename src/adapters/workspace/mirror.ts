@@ -3,19 +3,19 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { PathTest, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { erase, withScratch } from "./folders.ts";
-import { takeIn } from "./intake.ts";
 import { isStorable, isTreePath, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
-import { approach, scan } from "./scan.ts";
+import { makeReadable, scan } from "./scan.ts";
 import type { ObjectStore } from "./store.ts";
+import { storeFiles } from "./store-files.ts";
 import { listTree, SUBMODULE, sameEntry, writeTree } from "./trees.ts";
 import { unpack, unpackSubmodule } from "./unpack.ts";
 
-/** The coarsest file times in use, FAT's, are two seconds apart. */
+/** FAT has the coarsest timestamps in use, two seconds apart. */
 const MAX_TICK_MS = 2000;
 
 /**
- * Keeps a folder and a tree in step, either way. All that it knows is in memory, so a crash leaves nothing to mend:
- * a new mirror trusts no file that it finds.
+ * Syncs a folder with a git tree in either direction. Its state is only in memory, so a crash needs no repair: a new
+ * mirror trusts none of the files that it finds.
  */
 export class Mirror {
   readonly #store: ObjectStore;
@@ -23,11 +23,11 @@ export class Mirror {
   readonly #hidden: PathTest;
   #tree: Tree | undefined;
   #entries = new Map<string, TreeEntry>();
-  /** The hidden entries of the tree that was last restored. */
+  /** These are the hidden entries of the tree that was last restored. */
   #withheld = new Map<string, TreeEntry>();
-  /** For each file in the folder, how it looked when it was last known to match its entry. */
+  /** Holds each file's `stamp` from when it was last known to match its entry. */
   readonly #stamps = new Map<string, string>();
-  /** By submodule, how each of its files looked when it was checked out. */
+  /** Holds the stamps of each submodule's files from when it was checked out. */
   readonly #submodules = new Map<string, ReadonlyMap<string, string>>();
 
   constructor(store: ObjectStore, folder: string, hidden: PathTest) {
@@ -57,26 +57,26 @@ export class Mirror {
   }
 
   async snapshot(paths?: readonly string[]): Promise<Tree> {
-    const found = paths ? this.#lookAt(paths) : (await this.#scan()).files;
+    const found = paths ? this.#statFiles(paths) : (await this.#scan()).files;
     const gone = (paths ?? [...this.#stamps.keys()]).filter((path) => this.#stamps.has(path) && !found.has(path));
     const touched = [...found].filter(([path, stats]) => this.#stamps.get(path) !== stamp(stats));
     const touchedPaths = touched.map(([path]) => path);
-    const taken = await takeIn(this.#store, this.#folder, touchedPaths, this.#entries);
+    const stored = await storeFiles(this.#store, this.#folder, touchedPaths, this.#entries);
 
-    const edits = this.#without(gone);
-    for (const [path, entry] of taken) {
+    const edits = this.#deletionEdits(gone);
+    for (const [path, entry] of stored) {
       if (edits.has(path) || !sameEntry(entry, this.#entries.get(path))) edits.set(path, entry);
     }
     const tree = await writeTree(this.#store, this.#tree, edits);
 
     this.#tree = tree;
     for (const path of gone) this.#stamps.delete(path);
-    for (const [path, stats] of touched) if (taken.has(path)) this.#stamps.set(path, stamp(stats));
+    for (const [path, stats] of touched) if (stored.has(path)) this.#stamps.set(path, stamp(stats));
     for (const [path, entry] of edits) {
       if (entry) this.#entries.set(path, entry);
       else this.#entries.delete(path);
     }
-    await this.#outwait(touched.map(([, stats]) => stats));
+    await this.#waitForClockTick(touched.map(([, stats]) => stats));
     return tree;
   }
 
@@ -101,7 +101,7 @@ export class Mirror {
       if (isLeaving && (files.has(path) || mode === SUBMODULE)) await this.#discard(path);
       if (isLeaving) this.#stamps.delete(path);
     }
-    await this.#lay(tree, stale, isEmpty);
+    await this.#writeFiles(tree, stale, isEmpty);
     [this.#tree, this.#entries, this.#withheld] = [tree, entries, withheld];
     if (!isEmpty) await this.#sweep();
     this.#submodules.clear();
@@ -110,17 +110,17 @@ export class Mirror {
     }
   }
 
-  /** What the submodule ignores, such as its build's output, is left out. */
+  /** Files that the submodule ignores, such as build output, are left out. */
   async #stampsIn(submodule: string, known: ReadonlyMap<string, string> = new Map()): Promise<Map<string, string>> {
-    if (!approach(this.#folder, submodule)?.isDirectory()) return new Map();
+    if (!makeReadable(this.#folder, submodule)?.isDirectory()) return new Map();
     const tracked = new Map([...known.keys()].map((path) => [path, { mode: "100644", id: "" }]));
     const { files } = await scan(this.#store, join(this.#folder, submodule), tracked, () => false);
-    await this.#outwait([...files.values()]);
+    await this.#waitForClockTick([...files.values()]);
     return new Map([...files].map(([path, stats]) => [path, stamp(stats)]));
   }
 
-  /** A file that goes gives its place back to the hidden ones that it displaced. */
-  #without(gone: readonly string[]): Map<string, TreeEntry | null> {
+  /** Builds the edits for deleted files. Deleting a file restores any hidden entries that it had displaced. */
+  #deletionEdits(gone: readonly string[]): Map<string, TreeEntry | null> {
     const edits = new Map<string, TreeEntry | null>(gone.map((path) => [path, null]));
     for (const [path, entry] of gone.length > 0 ? this.#withheld : []) {
       if ([path, ...parentsOf(path)].some((each) => edits.has(each))) edits.set(path, entry);
@@ -128,8 +128,8 @@ export class Mirror {
     return edits;
   }
 
-  /** Git writes to a fresh folder and never to the copy, so one that outlives a crash cannot disturb the next owner. */
-  async #lay(tree: Tree, stale: readonly [string, TreeEntry][], isEmpty: boolean): Promise<void> {
+  /** Git writes to a fresh folder, so a git process that survives a crash cannot disturb the copy's next user. */
+  async #writeFiles(tree: Tree, stale: readonly [string, TreeEntry][], isEmpty: boolean): Promise<void> {
     const paths = stale.map(([path]) => path);
     await withScratch(this.#store.stateFolder, async (fresh) => {
       await unpack(this.#store, tree, paths, fresh);
@@ -139,15 +139,15 @@ export class Mirror {
       if (isEmpty) renameSync(fresh, this.#folder);
       else for (const path of paths) await this.#moveIn(fresh, path);
     });
-    const laid: BigIntStats[] = [];
+    const written: BigIntStats[] = [];
     for (const path of paths) {
       const stats = statOf(`${this.#folder}/${path}`);
       this.#stamps.delete(path);
       if (!isStorable(stats)) continue;
       this.#stamps.set(path, stamp(stats));
-      laid.push(stats);
+      written.push(stats);
     }
-    await this.#outwait(laid);
+    await this.#waitForClockTick(written);
   }
 
   async #moveIn(fresh: string, path: string): Promise<void> {
@@ -155,11 +155,11 @@ export class Mirror {
     const obstacle = parentsOf(path).find((parent) => !statOf(join(this.#folder, parent))?.isDirectory());
     if (obstacle !== undefined) await erase(join(this.#folder, obstacle));
     mkdirSync(dirname(target), { recursive: true });
-    if (approach(this.#folder, path)?.isDirectory() || statOf(source)?.isDirectory()) await erase(target);
+    if (makeReadable(this.#folder, path)?.isDirectory() || statOf(source)?.isDirectory()) await erase(target);
     renameSync(source, target);
   }
 
-  /** Removes what is neither in the tree nor ignored. A stray `.gitignore` that goes may uncover more. */
+  /** Removes whatever is neither in the tree nor ignored. Removing a stray `.gitignore` may uncover more. */
   async #sweep(): Promise<void> {
     const { files, strays } = await this.#scan();
     const extra = [...files.keys()].filter((path) => !this.#stamps.has(path));
@@ -181,17 +181,17 @@ export class Mirror {
     return scan(this.#store, this.#folder, this.#entries, this.#hidden);
   }
 
-  #lookAt(paths: readonly string[]): Map<string, BigIntStats> {
+  #statFiles(paths: readonly string[]): Map<string, BigIntStats> {
     const found = new Map<string, BigIntStats>();
     for (const path of paths.filter((each) => isTreePath(each) && !this.isInSubmodule(each))) {
-      const stats = approach(this.#folder, path);
+      const stats = makeReadable(this.#folder, path);
       if (isStorable(stats)) found.set(path, stats);
     }
     return found;
   }
 
-  /** A stamp shows a later write only once the file system's clock has moved on from it. */
-  async #outwait(stamped: readonly BigIntStats[]): Promise<void> {
+  /** Waits for the file system's clock to pass these change times, so that any later write changes a stamp. */
+  async #waitForClockTick(stamped: readonly BigIntStats[]): Promise<void> {
     for (let waitedMs = 0; stamped.length > 0 && waitedMs < MAX_TICK_MS; waitedMs++) {
       utimesSync(this.#folder, new Date(), new Date());
       const now = statOf(this.#folder)?.ctimeNs ?? 0n;

@@ -2,21 +2,21 @@ import { type BigIntStats, lstatSync, readlinkSync, rmdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 const MAX_LINKS = 40;
-/** `.git`, in each spelling that NTFS or HFS+ takes for it. */
+/** Matches `.git` in every spelling that NTFS or HFS+ treats as the same name. */
 const GIT_FOLDER = /(^|[/\\])(\.git|git~1)[. ]*([/\\:]|$)/i;
 const IGNORED_BY_HFS = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 
-/** Whether a tree can hold the path and Belay can name it. U+FFFD is what a name that is not UTF-8 decodes to. */
+/** Checks that a git tree can hold the path. U+FFFD is refused because names that are not UTF-8 decode to it. */
 export function isTreePath(path: string): boolean {
   return !/(^|\/)\.{0,2}(\/|$)|[\0\ufffd]/.test(path) && !GIT_FOLDER.test(path.replace(IGNORED_BY_HFS, ""));
 }
 
-/** The folders above a path, outermost first, without the root. */
+/** Lists the folders above a path, outermost first, without the root. */
 export function parentsOf(path: string): string[] {
   return Array.from(path.matchAll(/\//g), (slash) => path.slice(0, slash.index));
 }
 
-/** `lstat`, or undefined for whatever cannot be reached. */
+/** Works like `lstat`, but returns undefined on any error. */
 export function statOf(file: string): BigIntStats | undefined {
   try {
     return lstatSync(file, { bigint: true, throwIfNoEntry: false });
@@ -25,7 +25,7 @@ export function statOf(file: string): BigIntStats | undefined {
   }
 }
 
-/** What lies at exactly this path, reached through real folders alone. */
+/** Works like `statOf`, but returns undefined if any parent is not a real folder. */
 export function statInside(folder: string, path: string): BigIntStats | undefined {
   const isReachable = parentsOf(path).every((parent) => statOf(join(folder, parent))?.isDirectory());
   return isReachable ? statOf(join(folder, path)) : undefined;
@@ -37,8 +37,8 @@ export function isStorable(stats: BigIntStats | undefined): stats is BigIntStats
 }
 
 /**
- * Follows symlinks one step at a time, so that nothing outside the folder is even looked at. An absolute link counts
- * as outside, since it means one thing in the sandbox and another on the host.
+ * Resolves a path inside the folder, or returns undefined if it leads outside. Symlinks are followed step by step, so
+ * nothing outside is touched. An absolute link counts as outside, as it means another path in the sandbox.
  */
 export function locate(folder: string, path: string): string | undefined {
   if (path.startsWith("/") || path.includes("\0")) return undefined;
@@ -69,6 +69,6 @@ export function pruneParents(folder: string, path: string): void {
   try {
     for (const parent of parentsOf(path).reverse()) rmdirSync(join(folder, parent));
   } catch {
-    // The first folder that still holds something ends it.
+    // The first folder that is not empty ends the loop.
   }
 }

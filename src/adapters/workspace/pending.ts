@@ -2,24 +2,25 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { TreeEntry } from "../../domain/ports/workspace.ts";
+import { listed } from "../../text/excerpt.ts";
 import type { TreeDifference } from "./diffs.ts";
 import { fields, outputOf } from "./git.ts";
 import { isStorable, isTreePath, parentsOf, statInside, statOf } from "./paths.ts";
 import type { ObjectStore } from "./store.ts";
 import { SUBMODULE, sameEntry } from "./trees.ts";
-import { takeInCheckout } from "./working-tree.ts";
+import { storeCheckoutFiles } from "./working-tree.ts";
 
 const MAX_NAMED = 10;
 const REFUSALS = {
   cannot_apply: [
-    "Belay writes no submodule and no name that git reserves",
+    "Belay cannot write a submodule or a name that git reserves",
     "Pass `belay diff` to `git apply --index`.",
   ],
   sparse_checkout: ["your sparse checkout lacks files to delete", "Bring them in with `git sparse-checkout add`."],
-  working_tree_moved: ["your checkout has changes of its own", "Set those changes aside, then try again."],
+  working_tree_moved: ["your checkout has changes of its own", "Commit or stash those changes, then try again."],
 } as const;
 
-/** The differences that the user's checkout has yet to take. Throws unless it can take them all and lose nothing. */
+/** Returns the differences not yet in the user's checkout. Throws unless all can be applied without losing work. */
 export async function pendingAmong(
   store: ObjectStore,
   differences: readonly TreeDifference[],
@@ -49,9 +50,7 @@ function refuse(
   const paths = among.filter(test).map(({ path }) => path);
   if (paths.length === 0) return;
   const [why, next] = REFUSALS[code];
-  const rest = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
-  const message = `Nothing was changed, because ${why}: ${paths.slice(0, MAX_NAMED).join(", ")}${rest}.`;
-  throw new BelayError("failed", code, message, next);
+  throw new BelayError("failed", code, `Nothing was changed, because ${why}: ${listed(paths, MAX_NAMED)}.`, next);
 }
 
 async function alreadyAs(
@@ -61,16 +60,16 @@ async function alreadyAs(
 ): Promise<Set<TreeDifference>> {
   const present = among.map(({ path }) => path).filter((path) => isStorable(statInside(store.checkout.root, path)));
   const expected = among.flatMap((each): [string, TreeEntry][] => (each[side] ? [[each.path, each[side]]] : []));
-  const found = await takeInCheckout(store, present, new Map(expected));
+  const found = await storeCheckoutFiles(store, present, new Map(expected));
   return new Set(among.filter((each) => sameEntry(found.get(each.path), each[side])));
 }
 
 async function outsideSparseCheckout({ checkout }: ObjectStore): Promise<Set<string>> {
-  const tagged = fields(outputOf(await checkout.ask(["ls-files", "-t", "-z"])));
+  const tagged = fields(outputOf(await checkout.git(["ls-files", "-t", "-z"])));
   return new Set(tagged.filter((record) => record.startsWith("S ")).map((record) => record.slice(2)));
 }
 
-/** Whether writing the file would go through a symlink, or cost something that is not about to be removed anyway. */
+/** Checks whether writing the file would follow a symlink, or destroy something that is not being removed anyway. */
 function isObstructed(root: string, path: string, leaving: ReadonlySet<string>): boolean {
   const above = parentsOf(path).find((parent) => !statOf(join(root, parent))?.isDirectory());
   if (above !== undefined) return statOf(join(root, above)) !== undefined && !leaving.has(above);

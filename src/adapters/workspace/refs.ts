@@ -8,7 +8,7 @@ const DEEPEN = "Run `git fetch --unshallow` (with actions/checkout, set `fetch-d
 
 export async function resolveRef(checkout: Checkout, ref: string): Promise<Revision> {
   const isWord = ref !== "" && !/^[-^]|[\0\n]|\.\./.test(ref);
-  const found = isWord ? await checkout.ask(["rev-list", "-1", "--format=%T", `${ref}^{commit}`, "--"]) : undefined;
+  const found = isWord ? await checkout.git(["rev-list", "-1", "--format=%T", `${ref}^{commit}`, "--"]) : undefined;
   const [, commit, tree] = /^commit (\w+)\n(\w+)\n$/.exec(found?.output.toString() ?? "") ?? [];
   if (commit && tree) return { commit, tree };
   if (ref === "HEAD") {
@@ -30,7 +30,7 @@ export async function forkPoint(checkout: Checkout, ref: string): Promise<Revisi
   }
   // On the default branch itself, the change is what has not been pushed.
   const tips = branch.local === commit && branch.remote ? [branch.remote] : [branch.local, branch.remote];
-  const found = await checkout.ask(["merge-base", commit, ...tips.filter((tip) => tip !== undefined)]);
+  const found = await checkout.git(["merge-base", commit, ...tips.filter((tip) => tip !== undefined)]);
   if (found.code !== 1) return resolveRef(checkout, outputOf(found).toString().trim());
   const message = `${ref} and ${branch.name} have no commit in common`;
   throw checkout.isShallow
@@ -40,7 +40,7 @@ export async function forkPoint(checkout: Checkout, ref: string): Promise<Revisi
 
 export async function firstCommit(checkout: Checkout): Promise<string | undefined> {
   if (checkout.isShallow) return undefined;
-  return lines((await checkout.ask(["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])).output)[0];
+  return lines((await checkout.git(["rev-list", "--first-parent", "--max-parents=0", "HEAD", "--"])).output)[0];
 }
 
 interface Branch {
@@ -51,7 +51,7 @@ interface Branch {
 
 async function defaultBranch(checkout: Checkout): Promise<Branch | undefined> {
   const format = "--format=%(refname) %(objectname) %(symref:lstrip=3)";
-  const listed = outputOf(await checkout.ask(["for-each-ref", format, "refs/heads", "refs/remotes"]));
+  const listed = outputOf(await checkout.git(["for-each-ref", format, "refs/heads", "refs/remotes"]));
   const refs = lines(listed).map((line) => line.split(" "));
   const commits = new Map(refs.map(([name, commit]) => [name, commit]));
   const remotes = refs.flatMap(([name = ""]) => /^refs\/remotes\/[^/]+/.exec(name) ?? []);

@@ -2,7 +2,7 @@ import { type BigIntStats, chmodSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { PathTest, TreeEntry } from "../../domain/ports/workspace.ts";
 import { generatedFilesIn } from "./generated-files.ts";
-import { fields, outputOf, terminated } from "./git.ts";
+import { fields, nulTerminated, outputOf } from "./git.ts";
 import { isStorable, isTreePath, parentsOf, statOf } from "./paths.ts";
 import type { ObjectStore } from "./store.ts";
 import { SUBMODULE } from "./trees.ts";
@@ -10,15 +10,15 @@ import { SUBMODULE } from "./trees.ts";
 const READ_BY_GIT = [".gitignore", ".gitattributes"];
 
 interface Scan {
-  /** Each file and symlink that belongs in a snapshot. */
+  /** These files and symlinks belong in a snapshot. */
   readonly files: ReadonlyMap<string, BigIntStats>;
-  /** What else is new and not ignored: pipes, sockets, and folders, each before those inside it. */
+  /** These pipes, sockets and folders are new and not ignored. A folder comes before its contents. */
   readonly strays: readonly string[];
 }
 
 /**
- * Walks a copy without git, which would stop at a nested repository and read its `.git`. Git is only asked which of
- * the new names are ignored, once for each level of them.
+ * Walks a working copy without git, which would stop at a nested repository and read its `.git`. Git is only asked
+ * which new names are ignored, once for each level of depth.
  */
 export async function scan(
   store: ObjectStore,
@@ -27,7 +27,7 @@ export async function scan(
   hidden: PathTest,
 ): Promise<Scan> {
   const trackedFolders = foldersOf(tracked.keys());
-  const isLitter = generatedFilesIn(folder, (path) => trackedFolders.has(path));
+  const isGenerated = generatedFilesIn(folder, (path) => trackedFolders.has(path));
   const files = new Map<string, BigIntStats>();
   const strays: string[] = [];
   const unknown = new Map<string, BigIntStats>();
@@ -38,7 +38,7 @@ export async function scan(
       if (entry?.mode === SUBMODULE && stats.isDirectory()) continue;
       if (stats.isDirectory() && trackedFolders.has(path)) enter(path);
       else if (isStorable(stats) && entry) files.set(path, stats);
-      else if (!isLitter(path)) unknown.set(path, stats);
+      else if (!isGenerated(path)) unknown.set(path, stats);
     }
   };
 
@@ -57,8 +57,8 @@ export async function scan(
   return { files, strays };
 }
 
-/** Readies the folders above a path for git to read, and says what lies there. */
-export function approach(folder: string, path: string): BigIntStats | undefined {
+/** Makes a path and its parent folders readable by git, and returns its stats. */
+export function makeReadable(folder: string, path: string): BigIntStats | undefined {
   for (const parent of ["", ...parentsOf(path)]) if (!openFolder(join(folder, parent))) return undefined;
   return readable(join(folder, path));
 }
@@ -72,7 +72,7 @@ function children(folder: string, parent: string): [string, BigIntStats][] {
   });
 }
 
-/** Undoes what would stop or hang git in a folder: permissions taken away, and a pipe named like a file it reads. */
+/** Removes what would stop or hang git in a folder: missing permissions, and a pipe named like a file it reads. */
 function openFolder(folder: string): boolean {
   const stats = statOf(folder);
   if (!stats?.isDirectory()) return false;
@@ -99,7 +99,7 @@ function foldersOf(paths: Iterable<string>): Set<string> {
 
 async function ignoredAmong(store: ObjectStore, workTree: string, paths: readonly string[]): Promise<Set<string>> {
   // Without `./`, a leading colon would be read as pathspec magic.
-  const input = terminated(paths.map((path) => `./${path}`));
-  const result = await store.attempt(["check-ignore", "--no-index", "-z", "--stdin"], { workTree, input });
+  const input = nulTerminated(paths.map((path) => `./${path}`));
+  const result = await store.tryGit(["check-ignore", "--no-index", "-z", "--stdin"], { workTree, input });
   return new Set(result.code === 1 ? [] : fields(outputOf(result)).map((path) => path.slice(2)));
 }

@@ -8,7 +8,7 @@ const MAX_ARGUMENT_CHARACTERS = 30_000;
 const MAX_PATTERN_CHARACTERS = 10_000;
 const MAX_LINE_CHARACTERS = 500;
 
-type RipgrepMatch = SearchMatch[] | { readonly invalid: string };
+type SearchResult = SearchMatch[] | { readonly invalid: string };
 
 interface RipgrepMessage {
   readonly type: string;
@@ -26,7 +26,7 @@ export async function searchFiles(
   paths: readonly string[],
   { pattern, maxMatches }: { readonly pattern: string; readonly maxMatches: number },
   signal: AbortSignal,
-): Promise<RipgrepMatch> {
+): Promise<SearchResult> {
   if (pattern.includes("\0")) return { invalid: "The pattern holds a NUL character." };
   if (pattern.length > MAX_PATTERN_CHARACTERS) {
     return { invalid: `The pattern is longer than ${MAX_PATTERN_CHARACTERS} characters.` };
@@ -61,7 +61,7 @@ async function ripgrep(
   pattern: string,
   max: number,
   signal: AbortSignal,
-): Promise<RipgrepMatch> {
+): Promise<SearchResult> {
   const { rgPath } = await import("@vscode/ripgrep");
   signal.throwIfAborted();
   const options = [

@@ -2,13 +2,13 @@ import { existsSync, mkdirSync, renameSync, symlinkSync, writeFileSync } from "n
 import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Checkout } from "./checkout.ts";
-import { area, withScratch } from "./folders.ts";
+import { stateSubfolder, withScratch } from "./folders.ts";
 import { type GitResult, outputOf, quoted, runGit } from "./git.ts";
 
-/** The user's settings that say how a file differs from its blob, and what is ignored. None names a program. */
-const CARRIED = ["core.autocrlf", "core.eol", "core.excludesfile", "core.attributesfile", "core.precomposeunicode"];
+/** These user settings control line endings, attributes and ignores. None of them names a program. */
+const USER_KEYS = ["core.autocrlf", "core.eol", "core.excludesfile", "core.attributesfile", "core.precomposeunicode"];
 
-const KEPT_ANSWERS = 16;
+const MAX_CACHED = 16;
 
 const CONFIG = {
   "core.quotePath": "false",
@@ -24,20 +24,21 @@ interface StoreCall {
   readonly config?: Readonly<Record<string, string>>;
 }
 
-/** A bare git directory of Belay's own that borrows the user's objects. It has no ref and no index, so no lock. */
+/** Belay's own bare git directory borrows the user's objects. It has no refs or index, so it needs no lock. */
 export class ObjectStore {
   readonly checkout: Checkout;
   readonly stateFolder: string;
   readonly #folder: string;
   readonly #env: NodeJS.ProcessEnv;
-  readonly #carried: Readonly<Record<string, string>>;
-  readonly #answers = new Map<string, Promise<Buffer>>();
+  readonly #userSettings: Readonly<Record<string, string>>;
+  readonly #cache = new Map<string, Promise<Buffer>>();
 
   constructor(checkout: Checkout, stateFolder: string) {
     this.checkout = checkout;
     this.stateFolder = stateFolder;
-    this.#folder = join(area(stateFolder, "objects"), fingerprint([checkout.gitFolder, checkout.objectFormat], 16));
-    this.#carried = Object.fromEntries([...checkout.settings].filter(([key]) => CARRIED.includes(key)));
+    const id = fingerprint([checkout.gitFolder, checkout.objectFormat], 16);
+    this.#folder = join(stateSubfolder(stateFolder, "objects"), id);
+    this.#userSettings = Object.fromEntries([...checkout.settings].filter(([key]) => USER_KEYS.includes(key)));
     const { PATH, HOME, XDG_CONFIG_HOME } = process.env;
     this.#env = {
       PATH,
@@ -52,31 +53,31 @@ export class ObjectStore {
   }
 
   async git(args: readonly string[], call: StoreCall = {}): Promise<Buffer> {
-    return outputOf(await this.attempt(args, call));
+    return outputOf(await this.tryGit(args, call));
   }
 
-  /** For a question about objects, whose answer never changes. A run asks the same few again and again. */
-  recall(args: readonly string[]): Promise<Buffer> {
+  /** Caches the output of a read-only query about immutable objects. A run repeats the same few many times. */
+  cachedGit(args: readonly string[]): Promise<Buffer> {
     const key = args.join("\0");
-    const answer =
-      this.#answers.get(key) ??
+    const output =
+      this.#cache.get(key) ??
       this.git(args).catch((error: unknown) => {
-        this.#answers.delete(key);
+        this.#cache.delete(key);
         throw error;
       });
-    this.#answers.delete(key);
-    this.#answers.set(key, answer);
-    const [oldest = ""] = this.#answers.keys();
-    if (this.#answers.size > KEPT_ANSWERS) this.#answers.delete(oldest);
-    return answer;
+    this.#cache.delete(key);
+    this.#cache.set(key, output);
+    const [oldest = ""] = this.#cache.keys();
+    if (this.#cache.size > MAX_CACHED) this.#cache.delete(oldest);
+    return output;
   }
 
-  async attempt(args: readonly string[], call: StoreCall = {}): Promise<GitResult> {
+  async tryGit(args: readonly string[], call: StoreCall = {}): Promise<GitResult> {
     if (!isGitFolder(this.#folder)) await this.#create();
     const { input, index, workTree } = call;
     const env = { ...this.#env, GIT_INDEX_FILE: index, GIT_WORK_TREE: workTree };
-    // Without files to convert, attributes could only make a diff depend on who asks for it.
-    const settings = workTree ? this.#carried : { "core.attributesfile": "/dev/null" };
+    // With no work tree to convert, the user's attributes could only make a diff differ between users.
+    const settings = workTree ? this.#userSettings : { "core.attributesfile": "/dev/null" };
     const config = { ...CONFIG, ...settings, ...call.config };
     return runGit(args, { cwd: workTree ?? this.#folder, env, config, input });
   }
@@ -86,7 +87,7 @@ export class ObjectStore {
     return withScratch(this.stateFolder, (folder) => work(join(folder, "index")));
   }
 
-  /** Each part arrives whole and is the same whoever makes it, so processes can race here, or mend a part. */
+  /** Each part is identical whoever creates it and appears atomically, so processes may race here or repair a part. */
   async #create(): Promise<void> {
     await withScratch(this.stateFolder, async (draft) => {
       writeGitFolder(draft, this.checkout.objectFormat, []);
@@ -106,7 +107,7 @@ function isGitFolder(folder: string): boolean {
   return ["HEAD", "config", "refs", "objects"].every((name) => existsSync(join(folder, name)));
 }
 
-/** What `git init` makes, less templates and hooks. `core` holds further lines of that section. */
+/** Writes what `git init` would, without templates or hooks. `core` holds extra lines for that section. */
 export function writeGitFolder(folder: string, objectFormat: string, core: readonly string[]): void {
   for (const name of ["objects/pack", "refs", "info"]) mkdirSync(join(folder, name), { recursive: true });
   const format =

@@ -19,22 +19,22 @@ export function sameEntry(a: TreeEntry | null | undefined, b: TreeEntry | null |
   return a?.id === b?.id && a?.mode === b?.mode;
 }
 
-/** Whether the tree is there with all that it holds. */
+/** Checks that the tree and every object in it exist. */
 export async function hasTree(store: ObjectStore, tree: Tree): Promise<boolean> {
   if (!/^[0-9a-f]+$/.test(tree)) return false;
-  return (await store.attempt(["rev-list", "--objects", "--quiet", `${tree}^{tree}`, "--"])).code === 0;
+  return (await store.tryGit(["rev-list", "--objects", "--quiet", `${tree}^{tree}`, "--"])).code === 0;
 }
 
 export async function listTree(store: ObjectStore, tree: Tree): Promise<Map<string, TreeEntry>> {
-  return new Map(fields(await store.recall(["ls-tree", "-r", "-z", tree])).map(listedEntry));
+  return new Map(fields(await store.cachedGit(["ls-tree", "-r", "-z", tree])).map(listedEntry));
 }
 
-/** The entries at `paths`, at a cost that does not grow with the tree. */
+/** Lists only the entries at `paths`, at a cost that does not grow with the tree. */
 async function entriesAt(store: ObjectStore, tree: Tree, paths: readonly string[]): Promise<Map<string, TreeEntry>> {
   const wanted = new Set(paths.filter(isTreePath));
   if (wanted.size === 0) return new Map();
   const only = wanted.size > MAX_NAMED_PATHS ? [] : [...wanted];
-  const listed = await store.recall(["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...only]);
+  const listed = await store.cachedGit(["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...only]);
   const entries = fields(listed).map(listedEntry);
   return new Map(entries.filter(([path]) => wanted.has(path)));
 }
@@ -83,8 +83,8 @@ export async function compose(
 }
 
 /**
- * `fast-import` rewrites only the folders on the way to each edit, where an index would cost as much as the whole
- * tree. Its commit is a means to that: the branch is reset before it could be written.
+ * `fast-import` rewrites only the folders above each edit, whereas an index would cost as much as the whole tree. It
+ * requires a commit, whose branch is reset before it can be written.
  */
 export async function writeTree(
   store: ObjectStore,
@@ -94,7 +94,7 @@ export async function writeTree(
   if (tree !== undefined && edits.size === 0) return tree;
   const script: (string | Uint8Array)[] = ["feature done\ncommit refs/draft\ncommitter <> 0 +0000\ndata 0\n"];
   if (tree !== undefined) script.push(`M 040000 ${tree} ""\n`);
-  // Removals go first: `D` takes a whole folder, and one may be about to stand where a file did.
+  // Removals go first, since `D` deletes a whole folder, and a folder may be about to replace a file.
   for (const [path, edit] of edits) if (edit === null && isTreePath(path)) script.push(`D ${quoted(path)}\n`);
   for (const [path, edit] of edits) {
     if (edit === null) continue;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { PathTest, Tree } from "../../domain/ports/workspace.ts";
 import { findCheckout } from "./checkout.ts";
-import { terminated } from "./git.ts";
+import { nulTerminated } from "./git.ts";
 import { fillPointers } from "./lfs.ts";
 import { isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
@@ -14,14 +14,15 @@ export async function unpack(store: ObjectStore, tree: Tree, paths: readonly str
   if (paths.length === 0) return;
   await store.withIndex(async (index) => {
     await store.git(["read-tree", tree], { index });
-    await store.git(["checkout-index", "-f", "-z", "--stdin"], { index, workTree: folder, input: terminated(paths) });
+    const input = nulTerminated(paths);
+    await store.git(["checkout-index", "-f", "-z", "--stdin"], { index, workTree: folder, input });
   });
   fillPointers(store.checkout, folder, paths);
 }
 
 /**
- * Fills a submodule's folder from the user's checkout of it, if there is one: with the files as they stand, or with
- * those of `commit` when the tree pins another one that is at hand.
+ * Fills a submodule's folder from the user's checkout of it, if any. It uses the current files, or those of `commit` if
+ * the tree pins a different commit that is available locally.
  */
 export async function unpackSubmodule(
   parent: ObjectStore,

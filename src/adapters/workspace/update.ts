@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
 import { changes, type TreeDifference } from "./diffs.ts";
-import { erase, isAbandoned, ownFolder } from "./folders.ts";
+import { erase, isAbandoned, processFolder } from "./folders.ts";
 import { isStorable, pruneParents, statInside, statOf } from "./paths.ts";
 import { pendingAmong } from "./pending.ts";
 import type { ObjectStore } from "./store.ts";
@@ -12,8 +12,8 @@ import { unpack } from "./unpack.ts";
 const STAGING = ".belay-apply-";
 
 /**
- * New files are staged in the checkout, on its file system, and each takes its place by one rename. So after a crash
- * every file is whole and on one side or the other, and a second call moves the rest.
+ * New files are staged inside the checkout, on the same file system, and each is renamed into place. After a crash
+ * every file is whole, in its old or new version, and a second call finishes the rest.
  */
 export async function updateWorkingTree(store: ObjectStore, from: Tree, to: Tree): Promise<void> {
   const { root } = store.checkout;
@@ -23,7 +23,7 @@ export async function updateWorkingTree(store: ObjectStore, from: Tree, to: Tree
   if (pending.length === 0) return;
   let staging: string | undefined;
   try {
-    staging = ownFolder(root, STAGING);
+    staging = processFolder(root, STAGING);
     mkdirSync(join(staging, "new"));
     const written = pending.filter(({ after }) => after).map(({ path }) => path);
     await unpack(store, to, written, join(staging, "new"));
@@ -32,13 +32,13 @@ export async function updateWorkingTree(store: ObjectStore, from: Tree, to: Tree
   } catch (error) {
     if (!(error instanceof Error && "syscall" in error)) throw error;
     const message = `Your files could not be written, and are as they were: ${error.message}`;
-    throw new BelayError("failed", "apply_failed", message, "Mend the permissions or free some space, then try again.");
+    throw new BelayError("failed", "apply_failed", message, "Fix the permissions or free some space, then try again.");
   } finally {
     if (staging) await erase(staging);
   }
 }
 
-/** Synchronous, so that no signal handler can end the process halfway. */
+/** This is synchronous, so that no signal handler can end the process halfway. */
 function swap(root: string, staging: string, steps: readonly TreeDifference[]): void {
   const undo: (() => void)[] = [];
   try {
@@ -66,7 +66,7 @@ function swap(root: string, staging: string, steps: readonly TreeDifference[]): 
   for (const { path, after } of steps) if (!after) pruneParents(root, path);
 }
 
-/** Renamed before it is on the disk, a file can be empty after a power cut. */
+/** A file that is renamed before it is synced can be empty after a power cut. */
 function sync(file: string): void {
   if (!statOf(file)?.isFile()) return;
   const descriptor = openSync(file, "r");

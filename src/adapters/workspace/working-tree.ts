@@ -5,53 +5,53 @@ import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Checkout } from "./checkout.ts";
 import { generatedFilesIn } from "./generated-files.ts";
 import { fields, outputOf } from "./git.ts";
-import { takeIn } from "./intake.ts";
 import { isStorable, isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
 import type { ObjectStore } from "./store.ts";
+import { storeFiles } from "./store-files.ts";
 import { SUBMODULE, SYMLINK, writeTree } from "./trees.ts";
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
 /** Some file systems have no executable bit or no symlinks, and these settings say so. */
 const FILE_SYSTEM = ["core.filemode", "core.symlinks"];
 
-/** The user's own `git status` knows their sparse checkout and their excludes, and spares reading what is unchanged. */
+/** Uses the user's own `git status`, which knows their sparse checkout and excludes, and skips unchanged files. */
 export async function workingTree(store: ObjectStore, skip: PathTest = () => false): Promise<Tree> {
   const { checkout } = store;
-  const [head, status] = await Promise.all([resolveRef(checkout, "HEAD"), checkout.ask(STATUS)]);
+  const [head, status] = await Promise.all([resolveRef(checkout, "HEAD"), checkout.git(STATUS)]);
   const state = `${relative(checkout.root, realpathSync(store.stateFolder))}/`;
-  const isLitter = generatedFilesIn(checkout.root, () => false);
+  const isGenerated = generatedFilesIn(checkout.root, () => false);
   const edits = new Map<string, TreeEntry | null>();
   const staged = new Map<string, TreeEntry>();
   const unread: string[] = [];
   for (const record of fields(outputOf(status))) {
     const { kind, path, entry, isAsStaged } = parseStatus(record);
     if (!isTreePath(path) || skip(path) || isTestEnvFile(path)) continue;
-    if (kind === "?" && (path.startsWith(state) || isLitter(path))) continue;
-    // The pattern `node_modules/` matches no symlink, so `git add -A` stages one, and through it tests load the original.
-    if (record.startsWith("1 A") && entry?.mode === SYMLINK && isLitter(path)) continue;
+    if (kind === "?" && (path.startsWith(state) || isGenerated(path))) continue;
+    // `node_modules/` ignores no symlink, so `git add -A` may stage one, through which tests would load the checkout.
+    if (record.startsWith("1 A") && entry?.mode === SYMLINK && isGenerated(path)) continue;
     edits.set(path, isAsStaged && entry ? entry : null);
     if (isAsStaged) continue;
     if (entry) staged.set(path, entry);
     const stats = statInside(checkout.root, path);
     if (isStorable(stats) || (stats && entry?.mode === SUBMODULE)) unread.push(path);
   }
-  for (const [path, entry] of await takeInCheckout(store, unread, staged)) edits.set(path, entry);
+  for (const [path, entry] of await storeCheckoutFiles(store, unread, staged)) edits.set(path, entry);
   return writeTree(store, head.tree, edits);
 }
 
 export async function uncommitted(checkout: Checkout, among: PathTest): Promise<string[]> {
-  const records = fields(outputOf(await checkout.ask([...STATUS, "--ignored=matching"])));
+  const records = fields(outputOf(await checkout.git([...STATUS, "--ignored=matching"])));
   return records.map((record) => parseStatus(record).path).filter((path) => isTreePath(path) && among(path));
 }
 
-export function takeInCheckout(
+export function storeCheckoutFiles(
   store: ObjectStore,
   paths: readonly string[],
   before: ReadonlyMap<string, TreeEntry>,
 ): Promise<Map<string, TreeEntry>> {
   const { root, settings } = store.checkout;
-  return takeIn(
+  return storeFiles(
     store,
     root,
     paths,
@@ -67,7 +67,7 @@ interface GitStatus {
   readonly isAsStaged: boolean;
 }
 
-/** `1 XY sub mH mI mW hH hI path`, `u XY sub m1 m2 m3 mW h1 h2 h3 path`, `? path` or `! path`; a header has no path. */
+/** Parses `1 XY sub mH mI mW hH hI path`, `u XY sub m1 m2 m3 mW h1 h2 h3 path`, `? path`, `! path` or a header. */
 function parseStatus(record: string): GitStatus {
   const words = record.split(" ");
   const [kind = "", states = "", , , mode = "", , , id = ""] = words;

@@ -9,7 +9,7 @@ import { provider, TOKENS, WIRES } from "./provider.ts";
 
 const KEY = "canary-4f1c9a7e2b";
 
-/** A gateway on loopback, before a door that lets every request through unless `allowed` is 0. */
+/** Opens a gateway on loopback, whose gate allows every request unless `allowed` is 0. */
 async function gatewayTo(server, { allowed = Infinity, ...upstream } = {}) {
   const exchanges = [];
   const door = {
@@ -73,7 +73,7 @@ test("a subscription's token goes as a bearer, with the headers that the provide
   expect(["x-api-key", "cookie", "openai-organization"].filter((name) => name in sent)).toEqual([]);
 });
 
-test("nothing reaches the provider but a request to its model, with the stand-in key and within the budget", async () => {
+test("nothing reaches the provider but a request to its model, with the gateway key and within the budget", async () => {
   const server = await provider([{ text: "Hi" }]);
   const { post } = await gatewayTo(server);
   const replies = [

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { availableModels } from "../../../src/adapters/model/available.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { jsonServer } from "../../support/model-server.ts";
-import { KEY, NEVER } from "./wires.ts";
+import { KEY, NEVER } from "./wire-formats.ts";
 
 test("keys that are set and servers that list a model count, and no key goes to a default address", async () => {
   const ollama = await jsonServer(() => ({ json: { models: [{ name: "nomic-embed-text" }, { name: "qwen3:8b" }] } }));

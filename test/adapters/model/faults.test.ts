@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { waitMs } from "../../../src/adapters/model/resets.ts";
+import { retryDelayMs } from "../../../src/adapters/model/retry-delay.ts";
 import { jsonServer } from "../../support/model-server.ts";
-import { KEY, modelAt, NEVER, REQUEST, said, standIn, WIRES } from "./wires.ts";
+import { KEY, modelAt, NEVER, REQUEST, said, standIn, WIRES } from "./wire-formats.ts";
 
 const error = (status, message, more = {}) => ({ status, json: { error: { message, ...more } } });
 
@@ -36,9 +36,9 @@ test.each([
   ["ollama", { status: 404, json: { error: "model 'm' not found" } }, /ollama pull m/],
   ["ollama", { status: 500, json: { error: "model requires more system memory" } }, /--context-tokens/],
   ["local", said("", "content_filter"), /content filter/],
-])("a refusal by %s names its cure", async (provider, answer, cure) => {
+])("a refusal by %s names the next step", async (provider, answer, next) => {
   const { ask } = await standIn(provider, answer);
-  expect(await ask()).toEqual({ fault: "refused", message: expect.stringMatching(cure) });
+  expect(await ask()).toEqual({ fault: "refused", message: expect.stringMatching(next) });
 });
 
 test("an error inside a 200 keeps its own status", async () => {
@@ -102,12 +102,12 @@ describe.each(Object.keys(WIRES))("%s", (provider) => {
   });
 });
 
-test("a web page at the address is the person's to mend", async () => {
+test("a web page at the address is refused, not retried", async () => {
   const { ask } = await standIn("local", (_, response) => void response.end("<!doctype html><title>Chat</title>"));
   expect(await ask()).toEqual({ fault: "refused", message: expect.stringContaining("--base-url") });
 });
 
-test("https to a plain server is the person's to mend", async () => {
+test("https to a plain server is refused, not retried", async () => {
   const { origin } = await jsonServer(() => said("Hello"));
   const result = await modelAt("local", origin.replace("http", "https")).reply(REQUEST, NEVER);
   expect(result).toEqual({ fault: "refused", message: expect.stringContaining("http://") });
@@ -134,5 +134,5 @@ test.each([
   [{}, `{"resets_at": ${NOW / 1000 + 600}}`, 600_000],
   [{}, "You will regain access on 2026-03-01 at 00:00 UTC.", 3_600_000],
 ])("the wait for %j %j is %s ms", (headers, body, expected) => {
-  expect(waitMs(new Map(Object.entries(headers)), body, NOW)).toBe(expected);
+  expect(retryDelayMs(new Map(Object.entries(headers)), body, NOW)).toBe(expected);
 });

@@ -4,7 +4,7 @@ import { openModel } from "../../../src/adapters/model/model.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { modelServer } from "../../support/model-server.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
-import { KEY, NEVER, REQUEST } from "./wires.ts";
+import { KEY, NEVER, REQUEST } from "./wire-formats.ts";
 
 const open = (id, { settings = {}, env = {}, cwd = ".", baseUrl = undefined } = {}) =>
   openModel({ id, baseUrl, env, cwd, settings: Settings.parse(settings) });
@@ -28,8 +28,13 @@ test.each([
   ["openai/m", {}, "missing_key", "OPENAI_API_KEY"],
   ["anthropic/m", { env: { ANTHROPIC_API_KEY: " " } }, "missing_key", "ANTHROPIC_API_KEY"],
   ["google/m", { env: { GEMINI_API_KEY: `${KEY}\u200B` } }, "missing_key", "GEMINI_API_KEY"],
-  ["local/m", { settings: keyIn(KEY) }, "missing_key", "not the name of a variable"],
-  ["local/m", { settings: keyIn("OPENAI_API_KEY"), env: { OPENAI_API_KEY: KEY } }, "missing_key", "nowhere else"],
+  ["local/m", { settings: keyIn(KEY) }, "missing_key", "must be the name of a variable"],
+  [
+    "local/m",
+    { settings: keyIn("OPENAI_API_KEY"), env: { OPENAI_API_KEY: KEY } },
+    "missing_key",
+    "never sent to local",
+  ],
 ])("%s with %j is refused before any request", (id, choice, code, words) => {
   const refusal = refusalOf(id, choice);
   expect(refusal).toEqual({ errorClass: "usage", code, words: expect.stringContaining(words) });
@@ -87,7 +92,7 @@ describe("a script", () => {
 
   test.each([
     [undefined, "does not exist"],
-    ["", "no list"],
+    ["", "not a list"],
     ["[{text: a}, {tol: finish}]", "reply 2"],
     ["[{", "line 1"],
   ])("%j is refused", (content, words) => {

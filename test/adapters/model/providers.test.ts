@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { jsonServer, modelServer } from "../../support/model-server.ts";
-import { afterCalls, modelAt, NEVER, REQUEST, said, standIn, WIRES } from "./wires.ts";
+import { afterCalls, modelAt, NEVER, REQUEST, said, standIn, WIRES } from "./wire-formats.ts";
 
 const CALL = { name: "read_file", args: '{"path":"a.js"}' };
 

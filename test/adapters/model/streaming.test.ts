@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { RambleDetector } from "../../../src/adapters/model/rambling.ts";
 import { streamTo } from "../../support/model-server.ts";
-import { REQUEST, said, standIn } from "./wires.ts";
+import { REQUEST, said, standIn } from "./wire-formats.ts";
 
 const event = (json) => `data: ${JSON.stringify(json)}\n\n`;
 const delta = (fields, finish_reason = null) => event({ choices: [{ index: 0, delta: fields, finish_reason }] });

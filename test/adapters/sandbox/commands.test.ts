@@ -5,11 +5,11 @@ import { describe, expect, test } from "vitest";
 import { OutputBuffer } from "../../../src/adapters/sandbox/output.ts";
 import { SCRATCH } from "../../../src/domain/ports/sandbox.ts";
 import { commit, git, repositoryWith, writeFiles } from "../../support/scratch.ts";
-import { BACKENDS, rig, succeeded } from "./rig.ts";
+import { BACKENDS, sandboxFixture, succeeded } from "./rig.ts";
 
 describe.each(BACKENDS)("a command %s", (_name, mode) => {
   test("changes the copy, and gives its exit code and interleaved output", async () => {
-    const { sh, copy, root, stateFolder, sandbox } = rig(mode);
+    const { sh, copy, root, stateFolder, sandbox } = sandboxFixture(mode);
     const result = await sh("echo one; echo two >/dev/stderr; echo three >/dev/stdout; pwd >made; exit 3");
     expect(result).toMatchObject({ end: "exited", exitCode: 3, output: "one\ntwo\nthree\n", reports: {} });
     expect(readFileSync(join(copy, "made"), "utf8")).toBe(`${mode.unsafe || mode.backend ? copy : root}\n`);
@@ -19,7 +19,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("gets any text as it is, in arguments, variables and standard input", async () => {
-    const { sh } = rig(mode);
+    const { sh } = sandboxFixture(mode);
     const shellish = fc.constantFrom("'", '"', "$(id)", "`id`", "\\", "\n", " ", "*", "$&", "é", "日本", "-", "%s");
     const property = fc.asyncProperty(fc.string({ unit: shellish }), async (text) => {
       const argv = ["sh", "-c", 'printf "%s|%s|" "$1" "$TEXT"; cat', "sh", text];
@@ -31,7 +31,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("that cannot be run says why", async () => {
-    const { sh } = rig(mode);
+    const { sh } = sandboxFixture(mode);
     expect(await sh("", { argv: ["no-such-runner"] })).toMatchObject({
       exitCode: 127,
       output: expect.stringMatching(/no-such-runner/),
@@ -40,7 +40,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("finds its files in the scratch folder, whose bin leads the PATH", async () => {
-    const { sh } = rig(mode);
+    const { sh } = sandboxFixture(mode);
     const files = { "bin/node": `#!/bin/sh\ncat ${SCRATCH}/data/note >"$OUT/a.xml"`, "data/note": "noted" };
     const result = await sh(`node; mkdir ${SCRATCH}/out/b; echo b >${SCRATCH}/out/b/c`, {
       files,
@@ -51,7 +51,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("cannot make Belay read a file of the host, or a pipe, as its report", async () => {
-    const { sh, home } = rig(mode);
+    const { sh, home } = sandboxFixture(mode);
     writeFiles(home, { canary: "secret" });
     const planted = await sh(`cd ${SCRATCH}/out; ln -s ${home}/canary a; ln -s ${home} b; mkfifo c`);
     expect([planted.exitCode, planted.reports]).toEqual([0, {}]);
@@ -60,7 +60,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("has the policy's variables under its own, and none of the host's", async () => {
-    const { sh } = rig({ ...mode, env: { HOST_TOKEN: "secret" } });
+    const { sh } = sandboxFixture({ ...mode, env: { HOST_TOKEN: "secret" } });
     const result = await sh('echo "$A $B $HOST_TOKEN$VITEST"', {
       policy: { env: { A: "1", B: "1" } },
       env: { B: "2" },
@@ -71,7 +71,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   test("sees the history that it is given, and cannot change it", async () => {
     const source = repositoryWith({ "a.txt": "old\n" });
     const head = commit(source, {}, "the base");
-    const { sh, copy } = rig({ ...mode, files: { "a.txt": "new\n" } });
+    const { sh, copy } = sandboxFixture({ ...mode, files: { "a.txt": "new\n" } });
     const gitFolder = join(source, ".git");
     const { output } = await sh("git log --format=%s; git diff; git commit --allow-empty -m x; touch .git/hooks/x", {
       gitFolder,
@@ -83,7 +83,7 @@ describe.each(BACKENDS)("a command %s", (_name, mode) => {
   });
 
   test("waits for the one before it in the same copy, unless it is aborted", async () => {
-    const { sh, copy } = rig(mode);
+    const { sh, copy } = sandboxFixture(mode);
     const waiting = new AbortController();
     const step = "echo in >>log; sleep 0.1; echo out >>log";
     const [first, aborted, last] = [sh(step), sh("echo aborted >>log", {}, waiting.signal), sh(step)];

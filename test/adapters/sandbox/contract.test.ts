@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { SERVED } from "../../../src/domain/ports/sandbox.ts";
 import { needs, writeFiles } from "../../support/scratch.ts";
-import { ISOLATING, listener, processesWith, programs, rig, succeeded } from "./rig.ts";
+import { ISOLATING, listener, processesWith, programs, sandboxFixture, succeeded } from "./rig.ts";
 
 const fetched = (url) =>
   `node -e "fetch('${url}').then((r) => r.text()).then(console.log, (e) => console.log(e.cause.code))"`;
@@ -14,7 +14,7 @@ const fetched = (url) =>
 // What every backend that isolates must do. The tests over BACKENDS and MODES beside this file hold for them too.
 describe.each(ISOLATING)("%s", (_name, mode) => {
   test("the home folder, Belay's state and the checkout's own files are out of sight and reach", async () => {
-    const { sh, top, root, home, stateFolder } = rig(mode);
+    const { sh, top, root, home, stateFolder } = sandboxFixture(mode);
     const canaries = [join(home, "notes"), join(stateFolder, "journal"), join(root, ".env"), join(root, ".git/canary")];
     writeFiles("/", Object.fromEntries(canaries.map((file) => [file, "secret"])));
     const { output } = await sh(`cat ${canaries.join(" ")}; touch ${top}/escaped`);
@@ -25,14 +25,14 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
   test("no process in the sandbox holds the host's environment", async () => {
     const canary = randomUUID();
     process.env.BELAY_TEST_CANARY = canary;
-    const { sh } = rig({ ...mode, env: { BELAY_TEST_CANARY: canary } });
+    const { sh } = sandboxFixture({ ...mode, env: { BELAY_TEST_CANARY: canary } });
     const { output } = await sh("cat /proc/[0-9]*/environ").finally(() => delete process.env.BELAY_TEST_CANARY);
     expect(output).toContain("HOME=");
     expect(output).not.toContain(canary);
   });
 
   test("a repository's variables reach neither bubblewrap nor an argument list", async () => {
-    const { sh, top, copy } = rig(mode);
+    const { sh, top, copy } = sandboxFixture(mode);
     const canary = randomUUID();
     // The dynamic loader obeys these in whichever process gets them.
     const env = { TOKEN: canary, LD_DEBUG: "libs", LD_DEBUG_OUTPUT: join(top, "loader"), PATH: "/usr/bin:/bin" };
@@ -45,7 +45,7 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
   });
 
   test("the host's loopback is out of reach, while the sandbox's own works", async () => {
-    const { sh } = rig(mode);
+    const { sh } = sandboxFixture(mode);
     const server = await listener();
     expect(await sh(fetched(server.url))).toMatchObject(succeeded("ECONNREFUSED\n"));
     expect(server.asked).toEqual([]);
@@ -59,7 +59,7 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
 
   describe("the user's mounts", () => {
     test("are read-only, also inside the checkout, and never show Belay's state", async () => {
-      const { open, top, root, home, stateFolder } = rig(mode);
+      const { open, top, root, home, stateFolder } = sandboxFixture(mode);
       writeFiles(top, { "home/data/a": "A", "checkout/fixtures/b": "B", "state/journal": "secret" });
       const some = open({ settings: { mounts: ["~/data", join(root, "fixtures/")] } });
       const { output } = await some.sh(`cat ${home}/data/a fixtures/b; touch ${home}/data/c fixtures/c`);
@@ -79,12 +79,14 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
         message: expect.stringMatching(message),
         next: expect.stringMatching(/mounts/),
       };
-      await expect(rig({ ...mode, settings: { mounts: [mount] } }).sh("true")).rejects.toMatchObject(failure);
+      await expect(sandboxFixture({ ...mode, settings: { mounts: [mount] } }).sh("true")).rejects.toMatchObject(
+        failure,
+      );
     });
   });
 
   test("a toolchain under the home folder is shown without what lies beside it", async () => {
-    const { open, home } = rig(mode);
+    const { open, home } = sandboxFixture(mode);
     programs(home, {
       ".nvm/v1/lib/node_modules/yarn/cli": "echo yarn",
       ".cargo/bin/cargo": "echo cargo",
@@ -119,18 +121,21 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
   test("a command converses, and reaches its server", async () => {
     const server = createServer((_request, response) => response.end("served"));
     let heard = Promise.resolve("");
-    const result = await rig(mode).sh(`read word; echo "$word"; ${fetched(`http://${SERVED}`)}; echo aside >&2`, {
-      serve: (connection) => server.emit("connection", connection),
-      converse(input, output) {
-        input.end("hello\n");
-        heard = text(output);
+    const result = await sandboxFixture(mode).sh(
+      `read word; echo "$word"; ${fetched(`http://${SERVED}`)}; echo aside >&2`,
+      {
+        serve: (connection) => server.emit("connection", connection),
+        converse(input, output) {
+          input.end("hello\n");
+          heard = text(output);
+        },
       },
-    });
+    );
     expect([result, await heard]).toMatchObject([succeeded("aside\n"), "hello\nserved\n"]);
   });
 
   test("a service is awaited, and a forwarded port answers", async () => {
-    const { open, root } = rig(mode);
+    const { open, root } = sandboxFixture(mode);
     const database = await listener();
     const { sh } = open({ settings: { repositories: { [root]: { forward_port: database.port } } } });
     const services = [{ start: "sleep 0.1; echo up >~/state; sleep 30", ready: "test -s ~/state" }];
@@ -140,7 +145,7 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
   test("setup reaches a listed host, and is told of one that is not", async (context) => {
     needs(context, "curl");
     const [listed, other] = [await listener(), await listener()];
-    const { install } = rig({ ...mode, settings: { package_hosts: [listed.host] } });
+    const { install } = sandboxFixture({ ...mode, settings: { package_hosts: [listed.host] } });
     const { output } = await install(
       "key",
       `curl -s ${listed.url}; curl -s ${other.url}; curl -s --noproxy '*' ${other.url}`,

@@ -7,7 +7,7 @@ import { freeSandboxData } from "../../../src/adapters/sandbox/gc.ts";
 import { addressOf, isListed, packageHosts } from "../../../src/adapters/sandbox/hosts.ts";
 import { needs, needsPython, scratch, writeFiles } from "../../support/scratch.ts";
 import { CHILD_POM, registry } from "./registry.ts";
-import { listener, MODES, rig, SANDBOXES, succeeded } from "./rig.ts";
+import { listener, MODES, SANDBOXES, sandboxFixture, succeeded } from "./rig.ts";
 
 const installed = "key";
 
@@ -21,7 +21,7 @@ async function withRegistry(choices) {
     MAVEN_MIRROR_URL: url,
     CRATES: url,
   };
-  return rig({ ...choices, settings: { package_hosts: [host], package_env } });
+  return sandboxFixture({ ...choices, settings: { package_hosts: [host], package_env } });
 }
 
 describe.each(MODES)("%s", (_name, mode) => {
@@ -38,7 +38,7 @@ describe.each(MODES)("%s", (_name, mode) => {
   });
 
   test("what setup generated stays out of the copy, and never hides what a build makes", async () => {
-    const { sh, install, copy } = rig(mode);
+    const { sh, install, copy } = sandboxFixture(mode);
     await install(installed, "mkdir dist; echo setup >dist/app; echo 1 >version; mkdir ~/.tool; echo kept >~/.tool/x");
     expect(await sh("cat dist/app version ~/.tool/x", { installed })).toMatchObject(succeeded("setup\n1\nkept\n"));
     expect(readdirSync(copy)).toEqual([".gitignore"]);
@@ -111,7 +111,7 @@ describe("the way out", () => {
     needs(context, "curl");
     const other = await listener();
     const listed = await listener((_request, response) => response.writeHead(302, { location: other.url }).end());
-    const { install, sh } = rig({ settings: { package_hosts: [listed.host] } });
+    const { install, sh } = sandboxFixture({ settings: { package_hosts: [listed.host] } });
     const tries = [`--noproxy '*' ${other.url}`, other.url, `--proxytunnel ${other.url}`, `${listed.url}/moved`];
     const { output } = await install(installed, tries.map((rest) => `${CURL} -o /dev/null ${rest}`).join("; "));
     expect(output.trim()).toBe(
@@ -132,7 +132,7 @@ describe("the way out", () => {
       (_, response) => response.end(body),
       createServer({ key: readFileSync(key), cert: readFileSync(cert) }),
     );
-    const { install } = rig({
+    const { install } = sandboxFixture({
       state: "s".repeat(120),
       env: { SSL_CERT_FILE: cert, CURL_CA_BUNDLE: cert },
       settings: { package_hosts: [`https://localhost:${port}/simple/`] },
@@ -145,7 +145,10 @@ describe("the way out", () => {
   test("names a listed host that hangs up", async (context) => {
     needs(context, "curl");
     const { host, url } = await listener((request) => request.socket.destroy());
-    const { output } = await rig({ settings: { package_hosts: [host] } }).install(installed, `${CURL} ${url}`);
+    const { output } = await sandboxFixture({ settings: { package_hosts: [host] } }).install(
+      installed,
+      `${CURL} ${url}`,
+    );
     expect(output).toContain(`could not reach the package host ${host} (ECONNRESET)`);
   });
 
@@ -172,7 +175,7 @@ describe("the way out", () => {
 
 describe("an install", () => {
   test("that fails or is aborted keeps nothing", async () => {
-    const { install, sandbox, stateFolder, newCopy } = rig();
+    const { install, sandbox, stateFolder, newCopy } = sandboxFixture();
     expect((await install(installed, "mkdir node_modules; exit 1")).exitCode).toBe(1);
     const [folder, stop] = [newCopy(), new AbortController()];
     const running = install(installed, "mkdir node_modules; sleep 30", { folder }, stop.signal);
@@ -186,7 +189,7 @@ describe("an install", () => {
   });
 
   test("made twice at once is one of the two, whole", async () => {
-    const { install, sh } = rig();
+    const { install, sh } = sandboxFixture();
     await Promise.all(
       ["a", "b"].map((n) => install(installed, `mkdir node_modules ~/.x; touch node_modules/${n} ~/.x/${n}`)),
     );
@@ -194,7 +197,7 @@ describe("an install", () => {
   });
 
   test.each(SANDBOXES)("cannot be changed by a later command, %s", async (_name, mode) => {
-    const { install, sh } = rig(mode);
+    const { install, sh } = sandboxFixture(mode);
     const files = "node_modules/a ~/.m2/repository/a ~/.toolrc generated";
     await install(installed, `mkdir -p node_modules ~/.m2/repository; echo good | tee ${files}`);
     await sh(`echo bad | tee ${files}; rm generated`, { installed });
@@ -202,7 +205,7 @@ describe("an install", () => {
   });
 
   test("cannot have a file of the host mounted by leaving a symlink to it", async () => {
-    const { install, sh, home } = rig();
+    const { install, sh, home } = sandboxFixture();
     writeFiles(home, { canary: "secret" });
     await install(installed, `for name in node_modules generated ~/.tool ~/.cache; do ln -s ${home} $name; done`);
     const { output } = await sh("cat node_modules/canary generated/canary ~/.tool/canary ~/.cache/canary ~/canary", {
@@ -212,7 +215,7 @@ describe("an install", () => {
   });
 
   test("is freed by gc once it has gone unused, read-only folders and all", async () => {
-    const { install, sh, sandbox, stateFolder } = rig();
+    const { install, sh, sandbox, stateFolder } = sandboxFixture();
     expect(await freeSandboxData(stateFolder, 0)).toBe(0);
     await install(
       installed,

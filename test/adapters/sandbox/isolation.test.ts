@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bwrapArguments } from "../../../src/adapters/sandbox/bwrap.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { rig, SANDBOXES, succeeded } from "./rig.ts";
+import { SANDBOXES, sandboxFixture, succeeded } from "./rig.ts";
 
 describe("the argument list", () => {
   const cell = { mounts: [], cwd: "/repo", uid: 1000, gid: 1000, memoryMountBytes: 4096 };
@@ -37,7 +37,7 @@ describe("the argument list", () => {
 });
 
 test("a command is not root, has no capability, and can make no namespace", async () => {
-  const { output } = await rig().sh(
+  const { output } = await sandboxFixture().sh(
     "id -un; grep -e CapEff -e CapBnd -e NoNewPrivs /proc/self/status; unshare -U true || echo no",
   );
   expect(output).toMatch(/^belay\nCapEff:\s0+\nCapBnd:\s0+\nNoNewPrivs:\s1\n.*\nno\n$/);
@@ -45,12 +45,12 @@ test("a command is not root, has no capability, and can make no namespace", asyn
 
 test("only the copy and the sized places can be written, and /proc/sys is not one", async () => {
   const places = "/ /usr /etc /dev /proc/sys/kernel/hostname /run/belay/control . /tmp /var/tmp /dev/shm $HOME";
-  const { output } = await rig().sh(`for at in ${places}; do [ -w $at ] && echo $at; done`);
+  const { output } = await sandboxFixture().sh(`for at in ${places}; do [ -w $at ] && echo $at; done`);
   expect(output.split("\n")).toEqual([".", "/tmp", "/var/tmp", "/dev/shm", "/run/belay/home", ""]);
 });
 
 test("a command owns none of the host's devices", async () => {
-  const { output } = await rig().sh("echo >/dev/null && stat -c '%d:%i %U' /dev/null");
+  const { output } = await sandboxFixture().sh("echo >/dev/null && stat -c '%d:%i %U' /dev/null");
   const { dev, ino } = statSync("/dev/null");
   expect(output).toMatch(/^\d+:\d+ \w+\n$/);
   expect(output).not.toBe(`${dev}:${ino} belay\n`);
@@ -60,7 +60,7 @@ describe.each(SANDBOXES)("%s", (_name, mode) => {
   test.each(["node_modules", "packages", "packages/a/node_modules", ".git"])(
     "a symlink planted at %s makes nothing on the host",
     async (planted) => {
-      const { sh, top, root, copy } = rig({ ...mode, files: { "packages/a/index.js": "" } });
+      const { sh, top, root, copy } = sandboxFixture({ ...mode, files: { "packages/a/index.js": "" } });
       writeFiles(root, { "node_modules/x/index.js": "", "packages/a/node_modules/y/index.js": "" });
       const victim = join(top, "victim");
       mkdirSync(join(victim, "a"), { recursive: true });

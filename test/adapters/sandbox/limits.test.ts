@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { SCRATCH } from "../../../src/domain/ports/sandbox.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { BACKENDS, rig, succeeded } from "./rig.ts";
+import { BACKENDS, sandboxFixture, succeeded } from "./rig.ts";
 
 // Each command here ends by itself, having used a few hundred megabytes or processes at most.
 const hold = (megabytes) => `node -e "const b = Buffer.alloc(${megabytes} << 20, 1); setTimeout(() => b, 20000)"`;
@@ -9,12 +9,12 @@ const write = (file, megabytes) => `head -c ${megabytes}M /dev/zero >${file}`;
 
 describe.each(BACKENDS)("%s", (_name, mode) => {
   test("time runs out, and the output so far is kept", async () => {
-    const result = await rig(mode).sh("trap '' TERM; echo begun; sleep 30", { timeoutMs: 1500 });
+    const result = await sandboxFixture(mode).sh("trap '' TERM; echo begun; sleep 30", { timeoutMs: 1500 });
     expect(result).toMatchObject({ end: "timeout", output: "begun\n" });
   });
 
   test("long output is cut, and a flood is stopped", async () => {
-    const { sh } = rig(mode);
+    const { sh } = sandboxFixture(mode);
     const long = await sh("seq 100000", { maxOutputBytes: 16 });
     expect(long).toMatchObject(succeeded("1\n2\n3\n4\n\n[588879 bytes left out]\n\n100000\n"));
     const flood = await sh("head -c 100M /dev/zero; sleep 20", { maxOutputBytes: 16 });
@@ -26,35 +26,37 @@ describe("memory", () => {
   const policy = { memory_mb: 200 };
 
   test("is summed over all processes, orphans too", async () => {
-    expect(await rig().sh(`(${hold(120)} &); (${hold(120)} &); sleep 20`, { policy })).toMatchObject({ end: "memory" });
+    expect(await sandboxFixture().sh(`(${hold(120)} &); (${hold(120)} &); sleep 20`, { policy })).toMatchObject({
+      end: "memory",
+    });
   });
 
   test("includes shared mappings, which no resource limit counts", async () => {
     const script =
       "import mmap, time\nm = mmap.mmap(-1, 300 << 20)\nfor _ in range(300): m.write(b'x' * (1 << 20))\ntime.sleep(20)";
-    expect(await rig().sh("", { argv: ["python3", "-c", script], policy })).toMatchObject({ end: "memory" });
+    expect(await sandboxFixture().sh("", { argv: ["python3", "-c", script], policy })).toMatchObject({ end: "memory" });
   });
 
   test("counts once what forked processes share", async () => {
     const script = "import os, time\nb = b'x' * (80 << 20)\nos.fork(); os.fork()\ntime.sleep(0.4)";
-    expect(await rig().sh("", { argv: ["python3", "-c", script], policy })).toMatchObject(succeeded());
+    expect(await sandboxFixture().sh("", { argv: ["python3", "-c", script], policy })).toMatchObject(succeeded());
   });
 
   test("leaves room for a runtime that reserves far more than it uses", async () => {
-    expect(await rig().sh("node -p 'new WebAssembly.Memory({ initial: 1 }) && 1'", { policy })).toMatchObject(
-      succeeded("1\n"),
-    );
+    expect(
+      await sandboxFixture().sh("node -p 'new WebAssembly.Memory({ initial: 1 }) && 1'", { policy }),
+    ).toMatchObject(succeeded("1\n"));
   });
 });
 
 test("processor time is summed over processes that have come and gone", async () => {
   const burn = "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done";
-  const result = await rig().sh(`for n in $(seq 400); do (${burn}); done`, { policy: { cpu_seconds: 1 } });
+  const result = await sandboxFixture().sh(`for n in $(seq 400); do (${burn}); done`, { policy: { cpu_seconds: 1 } });
   expect(result.end).toBe("cpu");
 });
 
 test("processes are counted, for root too", async () => {
-  const { sh } = rig();
+  const { sh } = sandboxFixture();
   const start = (count, seconds) =>
     sh(`for n in $(seq ${count}); do sleep ${seconds} & done; wait`, { policy: { processes: 30 } });
   expect((await start(60, 20)).end).toBe("processes");
@@ -75,13 +77,13 @@ describe("disk", () => {
     ["a dependency folder", `${write("node_modules/.cache/a", 10)}; ${write("node_modules/.cache/b", 10)}`],
     ["deleted files", `exec 3>a 4>b; rm a b; ${write("&3", 12)}; ${write("&4", 12)}; sleep 20`],
   ])("fills up through %s", async (_name, script) => {
-    const { sh, root } = rig();
+    const { sh, root } = sandboxFixture();
     writeFiles(root, { "node_modules/.cache/old": "" });
     expect((await sh(script, { policy })).end).toBe("disk");
   });
 
   test("counts neither what the copy had, nor what others write meanwhile", async () => {
-    const { sh, newCopy } = rig();
+    const { sh, newCopy } = sandboxFixture();
     await sh(`${write("old", 24)}; sleep 0.1`);
     const [modest] = await Promise.all([
       sh(`${write("new", 10)}; sleep 0.5`, { policy }),

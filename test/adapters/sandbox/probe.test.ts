@@ -2,20 +2,20 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chooseBubblewrap, diagnose } from "../../../src/adapters/sandbox/probe.ts";
 import { isOnWindowsDrive } from "../../../src/adapters/sandbox/wsl.ts";
-import { programs, rig, succeeded } from "./rig.ts";
+import { programs, sandboxFixture, succeeded } from "./rig.ts";
 
-const said = (message, cure) => ({ message: expect.stringMatching(message), cure: expect.stringMatching(cure) });
+const diagnosis = (message, cure) => ({ message: expect.stringMatching(message), cure: expect.stringMatching(cure) });
 
 test("a working sandbox has nothing to report, with overlays or without", async () => {
-  expect(await rig().sandbox.probe()).toBeUndefined();
-  expect(await chooseBubblewrap(rig({ overlays: false }).options)).toMatchObject({ overlays: false });
+  expect(await sandboxFixture().sandbox.probe()).toBeUndefined();
+  expect(await chooseBubblewrap(sandboxFixture({ overlays: false }).options)).toMatchObject({ overlays: false });
 });
 
 test("with no bubblewrap nothing runs, unless the user has asked for no sandbox", async () => {
-  const { open, top } = rig();
+  const { open, top } = sandboxFixture();
   const env = { PATH: programs(join(top, "bin"), { git: `PATH=${process.env.PATH} exec git "$@"` }) };
   const { sandbox, sh } = open({ env });
-  expect(await sandbox.probe()).toEqual(said(/not on the PATH/, /apt install bubblewrap/));
+  expect(await sandbox.probe()).toEqual(diagnosis(/not on the PATH/, /apt install bubblewrap/));
   await expect(sh("true")).rejects.toMatchObject({ class: "blocked", code: "sandbox_unavailable" });
   const unsafe = open({ env, unsafe: true });
   expect(await unsafe.sandbox.probe()).toBeUndefined();
@@ -23,19 +23,23 @@ test("with no bubblewrap nothing runs, unless the user has asked for no sandbox"
 });
 
 test("a bubblewrap that fails is quoted", async () => {
-  const { open, top } = rig();
+  const { open, top } = sandboxFixture();
   const bin = programs(join(top, "bin"), { bwrap: "echo 'bwrap: Unknown option --disable-userns' >&2; exit 1" });
-  expect(await open({ env: { PATH: bin } }).sandbox.probe()).toEqual(said(/0\.8 or later.*--disable-userns/, /newer/));
+  expect(await open({ env: { PATH: bin } }).sandbox.probe()).toEqual(
+    diagnosis(/0\.8 or later.*--disable-userns/, /newer/),
+  );
 });
 
 test("a copy that cannot be mounted is an error, and no exit code", async () => {
-  const { sh, top } = rig();
+  const { sh, top } = sandboxFixture();
   const failure = { code: "sandbox_unavailable", message: expect.stringContaining("missing") };
   await expect(sh("true", { folder: join(top, "missing") })).rejects.toMatchObject(failure);
 });
 
 test("another system is told to use Linux", async () => {
-  expect(await chooseBubblewrap(rig().options, "darwin")).toEqual(said(/needs Linux/, /--unsafe-no-sandbox/));
+  expect(await chooseBubblewrap(sandboxFixture().options, "darwin")).toEqual(
+    diagnosis(/needs Linux/, /--unsafe-no-sandbox/),
+  );
 });
 
 const APPARMOR = { "kernel.apparmor_restrict_unprivileged_userns": "1" };
@@ -47,9 +51,9 @@ test.each([
   ["Can't mount proc on /newroot/proc: Operation not permitted", {}, /container/, /systempaths/],
   ["Creating new namespace failed", { "kernel.osrelease": "4.4.0-19041-Microsoft" }, /WSL 1/, /--set-version NAME 2/],
   ["Can't mount proc", { "kernel.osrelease": "5.15.153.1-microsoft-standard-WSL2" }, /container/, /systempaths/],
-  ["Can't find source path /data: Permission denied", APPARMOR, /did not start.*\/data/, /may read/],
-])("%s", (complaint, sysctls, message, cure) => {
-  expect(diagnose(`bwrap: ${complaint}`, (name) => sysctls[name] ?? "")).toEqual(said(message, cure));
+  ["Can't find source path /data: Permission denied", APPARMOR, /did not start.*\/data/, /is readable/],
+])("%s", (stderr, sysctls, message, cure) => {
+  expect(diagnose(`bwrap: ${stderr}`, (name) => sysctls[name] ?? "")).toEqual(diagnosis(message, cure));
 });
 
 test.each([

@@ -9,10 +9,10 @@ import { openSandbox } from "../../../src/adapters/sandbox/sandbox.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { git, scratch, writeFiles } from "../../support/scratch.ts";
 
-/** A checkout and a copy that both hold `files`, a home folder, and a sandbox for them. */
-export function rig({ files = {}, state = "state", ...defaults } = {}) {
+/** Creates a checkout and a copy that both hold `files`, a home folder, and a sandbox for them. */
+export function sandboxFixture({ files = {}, state = "state", ...defaults } = {}) {
   const top = scratch();
-  // Before `scratch` removes it: Go leaves folders that their owner may not write.
+  // Go leaves read-only folders, which `scratch` could not remove.
   onTestFinished(() => void execFileSync("chmod", ["-R", "u+rwX", top]));
   const [root, home, stateFolder] = ["checkout", "home", state].map((name) => join(top, name));
   mkdirSync(home);
@@ -36,7 +36,7 @@ export function rig({ files = {}, state = "state", ...defaults } = {}) {
       unsafe,
     };
     const sandbox = openSandbox(options);
-    const command = (script, rest) => ({ ...setting(copy), argv: ["sh", "-c", script], ...rest });
+    const command = (script, rest) => ({ ...commandDefaults(copy), argv: ["sh", "-c", script], ...rest });
     const never = new AbortController().signal;
     return {
       options,
@@ -49,20 +49,19 @@ export function rig({ files = {}, state = "state", ...defaults } = {}) {
   return { top, root, home, stateFolder, copy, newCopy, open, ...open() };
 }
 
-export const setting = (folder) => ({ folder, policy: {}, timeoutMs: 150_000, services: [] });
+export const commandDefaults = (folder) => ({ folder, policy: {}, timeoutMs: 150_000, services: [] });
 
-/** The ways in which a command can run. */
 export const SANDBOXES = [
   ["with overlays", {}],
   ["without overlays", { overlays: false }],
 ];
 export const RUNTIME = ["under the sandbox runtime", { backend: "sandbox-runtime" }];
 export const MODES = [...SANDBOXES, ["with no sandbox", { unsafe: true }], RUNTIME];
-/** One mode for each backend of the port, and for each that isolates. */
+/** `BACKENDS` has one mode for each backend, and `ISOLATING` one for each backend that isolates. */
 export const BACKENDS = MODES.filter((mode) => mode !== SANDBOXES[1]);
 export const ISOLATING = [SANDBOXES[0], RUNTIME];
 
-/** The real program, refusing the options that version 0.8 lacks. */
+/** Wraps the real bubblewrap, and rejects the options that version 0.8 lacks. */
 function bwrapWithoutOverlays(top) {
   const real = execFileSync("sh", ["-c", "command -v bwrap"], { encoding: "utf8" }).trim();
   const refuse = `case "$*" in *--overlay-src*) echo "bwrap: Unknown option --overlay-src" >&2; exit 1; esac`;
@@ -78,7 +77,7 @@ export function programs(folder, scripts) {
   return folder;
 }
 
-/** An HTTP server on the host's loopback, which records what it is asked. */
+/** Starts an HTTP server on loopback that records each URL requested. */
 export async function listener(answer = (_request, response) => response.end("reached"), server = createServer()) {
   const asked = [];
   server.on("request", (request, response) => {
@@ -94,7 +93,7 @@ export async function listener(answer = (_request, response) => response.end("re
   return { asked, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}` };
 }
 
-/** The processes of the host whose arguments hold the text. */
+/** Lists the host processes whose arguments contain the text. */
 export function processesWith(text) {
   return readdirSync("/proc").filter((pid) => {
     try {
@@ -105,7 +104,7 @@ export function processesWith(text) {
   });
 }
 
-/** Stays for half a minute at most, with the marker among its arguments. */
+/** Returns a command that sleeps for 30 s, with the marker among its arguments. */
 export const linger = (marker) => `sh -c 'sleep 30; :' ${marker}`;
 
 export const succeeded = (output) => ({ end: "exited", exitCode: 0, ...(output === undefined ? {} : { output }) });

@@ -7,13 +7,13 @@ import { text } from "node:stream/consumers";
 import { SandboxManager } from "@anthropic-ai/sandbox-runtime";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { backendOf } from "../../../src/adapters/sandbox/host-info.ts";
-import { reachOnHost } from "../../../src/adapters/sandbox/reach.ts";
+import { networkOnHost } from "../../../src/adapters/sandbox/job-network.ts";
 import { chooseRuntime, runtimeOf } from "../../../src/adapters/sandbox/runtime/library.ts";
 import { rulesFor } from "../../../src/adapters/sandbox/runtime/rules.ts";
 import { verify } from "../../../src/index.ts";
 import { FIX, shop } from "../../cli/shop.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
-import { listener, RUNTIME, rig, succeeded } from "./rig.ts";
+import { listener, RUNTIME, sandboxFixture, succeeded } from "./rig.ts";
 
 const [, mode] = RUNTIME;
 const refused = (message) => ({ class: "blocked", message: expect.stringMatching(message) });
@@ -23,10 +23,10 @@ test("it is chosen on macOS, or by the settings", () => {
     "sandbox-runtime",
     "bubblewrap",
   ]);
-  expect(backendOf(rig(mode).options, "linux")).toBe("sandbox-runtime");
+  expect(backendOf(sandboxFixture(mode).options, "linux")).toBe("sandbox-runtime");
 });
 
-test("when the optional package is absent, the cure is named", async () => {
+test("when the optional package is absent, the error says how to install it", async () => {
   const absent = () =>
     Promise.reject(Object.assign(new Error("Cannot find package"), { code: "ERR_MODULE_NOT_FOUND" }));
   expect(await chooseRuntime(absent)).toMatchObject({ cure: expect.stringContaining("--include=optional") });
@@ -47,12 +47,16 @@ test("a change is verified under it, test by test", async () => {
 
 test("what it cannot enforce or guard is refused", async () => {
   const policy = { memory_mb: 100, disk_mb: 100 };
-  await expect(rig(mode).sh("true", { policy })).rejects.toMatchObject(refused(/memory_mb, sandbox\.disk_mb/));
-  await expect(rig({ ...mode, state: "state[1]" }).sh("true")).rejects.toMatchObject(refused(/cannot guard.*\[1\]/));
+  await expect(sandboxFixture(mode).sh("true", { policy })).rejects.toMatchObject(
+    refused(/memory_mb, sandbox\.disk_mb/),
+  );
+  await expect(sandboxFixture({ ...mode, state: "state[1]" }).sh("true")).rejects.toMatchObject(
+    refused(/cannot protect.*\[1\]/),
+  );
 });
 
 test("the checkout's dependencies are never changed, and a link by absolute path cannot load its code", async () => {
-  const { sh, root, newCopy } = rig({ ...mode, files: { "lib/index.js": "original" } });
+  const { sh, root, newCopy } = sandboxFixture({ ...mode, files: { "lib/index.js": "original" } });
   writeFiles(root, { "node_modules/a/index.js": "honest" });
   symlinkSync(join(root, "lib"), join(root, "node_modules/lib"));
   expect(await sh("echo lie >node_modules/a/index.js && ! cat node_modules/lib/index.js")).toMatchObject(succeeded());
@@ -61,7 +65,7 @@ test("the checkout's dependencies are never changed, and a link by absolute path
 });
 
 test("a link or a pipe that a command leaves among the dependencies leads Belay nowhere", async () => {
-  const { sh, top, root } = rig({ ...mode, files: { "app/index.js": "" } });
+  const { sh, top, root } = sandboxFixture({ ...mode, files: { "app/index.js": "" } });
   writeFiles(root, { "node_modules/a": "", "app/node_modules/a": "" });
   writeFiles(top, { "victim/node_modules/.gitignore": "# Lent by Belay from elsewhere\n" });
   await sh(`rm -r app node_modules/.gitignore; ln -s ${top}/victim app; mkfifo node_modules/.gitignore`);
@@ -71,7 +75,7 @@ test("a link or a pipe that a command leaves among the dependencies leads Belay 
 
 describe("for macOS, as far as Linux can show it", () => {
   test("the profile denies what is hidden, opens the copy, and lets no traffic off the machine", async () => {
-    const { root, home, stateFolder } = rig();
+    const { root, home, stateFolder } = sandboxFixture();
     const copy = join(stateFolder, "it's a copy");
     mkdirSync(copy, { recursive: true });
     const rules = rulesFor(
@@ -99,11 +103,11 @@ describe("for macOS, as far as Linux can show it", () => {
 
   test("setup's proxy listens on the host's loopback, and serves the listed hosts alone", async () => {
     const [listed, other] = [await listener(), await listener()];
-    const { options, home } = rig({ settings: { package_hosts: [listed.host] } });
-    const { network } = await reachOnHost({ options, command: {}, keptHome: home, defer: onTestFinished });
+    const { options, home } = sandboxFixture({ settings: { package_hosts: [listed.host] } });
+    const { network } = await networkOnHost({ options, command: {}, setupHome: home, defer: onTestFinished });
     const ask = async (path) => text((await once(get(network.env.http_proxy, { path, agent: false }), "response"))[0]);
     expect(await ask(`${listed.url}/`)).toBe("reached");
     await ask(`${other.url}/`);
-    expect([other.asked, network.troubles()]).toEqual([[], [expect.stringContaining(other.host)]]);
+    expect([other.asked, network.proxyErrors()]).toEqual([[], [expect.stringContaining(other.host)]]);
   });
 });

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { needs, writeFiles } from "../../support/scratch.ts";
-import { linger, listener, processesWith, rig, succeeded } from "./rig.ts";
+import { linger, listener, processesWith, sandboxFixture, succeeded } from "./rig.ts";
 
 const get = (url) => `node -e "fetch('${url}').then((r) => r.text()).then(console.log, () => process.exit(1))"`;
 
@@ -14,7 +14,7 @@ describe("services", () => {
       { start: `echo noise; sleep 0.2; echo first >>/tmp/data; ${linger(marker)}`, ready: "test -s /tmp/data" },
       { start: "(sleep 0.2; echo daemon >>/tmp/data) &", ready: "grep daemon /tmp/data" },
     ];
-    const { sh } = rig();
+    const { sh } = sandboxFixture();
     for (const _ of [1, 2]) expect(await sh("cat /tmp/data", { services })).toMatchObject(succeeded("first\ndaemon\n"));
     expect(processesWith(marker)).toEqual([]);
   });
@@ -23,7 +23,7 @@ describe("services", () => {
     ["fails", "echo no such database; exit 3", 150_000, /no such database.*exited with code 3/s],
     ["never answers", "echo no such database; sleep 30", 1500, /no such database/],
   ])("one that %s ends the command before it starts", async (_name, start, timeoutMs, output) => {
-    const { sh, copy } = rig();
+    const { sh, copy } = sandboxFixture();
     const result = await sh("touch ran", { services: [{ start, ready: "echo refused; false" }], timeoutMs });
     expect(result).toMatchObject({ end: "service", output: expect.stringMatching(output) });
     expect(result.output.match(/Not ready: refused/g)).toHaveLength(1);
@@ -34,7 +34,7 @@ describe("services", () => {
     const debian = existsSync("/usr/lib/postgresql") ? readdirSync("/usr/lib/postgresql") : [];
     if (debian.length === 0) needs(context, "initdb", "postgres");
     const PATH = [process.env.PATH, ...debian.map((version) => `/usr/lib/postgresql/${version}/bin`)].join(":");
-    const { sh, newCopy } = rig({ env: { PATH } });
+    const { sh, newCopy } = sandboxFixture({ env: { PATH } });
     const services = [
       { start: "initdb --no-sync -U postgres /tmp/db && postgres -D /tmp/db", ready: "pg_isready -h localhost" },
     ];
@@ -48,7 +48,7 @@ describe("services", () => {
 describe("a forwarded port", () => {
   test("is the only one in reach, and only for its repository", async () => {
     const [database, other] = [await listener(), await listener()];
-    const { open, root, top } = rig();
+    const { open, root, top } = sandboxFixture();
     const forwarding = (path) => open({ settings: { repositories: { [path]: { forward_port: database.port } } } });
     const { sh } = forwarding(`${root}/`);
     expect(await sh(`${get(`http://localhost:${database.port}`)} && ! ${get(other.url)}`)).toMatchObject(
@@ -60,7 +60,7 @@ describe("a forwarded port", () => {
 
   test("is used by one command at a time", async () => {
     const database = await listener();
-    const { open, root, newCopy } = rig();
+    const { open, root, newCopy } = sandboxFixture();
     const { sh } = open({ settings: { repositories: { [root]: { forward_port: database.port } } } });
     const script = `${get(`${database.url}/in`)}; sleep 0.2; ${get(`${database.url}/out`)}`;
     await Promise.all([1, 2].map(() => sh(script, { folder: newCopy() })));
@@ -70,7 +70,7 @@ describe("a forwarded port", () => {
 
 describe("the file of variables", () => {
   function withFile(content) {
-    const { open, root, home } = rig();
+    const { open, root, home } = sandboxFixture();
     if (content !== undefined) writeFiles(home, { "test.env": content });
     return open({ settings: { repositories: { [root]: { env_file: "~/test.env" } } } });
   }

@@ -9,7 +9,7 @@ import { POSTGRES, shared, startPostgres } from "../../support/servers.mjs";
 const postgres = shared(startPostgres, afterAll);
 const AWKWARD = 'nul \0, quote \', "\\x00", {a,b}, да, 𝄞';
 
-/** Each gives a function that opens one and the same empty store, as another process would. */
+/** Each returns a function that opens the same empty store, as another process would. */
 const KINDS = {
   async SQLite() {
     const folder = scratch();
@@ -65,20 +65,20 @@ describe.for(Object.keys(KINDS))("the store on %s", (kind) => {
   });
 
   test("a fenced batch leaves nothing, even one with no event", async (context) => {
-    const [{ store }, { store: heir }] = await twoOf(kind, context);
+    const [{ store }, { store: successor }] = await twoOf(kind, context);
     await store.append("a1", batchOf("a1", 1, ["started"]));
-    await heir.append("a1", batchOf("a1", 2, ["claimed"]));
-    const letter = await heir.post("a1", { ask: "cancel", by: "ann" });
+    await successor.append("a1", batchOf("a1", 2, ["claimed"]));
+    const letter = await successor.post("a1", { ask: "cancel", by: "ann" });
     const late = { artifacts: new Map([["late", Buffer.from("x")]]), read: [letter] };
     for (const events of [["claimed"], ["one", "two"], []]) {
       const summary = summaryOf("a1", { title: "stale" });
       expect(await store.append("a1", batchOf("a1", 2, events, { ...late, summary, head: "stale" }))).toBe("fenced");
     }
-    expect(await heir.chain("a1")).toEqual({ events: ["started", "claimed"], head: "after 2" });
-    expect([await heir.refs(), await heir.summaries("")]).toEqual([[], [summaryOf("a1")]]);
-    expect(await heir.inbox("a1")).toHaveLength(1);
-    expect(await heir.append("a1", batchOf("a1", 3, [], { read: [letter] }))).toBe("written");
-    expect(await heir.inbox("a1")).toEqual([]);
+    expect(await successor.chain("a1")).toEqual({ events: ["started", "claimed"], head: "after 2" });
+    expect([await successor.refs(), await successor.summaries("")]).toEqual([[], [summaryOf("a1")]]);
+    expect(await successor.inbox("a1")).toHaveLength(1);
+    expect(await successor.append("a1", batchOf("a1", 3, [], { read: [letter] }))).toBe("written");
+    expect(await successor.inbox("a1")).toEqual([]);
   });
 
   test("of writers at one place, exactly one wins", async (context) => {
@@ -131,7 +131,7 @@ describe.for(Object.keys(KINDS))("the store on %s", (kind) => {
     (await other.acquire("a1"))();
   });
 
-  test("the index counts, ranks, filters and forgets, by shelf and by repository", async (context) => {
+  test("the index counts, ranks, filters and forgets, by collection and by repository", async (context) => {
     const [{ searchOf }, { searchOf: elsewhere }] = await twoOf(kind, context);
     await searchOf("shop").withIndex(async (index) => {
       const filler = Array.from({ length: 8 }, (_, n) => [`filler${n}`, [chunk(`tax words ${n}`)]]);

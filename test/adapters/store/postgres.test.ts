@@ -26,7 +26,7 @@ async function open(address) {
   return storage;
 }
 
-/** Passes all on. After `loseReply`, it cuts the line once the server has committed, and runs `meanwhile` first. */
+/** Proxies the server. After `loseReply`, it runs `meanwhile` and then disconnects once the server has committed. */
 async function flakyLine(port) {
   const line = { lost: 0 };
   let meanwhile = null;
@@ -67,7 +67,7 @@ test("a write whose reply was lost is neither doubled nor taken for fenced", asy
   expect(await store.append("a1", batchOf("a1", 1, ["one", "two"]))).toBe("written");
   line.loseReply(() => rival.append("a1", batchOf("a1", 4, ["claimed"])));
   expect(await store.append("a1", batchOf("a1", 3, ["three"]))).toBe("written");
-  // The same bytes from another writer are not one's own.
+  // Identical bytes from another writer must not count as this writer's batch.
   line.loseReply();
   expect(await store.append("a1", batchOf("a1", 4, ["claimed"]))).toBe("fenced");
   line.loseReply();
@@ -128,7 +128,7 @@ test("a store that cannot be used says why, and never its password", async (cont
     [bare, /refuses this login.*PGPASSWORD/],
     [`${address}x`, /does not exist.*createdb/],
     [`${address}?sslmode=verify-full`, /does not support SSL/],
-    [address.replace(`:${server.port}/`, `:${await freePort()}/`), /ECONNREFUSED.*Check that PostgreSQL runs/],
+    [address.replace(`:${server.port}/`, `:${await freePort()}/`), /ECONNREFUSED.*Check that PostgreSQL is running/],
     [await server.database("ENCODING 'LATIN1' TEMPLATE template0"), /encoding LATIN1/],
     [address.replace("postgres:", "mysql:"), /config.yaml:2: store: write it like/],
     [address.replace("%2F", "/"), /percent-encoded/],

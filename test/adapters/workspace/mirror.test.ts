@@ -9,7 +9,7 @@ import { commit, git, repositoryWith, scratch, writeFiles } from "../../support/
 import { awkwardFiles, contentsOf, nothing, open, project, projectWithCopy, sh, treeOf } from "./support.ts";
 
 describe("snapshot", () => {
-  test("leaves out ignored files and litter, unless they are tracked or named", async () => {
+  test("leaves out ignored and generated files, unless they are tracked or named", async () => {
     const { copy, changed } = await projectWithCopy({
       ".gitignore": "*.log\nout/*\n!out/keep\n",
       "node_modules/x.js": "1",

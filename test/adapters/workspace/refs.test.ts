@@ -32,7 +32,7 @@ describe("opening", () => {
     await expect(opening(scratch())).rejects.toMatchObject(failure("git_missing"));
   });
 
-  test("another user's repository is refused with the cure, and opens once it is trusted", async () => {
+  test("another user's repository is refused with a next step, and opens once it is trusted", async () => {
     const [root, home] = [repositoryWith({ a: "1" }), scratch()];
     withEnvironment({ HOME: home, GIT_CONFIG_NOSYSTEM: "1", GIT_TEST_ASSUME_DIFFERENT_OWNER: "1" });
     await expect(opening(root)).rejects.toMatchObject({

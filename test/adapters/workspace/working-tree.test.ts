@@ -42,10 +42,10 @@ test("what `skip` names stays as in HEAD", async () => {
   expect(await changed(await repository.workingTree((path) => path.startsWith(".env")))).toEqual(["M a"]);
 });
 
-test("litter, dependency folders, nested repositories and Belay's own state stay out unless tracked", async () => {
+test("generated files, dependency folders, nested repositories and Belay's own state stay out unless tracked", async () => {
   const root = repositoryWith({ "vendor/node_modules/x.js": "1", "pom.xml": "" });
   const { repository, changed } = await open(root, join(root, "state"));
-  const litter = [
+  const generated = [
     "a/__pycache__/b.pyc",
     ".pytest_cache/v",
     "web/node_modules/y.js",
@@ -54,7 +54,7 @@ test("litter, dependency folders, nested repositories and Belay's own state stay
     "target/A.class",
     "nested/f",
   ];
-  writeFiles(root, Object.fromEntries([...litter, "src/target/B.java", "build/make.py"].map((path) => [path, "1"])));
+  writeFiles(root, Object.fromEntries([...generated, "src/target/B.java", "build/make.py"].map((path) => [path, "1"])));
   writeFiles(root, { "vendor/node_modules/x.js": "2" });
   sh(
     root,

@@ -1,20 +1,18 @@
-import { execFile } from "node:child_process";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import type { Unavailable } from "../../../domain/ports/sandbox.ts";
 import { quote } from "../../../domain/shell.ts";
-import { diagnose } from "../probe.ts";
-import { inTurn } from "../turns.ts";
+import { withLock } from "../locks.ts";
+import { diagnose, failureOf } from "../probe.ts";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
 const NEVER = new AbortController().signal;
 
-/** Anthropic's sandbox runtime: Seatbelt on macOS, and bubblewrap on Linux. */
+/** Wraps Anthropic's sandbox runtime, which uses Seatbelt on macOS and bubblewrap on Linux. */
 export interface Runtime {
-  /** Calls `use` with an argument list that runs the shell text under these rules. It must be given no environment. */
+  /** Calls `use` with arguments that run the shell text under the rules. Spawn them with an empty environment. */
   confine<T>(text: string, rules: SandboxRuntimeConfig, use: (argv: [string, ...string[]]) => Promise<T>): Promise<T>;
 }
 
-/** Loads the optional package, and tries it. */
 export async function chooseRuntime(
   load = () => import("@anthropic-ai/sandbox-runtime"),
 ): Promise<Runtime | Unavailable> {
@@ -31,41 +29,34 @@ export async function chooseRuntime(
     network: { allowedDomains: [], deniedDomains: [], allowAllUnixSockets: true },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
   };
-  const complaint = await runtime.confine("/bin/sh -c :", rules, attempt).catch((error: Error) => error.message);
-  return complaint ? diagnoseRuntime(complaint) : runtime;
+  const trial = runtime.confine("/bin/sh -c :", rules, (argv) => failureOf(argv, "/"));
+  const errorText = await trial.catch((error: Error) => error.message);
+  return errorText ? diagnoseRuntime(errorText) : runtime;
 }
 
 /**
- * The manager is never initialised: that would start proxies with one policy for the whole process. Without them it
- * allows no traffic to any other machine, and Belay brings a proxy of its own for `setup`.
+ * The manager is never initialised, since that would start proxies with one policy for the whole process. Without them
+ * it blocks all traffic to other machines, and Belay provides its own proxy for `setup`.
  */
 export function runtimeOf(manager: typeof import("@anthropic-ai/sandbox-runtime").SandboxManager): Runtime {
   return {
     async confine(text, rules, use) {
       // The configuration is global, and is read again after an await.
-      const line = await inTurn(PACKAGE, NEVER, () => {
+      const line = await withLock(PACKAGE, NEVER, () => {
         manager.updateConfig(rules);
         return manager.wrapWithSandbox(`exec /usr/bin/env -i ${text}`, "/bin/sh");
       });
-      // By `exec` the launcher stays the leader of its process group, which it must be to end it.
+      // `exec` keeps the launcher the leader of its process group, which it must be to kill the group.
       const path = quote(`/usr/bin:/bin:${process.env.PATH}`);
       return use(["/bin/sh", "-c", `PATH=${path}; exec ${line}`]).finally(() => manager.cleanupAfterCommand());
     },
   };
 }
 
-export function diagnoseRuntime(complaint: string): Unavailable {
-  if (process.platform === "linux") return diagnose(complaint);
+export function diagnoseRuntime(errorText: string): Unavailable {
+  if (process.platform === "linux") return diagnose(errorText);
   return {
-    message: `The sandbox did not start. (${complaint})`,
+    message: `The sandbox did not start. (${errorText})`,
     cure: "macOS lets no sandbox start inside another: run Belay from a plain terminal, or in a Linux virtual machine.",
   };
-}
-
-function attempt([program, ...args]: [string, ...string[]]): Promise<string | undefined> {
-  return new Promise((resolve) => {
-    execFile(program, args, { cwd: "/", env: {}, timeout: 60_000 }, (error, _output, complaint) =>
-      resolve(error ? complaint.trim() || `it ended with ${error.code ?? error.signal}` : undefined),
-    );
-  });
 }

@@ -3,7 +3,7 @@ import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { BelayError } from "../../../domain/error.ts";
 import { isWithin } from "../folders.ts";
 
-/** Where people and programs keep data. The rest of the machine is the system and its toolchains, and can be read. */
+/** Users and programs keep data in these folders. The rest is the system and its toolchains, and stays readable. */
 const DATA_FOLDERS = {
   darwin: [
     ...["/Users", "/Volumes", "/private/tmp", "/private/var/tmp", "/private/var/folders", "/private/var/root"],
@@ -11,15 +11,15 @@ const DATA_FOLDERS = {
   ],
   linux: ["/home", "/root", "/tmp", "/var", "/run", "/mnt", "/media", "/srv"],
 };
-/** The runtime opens these to every command, so that one could leave a file there for the next. */
+/** The runtime makes these writable by default, which would let one command leave a file for the next. */
 const COMMON_FOLDERS = ["/tmp/claude", "/private/tmp/claude"];
 
 interface Access {
-  /** Unreadable wherever they lie, save for the `readable` and `writable` places inside them. */
+  /** These are unreadable, except for any `readable` and `writable` paths inside them. */
   readonly hidden: readonly string[];
   readonly readable: readonly string[];
   readonly writable: readonly string[];
-  /** For `setup`. */
+  /** Only `setup` is online. */
   readonly online: boolean;
 }
 
@@ -39,19 +39,19 @@ export function rulesFor(access: Access, platform: NodeJS.Platform): SandboxRunt
       allowedDomains: [],
       deniedDomains: [],
       allowLocalBinding: true,
-      // Linux cannot tell sockets by their path, but there those in hidden folders are out of reach anyway.
+      // Linux cannot filter sockets by path, but those in hidden folders are unreachable there anyway.
       ...(isMac ? { allowUnixSockets: allowWrite } : { allowAllUnixSockets: true }),
     },
-    // Go checks certificates through a service of macOS.
+    // Go checks certificates through a macOS system service.
     enableWeakerNetworkIsolation: isMac && access.online,
   };
 }
 
-/** The rules go by real paths, and would read one with a bracket as a pattern that does not match it. */
+/** The runtime matches real paths, and would misread a path with a bracket as a glob. */
 function real(paths: readonly string[]): string[] {
   const found = [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync(path)))];
-  const odd = found.find((path) => /[*?[\]]/.test(path));
-  if (odd === undefined) return found;
-  const message = `This sandbox cannot guard a path with *, ?, [ or ] in it, such as ${odd}.`;
+  const invalid = found.find((path) => /[*?[\]]/.test(path));
+  if (invalid === undefined) return found;
+  const message = `This sandbox cannot protect a path that contains *, ?, [ or ] (got "${invalid}").`;
   throw new BelayError("blocked", "sandbox_unavailable", message, "Rename that folder.");
 }

@@ -4,36 +4,36 @@ import { BelayError } from "../../../domain/error.ts";
 import { POLICY_FILE, type SandboxPolicy } from "../../../domain/policy.ts";
 import type { CommandResult } from "../../../domain/ports/sandbox.ts";
 import { quote } from "../../../domain/shell.ts";
-import { goCache } from "../caches.ts";
-import { isVacant } from "../copy.ts";
+import { goCache } from "../build-caches.ts";
 import { isPlainFolder, isWithin, remove } from "../folders.ts";
-import { type SandboxJob, stage } from "../job.ts";
-import { type FalseStart, supervise } from "../process.ts";
-import { reachByRelay, reachOnHost, withTroubles } from "../reach.ts";
+import { type SandboxJob, writeLaunchFiles } from "../job.ts";
+import { networkByRelay, networkOnHost, withProxyErrors } from "../job-network.ts";
+import { type StartFailure, supervise } from "../process.ts";
+import { provideDependencies } from "../provide-dependencies.ts";
 import { openSession } from "../session.ts";
-import { furnish } from "../unmounted.ts";
+import { isVacant } from "../working-copy.ts";
 import type { Runtime } from "./library.ts";
 import { rulesFor } from "./rules.ts";
 
 const UNENFORCED = ["memory_mb", "cpu_seconds", "processes", "disk_mb"] as const;
 
-/** Runs a job under the sandbox runtime. That has no mounts, so the copy stays where it is and the checkout is denied. */
+/** The sandbox runtime has no mounts, so the job runs at the copy's real path, and the checkout is made unreadable. */
 export async function runConfined(
   job: SandboxJob,
   runtime: Runtime,
   signal: AbortSignal,
-): Promise<CommandResult | FalseStart> {
+): Promise<CommandResult | StartFailure> {
   const { options, hostInfo, command, limits, work } = job;
   refuseLimits(command.policy);
   const session = await openSession(job);
   const [scratch, control, tmp] = [join(work, "scratch"), join(work, "control"), session?.tmp ?? join(work, "tmp")];
-  const home = await furnish(job);
+  const home = await provideDependencies(job);
   const { network, served, services } = await (process.platform === "darwin"
-    ? reachOnHost(job)
-    : reachByRelay(job, { control, ready: join(scratch, ".relaying") }));
+    ? networkOnHost(job)
+    : networkByRelay(job, { control, ready: join(scratch, ".relaying") }));
   for (const folder of [tmp, join(home, ".m2")]) mkdirSync(folder, { recursive: true });
   writeFileSync(join(home, ".m2/settings.xml"), network.mavenSettings);
-  showInCopy(job, session?.git ?? command.gitFolder);
+  linkIntoCopy(job, session?.git ?? command.gitFolder);
 
   const cache = await goCache(job, join(work, "go"), false);
   const GOCACHE = "source" in cache ? cache.source : cache.target;
@@ -51,11 +51,11 @@ export async function runConfined(
   };
   const path = [linkPrograms(job, join(control, "bin")), ...hostInfo.path];
   const view = { copy: command.folder, home, scratch, control, served };
-  stage({ ...job, hostInfo: { ...hostInfo, path } }, view, { env, services, isolated: false });
+  writeLaunchFiles({ ...job, hostInfo: { ...hostInfo, path } }, view, { env, services, isolated: false });
 
   const shown = hostInfo.mounts.flatMap((mount) => (mount.kind === "read" ? mount.source : []));
   const access = {
-    hidden: [options.root, ...hostInfo.privates, ...hostInfo.credentials],
+    hidden: [options.root, ...hostInfo.privateFolders, ...hostInfo.credentials],
     readable: [
       ...shown.filter((folder) => folder !== options.root),
       ...job.packages.map(({ source }) => source),
@@ -64,17 +64,17 @@ export async function runConfined(
       control,
     ],
     writable: [command.folder, scratch, tmp, home, GOCACHE, ...(session?.git ? [session.git] : [])],
-    online: job.keptHome !== undefined,
+    online: job.setupHome !== undefined,
   };
   const result = await runtime.confine(
     `/bin/sh ${quote(join(control, "launch"))}`,
     rulesFor(access, process.platform),
     (argv) => supervise({ argv, cwd: command.folder, scratch, limits, command }, signal),
   );
-  return withTroubles(result, network);
+  return withProxyErrors(result, network);
 }
 
-/** A limit that someone has stated is kept, or nothing runs. */
+/** Refuses to run rather than ignore a limit that the policy sets. */
 function refuseLimits(policy: SandboxPolicy): void {
   const stated = UNENFORCED.filter((key) => policy[key] !== undefined).map((key) => `sandbox.${key}`);
   if (stated.length === 0) return;
@@ -82,12 +82,13 @@ function refuseLimits(policy: SandboxPolicy): void {
     "blocked",
     "sandbox_unavailable",
     `This sandbox limits only time and output, and cannot enforce ${stated.join(", ")}.`,
-    `Take that out of ${POLICY_FILE}, or run Belay on Linux with bubblewrap.`,
+    `Remove that from ${POLICY_FILE}, or run Belay on Linux with bubblewrap.`,
   );
 }
 
-/** The history, and the user's mounts that lie in the checkout, stand in the copy as pointers for one command. */
-function showInCopy({ options: { root }, hostInfo, command: { folder }, defer }: SandboxJob, gitFolder?: string): void {
+/** Links the git history, and the user's mounts inside the checkout, into the working copy for one command. */
+function linkIntoCopy({ options, hostInfo, command, defer }: SandboxJob, gitFolder?: string): void {
+  const [root, folder] = [options.root, command.folder];
   const put = (path: string, make: (at: string) => void): void => {
     if (!isVacant(folder, path)) return;
     make(join(folder, path));
@@ -98,7 +99,7 @@ function showInCopy({ options: { root }, hostInfo, command: { folder }, defer }:
     if (mount !== root && isWithin(mount, root)) put(relative(root, mount), (at) => symlinkSync(mount, at));
 }
 
-/** A rule opens what a link leads to and not the link, so a program that is one in a hidden folder gets another. */
+/** A rule allows a symlink's target but not the link itself, so programs linked from hidden folders get new links. */
 function linkPrograms({ hostInfo }: SandboxJob, bin: string): string {
   mkdirSync(bin);
   const links = hostInfo.mounts.flatMap((mount) =>

@@ -2,8 +2,8 @@ import { BelayError } from "../../../domain/error.ts";
 import type { Server } from "./server.ts";
 
 /**
- * Entry N takes a store from format N to N + 1. Entries are only ever added.
- * What Belay did not encode itself is `bytea`, since `text` cannot hold a NUL.
+ * Entry N migrates a store from format N to N + 1. Entries are only ever added. Text that Belay did not encode itself
+ * is `bytea`, since `text` cannot hold a NUL.
  */
 const MIGRATIONS = [
   `CREATE TABLE belay.runs (
@@ -27,7 +27,7 @@ const MIGRATIONS = [
    CREATE INDEX ON belay.chunks USING gin (terms) WITH (fastupdate = off);`,
 ];
 
-/** "belay" in ASCII. */
+/** This advisory lock's number is "belay" in ASCII. */
 const MIGRATING = 0x62656c6179;
 
 /** Brings the tables to this version's format. Any number of processes may do so at once. */
@@ -37,8 +37,8 @@ export async function migrate(server: Server): Promise<void> {
       (migration, format) => `IF (SELECT count(*) FROM belay.formats) = ${format} THEN
          ${migration} INSERT INTO belay.formats VALUES (${format + 1}); END IF;`,
     );
-    // IF NOT EXISTS would ask for the right to create a schema, even of one that an administrator has made.
-    await server.ask(`DO $$ BEGIN
+    // CREATE SCHEMA IF NOT EXISTS needs the right to create schemas, even if an administrator has already made it.
+    await server.query(`DO $$ BEGIN
       PERFORM pg_advisory_xact_lock(${MIGRATING});
       IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'belay') THEN CREATE SCHEMA belay; END IF;
       CREATE TABLE IF NOT EXISTS belay.formats (format integer PRIMARY KEY);
@@ -47,19 +47,15 @@ export async function migrate(server: Server): Promise<void> {
 }
 
 async function formatOf(server: Server): Promise<number> {
-  const [database] = await server.ask<{ encoding: string; formats: string | null }>(
+  const [database] = await server.query<{ encoding: string; formats: string | null }>(
     "SELECT current_setting('server_encoding') AS encoding, to_regclass('belay.formats') AS formats",
   );
   if (database?.encoding !== "UTF8" && database?.encoding !== "SQL_ASCII") {
     const message = `The store ${server.name} has the encoding ${database?.encoding}, which cannot hold all text.`;
-    throw new BelayError(
-      "blocked",
-      "store_unavailable",
-      message,
-      "Make its database with: createdb -E UTF8 -T template0",
-    );
+    const next = "Create its database with: createdb -E UTF8 -T template0";
+    throw new BelayError("blocked", "store_unavailable", message, next);
   }
-  const format = database.formats ? (await server.ask("SELECT FROM belay.formats")).length : 0;
+  const format = database.formats ? (await server.query("SELECT FROM belay.formats")).length : 0;
   if (format <= MIGRATIONS.length) return format;
   const message = `The store ${server.name} has format ${format}, and this Belay reads up to ${MIGRATIONS.length}.`;
   throw new BelayError("blocked", "incompatible_version", message, "Upgrade Belay on this machine.");

@@ -3,20 +3,20 @@ import type { Client } from "pg";
 import type { Ownership } from "../../../domain/ports/store.ts";
 import type { Server } from "./server.ts";
 
-/** A process lives for as long as its session holds the advisory lock of its number. */
+/** A process counts as alive while its session holds the advisory lock with its random id. */
 const IS_DEAD = "pg_try_advisory_xact_lock_shared(owners.process)";
 
 const TAKE = `INSERT INTO belay.owners VALUES ($1, $2, $3, $4) ON CONFLICT (name) DO UPDATE
   SET process = excluded.process, stamp = excluded.stamp, turn = excluded.turn
   WHERE owners.stamp = excluded.stamp OR owners.turn < excluded.turn OR ${IS_DEAD} RETURNING name`;
 
-export interface Owners extends Ownership {
+interface Owners extends Ownership {
   close(): Promise<void>;
 }
 
 /**
- * A lock is a row that names a process, and it counts while that process is connected. No time is involved. After a
- * restart of the server a process connects again, and so has every lock back that nobody took in between.
+ * A lock is a row that names a process, and is valid while that process is connected, with no timeout. After a server
+ * restart the process reconnects, and so regains every lock that nobody took in between.
  */
 export function ownersOn(server: Server): Owners {
   const self = String(randomBytes(8).readBigInt64BE());
@@ -25,9 +25,9 @@ export function ownersOn(server: Server): Owners {
   let released: Promise<unknown> = Promise.resolve();
   let asked: { readonly names: string[]; readonly owned: Promise<Set<string>> } | undefined;
 
-  function attend(): Promise<Client> {
+  function openSession(): Promise<Client> {
     session ??= server
-      .patiently(async () => {
+      .withRetries(async () => {
         const client = await server.connect();
         try {
           await client.query("SET idle_session_timeout = 0");
@@ -38,7 +38,7 @@ export function ownersOn(server: Server): Owners {
         }
         return client.once("end", () => {
           session = undefined;
-          if (!isClosed) attend().catch(() => {});
+          if (!isClosed) openSession().catch(() => {});
         });
       })
       .catch((error: unknown) => {
@@ -53,21 +53,21 @@ export function ownersOn(server: Server): Owners {
     asked = undefined;
     // CASE keeps the planner from trying the lock of every row.
     const sql = `SELECT name FROM belay.owners WHERE CASE WHEN name = ANY ($1) THEN NOT ${IS_DEAD} END`;
-    return new Set((await server.ask<{ name: string }>(sql, [names])).map(({ name }) => name));
+    return new Set((await server.query<{ name: string }>(sql, [names])).map(({ name }) => name));
   }
 
   return {
     async acquire(name, turn) {
-      await Promise.all([attend(), released]);
+      await Promise.all([openSession(), released]);
       const stamp = randomUUID();
-      if ((await server.ask(TAKE, [name, self, stamp, turn])).length === 0) return undefined;
+      if ((await server.query(TAKE, [name, self, stamp, turn])).length === 0) return undefined;
       return () => {
-        const release = server.ask("DELETE FROM belay.owners WHERE name = $1 AND stamp = $2", [name, stamp]);
-        // If that fails, the lock ends with the session.
+        const release = server.query("DELETE FROM belay.owners WHERE name = $1 AND stamp = $2", [name, stamp]);
+        // If the delete fails, the lock still ends with the session.
         released = Promise.allSettled([released, release]).then(() => {});
       };
     },
-    /** Those who ask in the same instant share one statement. */
+    /** Concurrent calls are batched into one query. */
     async isOwned(name) {
       const names = asked?.names ?? [];
       names.push(name);

@@ -6,13 +6,12 @@ import { codeOf } from "../faults.ts";
 const MAX_CONNECTIONS = 4;
 const CONNECT_MS = 10_000;
 const STATEMENT_MS = 120_000;
-/** How long an outage is waited out. */
-const PATIENCE_MS = 120_000;
+const MAX_OUTAGE_MS = 120_000;
 const LONGEST_PAUSE_MS = 1000;
 
-/** The server starts or stops, or has no room for another connection; or two writers met. */
+/** These codes mean that the server is starting, stopping or full, or that two writers conflicted. */
 const BUSY = /^(?:57P0[123]|53300|40001|40P01)$/;
-/** A broken connection, and a standby that has yet to be promoted. */
+/** These codes mean a broken connection, or a standby that has not been promoted yet. */
 const GONE = /^(?:08...|25006)$/;
 /** The keepalives free the locks of a machine that vanished, within a minute. A commit must survive a crash. */
 const SESSION = `SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;
@@ -20,27 +19,27 @@ const SESSION = `SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 5; 
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
 
 export interface Server {
-  /** The address, with no user or password. */
+  /** This is the address without its user or password. */
   readonly name: string;
   /**
-   * One statement, which is one transaction: a client that freezes then holds no row's lock. It is sent again if the
+   * Runs one statement as its own transaction, so a frozen client holds no row locks. The statement is resent if the
    * connection breaks, so it must be safe to repeat.
    */
-  ask<Row extends object>(sql: string, values?: readonly unknown[]): Promise<Row[]>;
-  /** Repeats `work` for as long as it fails from an outage. */
-  patiently<T>(work: () => Promise<T>): Promise<T>;
-  /** A connection apart from the others, for the caller to end. */
+  query<Row extends object>(sql: string, values?: readonly unknown[]): Promise<Row[]>;
+  /** Retries `work` during an outage, for up to two minutes. */
+  withRetries<T>(work: () => Promise<T>): Promise<T>;
+  /** Opens a connection outside the pool. The caller must end it. */
   connect(): Promise<pg.Client>;
   close(): Promise<void>;
 }
 
-/** Once `signal` aborts, each statement is still tried, and no outage is waited out. */
-export function reachServer(address: string, env: NodeJS.ProcessEnv, signal?: AbortSignal): Server {
+/** Once `signal` aborts, each statement is still tried once, but is not retried. */
+export function openServer(address: string, env: NodeJS.ProcessEnv, signal?: AbortSignal): Server {
   const url = new URL(address.replace("@/", "@socket/"));
   const name = `postgres://${url.searchParams.get("host") ?? url.host}${url.pathname}`;
-  const isOpen = !url.password && !url.searchParams.has("password");
+  const lacksPassword = !url.password && !url.searchParams.has("password");
   const login =
-    isOpen && env.PGPASSWORD ? `${url.search ? "&" : "?"}password=${encodeURIComponent(env.PGPASSWORD)}` : "";
+    lacksPassword && env.PGPASSWORD ? `${url.search ? "&" : "?"}password=${encodeURIComponent(env.PGPASSWORD)}` : "";
   const config: pg.ClientConfig = {
     connectionString: address + login,
     fallback_application_name: "belay",
@@ -54,20 +53,20 @@ export function reachServer(address: string, env: NodeJS.ProcessEnv, signal?: Ab
     await client.query(SESSION);
     wasReached = true;
   };
-  // An idle connection that breaks is an event, which would end the process if nobody heard it.
+  // A broken idle connection emits an error event, which would end the process if it had no listener.
   const pool = new pg.Pool({ ...config, max: MAX_CONNECTIONS, onConnect: prepare }).on("error", () => {});
 
-  async function patiently<T>(work: () => Promise<T>): Promise<T> {
+  async function withRetries<T>(work: () => Promise<T>): Promise<T> {
     for (let [pauseMs, waitedMs] = [20, 0]; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const began = performance.now();
       try {
         return await work();
       } catch (error) {
-        // A server that never answered is more likely misnamed than restarting.
-        const isPassing = BUSY.test(codeOf(error)) || (wasReached && isOutage(error));
-        // A process that was frozen in mid-statement has not waited all that time.
+        // If the server has never answered, a wrong address is more likely than a restart.
+        const isTransient = BUSY.test(codeOf(error)) || (wasReached && isOutage(error));
+        // Time that this process spent suspended during a statement does not count as waiting.
         waitedMs += Math.min(performance.now() - began, CONNECT_MS) + pauseMs;
-        if (!isPassing || waitedMs > PATIENCE_MS || signal?.aborted || pool.ending) throw explain(error, name);
+        if (!isTransient || waitedMs > MAX_OUTAGE_MS || signal?.aborted || pool.ending) throw explain(error, name);
         await sleep(pauseMs);
       }
     }
@@ -75,9 +74,9 @@ export function reachServer(address: string, env: NodeJS.ProcessEnv, signal?: Ab
 
   return {
     name,
-    patiently,
-    ask: <Row extends object>(sql: string, values?: readonly unknown[]) =>
-      patiently(async () => (await pool.query<Row>(sql, values && [...values])).rows),
+    withRetries,
+    query: <Row extends object>(sql: string, values?: readonly unknown[]) =>
+      withRetries(async () => (await pool.query<Row>(sql, values && [...values])).rows),
     async connect() {
       const client = new pg.Client(config).on("error", () => {});
       try {
@@ -113,11 +112,11 @@ function explain(error: unknown, name: string): unknown {
       "Make the user the owner of the database, or of its schema belay.",
     );
   if (code === "53100")
-    return failure("disk_full", "has a full disk", "Free some space there, then go on. Nothing recorded is lost.");
+    return failure("disk_full", "has a full disk", "Free some space there, then try again. Nothing recorded is lost.");
   if (/^(?:XX|42P01)/.test(code)) return failure("journal_damaged", "is damaged", "Restore it from a backup.");
   return failure(
     "store_unavailable",
     "cannot be used",
-    "Check that PostgreSQL runs, and `store` in your config.yaml, with its sslmode. Nothing recorded is lost.",
+    "Check that PostgreSQL is running, and check `store` and its sslmode in config.yaml. Nothing recorded is lost.",
   );
 }

@@ -4,7 +4,7 @@ import type { Archive, Batch, Links } from "../../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../../domain/run.ts";
 import type { Server } from "./server.ts";
 
-/** A run and a stream are each a row with a length and a head, and a table of links. */
+/** Each run or stream is a hash chain: one row in `chains` with its length and head, and its events in `links`. */
 interface Tables {
   readonly chains: string;
   readonly links: string;
@@ -34,7 +34,7 @@ const EXTEND = `WITH chain AS (
   ), ${linking(STREAMS)}
   SELECT FROM chain`;
 
-/** Every commit is flushed: the server can crash while its client lives on, and would then have a gap in the chain. */
+/** Every commit is flushed. Otherwise a server crash could leave a gap in the chain of a client that survives it. */
 export function storeOn(server: Server): Archive {
   async function write(
     [sql, { chains, links }]: [string, Tables],
@@ -43,10 +43,10 @@ export function storeOn(server: Server): Archive {
     more: readonly unknown[] = [],
   ): Promise<"written" | "fenced"> {
     const [stamp, bodies] = [randomUUID(), events.map((event) => Buffer.from(event))];
-    if ((await server.ask(sql, [name, seq, bodies, head, stamp, ...more])).length > 0) return "written";
-    // What stands in the way may be this very batch, sent twice because the reply was lost. Bytes would not tell:
-    // two claims in one millisecond are alike.
-    const own = await server.ask(
+    if ((await server.query(sql, [name, seq, bodies, head, stamp, ...more])).length > 0) return "written";
+    // The conflict may be with this same batch, resent because the reply was lost. Only the stamp can tell, since two
+    // processes' claims in the same millisecond have identical bytes.
+    const own = await server.query(
       `SELECT FROM ${links} WHERE chain = (SELECT key FROM ${chains} WHERE id = $1) AND seq = $2 AND stamp = $3`,
       [name, seq, stamp],
     );
@@ -54,7 +54,7 @@ export function storeOn(server: Server): Archive {
   }
 
   async function read({ chains, links }: Tables, name: string, after: number): Promise<Links> {
-    const rows = await server.ask<{ head: string; body: Buffer | null }>(
+    const rows = await server.query<{ head: string; body: Buffer | null }>(
       `SELECT head, body FROM ${chains} LEFT JOIN ${links} ON chain = key AND seq > $2 WHERE id = $1 ORDER BY seq`,
       [name, after],
     );
@@ -62,12 +62,12 @@ export function storeOn(server: Server): Archive {
   }
 
   async function summaries(choice: string, values: readonly unknown[]): Promise<Summary[]> {
-    const rows = await server.ask<{ summary: string }>(`SELECT summary FROM belay.runs WHERE ${choice}`, values);
+    const rows = await server.query<{ summary: string }>(`SELECT summary FROM belay.runs WHERE ${choice}`, values);
     return rows.map(({ summary }) => Summary.parse(JSON.parse(summary)));
   }
 
   const names = async (sql: string): Promise<string[]> =>
-    (await server.ask<{ name: string }>(sql)).map(({ name }) => name);
+    (await server.query<{ name: string }>(sql)).map(({ name }) => name);
 
   return {
     append: (run, batch) =>
@@ -79,13 +79,13 @@ export function storeOn(server: Server): Archive {
       ]),
     chain: (run) => read(RUNS, run, 0),
     async artifact(ref) {
-      const [row] = await server.ask<{ deflated: Buffer }>("SELECT deflated FROM belay.artifacts WHERE ref = $1", [
+      const [row] = await server.query<{ deflated: Buffer }>("SELECT deflated FROM belay.artifacts WHERE ref = $1", [
         ref,
       ]);
       try {
         return row && inflateRawSync(row.deflated);
       } catch {
-        // The caller says "missing or damaged".
+        // The caller reports the artifact as "missing or damaged".
         return undefined;
       }
     },
@@ -97,7 +97,7 @@ export function storeOn(server: Server): Archive {
     stream: (name, after) => read(STREAMS, name, after),
     extend: (name, batch) => write([EXTEND, STREAMS], name, batch),
     async post(run, letter) {
-      const [row] = await server.ask<{ id: string }>(
+      const [row] = await server.query<{ id: string }>(
         `INSERT INTO belay.inbox (run, stamp, letter) VALUES ($1, $2, $3)
          ON CONFLICT (stamp) DO UPDATE SET run = excluded.run RETURNING id`,
         [run, randomUUID(), JSON.stringify(letter)],
@@ -106,7 +106,7 @@ export function storeOn(server: Server): Archive {
     },
     async inbox(run) {
       const sql = "SELECT id, letter FROM belay.inbox WHERE run = $1 ORDER BY id";
-      const rows = await server.ask<{ id: string; letter: string }>(sql, [run]);
+      const rows = await server.query<{ id: string; letter: string }>(sql, [run]);
       return rows.map(({ id, letter }) => ({ id: Number(id), letter: InboxMessage.parse(JSON.parse(letter)) }));
     },
     streams: () => names("SELECT id AS name FROM belay.streams ORDER BY key"),
@@ -114,7 +114,7 @@ export function storeOn(server: Server): Archive {
     async keep(artifacts) {
       const sql =
         "INSERT INTO belay.artifacts SELECT * FROM unnest($1::text[], $2::bytea[]) ORDER BY 1 ON CONFLICT DO NOTHING";
-      await server.ask(sql, columnsOf(artifacts));
+      await server.query(sql, columnsOf(artifacts));
     },
   };
 }

@@ -5,7 +5,7 @@ import type {
 } from "@ai-sdk/provider";
 import type { Message } from "../../domain/ports/model.ts";
 
-/** What a provider signed, and refuses to go on without: reasoning blocks, and marks on the text and on each call. */
+/** Holds what a provider signed and requires back: reasoning blocks, and metadata on the text and on each call. */
 interface Memo {
   readonly thoughts?: readonly { readonly text: string; readonly marks: Metadata }[];
   readonly text?: Metadata;
@@ -26,7 +26,7 @@ export function memoOf(content: readonly Content[]): string | undefined {
   return JSON.stringify(memo);
 }
 
-/** The history in the AI SDK's form. The results of one reply share a message, as Google demands. */
+/** Converts the history for the AI SDK. One reply's tool results share a message, as Google requires. */
 export function toSdkMessages(messages: readonly Message[]): SdkMessage[] {
   const converted: SdkMessage[] = [];
   for (const message of messages) {
@@ -50,7 +50,7 @@ function toSdkMessage(message: Message): SdkMessage {
     text,
     providerOptions: marks,
   }));
-  const said = text ? [{ type: "text" as const, text, providerOptions: memo.text }] : [];
+  const texts = text ? [{ type: "text" as const, text, providerOptions: memo.text }] : [];
   const calls = message.calls.map(({ id, name, args }, at) => ({
     type: "tool-call" as const,
     toolCallId: id,
@@ -58,10 +58,10 @@ function toSdkMessage(message: Message): SdkMessage {
     input: JSON.parse(args),
     providerOptions: memo.calls?.[at] ?? undefined,
   }));
-  return { role, content: [...thoughts, ...said, ...calls] };
+  return { role, content: [...thoughts, ...texts, ...calls] };
 }
 
-/** A memo that was erased or redacted in the journal is as good as none. */
+/** A memo that was erased or redacted in the journal is treated as absent. */
 function readMemo(memo = "{}"): Memo {
   try {
     return JSON.parse(memo);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { openModel } from "../../../src/adapters/model/model.ts";
 import { Settings } from "../../../src/domain/settings.ts";
 import { jsonServer } from "../../support/model-server.ts";
-import { KEY, NEVER, REQUEST, standIn, WIRES } from "./wires.ts";
+import { KEY, NEVER, REQUEST, standIn, WIRES } from "./wire-formats.ts";
 
 const LARGE = { ...REQUEST, maxOutputTokens: 32_000 };
 const refusal = (message) => ({ status: 400, json: { error: { message } } });

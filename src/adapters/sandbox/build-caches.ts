@@ -4,19 +4,19 @@ import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Mount } from "./bwrap.ts";
 import { cacheDir, markUsed, publish } from "./cache-dirs.ts";
-import { isVacant } from "./copy.ts";
-import { backdate, duplicate, entriesOf, isPlainFolder } from "./folders.ts";
+import { backdate, copyTree, entriesOf, isPlainFolder } from "./folders.ts";
 import { backendOf } from "./host-info.ts";
 import type { SandboxJob } from "./job.ts";
+import { isVacant } from "./working-copy.ts";
 
-/** The parts of `target` that hold compiled dependencies. The programs beside them are the base's own. */
+/** These parts of `target` hold compiled dependencies. The project's own binaries beside them are not cached. */
 const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>
   [".fingerprint", "build", "deps"].map((part) => `${profile}/${part}`),
 );
 
 /**
- * Go's cache goes by content, so all repositories share one. With no overlays each command gets a copy, which a cache
- * for each repository keeps small.
+ * Go's cache is keyed by content, so all repositories can share one. Without overlays each command needs a copy of it,
+ * so each repository has its own to keep that copy small.
  */
 export async function goCache(
   { options, command, work }: SandboxJob,
@@ -29,24 +29,24 @@ export async function goCache(
   if (command.warmsCaches) return { kind: "write", source, target };
   if (entriesOf(source).length === 0) return { kind: "folder", target };
   if (overlays) return { kind: "overlay", source, target };
-  // A command that warms the cache may be trimming it; Go checks each entry, so a partial copy is sound.
-  await duplicate(source, join(work, "go")).catch(() => mkdirSync(join(work, "go"), { recursive: true }));
+  // Another command may be trimming the cache. Go verifies each entry, so a partial copy is safe.
+  await copyTree(source, join(work, "go")).catch(() => mkdirSync(join(work, "go"), { recursive: true }));
   return { kind: "write", source: join(work, "go"), target };
 }
 
 /**
- * Cargo goes by dates, so with one shared `target` it would run the base's binaries for any copy made before they
- * were built. Each copy gets a backdated one instead: crates from a registry stay fresh, and local ones never are.
+ * Cargo compares timestamps, so a shared `target` would run the base's binaries for any older working copy. Each copy
+ * gets a backdated `target` instead: registry crates stay fresh, and local ones are always rebuilt.
  */
-export async function seedCargo(job: SandboxJob): Promise<void> {
+export async function restoreCargoCache(job: SandboxJob): Promise<void> {
   const [cache, copy] = [cargoCache(job), job.command.folder];
   if (!existsSync(cache) || !existsSync(join(copy, "Cargo.toml")) || !isVacant(copy, "target")) return;
   markUsed(cache);
   // If the cache is replaced meanwhile, cargo builds what it finds missing.
-  await duplicate(cache, join(copy, "target")).catch(() => {});
+  await copyTree(cache, join(copy, "target")).catch(() => {});
 }
 
-export async function keepCargo(job: SandboxJob): Promise<void> {
+export async function saveCargoCache(job: SandboxJob): Promise<void> {
   const [cache, copy] = [cargoCache(job), job.command.folder];
   if (!existsSync(join(copy, "Cargo.toml"))) return;
   const parts = CARGO_PARTS.filter((part) => isPlainFolder(copy, `target/${part}`));
@@ -54,7 +54,7 @@ export async function keepCargo(job: SandboxJob): Promise<void> {
     entriesOf(join(copy, "target", part)).some(({ name }) => !existsSync(join(cache, part, name)));
   if (!parts.some(isNew)) return;
   const draft = join(job.work, "cargo");
-  for (const part of parts) await duplicate(join(copy, "target", part), join(draft, part));
+  for (const part of parts) await copyTree(join(copy, "target", part), join(draft, part));
   writeFileSync(join(draft, ".gitignore"), "*\n");
   await backdate(draft);
   await rename(cache, join(job.work, "cargo-old")).catch(() => {});

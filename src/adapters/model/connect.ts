@@ -1,24 +1,24 @@
 import type { Message, Model, ToolSpec } from "../../domain/ports/model.ts";
-import { withinAccepted } from "./accepted.ts";
+import { servedWindow } from "./capabilities.ts";
 import { listingOf } from "./catalogue.ts";
-import { type Caller, orDescribed } from "./described.ts";
+import { type Caller, withDescribedTools } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, serverOf } from "./faults.ts";
 import { askOllama } from "./ollama.ts";
 import { Rambling } from "./rambling.ts";
+import { withRequestLimits } from "./request-limits.ts";
 import { sdkCaller } from "./sdk.ts";
-import { servedWindow } from "./served.ts";
 
 /** A longer delay overflows a timer, which then fires at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
-/** A model behind HTTP. Only a complete reply carries calls, so half of one can never be acted on. */
+/** Connects to a model over HTTP. Only a complete reply carries calls, so a partial call never runs. */
 export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model, "window" | "reply"> {
   const { provider } = endpoint;
-  const direct = tidied(
-    withinAccepted(endpoint, provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint)),
+  const direct = withCleanReplies(
+    withRequestLimits(endpoint, provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint)),
   );
-  const call = provider === "ollama" || provider === "local" ? orDescribed(endpoint, direct) : direct;
+  const call = provider === "ollama" || provider === "local" ? withDescribedTools(endpoint, direct) : direct;
   return {
     window: async (signal) =>
       (await servedWindow(endpoint, signal)) ?? (await listingOf(`${provider}/${endpoint.name}`)).windowTokens,
@@ -29,13 +29,13 @@ export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model,
       const timer = setTimeout(end, Math.min(timeoutSeconds * 1000, MAX_TIMER_MS));
       signal.addEventListener("abort", end);
       try {
-        const [messages, tools] = [request.messages.map(acceptable), request.tools.map(withoutDialect)];
+        const [messages, tools] = [request.messages.map(sanitizeMessage), request.tools.map(withoutSchemaKey)];
         return await call({ ...request, system: wellFormed(request.system), messages, tools }, ended.signal);
       } catch (error) {
         signal.throwIfAborted();
         if (!ended.signal.aborted) return faultOf(error, endpoint, Date.now());
-        const cure = "If the model is only slow, raise model_timeout_seconds in your config.yaml.";
-        return { fault: "transient", message: `${serverOf(endpoint)} sent no reply in ${timeoutSeconds} s. ${cure}` };
+        const next = "If the model is only slow, raise model_timeout_seconds in your config.yaml.";
+        return { fault: "transient", message: `${serverOf(endpoint)} sent no reply in ${timeoutSeconds} s. ${next}` };
       } finally {
         clearTimeout(timer);
         signal.removeEventListener("abort", end);
@@ -45,10 +45,10 @@ export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model,
 }
 
 /**
- * Servers refuse a history that holds an empty message, a tool name that the model garbled, or half of a surrogate
- * pair left by a cut, and would then refuse every later request too.
+ * Servers reject a history with an empty message, a garbled tool name, or half a surrogate pair left by truncation.
+ * Every later request would contain it and fail too.
  */
-function acceptable(message: Message): Message {
+function sanitizeMessage(message: Message): Message {
   const toolName = (name: string): string => name.replace(/[^\w-]/g, "_").slice(0, 64) || "_";
   const text = wellFormed(message.text);
   const filled = text.trim() ? text : "(empty)";
@@ -60,17 +60,17 @@ function acceptable(message: Message): Message {
 
 const wellFormed = (text: string): string => text.replace(/\p{Surrogate}/gu, "\uFFFD");
 
-const withoutDialect = ({ parameters: { $schema: _, ...parameters }, ...tool }: ToolSpec): ToolSpec => ({
+const withoutSchemaKey = ({ parameters: { $schema: _, ...parameters }, ...tool }: ToolSpec): ToolSpec => ({
   ...tool,
   parameters,
 });
 
-/** Takes the reasoning out of a reply's text, and turns a reply that rambled into a value. */
-function tidied(call: Caller): Caller {
+/** Strips reasoning from a reply's text, and turns a `Rambling` error into a cut-off reply. */
+function withCleanReplies(call: Caller): Caller {
   return async (query, signal) => {
     try {
       const reply = await call(query, signal);
-      return "fault" in reply ? reply : { ...reply, text: visible(reply.text) };
+      return "fault" in reply ? reply : { ...reply, text: withoutReasoning(reply.text) };
     } catch (error) {
       if (!(error instanceof Rambling)) throw error;
       return { text: error.text, calls: [], cutOff: true, rambled: error.kind };
@@ -78,8 +78,8 @@ function tidied(call: Caller): Caller {
   };
 }
 
-/** Where the server does not split reasoning off, it leads the text; some templates open the tag in the prompt. */
-function visible(text: string): string {
+/** Some servers leave the reasoning at the start of the text, and some templates open its tag in the prompt. */
+function withoutReasoning(text: string): string {
   const tagged = /^\s*(?:<(think|thinking|reasoning)>.*?(?:<\/\1>|$)|\[THINK\].*?(?:\[\/THINK\]|$))/s;
   return text.replace(tagged.test(text) ? tagged : /^(?:(?!<think>).)*?<\/think>(?=\r?\n|$)/s, "").trim();
 }

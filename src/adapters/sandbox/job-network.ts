@@ -4,33 +4,33 @@ import type { BackgroundService } from "../../domain/policy.ts";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import type { SandboxJob } from "./job.ts";
 import { type Network, offline, online } from "./network.ts";
-import type { FalseStart } from "./process.ts";
-import { openRelay, type RelayPlaces, serveOnHost } from "./relay.ts";
+import type { StartFailure } from "./process.ts";
+import { openRelay, type RelayPaths, serveOnHost } from "./relay.ts";
 
 const SERVED_PORT = 23_529;
 
-interface Reach {
+interface JobNetwork {
   readonly network: Network;
-  /** The loopback port of the command's `serve`. */
+  /** The command's `serve` handler is reached at this loopback port. */
   readonly served?: number;
   readonly services: readonly BackgroundService[];
 }
 
 /** On macOS a command shares the host's loopback, so Belay's servers listen there, each at a free port. */
-export async function reachOnHost({ options, command, keptHome, defer }: SandboxJob): Promise<Reach> {
+export async function networkOnHost({ options, command, setupHome, defer }: SandboxJob): Promise<JobNetwork> {
   const served = command.serve && (await serveOnHost(command.serve, defer));
-  if (!keptHome) return { network: offline(undefined), served, services: [] };
+  if (!setupHome) return { network: offline(undefined), served, services: [] };
   const port = await serveOnHost((client) => network.servers.get(port)?.emit("connection", client), defer);
   const network: Network = online(options.settings, options.env, port);
   return { network, served, services: [] };
 }
 
-/** On Linux it has a loopback of its own. */
-export async function reachByRelay(
-  { options, hostInfo, command, keptHome, work, defer }: SandboxJob,
-  inside: RelayPlaces,
-): Promise<Reach> {
-  const network = keptHome ? online(options.settings, options.env) : offline(hostInfo.grants.port);
+/** On Linux a command has its own loopback interface, so Belay's servers are relayed into it. */
+export async function networkByRelay(
+  { options, hostInfo, command, setupHome, work, defer }: SandboxJob,
+  inside: RelayPaths,
+): Promise<JobNetwork> {
+  const network = setupHome ? online(options.settings, options.env) : offline(hostInfo.grants.port);
   const servers = new Map(network.servers);
   const served = servers.has(SERVED_PORT) ? SERVED_PORT + 1 : SERVED_PORT;
   if (command.serve) servers.set(served, createServer(command.serve));
@@ -38,9 +38,9 @@ export async function reachByRelay(
   return { network, served, services: servers.size > 0 ? [await openRelay(servers, control, defer, inside)] : [] };
 }
 
-/** Ends the output with the hosts that the proxy refused or could not reach. */
-export function withTroubles(result: CommandResult | FalseStart, network: Network): CommandResult | FalseStart {
-  const troubles = network.troubles();
-  if ("complaint" in result || troubles.length === 0) return result;
-  return { ...result, output: [result.output.trimEnd(), ...troubles, ""].join("\n") };
+/** Appends the hosts that the proxy refused or could not reach to the output. */
+export function withProxyErrors(result: CommandResult | StartFailure, network: Network): CommandResult | StartFailure {
+  const proxyErrors = network.proxyErrors();
+  if ("errorText" in result || proxyErrors.length === 0) return result;
+  return { ...result, output: [result.output.trimEnd(), ...proxyErrors, ""].join("\n") };
 }

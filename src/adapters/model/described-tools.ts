@@ -1,12 +1,12 @@
 import { z } from "zod";
 import type { Message, ModelFault, ModelReply, ModelRequest, ToolSpec } from "../../domain/ports/model.ts";
+import { type ToolSupport, toolSupport } from "./capabilities.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, NO_TOOLS } from "./faults.ts";
 import { HttpError } from "./http.ts";
-import { type ToolSupport, toolSupport } from "./served.ts";
 import { signatureOf } from "./signatures.ts";
 
-/** `format` is a JSON Schema to which the server is to hold the reply. */
+/** `format` is a JSON Schema that the server must enforce on the reply. */
 export type FormattedRequest = ModelRequest & { readonly format?: Record<string, unknown> };
 export type Caller = (query: FormattedRequest, signal: AbortSignal) => Promise<ModelReply | ModelFault>;
 
@@ -16,18 +16,15 @@ const Call = z.object({
   arguments: z.record(z.string(), z.unknown()),
 });
 
-/** A small model chooses better after a few sentences of thought. The grammar ends the string at this length. */
+/** A small model chooses better after a little thought. The server's grammar enforces the length. */
 const THOUGHT = { type: "string", maxLength: 500 };
-const HOW =
+const INSTRUCTIONS =
   'Reply with one JSON object: {"thought":"one to three short sentences","name":"TOOL","arguments":{...}}\n' +
   "The tools follow. An argument is a string unless its type is given, and ? marks an optional one.";
 const NO_SCHEMAS = /response_format|json[_ ]schema|grammar|structured output|invalid format/i;
 
-/**
- * Where the server does not enforce tool calls, the tools are described in the prompt, and the server holds each
- * reply to the JSON Schema of one call.
- */
-export function orDescribed(endpoint: Endpoint, call: Caller): Caller {
+/** If the server does not enforce tool calls, describes the tools in the prompt and requests JSON for one call. */
+export function withDescribedTools(endpoint: Endpoint, call: Caller): Caller {
   let known: ToolSupport | undefined;
   return async (request, signal) => {
     if (request.tools.length === 0) return call(request, signal);
@@ -36,7 +33,7 @@ export function orDescribed(endpoint: Endpoint, call: Caller): Caller {
     if (support !== "none" && format === "native") {
       try {
         const reply = await call(request, signal);
-        // Only now is it known that the server was up, and had its model loaded, when it was asked about tools.
+        // Cache the answer only after a reply, which proves that the server was up and had its model loaded.
         known ??= support;
         return reply;
       } catch (error) {
@@ -45,33 +42,33 @@ export function orDescribed(endpoint: Endpoint, call: Caller): Caller {
       }
     }
     if (support === "none") known = support;
-    const canGoBack = support !== "none";
+    const hasNativeFallback = support !== "none";
     try {
-      const reply = await call(described(request), signal);
+      const reply = await call(describeTools(request), signal);
       if ("fault" in reply) return reply;
       known ??= support;
-      const read = withCall(reply);
-      const isIgnored = canGoBack && !read && (!reply.cutOff || reply.rambled === "prose");
+      const read = parseJsonCall(reply);
+      const isIgnored = hasNativeFallback && !read && (!reply.cutOff || reply.rambled === "prose");
       return { ...(read ?? reply), schema: isIgnored ? "ignored" : "sent" };
     } catch (error) {
-      if (!canGoBack || !refusesSchema(error, endpoint)) throw error;
+      if (!hasNativeFallback || !refusesSchema(error, endpoint)) throw error;
       return { text: "", calls: [], cutOff: false, schema: "ignored" };
     }
   };
 }
 
-/** If a bad request has another cause, the native request that follows shows it. */
+/** If a bad request has some other cause, the native request that follows will report it. */
 function refusesSchema(error: unknown, endpoint: Endpoint): boolean {
   if (!(error instanceof HttpError)) return false;
   const isBadRequest = [400, 422].includes(error.status) && faultOf(error, endpoint, Date.now()).fault === "refused";
   return isBadRequest || NO_SCHEMAS.test(error.body);
 }
 
-function described(request: ModelRequest): FormattedRequest {
+function describeTools(request: ModelRequest): FormattedRequest {
   return {
     ...request,
-    system: [request.system, "", HOW, ...request.tools.map(signatureOf)].join("\n"),
-    messages: inTurns(request.messages.map(asText)),
+    system: [request.system, "", INSTRUCTIONS, ...request.tools.map(signatureOf)].join("\n"),
+    messages: mergeSameRole(request.messages.map(asText)),
     tools: [],
     format: { anyOf: request.tools.map(callSchema) },
   };
@@ -91,8 +88,8 @@ function asText(message: Message): Message {
   return { role: "assistant", text: calls.join("\n") || message.text, calls: [] };
 }
 
-/** Some chat templates, Gemma's for one, refuse two messages in a row from one side. */
-function inTurns(messages: readonly Message[]): Message[] {
+/** Some chat templates, such as Gemma's, reject two consecutive messages with the same role. */
+function mergeSameRole(messages: readonly Message[]): Message[] {
   const turns: Message[] = [];
   for (const message of messages) {
     const earlier = turns.at(-1)?.role === message.role ? turns.pop() : undefined;
@@ -101,8 +98,8 @@ function inTurns(messages: readonly Message[]): Message[] {
   return turns;
 }
 
-/** The reply with its thought as the text, if it is one whole call. */
-function withCall(reply: ModelReply): ModelReply | undefined {
+/** Parses the reply's text as one JSON tool call, whose thought becomes the new text. */
+function parseJsonCall(reply: ModelReply): ModelReply | undefined {
   try {
     const { thought, name, arguments: args } = Call.parse(JSON.parse(reply.text));
     return { ...reply, text: thought.trim(), calls: [{ name, args: JSON.stringify(args) }] };

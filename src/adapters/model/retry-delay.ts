@@ -2,11 +2,11 @@ const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h
 const SPAN = /(\d+(?:\.\d+)?) ?(ms|[smhd])(?:(?:econd|ec|inute|in|our|ay)s?)?(?![a-z])/g;
 const DAILY_QUOTA_WAIT_MS = 3_600_000;
 
-/** How long the server asks to be left alone, if it says. */
-export function waitMs(headers: ReadonlyMap<string, string>, body: string, nowMs: number): number | undefined {
+/** Returns how long the server asks the client to wait before retrying, if it says. */
+export function retryDelayMs(headers: ReadonlyMap<string, string>, body: string, nowMs: number): number | undefined {
   const until = (text: string | undefined): number | undefined => (text ? untilMs(text, nowMs) : undefined);
   const exact = headers.get("retry-after-ms");
-  // Google names a delay of seconds even when it is the day's quota that is spent.
+  // Google suggests a delay of seconds even when the daily quota is used up.
   const daily = /"quotaId":\s*"\w*PerDay/.test(body) ? DAILY_QUOTA_WAIT_MS : undefined;
   const stated = [
     /"(?:retryDelay|resets_in_seconds|resets_at)":\s*"?([\d.]+s?)/, // Google; OpenAI's usage limits

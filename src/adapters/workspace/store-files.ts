@@ -3,17 +3,17 @@ import { type BigIntStats, createReadStream, readdirSync, readFileSync, readlink
 import { join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import type { Tree, TreeEntry } from "../../domain/ports/workspace.ts";
-import { fields, terminated } from "./git.ts";
+import { fields, nulTerminated } from "./git.ts";
 import { pointerTo } from "./lfs.ts";
 import { isStorable, isTreePath, statOf } from "./paths.ts";
 import type { ObjectStore } from "./store.ts";
 import { type NewFile, SYMLINK, writeTree } from "./trees.ts";
 
 /**
- * Stores files as `git add` would, and returns their entries. `before` has what each was, which decides its line
- * endings. Every path must lead through real folders to a file, a symlink or one of the user's own submodules.
+ * Stores files as `git add` would, and returns their entries. `before` has their previous entries, which decide line
+ * endings. Every path must lead through real folders to a file, a symlink or one of the user's submodules.
  */
-export async function takeIn(
+export async function storeFiles(
   store: ObjectStore,
   workTree: string,
   paths: readonly string[],
@@ -28,7 +28,7 @@ export async function takeIn(
   const staged = await store.withIndex(async (index) => {
     const call = { index, workTree, config };
     const update = (args: string[], records: readonly string[]): Promise<Buffer> =>
-      store.git(["update-index", "-z", ...args], { ...call, input: terminated(records) });
+      store.git(["update-index", "-z", ...args], { ...call, input: nulTerminated(records) });
     if (known.length > 0) await update(["--index-info"], known);
     await update(["--add", "--replace", "--stdin"], paths);
     return fields(await store.git(["ls-files", "--stage", "-z"], call));
@@ -38,14 +38,14 @@ export async function takeIn(
     const [mode = "", id = ""] = record.split(" ", 2);
     const path = record.slice(record.indexOf("\t") + 1);
     const old = before.get(path)?.id ?? id;
-    const isSame = old === id || (await standsFor(join(workTree, path), old, store.checkout.objectFormat));
+    const isSame = old === id || (await matchesBlob(join(workTree, path), old, store.checkout.objectFormat));
     entries.set(path, { mode, id: isSame ? old : id });
   }
   return entries;
 }
 
-/** Whether a file that git takes for changed is the blob itself, which attributes would convert, or its LFS content. */
-async function standsFor(file: string, id: string, objectFormat: string): Promise<boolean> {
+/** Checks whether a file that git sees as changed is really the same blob unconverted, or its LFS content. */
+async function matchesBlob(file: string, id: string, objectFormat: string): Promise<boolean> {
   const stats = statOf(file);
   if (!stats?.isFile()) return false;
   const [blob, content] = [createHash(objectFormat).update(`blob ${stats.size}\0`), createHash("sha256")];
@@ -54,7 +54,7 @@ async function standsFor(file: string, id: string, objectFormat: string): Promis
   return id === blob.digest("hex") || id === hash(objectFormat, `blob ${pointer.length}\0${pointer}`);
 }
 
-/** Byte for byte, whatever the folder's attributes or ignore files say. */
+/** Stores a folder byte for byte, ignoring its .gitattributes and .gitignore files. */
 export async function importFolder(store: ObjectStore, folder: string): Promise<Tree> {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new BelayError("usage", "no_such_folder", `There is no folder at ${folder}.`, "Check its path.");

@@ -6,8 +6,8 @@ import { fingerprint } from "../../domain/hash.ts";
 const RETRY_MS = 100;
 const queues = new Map<string, Promise<unknown>>();
 
-/** Runs the work when no other in this process holds the name, in the order of asking. */
-export async function inTurn<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+/** Runs the work under a named lock within this process. Waiters are served in order. */
+export async function withLock<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const before = queues.get(name) ?? Promise.resolve();
   let leave = (): void => {};
@@ -28,11 +28,11 @@ export async function inTurn<T>(name: string, signal: AbortSignal, work: () => P
   }
 }
 
-/** The same across all of Belay's processes. An abstract socket is a lock that Linux frees when its holder dies. */
-export function inMachineTurn<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  return inTurn(name, signal, async () => {
+/** Locks across all Belay processes, using an abstract socket, which Linux frees when its holder dies. */
+export function withMachineLock<T>(name: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return withLock(name, signal, async () => {
     if (process.platform !== "linux") return work();
-    const lock = createServer((visitor) => visitor.destroy());
+    const lock = createServer((client) => client.destroy());
     for (;;) {
       try {
         await once(lock.listen(`\0belay-${fingerprint(name)}`), "listening");

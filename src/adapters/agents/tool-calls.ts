@@ -9,70 +9,71 @@ const TOOLS: Partial<Record<ToolKind, string>> = {
   delete: "delete_file",
   execute: "run_command",
 };
-/** The protocol leaves a call's input to the agent. These are the names in use. */
+/** ACP does not define a tool call's input. These are the names that known agents use for a path. */
 const PATH_FIELDS = ["filePath", "filepath", "file_path", "absolute_path", "path"];
 
-interface Known {
+interface TrackedCall {
   call: ToolCallUpdate;
-  /** It has been to the door. */
+  /** The call has already been passed to the gate. */
   isJudged?: boolean;
   finish?: (result: ActionResult) => void;
 }
 
-/** Pieces an agent's tool calls together from its updates, and takes each through the door once. */
-export class Calls {
-  /** What the agent has yet to be told: ACP has no place for the reason of a refusal. */
+/** Assembles an agent's tool calls from its updates, and passes each to the gate once. */
+export class ToolCalls {
+  /** These go in the next prompt, since ACP has no field for the reason of a refusal. */
   readonly notices: string[] = [];
-  readonly #door: AgentGate;
+  readonly #gate: AgentGate;
   readonly #onWarning: () => void;
-  readonly #known = new Map<string, Known>();
+  readonly #tracked = new Map<string, TrackedCall>();
   readonly #uses = new Set<Promise<unknown>>();
 
-  constructor(door: AgentGate, onWarning: () => void) {
-    this.#door = door;
+  constructor(gate: AgentGate, onWarning: () => void) {
+    this.#gate = gate;
     this.#onWarning = onWarning;
   }
 
-  /** A call that is allowed stays in the door until the agent says how it went. */
+  /** Asks the gate for permission. An allowed call stays open there until the agent reports its result. */
   permit(update: ToolCallUpdate): Promise<boolean> {
-    const known = this.#merge(update);
-    known.finish?.({ failed: false, text: "" });
+    const tracked = this.#merge(update);
+    tracked.finish?.({ failed: false, text: "" });
     return new Promise((allow) => {
       const awaited = (): Promise<ActionResult> =>
         new Promise((finish) => {
-          known.finish = finish;
+          tracked.finish = finish;
           allow(true);
         });
-      void this.#use(known, "asked", awaited).then(() => allow(false));
+      void this.#use(tracked, "asked", awaited).then(() => allow(false));
     });
   }
 
   note(update: ToolCallUpdate): void {
-    const known = this.#merge(update);
+    const tracked = this.#merge(update);
     if (update.status !== "completed" && update.status !== "failed") return;
-    const result = resultOf(known.call);
-    this.#known.delete(update.toolCallId);
-    if (known.isJudged) known.finish?.(result);
-    else void this.#use(known, "told", async () => result);
+    const result = resultOf(tracked.call);
+    this.#tracked.delete(update.toolCallId);
+    if (tracked.isJudged) tracked.finish?.(result);
+    else void this.#use(tracked, "told", async () => result);
   }
 
-  /** Once the agent is dead. */
+  /** Fails the unfinished calls. Call this after the agent has exited. */
   async close(): Promise<void> {
-    for (const { finish } of this.#known.values()) finish?.({ failed: true, text: "The agent never finished it." });
+    for (const { finish } of this.#tracked.values()) finish?.({ failed: true, text: "The agent never finished it." });
     await Promise.all(this.#uses);
   }
 
-  #merge(update: ToolCallUpdate): Known {
-    const known = this.#known.get(update.toolCallId) ?? { call: update };
-    known.call = { ...known.call, ...Object.fromEntries(Object.entries(update).filter(([, value]) => value != null)) };
-    this.#known.set(update.toolCallId, known);
-    return known;
+  #merge(update: ToolCallUpdate): TrackedCall {
+    const tracked = this.#tracked.get(update.toolCallId) ?? { call: update };
+    const given = Object.entries(update).filter(([, value]) => value != null);
+    tracked.call = { ...tracked.call, ...Object.fromEntries(given) };
+    this.#tracked.set(update.toolCallId, tracked);
+    return tracked;
   }
 
-  #use(known: Known, how: AgentAction["how"], carryOut: () => Promise<ActionResult>): Promise<void> {
-    known.isJudged = true;
-    const action = actionOf(known.call, how);
-    const use = this.#door.use(action, carryOut).then(({ refusal, warning }) => {
+  #use(tracked: TrackedCall, how: AgentAction["how"], carryOut: () => Promise<ActionResult>): Promise<void> {
+    tracked.isJudged = true;
+    const action = actionOf(tracked.call, how);
+    const use = this.#gate.use(action, carryOut).then(({ refusal, warning }) => {
       this.#uses.delete(use);
       if (refusal) this.notices.push(`Refused: ${action.command ?? action.title}\n${refusal}`);
       if (!warning) return;

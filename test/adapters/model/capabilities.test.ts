@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { jsonServer } from "../../support/model-server.ts";
-import { modelAt, NEVER } from "./wires.ts";
+import { modelAt, NEVER } from "./wire-formats.ts";
 
 const list = (...data) => ({ object: "list", data });
 const ollama = (trained, parameters = undefined) => ({

@@ -1,9 +1,9 @@
-import type { Caller, FormattedRequest } from "./described.ts";
+import type { Caller, FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf } from "./faults.ts";
 import { HttpError } from "./http.ts";
 
-/** Older models whose longest reply is below Belay's default. Anthropic's SDK applies its own table. */
+/** These older models allow shorter replies than Belay's default. Anthropic's SDK has its own table. */
 const OUTPUT_LIMITS: readonly (readonly [id: RegExp, tokens: number])[] = [
   [/^openai\/(?:gpt-3\.5|gpt-4(?:-|$)|gpt-4o-2024-05-13)/, 4096],
   [/^openai\/(?:(?:chat)?gpt-4o|gpt-5[\d.]*-chat)/, 16_384],
@@ -13,8 +13,8 @@ const MIN_STATED_LIMIT = 1024;
 const ABOUT_OUTPUT = /max_?(?:completion_?|output_?)?tokens/i;
 const NO_EFFORT = /effort|thinking[_ ]?(?:level|budget|config)|support thinking|think value/i;
 
-/** Keeps the reply cap and the effort to what the model accepts, and learns that from a refusal where it is not known. */
-export function withinAccepted(endpoint: Endpoint, call: Caller): Caller {
+/** Fits the output limit and the effort to what the model accepts, learning unknown limits from its errors. */
+export function withRequestLimits(endpoint: Endpoint, call: Caller): Caller {
   let limit = OUTPUT_LIMITS.find(([id]) => id.test(`${endpoint.provider}/${endpoint.name}`))?.[1] ?? Infinity;
   let takesEffort = true;
   // One request lowers the cap at most once and drops the effort at most once, so the retries are bounded.
@@ -25,7 +25,7 @@ export function withinAccepted(endpoint: Endpoint, call: Caller): Caller {
       return await call({ ...query, maxOutputTokens, effort }, signal);
     } catch (error) {
       if (!(error instanceof HttpError) || error.status === 429) throw error;
-      // An overflow names the reply cap too, but its cure is a shorter prompt.
+      // A context overflow error also mentions the output limit, but needs a shorter prompt instead.
       const isRefused = faultOf(error, endpoint, Date.now()).fault === "refused";
       const stated = mayLower && isRefused ? limitIn(error.body, maxOutputTokens) : undefined;
       if (stated) limit = stated;
@@ -37,7 +37,7 @@ export function withinAccepted(endpoint: Endpoint, call: Caller): Caller {
   return (query, signal) => attempt(query, signal, true);
 }
 
-/** As in "max_tokens is too large: 32000. This model supports at most 16384 completion tokens". */
+/** Reads the limit from an error like "max_tokens is too large: 32000. This model supports at most 16384". */
 function limitIn(body: string, asked: number): number | undefined {
   if (!ABOUT_OUTPUT.test(body)) return undefined;
   const numbers = [...body.matchAll(/(?<![\w.-])(\d+)(?![\w-])( \(exclusive\))?/g)];

@@ -1,15 +1,15 @@
 import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isVacant } from "./copy.ts";
-import { duplicate, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
+import { copyTree, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
 import type { SandboxJob } from "./job.ts";
-import { isVirtualenv, sites } from "./mounted-dependencies.ts";
+import { isVirtualenv, sitePackages } from "./mounted-dependencies.ts";
+import { isVacant } from "./working-copy.ts";
 
 const MAX_SMALL_BYTES = 65_536;
 
-/** Where nothing can be mounted, dependencies are copied and packages are linked. Returns the command's home folder. */
-export async function furnish(job: SandboxJob): Promise<string> {
-  const home = job.keptHome ?? join(job.work, "home");
+/** Copies dependencies and links packages, for backends without mounts. Returns the command's home folder. */
+export async function provideDependencies(job: SandboxJob): Promise<string> {
+  const home = job.setupHome ?? join(job.work, "home");
   mkdirSync(home, { recursive: true });
   for (const { source, path } of job.packages) {
     mkdirSync(dirname(join(home, path)), { recursive: true });
@@ -19,17 +19,17 @@ export async function furnish(job: SandboxJob): Promise<string> {
   return home;
 }
 
-/** Through a symlink, workspace packages and editable installs would load the original, and so test that. */
+/** Through a symlink, workspace packages and editable installs would load the checkout's code, not the copy's. */
 async function copyDependencies({ options, command, dependencies, install }: SandboxJob): Promise<void> {
   for (const { source, path } of dependencies) {
     const target = join(command.folder, path);
     const ignore = join(target, ".gitignore");
     const mark = `# Lent by Belay from ${source}\n*\n`;
-    // An earlier command may have left a link or a pipe on the way.
+    // An earlier command may have left a symlink or a named pipe on this path.
     const found = isPlainFolder(command.folder, path) && isSmallFile(ignore) ? readIfThere(ignore) : "";
     if (found !== mark && found.startsWith("# Lent by Belay")) await remove(target);
     if (!isVacant(command.folder, path)) continue;
-    await duplicate(source, target);
+    await copyTree(source, target);
     if (isVirtualenv(target)) relocate(target, install?.seenAt ?? options.root, command.folder);
     rmSync(ignore, { force: true, recursive: true });
     writeFileSync(ignore, mark);
@@ -41,10 +41,10 @@ function relocate(virtualenv: string, from: string, to: string): void {
   const filesIn = (folder: string): string[] =>
     entriesOf(folder).flatMap((entry) => (entry.isFile() ? join(folder, entry.name) : []));
   const scripts = filesIn(join(virtualenv, "bin")).filter((file) => statSync(file).size < MAX_SMALL_BYTES);
-  const hooks = sites(virtualenv)
+  const hooks = sitePackages(virtualenv)
     .flatMap(filesIn)
     .filter((file) => /(\.pth|\.egg-link|editable[^/]*\.py)$/.test(file));
-  // Setup's code made these folders, and one that is a link would lead this write out of the copy.
+  // Setup created these folders, and a symlink among them could redirect the write out of the copy.
   for (const file of [...scripts, ...hooks].filter((at) =>
     isPlainFolder(virtualenv, relative(virtualenv, dirname(at))),
   )) {
