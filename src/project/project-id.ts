@@ -15,8 +15,8 @@ const PROJECTS: StreamKind<z.infer<typeof Named>, ReadonlyMap<string, string>> =
 };
 
 /**
- * The id under which the store keeps this repository's memory. A repository's own id comes from its path, and seeds a
- * hash chain that cannot be renamed. So in a shared store, all clones take the id of the first of them that came.
+ * Returns the id under which the store keeps this repository's memory. A repository's own id comes from its path, and
+ * seeds a hash chain that cannot be renamed. So in a shared store, all clones use the first clone's id.
  */
 export async function projectId(repository: Repository, store: Store, isShared: boolean): Promise<string> {
   const projects = openStream(PROJECTS, "projects", { store, clock: systemClock });

@@ -15,16 +15,16 @@ import type { Settings } from "../domain/settings.ts";
 import { Kind, type Task } from "../domain/task.ts";
 import { type PortOverrides, port } from "../kernel/port-overrides.ts";
 
-/** Where a library call works. Each default is the process's own. */
+/** Says where a library call runs. Each field defaults to that of the current process. */
 export interface Place {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   signal?: AbortSignal;
-  /** @internal Wrappers around the real ports, by which `belay eval` injects faults. */
+  /** @internal `belay eval` injects faults through these wrappers around the real ports. */
   overrides?: readonly PortOverrides[];
 }
 
-/** Terms of a task, stated by the caller. Each replaces the task's key of the same name. */
+/** Each option replaces the task's key of the same name. */
 export interface TaskOptions {
   kind?: string;
   checks?: readonly string[];
@@ -32,13 +32,12 @@ export interface TaskOptions {
   fixes?: readonly string[];
 }
 
-/** An opened repository, with the user's settings. */
 export interface Project extends ProjectPorts {
   readonly settings: Settings;
   readonly stateFolder: string;
 }
 
-/** The repository around `cwd`, with a sandbox that has not been probed yet. */
+/** Opens the repository around `cwd`. Its sandbox is not probed yet. */
 export async function openProject(
   options: Place & { unsafeNoSandbox?: boolean; onProgress?: (text: string) => void },
 ): Promise<Project> {
@@ -59,7 +58,7 @@ export async function openProject(
   };
 }
 
-/** The tree's `belay.yaml`. If it names no checks, they and their build are detected from the current folder. */
+/** Reads the tree's `belay.yaml`. If it lists no checks, they and their build are detected from the current folder. */
 export async function policyAt(repository: Repository, tree: Tree, otherwise = Policy.parse({})): Promise<Policy> {
   const content = (await repository.read(tree, [POLICY_FILE])).get(POLICY_FILE);
   const policy = content ? parsePolicy(content, POLICY_FILE) : otherwise;
@@ -68,7 +67,7 @@ export async function policyAt(repository: Repository, tree: Tree, otherwise = P
   return { ...(build && { build }), ...policy, checks: [...checks] };
 }
 
-/** The policy file as it lies in the checkout now. */
+/** Reads the policy from the checkout, including uncommitted edits. */
 export async function checkoutPolicy(root: string): Promise<Policy> {
   const content = await readFile(join(root, POLICY_FILE)).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== "ENOENT") throw error;
@@ -76,7 +75,7 @@ export async function checkoutPolicy(root: string): Promise<Policy> {
   return content ? parsePolicy(content, POLICY_FILE) : Policy.parse({});
 }
 
-/** Who acts, for the record. In a container the user may have no name. */
+/** Returns the name to record for the acting user. In a container the user may have no name. */
 export function person({ by }: { by?: string }): string {
   try {
     return by?.trim() || userInfo().username;
@@ -89,20 +88,21 @@ export function amendTask(task: Task, { kind, checks, scope, fixes }: TaskOption
   return {
     ...task,
     ...(kind !== undefined && { kind: kindOf(kind) }),
-    ...(checks?.length && { checks: filled(checks, "--check") }),
-    ...(scope?.length && { scope: filled(scope, "--scope") }),
-    ...(fixes?.length && { fixes: filled(fixes, "--fixes") }),
+    ...(checks?.length && { checks: nonEmpty(checks, "--check") }),
+    ...(scope?.length && { scope: nonEmpty(scope, "--scope") }),
+    ...(fixes?.length && { fixes: nonEmpty(fixes, "--fixes") }),
   };
 }
 
 function kindOf(word: string): Kind {
   const { data } = Kind.safeParse(word.trim().toLowerCase());
   if (data) return data;
-  throw new BelayError("usage", "usage", `--kind does not take "${word}".`, `Give one of ${Kind.options.join(", ")}.`);
+  const message = `--kind must be one of ${Kind.options.join(", ")} (got "${word}").`;
+  throw new BelayError("usage", "usage", message, "Give one of those, or leave the flag out.");
 }
 
 /** An empty check would pass whatever the code does, and an unset shell variable is the usual way to get one. */
-function filled(values: readonly string[], flag: string): string[] {
+function nonEmpty(values: readonly string[], flag: string): string[] {
   const trimmed = values.map((value) => value.trim());
   if (trimmed.includes(""))
     throw new BelayError("usage", "usage", `${flag} is empty.`, "Give it a value, or leave it out.");

@@ -5,9 +5,8 @@ import type { Search } from "../domain/ports/search.ts";
 import type { Archive, Ownership, Store } from "../domain/ports/store.ts";
 import type { Place } from "./project.ts";
 
-/** A store with its locks. */
 export interface Storage {
-  /** A folder, or an address with no password. */
+  /** This is a folder, or an address without its password. */
   readonly name: string;
   readonly store: Archive;
   readonly ownership: Ownership;
@@ -16,7 +15,7 @@ export interface Storage {
 
 const searches = new WeakMap<Store, (repository: string) => Search>();
 
-/** The one that the user's settings name. */
+/** Opens the store that the user's settings name. */
 export async function openStorage(place: Place): Promise<Storage> {
   const { env = process.env } = place;
   const { store } = await readSettings(env);
@@ -29,7 +28,7 @@ export function localStorage(folder: string): Storage {
 }
 
 export async function sharedStorage(address: string, { env = process.env, signal }: Place = {}): Promise<Storage> {
-  const [{ reachServer }, { migrate }, { storeOn }, { ownersOn }, { searchOn }] = await Promise.all([
+  const [{ openServer: reachServer }, { migrate }, { storeOn }, { ownersOn }, { searchOn }] = await Promise.all([
     import("../adapters/store/postgres/server.ts"),
     import("../adapters/store/postgres/migrations.ts"),
     import("../adapters/store/postgres/store.ts"),
@@ -47,7 +46,7 @@ export async function sharedStorage(address: string, { env = process.env, signal
   return { name: server.name, store, ownership, close };
 }
 
-/** The index that lies beside a shared store. A local store has none: its index is a file of its own. */
+/** Returns the search index in a shared store. A local store has none, as its index is a separate file. */
 export function searchBeside(store: Store, repository: string): Search | undefined {
   return searches.get(store)?.(repository);
 }

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 
 export type Texts = Readonly<Record<string, string>>;
 
-/** A folder that lasts as long as the work. */
+/** Runs the work in a temporary folder, and deletes the folder afterwards. */
 export async function withFolder<T>(name: string, work: (folder: string) => Promise<T>): Promise<T> {
   const folder = await realpath(await mkdtemp(join(tmpdir(), `belay-${name}-`)));
   try {
@@ -24,7 +24,7 @@ export async function writeTexts(folder: string, files: Texts): Promise<void> {
   }
 }
 
-/** A repository with one commit of these files. */
+/** Creates a repository with one commit of these files. */
 export async function makeRepository(cwd: string, files: Texts, env: NodeJS.ProcessEnv): Promise<void> {
   await writeTexts(cwd, files);
   await plainGit(["init", "-q", "--template="], cwd, env);
@@ -33,7 +33,7 @@ export async function makeRepository(cwd: string, files: Texts, env: NodeJS.Proc
   await plainGit([...identity, "commit", "--allow-empty", "-qm", "Begin"], cwd, env);
 }
 
-/** With none of the user's configuration. */
+/** Runs git without any of the user's configuration. */
 export async function plainGit(args: readonly string[], cwd: string, { PATH }: NodeJS.ProcessEnv): Promise<string> {
   return (await promisify(execFile)("git", args, { cwd, env: { PATH, GIT_CONFIG_NOSYSTEM: "1" } })).stdout;
 }
