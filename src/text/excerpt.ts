@@ -1,4 +1,4 @@
-/** The start and, at greater length, the end of an output, where runners sum up. */
+/** Keeps the start of an output and a longer part of its end, where test runners print their summary. */
 export function excerpt(text: string, maxChars = 1500): string {
   const whole = text.trim();
   if (whole.length <= maxChars) return whole;
@@ -6,7 +6,7 @@ export function excerpt(text: string, maxChars = 1500): string {
   return `${whole.slice(0, headChars)}\n[...]\n${whole.slice(headChars - maxChars)}`;
 }
 
-/** "a, b, c and 4 more". */
+/** Formats items as "a, b, c and 4 more". */
 export function listed(items: readonly string[], maxItems = 3): string {
   const shown = items.slice(0, maxItems).join(", ");
   return items.length > maxItems ? `${shown} and ${items.length - maxItems} more` : shown;

@@ -6,9 +6,9 @@ export function dollars(amount: number): string {
   return `$${amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: amount < 1 ? 4 : 2 })}`;
 }
 
-/** In local time, to the minute. */
+/** Formats a timestamp in local time, to the minute. */
 export function when(at: string | number): string {
-  // Not by `Intl`, whose first call costs 25 ms, and which a resumed run would wait for.
+  // This avoids `Intl`, whose first call takes 25 ms and would delay a resumed run.
   const date = new Date(at);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");
 }

@@ -2,7 +2,7 @@ import { oneLine } from "./paint.ts";
 
 const WORD_JOINER = "\u2060";
 
-/** GitHub finds mentions, references and addresses after it has read the escapes, so those are broken invisibly. */
+/** GitHub links mentions, references and URLs even when they are escaped, so a word joiner breaks them up. */
 export function plain(text: string): string {
   return oneLine(text, 500)
     .replace(/[\\`*_[\]<>|~&$#]|^[-+=]|(?<=^\d+)[.)]/g, "\\$&")

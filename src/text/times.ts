@@ -4,7 +4,7 @@ import { BelayError } from "../domain/error.ts";
 
 const DURATION = /^((\d+|\d*\.\d+)[DHMS] ?)+$/;
 
-/** A time of day is the next at which the local clock shows it, and a duration counts from now. */
+/** A time of day means its next occurrence in local time, and a duration counts from now. */
 export function deadlineOf(given: string, now: number): { at: number; words: string } {
   const words = given.trim().toUpperCase();
   const at = nextOnTheClock(words, now) ?? instantOf(words, now, 1);

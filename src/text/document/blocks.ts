@@ -5,7 +5,7 @@ export interface Line {
   readonly style?: Style;
 }
 
-/** A document that the terminal, Markdown and HTML can each show. Every text in it is untrusted. */
+/** A document is a list of blocks, which render as terminal text, Markdown or HTML. All their text is untrusted. */
 export type Block =
   | ({ readonly is: "title" | "section" | "entry" | "text" } & Line)
   | { readonly is: "command"; readonly text: string }
@@ -16,7 +16,7 @@ export type Block =
 export interface Row {
   readonly cells: readonly string[];
   readonly style?: Style;
-  /** Shares from 0 to 1, which are plotted beside the cells. */
+  /** These fractions from 0 to 1 are plotted beside the cells. */
   readonly estimate?: { readonly value: number; readonly low: number; readonly high: number };
 }
 

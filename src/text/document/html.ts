@@ -19,7 +19,7 @@ svg { display: block; fill: currentColor; stroke: currentColor; stroke-width: 3;
 .green { color: light-dark(#116329, #56d364); } .red { color: light-dark(#b3202c, #ff8b85); }
 .yellow { color: light-dark(#835400, #e3b341); }`;
 
-/** One file with no script, which its own policy forbids to load anything. */
+/** Renders one self-contained page with no script. Its content security policy forbids loading anything. */
 export function documentHtml(blocks: readonly Block[]): string {
   return `<!doctype html>
 <html lang="en">
@@ -54,7 +54,7 @@ function rowOf({ cells, style, estimate }: Row): string {
   return `<tr>${cells.map((text) => tagged("td", { text, style })).join("")}${plot}</tr>`;
 }
 
-/** A dot and its interval, on a scale from 0 to 100%. */
+/** Draws a dot and its interval, on a scale from 0 to 100%. */
 function plotOf({ value, low, high }: NonNullable<Row["estimate"]>): string {
   const x = (share: number): number => Math.round(6 + share * 240);
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => `M${x(share)} 0v20`).join("");
