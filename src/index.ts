@@ -1,4 +1,4 @@
-/** Belay's library. Each command is one of these calls, and every name here is a promise to keep it working. */
+/** Belay's library. Each command is one of these calls, and every name here is a stable public API. */
 
 export { type Copied, copyStore } from "./admin/api/copy-store.ts";
 export { type Diagnosis, type DoctorOptions, doctor } from "./admin/api/doctor.ts";

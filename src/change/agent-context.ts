@@ -11,7 +11,7 @@ import { checkWritten, whyNotReplan } from "./team/planner.ts";
 import { hasNoCallLeft } from "./team/staffing.ts";
 import { authorityOf, roleOf } from "./terms.ts";
 
-/** What the agents of a run draw on from outside it. */
+/** The services outside the run that its agents use. */
 export type AgentServices = Pick<AgentContext, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
 
 export function agentContextOf(
@@ -66,7 +66,7 @@ export function agentContextOf(
   };
 }
 
-/** Compiling globs costs more than a whole step, and what an authority rests on seldom changes. */
+/** Caches each step's authority, since compiling globs is slow and the inputs seldom change. */
 function remembered(journal: Journal<ChangeState>): (step: string) => Authority {
   const known = new Map<string, { basis: readonly unknown[]; authority: Authority }>();
   return (step) => {

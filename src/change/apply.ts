@@ -6,18 +6,18 @@ import { candidateOf } from "./state.ts";
 
 interface Application {
   readonly by: string;
-  /** The person takes the diff although no check vouches for it. */
+  /** Whether the user accepts the diff without a passing verdict. */
   readonly unverified: boolean;
   readonly signal: AbortSignal;
 }
 
-/** Puts an ended run's diff into the checkout, whole or not at all. Says whether there was anything to do. */
+/** Applies an ended run's diff to the checkout, completely or not at all. Returns whether anything changed. */
 export async function applyRun(context: ChangeContext, { by, unverified, signal }: Application): Promise<boolean> {
   const { journal, project, copy } = context;
   const perform = await postRunEffects(context, signal);
   const [base, candidate, from] = [journal.state.grant.base.tree, await copy.rebuild(), await checkoutOf(context)];
   const moved = new Set((await project.repository.changes(base, from)).map(({ path }) => path));
-  // What the person did to the files after an earlier apply is theirs, unless they have undone all of it.
+  // After an earlier apply, the user's edits to these files are left alone, unless they undid the whole diff.
   if (journal.state.applied && candidateOf(journal.state).changed.some((path) => moved.has(path))) return false;
 
   const merge = moved.size === 0 ? { tree: candidate } : await project.repository.merge(base, from, candidate);
@@ -42,7 +42,7 @@ export async function applyRun(context: ChangeContext, { by, unverified, signal 
   return true;
 }
 
-/** Commits the candidate to a new branch. Its tip is the very tree that was verified, so nothing is checked again. */
+/** Commits the diff to a new branch. Its tip is exactly the verified tree, so nothing is checked again. */
 export async function branchRun(
   context: ChangeContext,
   name: string,
@@ -55,7 +55,7 @@ export async function branchRun(
   return !tip;
 }
 
-/** Why this run's diff may not be applied, if there is a reason. */
+/** Throws if the run's diff may not be applied. */
 export function checkApplicable({ run, state }: ChangeContext["journal"], unverified: boolean): void {
   const status = run.ended?.status;
   if (!status) throw refusal("not_ended", "The run has not ended.", "See what it waits for with belay status RUN.");

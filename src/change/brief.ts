@@ -28,7 +28,7 @@ const EVIDENCE: Readonly<Record<Kind, string>> = {
   explore: "Change nothing.",
 };
 
-/** All that an agent is told besides its own turns. It is made afresh at each compaction, so none of it is lost. */
+/** Builds the prompt that precedes an agent's turns. It is rebuilt at each compaction, so none of it is lost. */
 export function briefOf(state: ChangeState, lane: string, roleId: string): Brief {
   const role = roleOf(state, roleId);
   const step = state.plan?.steps.find(({ id }) => id === lane);

@@ -79,7 +79,7 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
   };
 }
 
-/** A step's own completion check, or an invariant. */
+/** Runs a step's own completion check, or an invariant. */
 export function checkEffect(context: ChangeContext): Effect<"check"> {
   return {
     timed: false,
@@ -100,7 +100,7 @@ export function checkEffect(context: ChangeContext): Effect<"check"> {
   };
 }
 
-/** The analyst's tests are for the finished work, and cannot pass while a later step has yet to do its part. */
+/** Whether a later step has yet to write. The analyst's tests cannot pass until then, so they are left out. */
 function isInterim({ journal: { state, run } }: ChangeContext, step: string): boolean {
   const own = state.plan?.steps.find(({ id }) => id === step);
   return state.team.exam !== undefined && own !== undefined && writes(own) && !isLast(state, own) && !run.stopping;
@@ -111,7 +111,7 @@ async function withoutExam({ journal, project, copy }: ChangeContext, tree: Tree
   return project.repository.compose(tree, new Map(journal.state.team.exam?.tests.map(({ path }) => [path, null])));
 }
 
-/** A shell command on a fresh checkout, so that nothing an agent left in its copy has a say. */
+/** Runs a shell command on a fresh checkout, so that files left in the agent's copy cannot affect it. */
 export async function runFresh(
   { journal, project, copy, shell }: ChangeContext,
   tree: Tree,
@@ -127,7 +127,7 @@ export async function runFresh(
   }
 }
 
-/** The completion check. */
+/** Runs the completion check. */
 export function verifyEffect(context: ChangeContext): Effect<"verify"> {
   const { journal, project, secrets } = context;
   return {
@@ -198,7 +198,7 @@ function unplannedNote(path: string): Finding {
   };
 }
 
-/** What a person accepted in the candidate stays accepted when it is merged. */
+/** Findings that a person accepted during the run stay waived when the merged diff is verified. */
 function waiversOf({ accepted, verdict }: ChangeState, onto: Tree | undefined): Waiver[] {
   if (!accepted || onto === undefined) return [];
   const { by, reason = "accepted in the run" } = accepted;

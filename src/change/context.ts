@@ -7,15 +7,15 @@ import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { type ChangeState, lineageOf, RUN } from "./state.ts";
 
-/** A run, with the repository and sandbox that it works in. */
+/** A change run's journal, with the repository and sandbox that the run works in. */
 export interface ChangeContext {
   readonly journal: Journal<ChangeState>;
   readonly project: ProjectPorts;
-  /** The run's own copy. */
+  /** The working copy that the run's steps share. */
   readonly copy: WorkingCopy;
   readonly shell: Shell;
   readonly secrets: readonly string[];
-  /** The run's copy, unless the step writes apart. */
+  /** Returns the shared copy, or the step's private one if it writes in parallel with another step. */
   copyOf(step: string): WorkingCopy;
   discardCopies(): Promise<void>;
 }

@@ -7,7 +7,7 @@ import type { Finding } from "../domain/verdict.ts";
 import type { DecisionWording } from "../runs/output/wording.ts";
 import { commandsOf } from "./plan/check-plan.ts";
 
-/** The fields that the kinds of decision have between them. */
+/** The fields of every kind of decision. Each kind has only some of them. */
 interface ChangeSubject extends CheckedPlan, Disagreement {
   readonly checks: readonly string[];
   readonly criteria: readonly Criterion[];

@@ -5,7 +5,7 @@ import type { Report } from "../domain/report.ts";
 import { literalGlob } from "../policy/paths.ts";
 import { type ChangeState, candidateOf, RUN, withStep } from "./state.ts";
 
-/** A person said no to a write. It is undone, the agent is told why, and the run goes on. */
+/** Handles a rejected write: the edit is undone, the agent is told why, and the run continues. */
 export function foldRefusal(before: ChangeState, { step, by, reason }: Event<"declined">): ChangeState {
   const own = before.steps.get(step);
   if (!own?.asked) return before;
@@ -34,13 +34,13 @@ export function foldRefusal(before: ChangeState, { step, by, reason }: Event<"de
 }
 
 /**
- * Takes in a writer's `finish`. What it admitted earlier stands until it has changed the tree and given a new list,
- * so that finishing a second time cannot drop an admission.
+ * Records a writing step's `finish`. Its earlier `not_done` items stay until it changes the tree and gives a new list,
+ * so that calling `finish` again cannot drop them.
  */
 export function foldReport(state: ChangeState, step: string, { summary, not_done: items }: Report): ChangeState {
   const { tree } = state.steps.get(step)?.held ?? candidateOf(state, step);
   const admitted = new Map(state.admitted);
-  // An earlier run's list, or that of a step which a new plan dropped, is this step's to settle.
+  // This step inherits the `not_done` items of an earlier run, and of steps that a new plan dropped.
   const own = [...admitted].filter(([id]) => id === step || id === RUN || !state.steps.has(id));
   const standing = own.filter(([, earlier]) => items === undefined || earlier.tree === tree);
   for (const [id] of own) admitted.delete(id);

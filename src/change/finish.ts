@@ -11,13 +11,13 @@ import { unplannedPaths, untouchedBy } from "./terms.ts";
 
 export const MAX_HAND_BACKS = 3;
 
-/** What the agent is told, and what the person is if that was its last chance. */
+/** Why a step is not done. The agent is sent `findings`, and the user sees `why` if no retry is left. */
 interface Shortfall {
   readonly findings: TextRef;
   readonly why?: string;
 }
 
-/** The move that finds something out or asks a person, a shortfall, or nothing if all is well. */
+/** Returns a move that runs a check or asks a person, a shortfall, or undefined if the step passes. */
 type Judge = (
   state: ChangeState,
   step: CheckedStep,
@@ -30,7 +30,7 @@ const UNCHANGED = {
   why: "It changed nothing.",
 };
 
-/** What follows an agent's `finish`. Its report is passed on, and is never evidence. */
+/** Checks a step after the agent calls `finish`. The agent's report is passed on, but is never evidence. */
 export function finishing(state: ChangeState, step: CheckedStep, own: StepState, moment: StepLimits): Move {
   const { id } = step;
   for (const judge of mayChange(state) ? [artifact, invariants, commands, completion, questions] : []) {
@@ -79,7 +79,7 @@ const invariants: Judge = (state, step) => {
   };
 };
 
-/** The step's own command, and the plan's invariants. After the last writer those are the completion check's to run. */
+/** Runs the step's command and the plan's invariants. After the last writer, the completion check runs the latter. */
 const commands: Judge = (state, step, own) => {
   const { tree } = candidateOf(state);
   const check = step.completion_check;
@@ -98,13 +98,13 @@ const completion: Judge = (state, step, own, { usage, budget }) => {
   if (!isLast(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
   if (!verdict || state.judged !== tree || (verdict.isInterim && isLast(state, step)))
     return { step: step.id, perform: { effect: "verify", input: { tree } } };
-  // On an unchanged tree the findings repeat the first prompt, at a length that buries what is to be done.
+  // On an unchanged tree, the findings only repeat the first prompt and would bury the instruction.
   const findings = changed.length === 0 ? UNCHANGED.findings : verdict.feedback;
   if (verdict.verdict === "rejected") return { findings, why: verdict.summary };
   if (!isLast(state, step)) return undefined;
   if (changed.length === 0) return UNCHANGED;
 
-  // A doubt is put to the agent once, if there is room for that, and then to a person.
+  // A `needs_review` verdict goes back to the agent once, if the budget allows, and then to a person.
   const mayRetry =
     own.handedBack !== tree &&
     own.handBacks < MAX_HAND_BACKS &&
@@ -125,7 +125,7 @@ const questions: Judge = (state, step) => {
   return ask && { step: step.id, ask };
 };
 
-/** What a person has yet to decide about a finished diff that its verdict does not reject. */
+/** Returns the question that a person must still decide about a finished diff that was not rejected. */
 export function openQuestion(state: ChangeState): Question | undefined {
   const { verdict, accepted, excused, grant } = state;
   const { tree } = candidateOf(state);

@@ -189,7 +189,7 @@ function keep(state: ChangeState, step: string, edit: Edit | undefined): ChangeS
   return apart ? withStep(state, step, { apart: { lineage } }) : { ...state, lineage };
 }
 
-/** With no sandbox, a policy that names no commands allows none, whatever the run was granted. */
+/** Without a sandbox, a policy that lists no commands allows none, whatever the run was first granted. */
 function withCommands(policy: Policy, { grant }: ChangeState): Policy {
   return grant.sandboxed ? policy : { commands: [], ...policy };
 }

@@ -3,7 +3,7 @@ import { Journal } from "../kernel/journal.ts";
 import { changeContextOf } from "./context.ts";
 import type { ChangeState } from "./state.ts";
 
-/** Once the run that this one comes after has ended, its candidate is this one's base, or its failure this one's end. */
+/** Once the `after` run has ended, takes its result as this run's base, or blocks this run if it did not succeed. */
 export async function followOn(journal: Journal<ChangeState>, project: ProjectPorts): Promise<void> {
   const on = journal.run.ticket?.after;
   if (on === undefined || journal.state.isBased || journal.run.ended) return;

@@ -13,7 +13,7 @@ import type { ChangeContext } from "./context.ts";
 
 const FAILURE_CHARS = 3000;
 
-/** Takes on the packages that the agent's manifests now name, once a person or the task has allowed them. */
+/** Installs the packages that the agent added to its manifests, once a person or the task has allowed them. */
 export function installEffect(context: ChangeContext): Effect<"install"> {
   const { journal, project, copy, secrets } = context;
   return {
@@ -41,7 +41,7 @@ export function installEffect(context: ChangeContext): Effect<"install"> {
   };
 }
 
-/** The agent has no network, so Belay brings the lock files in line with its manifests. */
+/** The agent has no network, so Belay updates the lock files to match the changed manifests. */
 async function relock(
   { journal, project: { repository, sandbox, progress }, copy }: ChangeContext,
   dependencies: readonly DependencyChange[],

@@ -3,12 +3,12 @@ import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import { languageOf } from "../verify/syntax/parse.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
 
-/** What the first request shows of a repository. It is kept small, since every later request repeats it. */
+/** The source in the first prompt is kept small, since every later request repeats it. */
 
 const MAX_SOURCE_BYTES = 1200;
 const MAX_SOURCES = 2;
 
-/** The few short files that `words` call by name. A small model that is shown no code does not go and read any. */
+/** Returns a few short files that `words` mention by name. Small models do not read code unless shown some. */
 export async function namedSources(
   repository: Repository,
   tree: Tree,

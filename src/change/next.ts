@@ -17,7 +17,7 @@ import { reviewing } from "./team/review.ts";
 import { fallback, startStep } from "./team/staffing.ts";
 import { roleOf } from "./terms.ts";
 
-/** triage → plan → approval → steps, each ending in its check → review → done. */
+/** Chooses the next moves. The order is triage, plan, approval, each step with its check, and review. */
 export function next(state: ChangeState, run: RunState): readonly Move[] {
   if (run.stopping) return [afterStop(state, run.stopping.reason)];
   const preparation = nextBeforeWork(state, run);
@@ -57,13 +57,13 @@ function momentOf(state: ChangeState, run: RunState): StepLimits {
   };
 }
 
-/** Readers go side by side, and so do writers whose paths lie apart. */
+/** Read-only steps can run in parallel, and so can writing steps whose paths do not overlap. */
 function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
   if (step.input_refs.includes(earlier.id) || writes(earlier) !== writes(step)) return false;
   return !writes(step) || common(earlier.paths, step.paths).length === 0;
 }
 
-/** A step that starts `behind` an open writer gets a copy of its own, and joins the run's when that writer is done. */
+/** A step that starts `behind` an unfinished writing step gets a private copy, which is merged in later. */
 function advance(state: ChangeState, step: CheckedStep, behind: boolean, moment: StepLimits): Move | undefined {
   const { id, agent } = step;
   if (judges(roleOf(state, agent))) return reviewing(state, step, moment);
@@ -71,7 +71,7 @@ function advance(state: ChangeState, step: CheckedStep, behind: boolean, moment:
   if (!own) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
   if (own.undo) return { step: id, perform: { effect: "undo", input: own.undo } };
 
-  // Installing waits until something is to be run, so that one decision covers a series of edits.
+  // Dependencies are installed only when code is about to run, so one approval covers a series of edits.
   const { claim } = own.conversation;
   const { dependencies } = candidateOf(state, id);
   const runsCode = writes(step) && (claim !== undefined || openCall(own.conversation)?.tool === "run_command");

@@ -7,7 +7,7 @@ import { verifyEffect } from "./check-effects.ts";
 import type { ChangeContext } from "./context.ts";
 import { RUN } from "./state.ts";
 
-/** The door, for what a person asks of a run that has ended. No workflow asks for these effects. */
+/** Returns an executor for the effects that a user can request after a run has ended. */
 export async function postRunEffects(
   context: ChangeContext,
   signal: AbortSignal,
@@ -40,7 +40,7 @@ function branchEffect({ journal, project: { repository } }: ChangeContext): Effe
       const id = journal.id.slice(0, 8);
       const judged = verdict?.tree === tree ? `${verdict.verdict}: ${verdict.summary}` : "none";
       const own = `${grant.task.title}\n\nBelay's verdict${unverified ? ", overruled" : ""}: ${judged}\n\nBelay-Run: ${journal.id}\n`;
-      // The base gets a commit of its own where it has none, so that the last one holds the diff and nothing else.
+      // An uncommitted base gets its own commit, so that the last commit holds only the run's diff.
       const isCommitted = (await repository.resolve(grant.base.commit)).tree === grant.base.tree;
       const start: CommitDraft[] = isCommitted
         ? []

@@ -9,7 +9,7 @@ import { noModelFor, routeOf } from "./team/staffing.ts";
 import { triage } from "./team/triage.ts";
 import { criteriaOf } from "./terms.ts";
 
-/** Memory and retrieval get a byte for every eight tokens of the window, and no more than this. */
+/** Memory and retrieval get one byte for every eight tokens of the context window, up to this limit. */
 const MAX_RECALLED_BYTES = 4000;
 
 const WHICH_CRITERION: Question = {
@@ -21,7 +21,7 @@ const WHICH_CRITERION: Question = {
   },
 };
 
-/** All that comes before the first step, the cheapest refusal first. Undefined once there is an approved plan. */
+/** Returns the next move before the first step, cheapest check first, or undefined once a plan is approved. */
 export function prepare(state: ChangeState, moment: StepLimits): Move | undefined {
   const { grant, policy, plan, trial, recalled, team } = state;
   const { supplied } = grant;
@@ -68,8 +68,8 @@ function lacksCriterion(state: ChangeState): boolean {
 }
 
 /**
- * One step, for which no model is asked. The project's checks are not made criteria: the completion check runs them
- * anyway, and judges a test that was already red by itself.
+ * Builds the default one-step plan without a model. The project's checks are not added as criteria, because the
+ * completion check runs them anyway and treats tests that already failed separately.
  */
 function template({ grant: { task }, team }: ChangeState): Plan {
   const step =

@@ -8,7 +8,7 @@ import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";
 import { roleOf } from "./terms.ts";
 
-/** What a new run takes over from an ended one: its candidate, its plan, and all that a person allowed it. */
+/** Returns what a revision inherits from an ended run: its diff, its plan and its approvals. */
 export async function inheritance(
   { journal, copy, project }: ChangeContext,
   comment: string | undefined,
@@ -45,7 +45,7 @@ export async function inheritance(
   };
 }
 
-/** The analysts whose work is done. A run that only explores has nothing else to do again. */
+/** Lists the analyst steps that a revision can skip. A run that only explores repeats them all. */
 function finishedAnalysts(state: ChangeState): string[] {
   const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
   return steps
@@ -58,7 +58,7 @@ function analysisOf({ steps }: ChangeState, id: string): { source: string; data:
   return data?.bytes ? [{ source: `the step ${id}`, data }] : [];
 }
 
-/** The plan as it was written, so that what it left open follows the new run's level, scope and budget. */
+/** Returns the plan as written, so that its defaults follow the new run's level, scope and budget. */
 function planOf(state: ChangeState, scope: "kept" | "replaced"): Grant["supplied"] {
   const {
     grant: { supplied },

@@ -15,63 +15,62 @@ import { WRITES } from "../policy/roles.ts";
 import { type Bounds, ceiling, writes } from "./plan/check-plan.ts";
 import type { Team } from "./team/state.ts";
 
-/** The lanes that are no step of the plan. A step's id cannot start with a bracket. */
+/** These step ids are for work outside the plan. A plan's step id cannot start with a parenthesis. */
 export const RUN = "(run)";
 export const TRIAGE = "(triage)";
 export const PLANNER = "(plan)";
 
 export interface StepState {
   readonly conversation: Conversation;
-  /** The tree that it started from. */
+  /** The tree that the step started from. */
   readonly from: string;
-  /** Its own edits, while it writes apart from the run's copy. */
+  /** The step's edits, while it writes in a private copy. */
   readonly apart?: { readonly lineage?: Lineage };
   /** An edit that is kept only if a person approves. */
   readonly held?: Edit;
-  /** The last question that it put to a person. */
+  /** The last question that the step put to a person. */
   readonly asked?: Question;
   /** Changes that a person refused, and that are still in the copy. */
   readonly undo?: Input<"undo">;
   readonly handBacks: number;
-  /** The tree for which its `finish` was last handed back. */
+  /** The tree at which the step's `finish` was last refused. */
   readonly handedBack?: string;
   readonly checks: readonly Output<"check">[];
-  /** What it would have written or run, at the level that only proposes. */
+  /** What the step would have written or run, at the level that only proposes. */
   readonly proposals: readonly string[];
   /** A person has accepted the change in spite of this review. */
   readonly overruled?: boolean;
   readonly done?: boolean;
 }
 
-/** A run that changes code, as its events leave it. */
+/** The state of a change run, folded from its events. */
 export interface ChangeState {
   readonly grant: Grant;
-  /** The grant's, less whatever the project has taken back since. */
+  /** The grant's policy, narrowed by any later change to belay.yaml. */
   readonly policy: Policy;
   readonly checkout: Grant["checkout"];
-  /** A move of the checkout that nobody has decided on yet. */
+  /** A change to the checkout's HEAD or policy that awaits a decision. */
   readonly drift?: Event<"drifted">;
 
-  /** Its base is the candidate of the run that it comes after. */
+  /** Whether the base has been replaced by the result of the `after` run. */
   readonly isBased?: boolean;
   readonly trial?: Output<"trial">;
   readonly recalled?: Output<"recall">;
   readonly plan?: CheckedPlan;
-  /** Who wrote it. */
   readonly planSource?: Event<"planned">["source"];
   /** The kinds of question that a person has said yes to. */
   readonly approved: readonly string[];
   /** The command that a person named when there was no criterion to test. */
   readonly criterion?: string;
-  /** Globs that a person added to the plan's paths and the task's scope, or let be changed despite their risk. */
+  /** Globs that a person added to the plan's paths and the task's scope, or approved despite their risk. */
   readonly widened: readonly string[];
   /** Globs that a person refused to add. */
   readonly refused: readonly string[];
-  /** The last summary of whoever writes the diff. */
+  /** The latest summary from a writing step. */
   readonly summary?: string;
-  /** By step, what its agent says that it left, and the tree of which it said so. */
+  /** Each step's `not_done` items, with the tree at which it reported them. */
   readonly admitted: ReadonlyMap<string, { readonly items: readonly string[]; readonly tree: string }>;
-  /** The admissions that a person has accepted. */
+  /** The `not_done` items that a person has accepted. */
   readonly excused: readonly string[];
 
   readonly steps: ReadonlyMap<string, StepState>;
@@ -82,25 +81,25 @@ export interface ChangeState {
   readonly waitedMs: number;
 
   readonly verdict?: Output<"verify">;
-  /** The tree for which that verdict still holds. A change of the policy or the plan ends that. */
+  /** The tree for which `verdict` still holds. A change of policy or plan clears it. */
   readonly judged?: string;
   /** A person's acceptance of the findings on one tree. */
   readonly accepted?: { readonly tree: string; readonly by: string; readonly reason?: string };
-  /** The last verdict that was asked for afterwards, by `apply` or `audit`. */
+  /** The latest verdict requested by `apply` or `audit`. */
   readonly rechecked?: Output<"verify">;
   readonly applied: boolean;
   readonly branch?: string;
   readonly audited?: Event<"audited">;
 }
 
-/** What choosing a move needs besides the workflow's own state. */
+/** The inputs, besides the workflow's state, that are needed to choose a move. */
 export interface StepLimits extends TurnLimits {
   readonly run: RunState;
 }
 
 type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
 
-/** The run's, or that of a step that writes apart. */
+/** Returns the edits in the step's private copy if it has one, and otherwise those in the shared copy. */
 export function lineageOf(state: ChangeState, step = RUN): Lineage | undefined {
   return (state.steps.get(step)?.apart ?? state).lineage;
 }
@@ -109,7 +108,7 @@ export function candidateOf(state: ChangeState, step = RUN): Candidate {
   return lineageOf(state, step)?.edit ?? { tree: state.grant.base.tree, changed: [], dependencies: [] };
 }
 
-/** An audit speaks only of the tree that it saw. */
+/** Returns the audit only if it was made of the current tree. */
 export function auditOf(state: ChangeState): Event<"audited"> | undefined {
   return state.audited?.tree === candidateOf(state).tree ? state.audited : undefined;
 }

@@ -6,16 +6,16 @@ import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, RUN } from "./state.ts";
 import { untouchedBy } from "./terms.ts";
 
-/** After the first, nothing that the agent wrote is run again. After the second, its diff was just judged. */
+/** These stops skip the last check: after a forbidden action no agent code may run, and `unverified` just had one. */
 const FINAL = ["forbidden_action", "unverified"];
-/** The agent was stopped by one of Belay's limits, and not by a fault. */
+/** These stops come from one of Belay's limits, and not from a fault. */
 const LIMITS = ["budget_exhausted", "no_progress", "too_many_denials"];
 
 export function judgesBeforeEnding(state: ChangeState, { code }: Reason): boolean {
   return !FINAL.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
 }
 
-/** Checks the tree of a run that was stopped, and ends the run saying what it has. */
+/** Verifies the diff of a stopped run, then ends the run with the verdict in its reason. */
 export function afterStop(state: ChangeState, reason: Reason): Move {
   const { verdict, judged } = state;
   const { tree } = candidateOf(state);
@@ -47,8 +47,8 @@ function lastWriter({ plan, steps }: ChangeState): CheckedStep | undefined {
 }
 
 /**
- * Half of a feature or a refactor can pass the checks too. So the verdict alone counts as "done" only for a bug fix,
- * or where the project's own checks were red, and only if the plan and the person have no further say.
+ * Half of a feature or a refactor can pass the checks too. So the verdict alone counts as "done" only for a bug fix or
+ * when the project's checks failed on the base, and only if no step, invariant or question remains.
  */
 function isShownComplete(state: ChangeState): boolean {
   const { plan, steps, team, trial } = state;

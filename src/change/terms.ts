@@ -10,7 +10,7 @@ import { isTestFile } from "../verify/syntax/tests.ts";
 import { commandsOf, runsOf } from "./plan/check-plan.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
 
-/** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */
+/** Lists the criteria from the task, the plan and the user's answer. `untouched` invariants are checked elsewhere. */
 export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[] {
   const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
   const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
@@ -39,7 +39,7 @@ export function commandsFor({ policy, grant }: ChangeState): Commands {
   return commandsAllowedBy(policy, grant.sandboxed);
 }
 
-/** Under a plan that a person wrote, or that asks for it, a write outside the plan waits at once. */
+/** Whether a write outside the plan needs approval at once, as under a supplied plan or one that asks for it. */
 export function holdsUnplanned({ plan, planSource }: ChangeState): boolean {
   return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
 }
@@ -53,7 +53,7 @@ export function unplannedPaths(state: ChangeState): string[] {
   return candidateOf(state).changed.filter((path) => !inWidened(path) && !(inPlan(path) && inScope(path)));
 }
 
-/** All that the verdict lets the diff touch. That includes what an earlier plan allowed, and what a person is asked about later. */
+/** Lists the globs that the diff may touch, including paths from an earlier plan and paths still to be approved. */
 export function scopeOf(state: ChangeState): string[] {
   const { plan, grant, widened, team } = state;
   const others = team.plans.length > 1 ? candidateOf(state).changed : unplannedPaths(state);
@@ -75,7 +75,7 @@ export function toolsOf({ plan, policy }: ChangeState, lane: string, role: Role)
   return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
 }
 
-/** Policy ∩ task ∩ step ∩ role. */
+/** Returns what a step may do: only what the policy, the task, the step and the role all allow. */
 export function authorityOf(state: ChangeState, lane: string, role: Role): Authority {
   const { policy, plan, grant, widened, team } = state;
   const { forbidden, readable, writable } = pathRules(policy);

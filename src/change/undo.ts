@@ -1,7 +1,7 @@
 import type { Effect } from "../kernel/workflow.ts";
 import type { ChangeContext } from "./context.ts";
 
-/** Puts files back as the base has them. */
+/** Restores files to their content in the base. */
 export function undoEffect({ journal, project: { repository }, copyOf }: ChangeContext): Effect<"undo"> {
   return {
     timed: false,

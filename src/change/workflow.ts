@@ -29,5 +29,5 @@ export const change: Workflow<ChangeState> = {
   }),
 };
 
-/** The same, as far as an approved plan and no further. */
+/** The change workflow, stopped once its plan is approved. */
 export const planOnly: Workflow<ChangeState> = { ...change, next: nextBeforeWork };

@@ -4,12 +4,12 @@ export function repeatable(value: string, earlier: readonly string[] = []): stri
   return [...earlier, value];
 }
 
-/** A subcommand with the flag that all of them have. */
+/** Adds a subcommand with the `--json` flag. */
 export function command(program: Command, usage: string, description: string): Command {
   return program.command(usage).description(description).option("--json", "print one JSON value");
 }
 
-/** The flags that state a task's terms, shared by `run` and `verify`. */
+/** Adds the flags that describe a task, which `run` and `verify` share. */
 export function withTaskFlags(subcommand: Command): Command {
   return withSandboxedTaskFlags(subcommand).option(
     "--unsafe-no-sandbox",
@@ -17,7 +17,7 @@ export function withTaskFlags(subcommand: Command): Command {
   );
 }
 
-/** For a command that an agent sets off, and that therefore always has a sandbox. */
+/** Adds the task flags without `--unsafe-no-sandbox`, for commands that an agent triggers. */
 export function withSandboxedTaskFlags(subcommand: Command): Command {
   return subcommand
     .option("--kind <kind>", "bug, feature, refactor, test_only, docs, chore or explore")

@@ -48,7 +48,7 @@ export function addHook(program: Command): void {
       }),
     );
 
-  // To the host, the exit code of bad usage means "block": it would refuse every prompt and every stop.
+  // Agents read exit code 2 as "block", so a usage error would make them refuse every prompt and every stop.
   hook.exitOverride((error) => {
     if (error.exitCode === EXIT.ok) throw error;
     const message = `The hook checked nothing: ${error.message.replace(/^error: /, "")}`;

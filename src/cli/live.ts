@@ -38,14 +38,14 @@ export async function watched<T>(signal: AbortSignal, work: (options: DriveOptio
   }
 }
 
-/** Moves a run, puts its questions to the person if there is one at a terminal, and reports how it stands. */
+/** Advances a run, asks its questions if a person is at the terminal, and reports its status. */
 export async function attend(
   flags: JsonFlag,
   signal: AbortSignal,
   move: (options: DriveOptions) => Promise<Run>,
 ): Promise<CommandOutput> {
   let run = await watched(signal, move);
-  // No prompt deploys: that takes a command of its own.
+  // A deployment is never offered at a prompt. It needs `belay release execute`.
   while (isAttended(flags) && run.pending && run.pending.kind !== "execute" && !signal.aborted) {
     const decision = await ask(run, signal);
     if (!decision) return { json: run, text: (paint) => nextText(run, paint), exitCode: EXIT.waits };
@@ -67,7 +67,7 @@ export function reportOn(run: Run, before = ""): CommandOutput {
   return { json: run, text: (paint) => `${before}${runText(run, wordingOf(run), paint)}\n\n${nextText(run, paint)}` };
 }
 
-/** Undefined if the person leaves it for later. */
+/** Prompts for the pending decision. Returns the call that records it, or undefined to decide later. */
 export async function ask(
   run: Run,
   signal: AbortSignal,

@@ -3,7 +3,7 @@ import { colour, inert, noColour, type Paint } from "../text/paint.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, blocked: 3, waits: 4, cancelled: 130 } as const;
 
-/** What a command hands back. One of `json` and `text` is printed. */
+/** A command's result. Either `json` or `text` is printed. */
 export interface CommandOutput {
   readonly json: unknown;
   readonly text: (paint: Paint) => string;

@@ -35,7 +35,7 @@ export async function add(tasks: readonly string[], flags: AddFlags, signal: Abo
   };
 }
 
-/** Plans all, then asks about each. An answer may let planning go further, so it goes round again. */
+/** Plans every queued run, then asks about each. It repeats, since an answer may let planning continue. */
 export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<CommandOutput> {
   const left = new Set<string>();
   const isNew = ({ pending }: Run): boolean => pending !== null && !left.has(pending.id);
@@ -75,7 +75,7 @@ function decisionText({ run, status, pending }: Run, paint: Paint): string {
   return `${paint("bold", "To agree:")} belay ${decide} --pending ${pending?.id} --later`;
 }
 
-/** Each run's lines go to standard error. A terminal also gets a last line on the whole night, which is redrawn. */
+/** Prints progress to standard error. A terminal also gets a redrawn status line for all the runs. */
 export async function work(flags: JsonFlag & WorkOptions, signal: AbortSignal): Promise<CommandOutput> {
   const { stderr } = process;
   const paint = paintFor(stderr);

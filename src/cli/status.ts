@@ -22,7 +22,7 @@ export function addStatus(program: Command): void {
           import("../runs/output/run.ts"),
         ]);
         const { patch, ...rest } = await diff(id, flags);
-        // A pipe gets the very bytes, for `git apply`.
+        // A pipe gets the exact bytes, for `git apply`.
         if (!flags.json && !process.stdout.isTTY) return void process.stdout.write(patch);
         return {
           json: { ...rest, patch: String(patch) },

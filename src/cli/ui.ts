@@ -30,7 +30,7 @@ export async function showPage(flags: PageFlags, place: Place & { signal: AbortS
   console.error("Whoever has that address can decide for you. Ctrl-C closes it.");
   if (flags.open && process.stdout.isTTY) {
     const opener = process.platform === "darwin" ? "open" : "xdg-open";
-    // With no browser to start, the address is there to copy.
+    // If no browser starts, the user can still copy the printed address.
     spawn(opener, [invitation], { stdio: "ignore", detached: true })
       .on("error", () => {})
       .unref();

@@ -42,7 +42,7 @@ export async function serve(service: Service, version: string, stop: AbortSignal
   server.registerTool("verify", VERIFY, ({ deep }, { signal, _meta, sendNotification }) => {
     const progressToken = _meta?.progressToken;
     let progress = 0;
-    // A bare count: the steps' own words would tell how the hidden tests are doing.
+    // Only a count is sent, since progress text would reveal how the hidden tests are doing.
     const beat = (): void => {
       if (progressToken === undefined) return;
       sendNotification({ method: "notifications/progress", params: { progressToken, progress: progress++ } }).catch(

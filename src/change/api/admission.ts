@@ -9,7 +9,7 @@ import { versionsOf } from "./prompts.ts";
 
 type AdmissionRequest = Pick<Grant, "repository" | "models" | "agent" | "prompts" | "checkout">;
 
-/** Prompts and tools are those of this version of Belay, whatever the run began with. */
+/** Describes what needs admission. It uses this version's prompts and tools, not those that the run began with. */
 export function candidateOf(
   { repository, models, agent, prompts, checkout }: AdmissionRequest,
   { agents }: Settings,
@@ -21,7 +21,7 @@ export function candidateOf(
   return { repository, model, ...versionsOf(prompts), policy: checkout.policy };
 }
 
-/** Why the run may not work, if its policy requires an admission that it lacks. */
+/** Returns a stop reason if the policy requires an admission that this configuration lacks. */
 export async function unadmitted(
   { state, deps }: Journal<ChangeState>,
   settings: Settings,

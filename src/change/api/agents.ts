@@ -17,7 +17,7 @@ import type { Place } from "../../project/project.ts";
 import { grantModels, type ModelOptions, nameModel } from "../../runs/api/models.ts";
 
 export interface AgentOptions {
-  /** Another maker's agent as the implementer: a preset, or one under `agents` in the user's settings. */
+  /** An external agent to use as the implementer: a preset, or one under `agents` in the user's settings. */
   agent?: string;
   /** A shell command as the implementer, with the prompt on standard input. */
   agentCommand?: string;
@@ -28,7 +28,7 @@ type Definition = Partial<Preset> & AgentSettings & { readonly command: string }
 
 const SILENCE_SECONDS = 600;
 
-/** The agent that the options name, or else the `earlier` run's, with the model that its gateway is to serve. */
+/** Chooses the agent that the options name, or else the `earlier` run's, and the model that its gateway serves. */
 export async function grantAgent(
   options: AgentOptions & ModelOptions & Place,
   { level }: Policy,
@@ -48,7 +48,7 @@ export async function grantAgent(
   }
   const definition = define(chosen, settings, options);
   const last = !named && earlier?.agent?.hasGateway ? earlier.models[0] : undefined;
-  // Never the project's model: a repository does not choose where a key is spent.
+  // The project's model is never used, because a repository must not choose where the user's key is spent.
   const id = options.model ?? last?.id ?? definition.model ?? (definition.providers && settings.model);
   if (id === undefined && definition.providers) {
     const next = `Add --model PROVIDER/NAME, or set agents.${chosen.name}.model in ${settingsFile(options.env ?? process.env)}.`;
@@ -77,7 +77,7 @@ export async function grantAgent(
   return granted;
 }
 
-/** By the settings of today. It checks all that can be checked before the agent runs, and loads it only then. */
+/** Validates the agent against the current settings. Its adapter is loaded only when the agent first runs. */
 export function reachAgent(
   { agent, models: [model] }: Pick<Grant, "agent" | "models">,
   settings: Settings,
@@ -133,7 +133,7 @@ function upstreamOf(
   try {
     return { ...findEndpoint(id, baseUrl, settings, env), ...limits };
   } catch (error) {
-    // As in the agent itself, a key comes before a subscription.
+    // An API key takes precedence over a subscription, as it does in the agent itself.
     if (!(error instanceof BelayError && error.code === "missing_key") || !subscription) throw error;
     const { provider: maker, variable } = subscription;
     if (!env[variable]?.trim())
@@ -148,7 +148,7 @@ function upstreamOf(
   }
 }
 
-/** The programs that the command names. The sandbox shows no other that lies outside the system's folders. */
+/** Finds the programs that the command names, since the sandbox hides any others outside the system's folders. */
 function programsOf(name: string, { command, install }: Definition, { env = process.env }: Place): string[] {
   const words = parts(command).flatMap(([program]) => program ?? []);
   const found = words.flatMap((word) =>

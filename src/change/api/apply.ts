@@ -11,7 +11,7 @@ import { contextWithProgress } from "./drive.ts";
 import { withChange } from "./run-kind.ts";
 
 export interface ApplyOptions extends DriveOptions {
-  /** Take the diff of a run that did not succeed, or a merge that does not verify. It goes on record. */
+  /** Apply the diff even if the run did not succeed or the merge does not verify. The journal records this. */
   unverified?: boolean;
   /** Commit the diff to a new local branch of this name, and leave the working tree alone. */
   branch?: string;

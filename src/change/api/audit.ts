@@ -19,13 +19,13 @@ import { inspect, whySilent } from "./inspect.ts";
 import { withChange } from "./run-kind.ts";
 
 export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
-  /** PROVIDER/NAME; by default the run's own, or else the one in the user's settings. False asks none. */
+  /** PROVIDER/NAME. The default is the run's model, or else the one in the user's settings. `false` asks no model. */
   model?: string | false;
 }
 
 const NO_CACHE: Cache = { get: async () => undefined, put: async () => {} };
 
-/** Verifies a run's diff again, then asks a model that has seen nothing of the run. The result joins its journal. */
+/** Verifies a run's diff again, asks a model that has not seen the run, and records the result in the journal. */
 export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
   return withChange(id, options, async (runStore, found) => {
     const result = await auditRun(runStore, found.run, options);
@@ -34,7 +34,7 @@ export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
   });
 }
 
-/** Undefined if another process has the run. */
+/** Returns undefined if another process owns the run. */
 export async function auditRun(
   runStore: RunsOf<ChangeState>,
   id: string,
@@ -74,7 +74,7 @@ async function examine(
   await perform({ effect: "verify", input: { tree, onto: grant.base.tree } });
   const verdict = Verdict.parse(JSON.parse(await artifacts.text(journal.state.rechecked?.report ?? "")));
 
-  // What a model said of this diff stands until one is asked again.
+  // An earlier audit's answers about this diff are kept until a model is asked again.
   const earlier = auditOf(state);
   const said = earlier ? Audit.parse(JSON.parse(await artifacts.text(earlier.audit))) : UNASKED;
   let result: Omit<Audit, "standing"> = { ...said, run: journal.id, verdict };
@@ -112,7 +112,7 @@ const UNASKED = {
   unanswered: "No model was asked, so only the verification was run again. Name one with --model.",
 };
 
-/** A script has no answers to give, and Belay cannot ask the model of another maker's agent unless it is named. */
+/** Chooses the audit's model. The run's own is unusable if it is a script, or an external agent's with no gateway. */
 function auditorOf({ models: [own], agent }: Grant, options: AuditOptions, settings: Settings): Named | undefined {
   const { model } = options;
   if (model === false) return undefined;

@@ -11,7 +11,7 @@ import { openProject, type Place } from "../../project/project.ts";
 import type { ChangeState } from "../state.ts";
 import { unpackHoldout } from "./holdout.ts";
 
-/** What a run needs of this machine, wherever it began. */
+/** Opens the run's project on this machine, even if the run began on another. */
 export async function projectFor(
   journal: Journal<ChangeState>,
   place: Place & { unsafeNoSandbox?: boolean },
@@ -23,7 +23,7 @@ export async function projectFor(
 }
 
 /**
- * Where a run's repository lies on this machine. In a fleet that is the first clone that holds the run's base commit:
+ * Finds the run's repository on this machine. With a shared store, that is the first clone that has the base commit:
  * the one around `cwd`, then those in the settings, then the path at which the run began.
  */
 async function cloneFor(grant: Grant, place: Place): Promise<string> {
@@ -38,7 +38,7 @@ async function cloneFor(grant: Grant, place: Place): Promise<string> {
   for (const path of [resolve(cwd), ...listed, grant.repository]) {
     const clone = await open(path);
     if (!(clone && (await clone.resolve(grant.base.commit).catch(unlessAbsent)))) continue;
-    // Of the worktrees of one clone, the run stays in its own.
+    // If this is another worktree of the run's original clone, the run stays in its original worktree.
     const isKin = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
     return isKin ? grant.repository : clone.root;
   }

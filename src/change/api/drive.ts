@@ -13,7 +13,7 @@ import { CHANGE_WORDING } from "../wording.ts";
 import { unadmitted } from "./admission.ts";
 import { reachAgent } from "./agents.ts";
 
-/** The run's site, with its events and its checks reported as progress. */
+/** Builds the run's context, with its events and checks reported as progress. */
 export function contextWithProgress(
   journal: Journal<ChangeState>,
   project: Project,
@@ -23,7 +23,7 @@ export function contextWithProgress(
   return changeContextOf(journal, { ...project, progress }, secretsOf(project.settings, options.env ?? process.env));
 }
 
-/** The caller owns the run and has claimed it. */
+/** Drives the run until it ends or waits. The caller must hold its lock and have claimed it. */
 export async function driveRun(
   journal: Journal<ChangeState>,
   project: Project,

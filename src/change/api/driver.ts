@@ -29,14 +29,14 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
     project.repository.resolve("HEAD"),
   ]);
   if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
-  // Another machine's HEAD says nothing of what the person has committed since, even at the same path.
+  // Another machine's HEAD does not show what the user has committed, even if the path is the same.
   const isOwnCheckout = place.cwd === grant.repository && project.settings.temporal === undefined;
 
   return async (journal) => {
-    // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
+    // A moved HEAD is reported only on resume. Someone who queues a run or decides on it knows what they committed.
     const wasInterrupted = isUnderWay(statusOf(journal.run));
     await claim(journal);
-    // A decision on one drift says nothing of a later one, so it is taken in first.
+    // Read decisions first, so that an approval of an earlier drift does not cover a new one.
     await readInbox(journal);
     const { checkout, drift } = journal.state;
     const moved = {
@@ -46,12 +46,12 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
     await followOn(journal, project);
     await driveRun(journal, project, model, options);
-    // It has a plan, and either no more was asked or the run that it comes after is still open.
+    // A run that is still open here was only to be planned, or is waiting for its `after` run.
     if (!options.signal?.aborted) await requeue(journal);
   };
 }
 
-/** Dropping an empty list of commands takes nothing away from a run that was granted one. */
+/** Removing `commands: []` from the policy takes no permission away, so it does not count as a change. */
 function isUnchanged(today: Policy, granted: string): boolean {
   return [today, { commands: [], ...today }].some((policy) => fingerprint(policy) === granted);
 }

@@ -22,15 +22,15 @@ import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, AgentOptions, PromptOptions {
   /** A plan file, in place of the planner. */
   plan?: string;
-  /** It overrides the plan's keys, and cannot pass the project's. */
+  /** Overrides the plan's budget, but cannot exceed the project's. */
   budget?: BudgetLimits;
   /** A revision to start from, in place of the working tree. */
   base?: string;
-  /** 1 to 6. It only lowers the project's. */
+  /** The autonomy level, from 1 to 6. It can only lower the project's level. */
   level?: number;
   /** Approves the plan and its first write in advance, and nothing else. */
   yes?: boolean;
-  /** Use the planner, analysts and a reviewer even where a red check would do. */
+  /** Use the planner, analysts and a reviewer as well as the implementer. */
   team?: boolean;
   unsafeNoSandbox?: boolean;
 }
@@ -60,7 +60,7 @@ export async function surroundings(
   };
 }
 
-/** Secret files and hidden tests stay as HEAD has them, so that nothing uncommitted of theirs enters the journal. */
+/** Snapshots the base. Forbidden files and hidden tests come from HEAD, to keep their edits out of the journal. */
 export async function baseOf(
   repository: Repository,
   ref: string | undefined,
@@ -81,7 +81,7 @@ export async function baseOf(
   };
 }
 
-/** The base's policy, and never more than the checkout's allows today. A file that git ignores counts too. */
+/** Returns the base's policy, narrowed by the checkout's current policy file, even one that git ignores. */
 export async function projectPolicy(repository: Repository, base: Tree): Promise<Policy> {
   const today = await checkoutPolicy(repository.root);
   const policy = await policyAt(repository, base, today);

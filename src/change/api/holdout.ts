@@ -2,7 +2,7 @@ import type { Grant } from "../../domain/grant.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 
-/** Hidden tests may lie outside the repository, where no other machine could find them. */
+/** Stores the hidden tests as an artifact, since other machines cannot find them outside the repository. */
 export async function packHoldout(
   tree: Tree,
   repository: Repository,

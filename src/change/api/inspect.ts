@@ -24,11 +24,11 @@ import { begin } from "./run.ts";
 
 const READS = 2;
 
-/** All that the inspector is given. There is no place in it for the words of the diff's author. */
+/** Everything that the reviewer or auditor is given. It deliberately omits what the diff's author said. */
 interface Inspection {
   readonly role: "reviewer" | "task_auditor";
   readonly task: Task;
-  /** What a person said when they sent the work back. */
+  /** The comments given to `belay revise`. */
   readonly comments?: readonly string[];
   readonly commit: string;
   readonly policy: Policy;
@@ -39,7 +39,7 @@ interface Inspection {
 
 type InspectOptions = DriveOptions & { unsafeNoSandbox?: boolean };
 
-/** Shows a diff to a model in a clean context. That is a run like any other, which may read and nothing more. */
+/** Shows a diff to a model with a fresh context, in a separate read-only run. */
 export async function inspect(
   runStore: RunsOf<ChangeState>,
   project: Project,
@@ -61,7 +61,7 @@ export function whySilent({ reason, pending }: Run): string {
   return reason?.message ?? `It waits for a person: ${JSON.stringify(pending?.subject)}`;
 }
 
-/** An audit that was cut short goes on from its journal, as any run does. */
+/** Resumes an interrupted audit of the same run by the same model, if there is one. */
 async function resumed(
   runStore: RunsOf<ChangeState>,
   { audits, model }: Inspection,

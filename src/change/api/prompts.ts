@@ -12,7 +12,7 @@ import { catalogueOf } from "../../policy/roles.ts";
 import type { Place } from "../../project/project.ts";
 
 export interface PromptOptions {
-  /** Texts that replace a built-in role's method, by role; or a file of them. By default the one in the user's settings. */
+  /** Replacement prompts by built-in role, or the path of a file of them. The default is in the user's settings. */
   prompts?: string | Readonly<Record<string, string>>;
 }
 
@@ -43,7 +43,7 @@ export function checkRole(role: string): void {
     );
 }
 
-/** Fingerprints of all that Belay says to a model of its own accord. */
+/** Hashes the prompts and tool descriptions that Belay sends to models. */
 export function versionsOf(prompts: Prompts = {}): Grant["versions"] {
   const all = [...roles.values()];
   return {

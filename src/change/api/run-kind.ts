@@ -17,7 +17,7 @@ export function changesIn(runStore: RunStore): RunsOf<ChangeState> {
   return { ...runStore, workflow: changeKind };
 }
 
-/** As `withRun`, for a command that needs a run with a diff. */
+/** Like `withRun`, but throws unless the run is a change run. */
 export function withChange<T>(
   id: string,
   place: Place,

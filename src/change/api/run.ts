@@ -25,7 +25,7 @@ import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from 
 import { packHoldout } from "./holdout.ts";
 import { changesIn, withChange } from "./run-kind.ts";
 
-/** Does one task: a file, a sentence, or `-` for standard input. Resolves when the run ends or waits for a person. */
+/** Runs a task from a file, a sentence, or `-` for standard input. Resolves when the run ends or needs a person. */
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
   const task = amendTask(await readTask(given, resolve(options.cwd ?? ".")), options);
   if (task.after !== undefined) {
@@ -70,7 +70,7 @@ export interface ReviseOptions extends Omit<RunOptions, "base"> {
   later?: boolean;
 }
 
-/** Starts a new run from an ended run's candidate, under today's policy. It is verified against the original base. */
+/** Starts a new run from an ended run's diff, under the current policy. It is verified against the original base. */
 export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
   return withChange(id, options, async (runStore, found) => {
     const earlier = await Journal.open(runStore, found.run);
@@ -135,7 +135,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     };
     if (!options.later) return begin(runStore, earlier.artifacts, grant, project, options);
     const journal = newJournal(runStore, earlier.artifacts, grant, options);
-    // Its base is the earlier run's, which has had its turn to wait for another.
+    // The new run reuses the earlier run's base, so it has no `after` run to wait for.
     const ticket = { key: journal.id, priority: 0, ...earlier.run.ticket, after: undefined };
     journal.record({ type: "queued", ticket });
     await journal.sync();
@@ -158,7 +158,7 @@ export async function begin(
   return current(runStore, journal.id);
 }
 
-/** Nothing of it is stored until it is synced. */
+/** Creates a run's journal in memory. Nothing is stored until it is synced. */
 export function newJournal(
   runStore: RunsOf<ChangeState>,
   artifacts: Artifacts,

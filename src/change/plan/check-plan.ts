@@ -8,22 +8,22 @@ import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS 
 
 const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
 
-/** What a plan must fit into. */
+/** The limits that a plan must stay within. */
 export interface Bounds {
   readonly policy: Policy;
-  /** The task's. */
+  /** The task's scope. */
   readonly scope?: readonly string[];
-  /** From the command line. */
+  /** The budget from the command line. */
   readonly budget: BudgetLimits;
-  /** The default budget that the run's grant froze. */
+  /** The default budget when the run was created. */
   readonly defaults?: BudgetLimits;
-  /** There is a planner, and so a team. */
+  /** Whether the run has a planner, and so a team. */
   readonly team?: boolean;
-  /** An implementer that works alone can call in a planner. */
+  /** Whether an implementer that works alone may request a planner. */
   readonly mayAskForPlan?: boolean;
 }
 
-/** The budget of a run whose plan states none. The command line may pass Belay's defaults, and never the policy. */
+/** Returns the largest budget allowed. The command line can exceed Belay's defaults, but never the policy. */
 export function ceiling({ policy, budget, defaults }: Bounds): Budget {
   return { ...DEFAULT_BUDGET, ...defaults, ...budget, ...policy.budget };
 }
@@ -76,7 +76,7 @@ function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForP
   const tools = (step.tools ?? role?.allowed_tools ?? []).filter(
     (tool) => isAllowedAt(policy.level, tool) && !isAlone(tool),
   );
-  // Globs that merely overlap have no common glob; the scope is then shown as it is, and the door applies both.
+  // Globs that only partly overlap have no common glob. The scope's is kept, and each write is checked against both.
   const overlapping = scope.filter((glob) => common([glob], policy.write).length === 0);
   const paths = step.paths ?? [...common(scope, policy.write), ...overlapping];
   return { ...step, tools, paths: tools.some(canChange) || step.expected_artifact === "exam" ? paths : [] };

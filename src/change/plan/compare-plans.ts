@@ -7,11 +7,11 @@ import { writes } from "./check-plan.ts";
 
 interface PlanDifference {
   readonly changes: string[];
-  /** Those of the changes that only a person can allow. */
+  /** The changes that need a person's approval. */
   readonly widenings: string[];
 }
 
-/** Judged from the two plans alone, so what the planner says of its own plan plays no part. */
+/** Compares the two plans themselves, ignoring what the planner says that it changed. */
 export function differenceOf(was: CheckedPlan, is: CheckedPlan): PlanDifference {
   const promises = (plan: CheckedPlan): Criterion[] => [...plan.acceptance_criteria, ...plan.invariants];
   const missing = <T>(from: readonly T[], to: readonly T[]): T[] =>
@@ -39,7 +39,7 @@ export function differenceOf(was: CheckedPlan, is: CheckedPlan): PlanDifference 
   return { changes: [...widenings, ...others], widenings };
 }
 
-/** The same for plans that differ only in the names of their steps. */
+/** Hashes a plan. Plans that differ only in their step ids get the same hash. */
 export function shapeOf({ steps, ...rest }: CheckedPlan): string {
   const place = (ref: string): number => steps.findIndex(({ id }) => id === ref);
   return fingerprint([rest, steps.map((step) => ({ ...step, id: "", input_refs: step.input_refs.map(place) }))]);

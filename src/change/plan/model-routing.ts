@@ -2,8 +2,8 @@ import type { GrantedModel } from "../../domain/grant.ts";
 import { Classes, type Role } from "../../domain/role.ts";
 
 /**
- * The models that a role may use, in the order in which they are tried. Privacy, tags and the user's `roles` and
- * `risk` rule a model out. The classes only rank those that are left.
+ * Lists the models that a role may use, best first. Privacy, tags and the user's `roles` and `risk` settings exclude
+ * models. The quality, cost and latency classes only rank the rest.
  */
 export function modelsFor(role: Role, isRisky: boolean, models: readonly GrantedModel[]): GrantedModel[] {
   const isAllowed = ({ id, isPrivate, tags = [], roles, risk }: GrantedModel): boolean =>
@@ -26,7 +26,7 @@ export function needsConsent(from: GrantedModel, to: GrantedModel): boolean {
   return !to.isPrivate && (from.isPrivate || provider(from) !== provider(to) || from.baseUrl !== to.baseUrl);
 }
 
-/** In how many classes the model is worse than the role asks. One that the user left unstated counts as fitting. */
+/** Counts the classes in which the model is worse than the role asks. An unstated class counts as a match. */
 function misfit(role: Role, model: Partial<Classes>): number {
   const over = (key: keyof Classes): number => {
     const order: readonly string[] = Classes.shape[key].options;

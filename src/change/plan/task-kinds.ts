@@ -11,7 +11,7 @@ const LABELS: Readonly<Record<Kind, RegExp>> = {
   explore: /^(explore|question|investigation|spike)$/,
 };
 
-/** The analysts who go before the implementer. A reviewer follows it in every case. */
+/** The analysts that run before the implementer. A reviewer always runs after it. */
 const ANALYSTS: Readonly<Record<Kind, readonly string[]>> = {
   bug: ["repo_analyst", "test_analyst"],
   feature: ["repo_analyst", "test_analyst"],
@@ -22,7 +22,7 @@ const ANALYSTS: Readonly<Record<Kind, readonly string[]>> = {
   explore: ["repo_analyst"],
 };
 
-/** By rule alone: the task's `kind`, or labels such as `type: bug` that all point one way. */
+/** Returns the task's `kind`, or the one kind that its labels (such as `type: bug`) agree on. */
 export function ruledKind({ kind, labels = [] }: Pick<Task, "kind" | "labels">): Kind | undefined {
   const kinds = new Set(labels.flatMap((label) => kindNamed(label.replace(/^.*[:/]/, "")) ?? []));
   return kind ?? (kinds.size === 1 ? [...kinds][0] : undefined);
@@ -36,7 +36,7 @@ export function kindNamed(word: string): Kind | undefined {
   return (Object.keys(LABELS) as Kind[]).find((kind) => LABELS[kind].test(plain));
 }
 
-/** Adds whoever this kind of task needs and the plan leaves out. With no red test, a bug or feature gets an exam. */
+/** Adds the roles that this kind of task needs. If no test fails yet, an analyst writes some for a bug or feature. */
 export function staffed(plan: Plan, kind: Kind, hasRedTest: boolean): Plan {
   const needsExam = !hasRedTest && (kind === "bug" || kind === "feature");
   const stepFor = (role: string, id = role): PlanStep =>

@@ -7,7 +7,7 @@ import type { ChangeContext } from "../context.ts";
 import { type ChangeState, candidateOf, RUN } from "../state.ts";
 import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 
-/** The move that an open disagreement calls for. No step starts while there is one. */
+/** Returns the move that settles an open disagreement between analysts. No step starts while one is open. */
 export function arbitration({ steps, team }: ChangeState): Move | undefined {
   const reports = [...steps].flatMap(([id, { done, conversation }]) =>
     done && conversation.claim?.claims ? [[id, conversation.claim] as const] : [],
@@ -20,7 +20,7 @@ export function arbitration({ steps, team }: ChangeState): Move | undefined {
   return undefined;
 }
 
-/** Rechecks each side: by running its test if every side gave one, and otherwise by what the source says. */
+/** Rechecks each claim by running its test if every claim has one, and otherwise against the quoted source. */
 export function arbitrateEffect(context: ChangeContext): Effect<"arbitrate"> {
   return {
     timed: false,

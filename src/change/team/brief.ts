@@ -6,7 +6,7 @@ import { catalogueOf, isStepProduct } from "../../policy/roles.ts";
 import { type ChangeState, candidateOf } from "../state.ts";
 import { checksOf, commandsFor } from "../terms.ts";
 
-/** Belay's own words on a role's part in the team. */
+/** Returns the prompt lines that tell a role its part in the team. */
 export function teamTerms(state: ChangeState, role: Role, step: CheckedStep | undefined): string[] {
   const { policy, grant, team } = state;
   const commands = allowedCommands(checksOf(state), commandsFor(state));
@@ -35,7 +35,7 @@ export function teamTerms(state: ChangeState, role: Role, step: CheckedStep | un
   ];
 }
 
-/** What others handed in, as far as the role's input schema lets it be shown. Never a transcript. */
+/** Returns the other steps' reports that the role's input schema allows. Transcripts are never shared. */
 export function teamPieces(state: ChangeState, role: Role, step: CheckedStep | undefined): Piece[] {
   const { plan, steps, team, verdict, grant } = state;
   const takes = (input: Role["input_schema"][number]): boolean => role.input_schema.includes(input);

@@ -11,7 +11,7 @@ function plain(text: string): string {
     .replace(/[.?! ]+$/, "");
 }
 
-/** Each question to which the reports, by step, give more than one answer. */
+/** Finds the questions that the steps' reports answer differently. */
 export function disagreementsIn(reports: ReadonlyMap<string, Report>): Disagreement[] {
   const sides = [...reports].flatMap(([step, { claims = [] }]) => claims.map((claim) => ({ ...claim, step })));
   return [...new Set(sides.map(({ question }) => plain(question)))].flatMap((question) => {
@@ -35,7 +35,7 @@ export function isQuoted({ answer, evidence }: Claim, taskRef: string): boolean 
   return evidence.some(({ ref, quote }) => !ref.startsWith(`${taskRef}@`) && whole.test(plain(quote)));
 }
 
-/** Settled only if the claims that hold all give one answer. Otherwise it is a person's, never a third model's. */
+/** Settles a disagreement if all claims that hold give one answer. Otherwise a person decides, never a model. */
 export function ruling(claims: Disagreement["claims"], by: string): Disagreement["settled"] {
   const [winner, ...others] = claims.filter(({ holds }) => holds);
   return winner && others.every(({ answer }) => plain(answer) === plain(winner.answer))

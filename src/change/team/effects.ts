@@ -47,7 +47,7 @@ export function teamEffects(context: ChangeContext, agentContext: AgentContext):
       },
     },
 
-    /** Only tests that fail on the base show anything. The first half of those go into the copy. */
+    /** Keeps the analyst's tests that fail on the base. The first half go into the copy, and the rest stay hidden. */
     examine: {
       timed: false,
       async authorize(_input, step) {
@@ -70,7 +70,7 @@ export function teamEffects(context: ChangeContext, agentContext: AgentContext):
       check: ({ edit }, step) => edit && judgeEdit(edit, agentContext.authority(step)),
     },
 
-    /** File by file, and never line by line: a file that both sides changed is the agent's to change again. */
+    /** Merges a step's private copy by whole files. If both sides changed a file, the agent must redo its edit. */
     integrate: {
       timed: false,
       async execute(_input, { step }) {

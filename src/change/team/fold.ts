@@ -86,7 +86,7 @@ function foldDecision(
   return withTeam(state, { disagreements });
 }
 
-/** A message ends its step. A veto instead sends the writer before it back to work, and the next review is a new one. */
+/** A message ends its step. A veto instead reopens the writing step and discards the review step. */
 function deliver(before: ChangeState, message: Event<"message">): ChangeState {
   const { team, plan, steps } = before;
   if (team.messages.some(({ message_id: id }) => id === message.message_id)) return before;
@@ -106,7 +106,7 @@ function deliver(before: ChangeState, message: Event<"message">): ChangeState {
   return withTeam(reopened, { vetoed: [...team.vetoed, candidateOf(state).tree] });
 }
 
-/** Under a new plan, finished steps stay finished and the others start again. The last writer always does, to be verified. */
+/** Under a new plan, unfinished steps restart. So does the last writing step, so that the diff is verified. */
 function replace(state: ChangeState, { plan, replan }: Event<"planned">): ChangeState {
   const last = plan.steps.findLast(writes);
   const stays = (id: string): boolean => {

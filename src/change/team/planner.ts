@@ -12,7 +12,7 @@ import { send, startStep } from "./staffing.ts";
 
 const MAX_RESUBMISSIONS = 2;
 
-/** The planner's lane, for the first plan and for each that replaces it. */
+/** Advances the planner's step, for the first plan or a replacement. */
 export function planning(state: ChangeState, moment: StepLimits): Move {
   const { plan: was, team } = state;
   const own = state.steps.get(PLANNER);
@@ -51,7 +51,7 @@ export function planning(state: ChangeState, moment: StepLimits): Move {
   return { step: PLANNER, record: { type: "planned", plan, source: "planner", replan: { reason, changes } } };
 }
 
-/** The whole policy check, on the model's plan with its team filled in. The budget is not the model's to set. */
+/** Adds the required roles to the model's plan and checks it against the policy. The model cannot set the budget. */
 export function checkWritten(
   state: ChangeState,
   written: Plan,
@@ -81,12 +81,12 @@ function tidied(written: Plan, { plan: was, planSource }: ChangeState): Plan {
       ? { ...step, completion_check: "diff_present" }
       : step,
   );
-  // The template's goal is the task's title, and rewording that is nothing to wake a person for.
+  // The template's goal is only the task's title, so a reworded goal is ignored and needs no approval.
   const goal = was && planSource === "template" ? was.goal : written.goal;
   return { ...written, goal, steps, requires_approval: BEFORE_WORK };
 }
 
-/** A plan changes on new facts only. A first plan can be asked for on the task's words alone. */
+/** Replanning needs a new fact from the repository, unless the current plan is only the template. */
 export function whyNotReplan(
   { team, planSource }: ChangeState,
   facts: readonly Evidence[],

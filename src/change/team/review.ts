@@ -10,7 +10,7 @@ import { isStuck, routeOf, send, startStep } from "./staffing.ts";
 
 const MAX_VETOES = 2;
 
-/** A reviewer's step. Its silence adds nothing to the verdict; its veto sends the writer back, or goes to a person. */
+/** Advances a review step. A review cannot improve the verdict. A veto goes back to the writer, or to a person. */
 export function reviewing(state: ChangeState, step: CheckedStep, moment: StepLimits): Move {
   const { id } = step;
   const { team, plan, steps, grant } = state;
@@ -22,7 +22,7 @@ export function reviewing(state: ChangeState, step: CheckedStep, moment: StepLim
   });
 
   if (!own) {
-    // About a third of the window. The reviewer can read the rest.
+    // One byte for each token fills about a third of the context window. The reviewer can read the rest itself.
     const maxBytes = routeOf(state, step.agent)[0]?.windowTokens ?? 0;
     if (team.diff?.tree !== tree) return { step: id, perform: { effect: "diff", input: { tree, maxBytes } } };
     return startStep(state, id, step.agent, { spent: { steps: 1 } });

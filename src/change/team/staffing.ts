@@ -14,14 +14,14 @@ import { roleOf } from "../terms.ts";
 
 const MAX_INVALID_REPORTS = 3;
 
-/** A run is risky once its plan names paths that the policy marks, or a person has let one be changed. */
+/** Lists the role's models in order. A run is risky if its plan or an approval covers a `high_risk` path. */
 export function routeOf(state: ChangeState, role: string): GrantedModel[] {
   const { plan, policy, approved, grant } = state;
   const paths = plan?.steps.flatMap((step) => step.paths).filter((glob) => glob !== "**") ?? [];
   const isRisky = approved.includes("high_risk") || common(paths, policy.high_risk).length > 0;
   const own = roleOf(state, role);
   if (!grant.agent) return modelsFor(own, isRisky, grant.models);
-  // Another maker's agent has the one model that its gateway serves. With no gateway, that is no model at all.
+  // An external agent uses the first model. Without a gateway that entry is a placeholder, so other roles skip it.
   const others = grant.models.slice(grant.agent.hasGateway ? 0 : 1);
   return modelsFor(own, isRisky, own.output_schema === "change" ? grant.models.slice(0, 1) : others);
 }
@@ -47,7 +47,7 @@ export function startStep(
     : end(step, "blocked", noModelFor(role));
 }
 
-/** The next model on the role's route. One that is paid or remote where the first was not waits for a person. */
+/** Switches to the role's next model. A switch to a new paid or remote provider needs approval. */
 export function fallback(state: ChangeState, step: string, why: string): Move | undefined {
   const conversation = state.steps.get(step)?.conversation;
   if (!conversation) return undefined;
@@ -64,7 +64,7 @@ export function hasNoCallLeft(state: ChangeState, id: string): boolean {
   return made >= (roleOf(state, id).max_model_calls ?? Infinity);
 }
 
-/** Whether the role will give no report. Where a person can stand in for it, that is no reason to fail the run. */
+/** Whether the role can no longer produce a report. The caller may then ask a person instead of failing the run. */
 export function isStuck(
   state: ChangeState,
   { claim, unusable, invalidReports, brief, progress, turns }: Conversation,
@@ -75,7 +75,7 @@ export function isStuck(
   return isSpent || unusable >= MAX_UNUSABLE || invalidReports >= MAX_INVALID_REPORTS;
 }
 
-/** Ends a step by passing its report on. With `vetoes`, the step that must do its work again. */
+/** Ends a step by passing its report on. `vetoes` names a step that must redo its work. */
 export function send(state: ChangeState, step: string, { run }: StepLimits, vetoes?: string): Move {
   const { brief, claim } = state.steps.get(step)?.conversation ?? {};
   const version = state.team.messages.filter(({ task_id: id }) => id === step).length + 1;

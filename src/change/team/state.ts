@@ -4,12 +4,12 @@ import type { Disagreement, Report, StepMessage } from "../../domain/report.ts";
 import type { Share } from "../../domain/run.ts";
 import type { Kind } from "../../domain/task.ts";
 
-/** What lies between the roles of a run. */
+/** The state that the roles of a run share. */
 export interface Team {
-  /** From the task, its labels, triage or a person. */
+  /** The kind of task, as set by the task file, its labels, triage or a person. */
   readonly kind?: Kind;
   readonly messages: readonly StepMessage[];
-  /** Each once code has rechecked it. */
+  /** The disagreements that Belay has rechecked. */
   readonly disagreements: readonly Disagreement[];
   /** The analyst's tests that fail on the base, and the paths of those that the implementer may see. */
   readonly exam?: Output<"examine"> & { readonly of: Report | undefined };
@@ -18,19 +18,19 @@ export interface Team {
   /** The trees that a reviewer has sent back. */
   readonly vetoed: readonly string[];
 
-  /** An implementer's open request for a new plan. */
+  /** The implementer's open request for a new plan. */
   readonly replanning?: Report;
-  /** The quotations that earlier requests rested on. */
+  /** The quotations that earlier requests for a new plan gave as evidence. */
   readonly facts: readonly string[];
-  /** The shape of every plan so far, and of one that a person has allowed to come. */
+  /** The `shapeOf` hash of every plan so far. `allowedPlan` is the hash of a new plan that a person approved. */
   readonly plans: readonly string[];
   readonly allowedPlan?: string;
 
   /** The paid or remote models that a person has agreed to fall back on. */
   readonly consented: readonly string[];
-  /** By model. A script needs it to know its place. */
+  /** The number of replies from each model. A scripted model uses it to find its next reply. */
   readonly replies: Readonly<Record<string, number>>;
   readonly spend: readonly Share[];
-  /** By step, what its model call in flight has reserved. */
+  /** The budget reserved by each step's current model call. */
   readonly reserved: Readonly<Record<string, Spend | undefined>>;
 }

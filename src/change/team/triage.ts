@@ -4,7 +4,7 @@ import type { Move } from "../../kernel/workflow.ts";
 import { type ChangeState, type StepLimits, TRIAGE } from "../state.ts";
 import { isStuck, send, startStep } from "./staffing.ts";
 
-/** For a task whose kind no rule gives. What the model cannot show with confidence goes to a person. */
+/** Asks a model for the kind of a task that states none. If the model is unsure, it asks a person. */
 export function triage(state: ChangeState, moment: StepLimits): Move {
   const own = state.steps.get(TRIAGE);
   if (!own) return startStep(state, TRIAGE, "triage");

@@ -24,19 +24,19 @@ export interface DecideOptions extends DriveOptions {
 
 const MAX_ANSWER_CHARS = 20_000;
 
-/** Says yes to what the run waits for, and goes on with it. `reason` stays on record. */
+/** Approves the pending decision and continues the run. The journal records `reason`. */
 export function approve(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
   return decide(id, "approval", options.reason, options);
 }
 
-/** Answers the run's question, and goes on with it. */
+/** Answers the run's question and continues the run. */
 export function answer(id: string, text: string, options: DecideOptions = {}): Promise<Run> {
   return decide(id, "input", text, options);
 }
 
 /**
- * Says no to what the run waits for. A write is undone, and the agent goes on, told the `reason`. Of a job, it ends
- * that item. Any other no ends the run.
+ * Rejects the pending decision. A rejected write is undone, and the agent is told `reason` and continues. In a job,
+ * only the current item ends. Any other rejection ends the run.
  */
 export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
   return steer(id, options, async (runStore, found) => {
@@ -57,14 +57,14 @@ export function reject(id: string, options: DecideOptions & { reason?: string } 
   });
 }
 
-/** Ends a run, in whichever process it lives, and stops the command in flight. */
+/** Ends a run, whichever process owns it, and stops the command that it is running. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
   return steer(id, options, (runStore, found) =>
     stopRun(runStore, found, { ask: "cancel", by: person(options) }, options),
   );
 }
 
-/** Goes on with an interrupted run from its journal. */
+/** Continues an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
   return steer(id, options, async (runStore, found) => {
     const owner: Owner = (journal) => continueRun(runStore, journal, options);
@@ -111,7 +111,7 @@ function decide(
   });
 }
 
-/** A person's words as the journal may keep them. */
+/** Trims and redacts a user's text for the journal. Throws if it is too long. */
 async function recordable(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
   const text = words?.trim();
   if (!text) return undefined;
@@ -124,7 +124,7 @@ async function recordable(words: string | undefined, { env = process.env }: Plac
   );
 }
 
-/** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */
+/** Chooses who continues after a decision. With a shared store, a machine that cannot do so defers to a worker. */
 async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
   const { store, temporal } = await readSettings(options.env ?? process.env);
   try {
@@ -151,7 +151,7 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
   }
 }
 
-/** As `withRun`, with the records of the run's own workflow. */
+/** Like `withRun`, with the store set up for the run's workflow. */
 function steer(id: string, place: Place, work: (runStore: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
   return withRun(id, place, async (runStore, found) => work(runsLike(runStore, found), found));
 }

@@ -16,7 +16,7 @@ export function status(id: string, place: Place = {}): Promise<Run> {
   return withRun(id, place, present);
 }
 
-/** Every run in the state folder, the newest first. */
+/** Lists every run except audits, newest first. */
 export function listRuns(place: Place = {}): Promise<Run[]> {
   return withRunStore(place, async (runStore) => {
     const summaries = (await runStore.store.summaries("")).filter(({ audits }) => audits === undefined);
@@ -27,11 +27,11 @@ export function listRuns(place: Place = {}): Promise<Run[]> {
 export interface Diff {
   readonly run: string;
   readonly changed: readonly string[];
-  /** Byte for byte what `git apply` takes. */
+  /** The exact bytes to pass to `git apply`. */
   readonly patch: Uint8Array;
 }
 
-/** The run's changes to its base. With `held`, the one edit that waits for approval instead. */
+/** Returns the run's diff against its base or, with `held`, the edit that waits for approval. */
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
   return withRun(id, options, async (runStore, { run, workflow }) => {
     if (workflow !== changeKind.name) return { run, changed: [], patch: Buffer.alloc(0) };
@@ -58,10 +58,10 @@ export function diff(id: string, options: Place & { held?: boolean } = {}): Prom
   });
 }
 
-/** The types, and the fields besides these, are an open set. A stored text is `{ref, bytes, text}`. */
+/** Later versions may add event types and fields. A stored text appears as `{ref, bytes, text}`. */
 export type TraceEvent = Stamp & Readonly<Record<string, unknown>>;
 
-/** A run's events. Reading them checks the hash chain and every artifact, and any damage throws. */
+/** Returns a run's events. It checks the hash chain and every artifact, and throws if any is damaged. */
 export function trace(id: string, place: Place = {}): Promise<TraceEvent[]> {
   return withRun(id, place, async ({ store }, { run }) => {
     const artifacts = new Artifacts(store);

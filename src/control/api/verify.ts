@@ -10,7 +10,7 @@ export interface VerifyOptions extends CheckOptions, ModelOptions {
   review?: boolean;
 }
 
-/** Judges a change, whoever wrote it. It is judged by the options, the task and the base, and never by its own settings. */
+/** Verifies any change. The rules come from the options, the task and the base, never from the change itself. */
 export function verify(options: VerifyOptions = {}): Promise<Verdict> {
   const openReviewer = (policy: Policy, project: Project): Reviewer => {
     const model = nameModel(options, policy, project.settings);

@@ -16,12 +16,12 @@ export interface ServiceOptions extends Place, TaskOptions {
   task?: string;
 }
 
-/** Of a decision, only its kind: what is to be decided is the person's business. */
+/** A run as an agent may see it. A pending decision shows only its kind, since the details are for the user. */
 export type RunStatus = Pick<Run, "run" | "title" | "status" | "reason" | "verdict" | "changed" | "updated_at"> & {
   readonly waits_for: string | null;
 };
 
-/** What an agent may ask about one repository. The person states the terms once, and no call takes any. */
+/** What an agent may ask about one repository. The user sets the task and checks once, and no call can change them. */
 export interface Service {
   verify(options?: { deep?: boolean; signal?: AbortSignal }): Promise<Verdict>;
   /** This repository's runs, the newest first. */
@@ -37,7 +37,7 @@ export async function openService(options: ServiceOptions = {}): Promise<Service
 
   return {
     async verify({ deep, signal } = {}) {
-      // The cause stays untold, since it may name the place of the hidden tests.
+      // The underlying error is hidden, since it may reveal where the hidden tests are.
       if ((await sealOf(repository, terms).catch(() => undefined)) !== sealed)
         throw new BelayError(
           "failed",
@@ -59,14 +59,14 @@ export async function openService(options: ServiceOptions = {}): Promise<Service
   };
 }
 
-/** Changes when the task file or the hidden tests do. */
+/** Hashes the task and its hidden tests. */
 async function sealOf(repository: Repository, terms: ServiceOptions & { cwd: string }): Promise<string> {
   const written = terms.task === undefined ? { title: "", body: "" } : await readTaskFile(terms.task, terms.cwd);
   const task = amendTask(written, terms);
   return fingerprint([task, task.holdout && (await repository.importFolder(task.holdout))]);
 }
 
-/** That command names the task file, which leads to the hidden tests. */
+/** The `repeat` command names the task file, which would lead an agent to the hidden tests. */
 function withoutRepeat({ repeat: _, ...verdict }: Verdict): Verdict {
   return verdict;
 }

@@ -21,14 +21,14 @@ export interface Progress {
   readonly budget: Budget;
 }
 
-/** For every call that moves a run. If `signal` aborts, the run is left `interrupted`, and can be resumed. */
+/** Options for every call that advances a run. If `signal` aborts, the run is left `interrupted` and can resume. */
 export interface DriveOptions extends Place {
-  /** Who acts, for the record; by default the user of this process. */
+  /** The name recorded for this action. The default is the user of this process. */
   by?: string;
   onProgress?: (progress: Progress) => void;
 }
 
-/** Reports the run's events as progress, and gives a function that reports a passing text. */
+/** Reports the run's events as progress. Returns a function that reports a transient line. */
 export function reportProgress<State>(
   journal: Journal<State>,
   wording: Wording,
@@ -47,7 +47,7 @@ export function reportProgress<State>(
   return (text) => tell({ text, passing: true });
 }
 
-/** Drives a run of any workflow, with its spans and its progress file. */
+/** Drives a run of any workflow, emitting telemetry spans and updating its progress file. */
 export async function driveWithProgress<State>(
   journal: Journal<State>,
   effects: Effects,

@@ -10,7 +10,7 @@ import { current } from "./run-store.ts";
 const POLL_MS = 50;
 const PATIENCE_MS = 30_000;
 
-/** Ends a run, in whichever process it lives. */
+/** Ends a run, whichever process owns it. */
 export async function stopRun<State>(
   runStore: RunsOf<State>,
   found: Summary,
@@ -22,7 +22,7 @@ export async function stopRun<State>(
   return deliver(runStore, found.run, letter, owner, options);
 }
 
-/** Only a run's owner appends. So post the letter, then either see it read or become the owner. */
+/** Only a run's owner writes its journal. So this posts the message, then waits until it is read or takes the lock. */
 export async function deliver<State>(
   runStore: RunsOf<State>,
   id: string,

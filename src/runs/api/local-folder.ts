@@ -4,7 +4,7 @@ import { BelayError } from "../../domain/error.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import type { Place } from "../../project/project.ts";
 
-/** Refuses to go on with a run that works in a folder of the machine on which it began, if this is another machine. */
+/** Throws if the run began on another machine, in a folder that this machine lacks. */
 export async function checkFolder({ run }: Journal<unknown>, { env = process.env }: Place): Promise<void> {
   const { workflow, grant } = run.started;
   if (existsSync(grant.repository) || (await readSettings(env)).store === undefined) return;

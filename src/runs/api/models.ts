@@ -17,7 +17,7 @@ export interface ModelOptions {
   /** PROVIDER/NAME. By default the project's, or else the one in the user's settings. */
   model?: string;
   baseUrl?: string;
-  /** The model's window. By default what its server or the bundled list tells, or else 32,768. */
+  /** The context window. The default comes from the server or the bundled list, or else is 32,768. */
   contextTokens?: number;
   /** How much a reasoning model thinks. By default its provider decides. */
   effort?: Effort;
@@ -34,12 +34,12 @@ const LEAST_WINDOW = 1024;
 /** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
 const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
 
-/** The same model from any folder: a script's path is made absolute. */
+/** Makes a scripted model's path absolute, so that the id works from any folder. */
 export function anchored(id: string, cwd: string): string {
   return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
 }
 
-/** The run's own model. */
+/** Chooses the run's main model from the flags, the policy or the settings, in that order. */
 export function nameModel(options: ModelOptions & Place, policy: Pick<Policy, "model">, settings: Settings): Named {
   const { model, baseUrl, contextTokens: windowTokens, effort, maxOutputTokens } = options;
   checkReplyOptions(options);
@@ -77,7 +77,7 @@ function checkReplyOptions({ effort, maxOutputTokens: cap }: ModelOptions): void
   }
 }
 
-/** As `nameModel`, but if none is named the error lists the models that this machine can use. */
+/** Like `nameModel`, but if no model is named, the error lists those that this machine can use. */
 export async function nameModelOrSuggest(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
@@ -103,8 +103,8 @@ export async function nameModelOrSuggest(
 }
 
 /**
- * The run's own model must be within reach. Those that the settings list besides may turn out not to be.
- * A revision keeps the effort and reply cap of the `earlier` run's models, unless a flag gives others.
+ * Fixes a new run's models. The main model must be usable now, but the others in the settings need not be. A revision
+ * keeps the effort and reply cap of the `earlier` run's models, unless a flag overrides them.
  */
 export async function grantModels(
   own: Named,
@@ -148,7 +148,7 @@ export async function grantModels(
   return Promise.all([freeze(own, reachOwn), ...others.map(({ model: id }) => freeze({ id }, reachOrRefuse))]);
 }
 
-/** For a run with one model or none. */
+/** Like `grantModels`, for a run with at most one model. */
 export async function grantLoneModel(
   own: Named | undefined,
   settings: Settings,
@@ -162,7 +162,7 @@ export function reachLoneModel([own]: readonly GrantedModel[], settings: Setting
   return () => model as Model;
 }
 
-/** By the settings of today, so a model that they have stopped allowing is not used to go on. */
+/** Opens the models under the current settings, so a resumed run cannot use one that is no longer allowed. */
 export function reachModels(
   [own, ...others]: Grant["models"],
   settings: Settings,
@@ -197,7 +197,7 @@ export function reachModel({ id, baseUrl, named }: Named, settings: Settings, pl
   return port(place, "model", openModel({ id, baseUrl, settings, env, cwd }));
 }
 
-/** Another maker's agent may reach its model with a token that Belay's own roles cannot use, or have none. */
+/** An external agent may have no model, or a token that Belay cannot use, so its errors wait for the first call. */
 function reachOwn(own: Named, settings: Settings, place: Place): Model {
   return (own.named === "agent" ? reachOrRefuse : reachModel)(own, settings, place);
 }

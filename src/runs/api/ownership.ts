@@ -8,7 +8,7 @@ import type { DriveOptions } from "./drive.ts";
 import type { Owner, RunsOf } from "./run-kind.ts";
 import type { RunStore } from "./run-store.ts";
 
-/** False if another process has the run. */
+/** Calls `owner` while holding the run's lock. Returns false if another process holds it. */
 export async function withOwnership<State>(runStore: RunsOf<State>, id: string, owner: Owner<State>): Promise<boolean> {
   const release = await runStore.ownership.acquire(id);
   if (!release) return false;
@@ -20,7 +20,7 @@ export async function withOwnership<State>(runStore: RunsOf<State>, id: string, 
   }
 }
 
-/** For a run that no other process can know of yet. */
+/** Like `withOwnership`, for a new run that no other process can know of yet. */
 export async function withNewRun<State>(
   runStore: RunStore,
   journal: Journal<State>,
@@ -39,7 +39,7 @@ export async function withNewRun<State>(
   }
 }
 
-/** Throws if the run cannot go on here, before any decision is used up. */
+/** Throws if the run cannot continue on this machine, before any decision is consumed. */
 export async function openDriver<State>(
   runs: RunsOf<State>,
   seen: Journal<State>,
@@ -60,14 +60,14 @@ export async function continueRun<State>(
   await owner(journal);
 }
 
-/** Takes in the decisions that wait for the run, and leaves it to a worker. */
+/** Records the decisions in the run's inbox, and queues the run for a worker. */
 export const deferToWorker: Owner = async (journal) => {
   await claim(journal);
   await readInbox(journal);
   if (!journal.run.ended) await putInQueue(journal);
 };
 
-/** Puts a run that is under way, and that its owner will take no further, back in the queue. */
+/** Puts the run back in the queue if it is still under way. */
 export async function requeue(journal: Journal<unknown>): Promise<void> {
   if (isUnderWay(statusOf(journal.run))) await putInQueue(journal);
 }

@@ -7,7 +7,7 @@ import type { Wording } from "../output/wording.ts";
 const EVERY_MS = 500;
 const LAST_LINES = 30;
 
-/** Keeps the run's progress file fresh, until the function that it gives is called. */
+/** Updates the run's progress file until the returned function is called. */
 export function keepProgress<State>(
   journal: Journal<State>,
   wording: Wording,

@@ -10,7 +10,7 @@ export type Owner<State = unknown> = (journal: Journal<State>) => Promise<void>;
 /** A workflow, together with the code that drives it on this machine and the words that describe it to a person. */
 export interface RunKind<State = unknown> extends Workflow<State> {
   readonly wording: Wording;
-  /** Opens what the run needs. It throws if the run cannot go on here, before any decision is used up. */
+  /** Opens what the run needs. It throws if the run cannot continue here, before any decision is consumed. */
   driver(seen: Journal<State>, options: DriveOptions, runStore: RunStore): Promise<Owner<State>>;
 }
 

@@ -11,7 +11,7 @@ import { port } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 
-/** Where runs are kept, and who owns them. */
+/** The store of runs, with the locks that say which process owns each. */
 export interface RunStore extends Omit<JournalDeps<unknown>, "workflow"> {
   readonly ownership: Ownership;
 }
@@ -28,7 +28,7 @@ export async function withRunStore<T>(place: Place, work: (runStore: RunStore) =
   }
 }
 
-/** For work on the one run that `id` names. `RUN` in an error's next step becomes that run's short id. */
+/** Calls `work` with the run that `id` names. `RUN` in an error's next step becomes that run's short id. */
 export function withRun<T>(
   id: string,
   place: Place,
@@ -42,7 +42,7 @@ export function withRun<T>(
   });
 }
 
-/** Nothing of it is stored until it is synced. */
+/** Creates a run's journal in memory. Nothing is stored until it is synced. */
 export function newRun<State>(
   runStore: JournalDeps<State>,
   terms: Pick<EventBody<"started">, "title" | "grant" | "standing">,
@@ -52,7 +52,7 @@ export function newRun<State>(
   return Journal.create(runStore, id, artifacts, { type: "started", workflow, version, ...terms });
 }
 
-/** Waits for a lock, and gives the function that frees it. A worker's own clock would take the wait for a provider's. */
+/** Waits for a lock and returns its release. It uses the system clock, as a worker's treats sleeps as rate limits. */
 export async function lockInTurn({ ownership }: RunStore, name: string, signal: AbortSignal): Promise<() => void> {
   let release = await ownership.acquire(name);
   for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
@@ -73,19 +73,18 @@ export async function find({ store }: RunStore, id: string): Promise<Summary> {
   );
 }
 
-/** Those that have not ended, the oldest first. */
+/** Lists the runs that have not ended, oldest first. */
 export function openRuns({ store }: RunStore): Promise<readonly Summary[]> {
   return store.recent(Number.MAX_SAFE_INTEGER);
 }
 
-/** The run as it stands now. */
 export async function current(runStore: RunStore, id: string): Promise<Run> {
   return present(runStore, await find(runStore, id));
 }
 
 export async function present(runStore: RunStore, seen: Summary): Promise<Run> {
   const isOrphan = isUnderWay(seen.status) && !(await runStore.ownership.isOwned(seen.run));
-  // Its owner may have finished between the two looks.
+  // The owner may have finished between the two reads.
   const summary = isOrphan ? await find(runStore, seen.run) : seen;
   const { providers: _providers, audits: _audits, ...shown } = summary;
   const report = summary.verdict && (await new Artifacts(runStore.store).text(summary.verdict));

@@ -2,11 +2,11 @@ import type { Attributes, Span } from "@opentelemetry/api";
 import type { Event } from "../../domain/events.ts";
 import type { Journal } from "../../kernel/journal.ts";
 
-/** Where an OpenTelemetry SDK registers itself. Without one, the API is not even loaded. */
+/** An OpenTelemetry SDK registers itself under this key. Without an SDK, the API is not loaded. */
 const REGISTRY = Symbol.for("opentelemetry.js.api.1");
 const PROVIDERS: Readonly<Record<string, string>> = { google: "gcp.gemini" };
 
-/** A span for this stretch of the run, and one in it for each effect, by the GenAI conventions. None holds content. */
+/** Emits a span for the run and a child for each effect, by the GenAI conventions. No span holds prompts or code. */
 export async function traceSpans<State>(journal: Journal<State>): Promise<() => void> {
   if (!(REGISTRY in globalThis)) return () => {};
   const { context, trace, SpanKind, SpanStatusCode } = await import("@opentelemetry/api");

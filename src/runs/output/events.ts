@@ -4,7 +4,7 @@ import { inert, oneLine, type Paint } from "../../text/paint.ts";
 import { isUnsafe } from "./sandbox-warning.ts";
 import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
 
-/** One line for someone who watches a run, if the event is worth one. */
+/** Returns the progress line for an event, or undefined if the event is not worth showing. */
 export function liveLine(
   event: Event,
   wording: Wording,
@@ -31,7 +31,7 @@ export function liveLine(
   }
 }
 
-/** A whole journal. With `full`, each event is followed by its texts. */
+/** Formats a journal. With `full`, each event is followed by its texts. */
 export function traceText(
   events: readonly Event[],
   wording: Wording,
@@ -126,7 +126,7 @@ export function textsOf(event: Event): (TextRef | undefined)[] {
   ];
 }
 
-/** What the run was asked to do, if its title does not say all. */
+/** Returns the run's task text or passport, if it has one. */
 export function taskIn({ grant }: Event<"started">): TextRef {
   return "task" in grant ? grant.task.body : "passport" in grant ? JSON.stringify(grant.passport, null, 2) : "";
 }

@@ -12,7 +12,6 @@ export interface Underway {
   readonly doing: string;
 }
 
-/** A run's progress file. */
 export function progressMarkdown(run: Summary, wording: Wording, { steps, lines, doing }: Underway): string {
   const isActive = isUnderWay(run.status);
   const asked = run.pending && pendingWords(run.pending, run.run, wording);

@@ -12,7 +12,6 @@ const LISTED_FILES = 10;
 export const NOT_DONE = "Not done, by the agent's own account";
 export const CLAIM = "The agent's own claim, which is no evidence";
 
-/** All that a person needs to know of a run. */
 export function runText(run: Run, wording: Wording, paint: Paint): string {
   const { verdict, reason, pending, changed } = run;
   const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
@@ -39,7 +38,6 @@ export function runText(run: Run, wording: Wording, paint: Paint): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
-/** What to type next. */
 export function nextText(run: Run, paint: Paint): string {
   return `${paint("bold", "Next:")} ${inert(nextStep(run))}`;
 }
@@ -115,7 +113,6 @@ function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: 
   return `  ${role.padEnd(13)} ${calls} calls, ${tokens} tokens${cost > 0 ? `, ${dollars(cost)}` : ""}, ${oneLine(model)}`;
 }
 
-/** What a run has spent, and on what. */
 export function costText({ usage, budget, model, scripted, priced }: Omit<Run, "verdict">): string {
   if (model === "none") return `${Math.round(usage.wall_seconds)} s, with no model`;
   return `${spendText(usage, budget)}, ${scripted ? "scripted model" : `${oneLine(model)}${priced ? "" : " (price unknown)"}`}`;

@@ -4,17 +4,17 @@ import type { Run } from "../../domain/run.ts";
 
 interface EffectWording<K extends EffectName> {
   requested(input: Input<K>): string;
-  /** By default "done". */
+  /** Describes the outcome. The default is "done". */
   responded?(output: Output<K>): string;
-  /** Whether the request's line stays on the screen of a person who watches. Otherwise the next line replaces it. */
+  /** Whether the request's progress line stays on screen. Otherwise the next line replaces it. */
   readonly isLasting?: boolean;
-  /** Whether a person who watches is shown this outcome. */
+  /** Whether this outcome gets a progress line. */
   isNews?(output: Output<K>, wasRefused: boolean): boolean;
 }
 
 export type DecisionText = [heading: string, ...lines: string[]];
 
-/** By kind of decision. Nothing is cut short, since an approval covers exactly what was shown. */
+/** The text for each kind of decision. Nothing is truncated, since an approval covers exactly what was shown. */
 export type DecisionWording<Subject> = Readonly<Record<string, (subject: Subject) => DecisionText>>;
 
 /** One thing that a run without a diff has done, such as an item of a job. */

@@ -41,7 +41,7 @@ interface HookTurn {
   readonly session?: HookSession;
 }
 
-/** Answers one event of an agent's host, given as JSON. It never throws: what it cannot check, it lets go and says so. */
+/** Answers one JSON hook event. It never throws: if it cannot check the work, it allows the stop and says so. */
 export async function hook(input: Readable, options: HookOptions = {}): Promise<HookAnswer> {
   try {
     const event = eventOf(await drain(input, "The hook's input", MAX_EVENT_BYTES));
@@ -51,7 +51,7 @@ export async function hook(input: Readable, options: HookOptions = {}): Promise<
     if (moment.includes(1)) return await atStop(turn, event.stop_hook_active === true);
     if (!moment.includes(0))
       throw new BelayError("usage", "usage", `It has no part in ${event.hook_event_name}.`, "See `belay hook config`.");
-    // Whatever fails here is told at the stop, and a prompt is no place for it.
+    // A failure here must not disturb the prompt. It recurs at the stop, and is reported there.
     await atPrompt(turn).catch(() => {});
     return {};
   } catch (error) {
@@ -60,7 +60,7 @@ export async function hook(input: Readable, options: HookOptions = {}): Promise<
   }
 }
 
-/** Work that is not verified stays under judgement in the next turn, until the person commits or checks out. */
+/** Records the turn's base. Unverified work keeps its old base until the user commits or checks out. */
 async function atPrompt({ options, cwd, file, session }: HookTurn): Promise<void> {
   const open = async (folder: string): Promise<Repository> =>
     (await openProject({ ...options, cwd: folder })).repository;
@@ -104,10 +104,10 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
   const open = verdict.findings.filter(decides);
   const mayBlock =
     session.blocked.length < maxBlocks &&
-    // An agent that has read the findings and changes nothing has made its case to the person.
+    // If the agent read the findings and changed nothing, the user decides.
     !session.blocked.includes(tree) &&
     open.some(({ id }) => !session.told.includes(id)) &&
-    // A host that names each stop's session anew would never reach the bound.
+    // An agent that sends a new session id with each stop would never reach `maxBlocks`.
     (known !== undefined || !wasBlocked);
   if (!mayBlock) return letGo(false, unverified(verdict), [...new Set([...session.told, ...open.map(({ id }) => id)])]);
   await file.write({ ...session, blocked: [...session.blocked, tree], ended: undefined });
@@ -118,13 +118,13 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
   };
 }
 
-/** The host would end a slow hook without a word, so it ends itself first. */
+/** Verifies under its own timeout, because the agent would kill a slow hook silently. */
 async function judge({ root, base }: HookSession, options: HookOptions): Promise<Verdict> {
   const { env, task, kind, checks, scope, fixes } = options;
   const { timeoutSeconds } = boundsOf(options);
   const late = AbortSignal.timeout(timeoutSeconds * 1000);
   const signal = AbortSignal.any([late, ...(options.signal ? [options.signal] : [])]);
-  // Every prompt waits for this file to load, and most stops have nothing to judge.
+  // The import is lazy because every prompt waits for this file to load, and most stops have nothing to verify.
   const { verify } = await import("../../../control/api/verify.ts");
   return verify({ cwd: root, env, task, kind, checks, scope, fixes, base, signal }).catch((error: unknown) => {
     if (!late.aborted) throw error;

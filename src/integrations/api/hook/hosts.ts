@@ -1,8 +1,8 @@
 /** An agent whose hooks follow Claude Code's convention. */
 export interface HookHost {
-  /** Its names for the event before a turn, and the one after. */
+  /** The agent's names for the events before and after a turn. */
   readonly events: readonly [prompt: string, stop: string];
-  /** Its folder in a project and in the home folder, and the variable that moves the latter. */
+  /** The settings folder in a project or home folder. `folderVariable` can relocate the one in the home folder. */
   readonly folder: string;
   readonly folderVariable?: string;
   readonly files: { readonly project: string; readonly user: string };

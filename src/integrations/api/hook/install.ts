@@ -10,19 +10,19 @@ import { boundsOf, type HookOptions } from "./options.ts";
 import { addHook, type HookHandler } from "./settings-file.ts";
 
 const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
-/** A comment to the shell. It tells Belay's entry from all others, wherever Belay was installed at the time. */
+/** This shell comment identifies Belay's hook entry, wherever Belay was installed. */
 const MARK = " # belay";
-/** So that the hook's own time limit comes first, and the person hears of it. */
+/** The agent's timeout is this much longer than the hook's, so that the hook can report its own timeout. */
 const GRACE_SECONDS = 60;
 
 export interface InstallHookOptions extends HookOptions {
   /** `claude` (the default), `codex` or `gemini`. */
   agent?: string;
-  /** For all the user's projects, in place of this one. */
+  /** Install for all the user's projects instead of this one. */
   user?: boolean;
 }
 
-/** What the agent's settings need, as they would hold it. */
+/** Returns the hook entries in the format of the agent's settings file. */
 export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: HookHandler[] }[]> } {
   const groups = [{ hooks: [handlerOf(options)] }];
   return { hooks: Object.fromEntries(hostOf(options).events.map((event) => [event, groups])) };
@@ -42,7 +42,7 @@ export async function installHook(
   return { file, changed: await addHook(file, { events, handler, isOurs }), next };
 }
 
-/** By absolute paths, since an agent that an editor starts may have another PATH. */
+/** The command uses absolute paths, since an agent that an editor starts may have another PATH. */
 function handlerOf(options: InstallHookOptions): HookHandler {
   const { timeoutSeconds } = boundsOf(options);
   const flags = {

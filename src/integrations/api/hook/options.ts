@@ -1,7 +1,7 @@
 import { BelayError } from "../../../domain/error.ts";
 import { amendTask, type Place, type TaskOptions } from "../../../project/project.ts";
 
-/** A host ends the turn by itself at eight blocks in a row, and the person would then hear nothing of Belay. */
+/** An agent ends its turn by itself after eight blocks in a row, and the user would then not see the verdict. */
 const MOST_BLOCKS = 7;
 const MOST_SECONDS = 86_400;
 
@@ -14,7 +14,7 @@ export interface HookOptions extends Place, TaskOptions {
   timeoutSeconds?: number;
 }
 
-/** The hook's bounds. A wrong option throws. */
+/** Validates the options and returns the hook's limits. */
 export function boundsOf(options: HookOptions): { maxBlocks: number; timeoutSeconds: number } {
   const { maxBlocks = 3, timeoutSeconds = 600 } = options;
   amendTask({ title: "", body: "" }, options);

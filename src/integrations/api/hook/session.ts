@@ -8,11 +8,11 @@ import { fingerprint } from "../../../domain/hash.ts";
 /** What the hook remembers of one conversation with an agent. */
 const HookSession = z.object({
   root: z.string(),
-  /** The checkout as it stood before the work that is not yet verified. */
+  /** The checkout as it was before the unverified work began. */
   base: z.object({ commit: z.string(), tree: z.string() }),
-  /** The trees that were sent back since the last stop went through. */
+  /** The trees at which a stop was blocked, since the last stop that was allowed. */
   blocked: z.array(z.string()),
-  /** The findings that the person was left with. They block no later stop. */
+  /** The ids of findings already reported to the user. They do not block a later stop. */
   told: z.array(z.string()),
   /** How the last turn ended, and at which commit. Absent while a turn is under way, or if it was interrupted. */
   ended: z.object({ settled: z.boolean(), head: z.string() }).optional(),
@@ -32,7 +32,7 @@ export function sessionFile(id: string, env: NodeJS.ProcessEnv): SessionFile {
     read,
     async write(session) {
       await cache.put(id, session);
-      // A block that is not counted could repeat for ever.
+      // The cache ignores write errors, and a block that is not recorded could repeat for ever.
       if (fingerprint((await read()) ?? null) !== fingerprint(HookSession.parse(session)))
         throw new BelayError("failed", "system", `Belay cannot write to ${folder}.`, "Make that folder writable.");
     },

@@ -15,7 +15,7 @@ export interface HookHandler {
   readonly timeout: number;
 }
 
-/** A hook to add to an agent's settings. An older one that `isOurs` accepts is brought up to date instead. */
+/** A hook to add to an agent's settings. If `isOurs` matches an existing hook, that one is updated instead. */
 interface Addition {
   readonly events: readonly string[];
   readonly handler: HookHandler;
@@ -29,13 +29,13 @@ const AgentSettings = z.object({ hooks: z.record(z.string(), z.unknown()).defaul
 export async function addHook(file: string, addition: Addition): Promise<boolean> {
   const exists = existsSync(file);
   const bytes = exists ? await readBytes(file, file) : Buffer.alloc(0);
-  // Only for its refusals: the line ends must stay as they are.
+  // This call only validates the bytes. Its result is unused, because the line endings must stay as they are.
   toText(bytes, file);
   const mark = String(bytes).startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
   const before = String(bytes).slice(mark.length);
   const after = withHook(before.trim() ? before : "{}\n", addition, file);
   if (after === before) return false;
-  // Of a key that stands twice, the editor takes the first and the agent the last.
+  // If a key appears twice, jsonc-parser edits the first and the agent reads the last.
   if (withHook(after, addition, file) !== after) throw refusal(`${file} has the same key twice among its hooks.`);
   if (!exists && (await lstat(file).catch(() => undefined))) throw refusal(`${file} is a link that leads nowhere.`);
 
