@@ -85,7 +85,8 @@ export function whyNotAdmitted(
   const ruling = entries.findLast(
     (entry) => changes(entry).length === 0 && (entry.type === "admitted" ? entry.level >= level : entry.level <= level),
   );
-  if (ruling) return ruling.type === "admitted" ? undefined : `It was refused at level ${ruling.level}.`;
+  if (ruling)
+    return ruling.type === "admitted" ? undefined : `This configuration was refused at level ${ruling.level}.`;
   const last = entries.findLast(
     (entry) => entry.type === "admitted" && entry.candidate.repository === candidate.repository,
   );

@@ -5,11 +5,11 @@ import { usageAt } from "../kernel/fold.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Authority } from "../policy/authority.ts";
 import { generatedTest } from "../policy/generated.ts";
+import { authorityOf, roleOf } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { budgetOf, type ChangeState, PLANNER } from "./state.ts";
-import { checkWritten, whyNotReplan } from "./team/planner.ts";
-import { hasNoCallLeft } from "./team/staffing.ts";
-import { authorityOf, roleOf } from "./terms.ts";
+import { checkProposedPlan, whyNotReplan } from "./team/planner.ts";
+import { hasNoCallLeft } from "./team/steps.ts";
 
 /** The services outside the run that its agents use. */
 export type AgentServices = Pick<AgentContext, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
@@ -18,7 +18,7 @@ export function agentContextOf(
   { journal, project, copyOf, shell, secrets }: ChangeContext,
   services: AgentServices,
 ): AgentContext {
-  const authority = remembered(journal);
+  const authority = cachedAuthority(journal);
   const conversation = (step: string): Conversation => {
     const conversation = journal.state.steps.get(step)?.conversation;
     if (!conversation) throw new Error(`The step ${step} has not started.`);
@@ -37,15 +37,15 @@ export function agentContextOf(
     authority,
     conversation,
     isGenerated() {
-      const { trial, policy } = journal.state;
-      return generatedTest((trial && "generated" in trial && trial.generated) || [], policy.junit);
+      const { baseline, policy } = journal.state;
+      return generatedTest((baseline && "generated" in baseline && baseline.generated) || [], policy.junit);
     },
     means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,
     beforeAsking(step) {
       const id = conversation(step).brief.role.role_id;
       if (!hasNoCallLeft(journal.state, id)) return undefined;
-      const next = "See where they went with belay trace RUN, then go on with belay revise RUN";
+      const next = "See how they were used with belay trace RUN, then continue with belay revise RUN";
       return {
         is: "fatal",
         reason: { code: "budget_exhausted", message: `The role ${id} has used all of its model calls.`, next },
@@ -62,12 +62,12 @@ export function agentContextOf(
     },
     beforeReplanning: (facts) =>
       whyNotReplan(journal.state, facts, budgetOf(journal.state).max_replans - journal.run.usage.replans),
-    checkPlan: (plan) => checkWritten(journal.state, plan, authority(PLANNER)),
+    checkPlan: (plan) => checkProposedPlan(journal.state, plan, authority(PLANNER)),
   };
 }
 
 /** Caches each step's authority, since compiling globs is slow and the inputs seldom change. */
-function remembered(journal: Journal<ChangeState>): (step: string) => Authority {
+function cachedAuthority(journal: Journal<ChangeState>): (step: string) => Authority {
   const known = new Map<string, { basis: readonly unknown[]; authority: Authority }>();
   return (step) => {
     const { state } = journal;

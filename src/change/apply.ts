@@ -4,7 +4,7 @@ import type { ChangeContext } from "./context.ts";
 import { checkoutOf, postRunEffects } from "./post-run-effects.ts";
 import { candidateOf } from "./state.ts";
 
-interface Application {
+interface ApplyRequest {
   readonly by: string;
   /** Whether the user accepts the diff without a passing verdict. */
   readonly unverified: boolean;
@@ -12,7 +12,7 @@ interface Application {
 }
 
 /** Applies an ended run's diff to the checkout, completely or not at all. Returns whether anything changed. */
-export async function applyRun(context: ChangeContext, { by, unverified, signal }: Application): Promise<boolean> {
+export async function applyRun(context: ChangeContext, { by, unverified, signal }: ApplyRequest): Promise<boolean> {
   const { journal, project, copy } = context;
   const perform = await postRunEffects(context, signal);
   const [base, candidate, from] = [journal.state.grant.base.tree, await copy.rebuild(), await checkoutOf(context)];
@@ -22,7 +22,7 @@ export async function applyRun(context: ChangeContext, { by, unverified, signal 
 
   const merge = moved.size === 0 ? { tree: candidate } : await project.repository.merge(base, from, candidate);
   if ("conflicts" in merge) {
-    const message = `The checkout has moved, and the diff conflicts with it in ${merge.conflicts.join(", ")}.`;
+    const message = `The checkout has changed, and the diff conflicts with it in ${merge.conflicts.join(", ")}.`;
     throw refusal("conflict", message, "Undo your changes there, or merge by hand from belay diff RUN.");
   }
   if (merge.tree === from) return false;
@@ -30,11 +30,11 @@ export async function applyRun(context: ChangeContext, { by, unverified, signal 
     await perform({ effect: "verify", input: { tree: merge.tree, onto: from } });
     const { verdict, summary } = journal.state.rechecked ?? {};
     if (verdict !== "verified") {
-      const message = `The checkout has moved, and merged with it the diff is ${verdict?.replace("_", " ")}. ${summary}`;
+      const message = `The checkout has changed, and the merged result is ${verdict?.replace("_", " ")}. ${summary}`;
       throw refusal(
         "unverified",
         message,
-        "Run the task again on today's tree, or take it anyway: belay apply RUN --unverified",
+        "Run the task again on the current tree, or apply it anyway: belay apply RUN --unverified",
       );
     }
   }
@@ -46,11 +46,12 @@ export async function applyRun(context: ChangeContext, { by, unverified, signal 
 export async function branchRun(
   context: ChangeContext,
   name: string,
-  { by, unverified, signal }: Application,
+  { by, unverified, signal }: ApplyRequest,
 ): Promise<boolean> {
   const perform = await postRunEffects(context, signal);
   const [tree, tip] = [await context.copy.rebuild(), await context.project.repository.tip(name)];
-  if (tip && tip.tree !== tree) throw refusal("branch_exists", `The branch ${name} exists.`, "Give a new name.");
+  if (tip && tip.tree !== tree)
+    throw refusal("branch_exists", `The branch ${name} already exists.`, "Give --branch a new name.");
   if (!tip) await perform({ effect: "branch", input: { name, tree, by, unverified } });
   return !tip;
 }
@@ -69,7 +70,7 @@ export function checkApplicable({ run, state }: ChangeContext["journal"], unveri
     throw refusal(
       "not_succeeded",
       `The run is ${status}, so its diff is not verified.`,
-      "To take it all the same, on record: belay apply RUN --unverified",
+      "To apply it anyway, which the journal records: belay apply RUN --unverified",
     );
   }
 }

@@ -7,11 +7,12 @@ import type { Kind } from "../domain/task.ts";
 import { allowedCommands } from "../policy/authority.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
 import { judges, PROPOSES, WRITES } from "../policy/roles.ts";
-import { stillAdmitted } from "./finish.ts";
+import { commandsFor, holdsUnplanned, roleOf, toolsOf } from "./authority.ts";
+import { checksOf, criteriaOf, untouchedBy } from "./criteria.ts";
+import { notDoneReminder } from "./finish.ts";
 import { runsOf, writes } from "./plan/check-plan.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
-import { teamPieces, teamTerms } from "./team/brief.ts";
-import { checksOf, commandsFor, criteriaOf, holdsUnplanned, roleOf, toolsOf, untouchedBy } from "./terms.ts";
+import { teamLines, teamPieces } from "./team/brief.ts";
 
 const LISTED_FILES = 30;
 const NEEDS_A_TEST = "It needs a test that fails without the change and passes with it; one that already fails counts.";
@@ -29,15 +30,15 @@ const EVIDENCE: Readonly<Record<Kind, string>> = {
 };
 
 /** Builds the prompt that precedes an agent's turns. It is rebuilt at each compaction, so none of it is lost. */
-export function briefOf(state: ChangeState, lane: string, roleId: string): Brief {
+export function briefOf(state: ChangeState, stepId: string, roleId: string): Brief {
   const role = roleOf(state, roleId);
-  const step = state.plan?.steps.find(({ id }) => id === lane);
-  const tools = toolsOf(state, lane, role);
-  const terms = [...goalLines(state), ...(step ? stepTerms(state, step, tools) : []), ...teamTerms(state, role, step)];
+  const step = state.plan?.steps.find(({ id }) => id === stepId);
+  const tools = toolsOf(state, stepId, role);
+  const terms = [...goalLines(state), ...(step ? stepLines(state, step, tools) : []), ...teamLines(state, role, step)];
   const calls = Math.min(role.max_model_calls ?? Infinity, budgetOf(state).max_model_calls);
   const pieces = [
     { source: "the task", data: state.grant.task.body },
-    [...terms, `You have at most ${calls} replies.`, standing(state, lane)].join("\n"),
+    [...terms, `You have at most ${calls} replies.`, treeLine(state, stepId)].join("\n"),
     ...revisionPieces(state, role),
     ...teamPieces(state, role, step),
     ...(state.policy.level > 1 && role.output_schema !== "triage" ? projectPieces(state, role) : []),
@@ -67,14 +68,14 @@ function goalLines(state: ChangeState): string[] {
   ];
 }
 
-function stepTerms(state: ChangeState, step: CheckedStep, tools: readonly string[]): string[] {
+function stepLines(state: ChangeState, step: CheckedStep, tools: readonly string[]): string[] {
   const { policy, grant } = state;
   const check = step.completion_check;
   return [
     ...(step.goal ? [`Your step, "${step.id}": ${step.goal}`] : []),
     ...(step.questions ?? []).map((question) => `Question: ${question}`),
     ...(typeof check === "string" ? [] : [`Your step is done when this passes: \`${check.run}\``]),
-    ...(writes(step) ? [writeTerms(state, step)] : []),
+    ...(writes(step) ? [writeLine(state, step)] : []),
     ...(tools.includes("run_command") ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
     ...(policy.level === PROPOSES ? ["Your writes and commands are not carried out, only shown to the person."] : []),
     ...(policy.level < WRITES && !grant.reviewed
@@ -83,7 +84,7 @@ function stepTerms(state: ChangeState, step: CheckedStep, tools: readonly string
   ];
 }
 
-function writeTerms(state: ChangeState, step: CheckedStep): string {
+function writeLine(state: ChangeState, step: CheckedStep): string {
   const paths = [...step.paths, ...state.widened];
   if (paths.includes("**")) return "You may write any file.";
   const others = holdsUnplanned(state)
@@ -92,8 +93,8 @@ function writeTerms(state: ChangeState, step: CheckedStep): string {
   return `You may write: ${paths.join(", ")}. Any other write ${others}.`;
 }
 
-function standing(state: ChangeState, lane: string): string {
-  const { tree, changed } = candidateOf(state, lane);
+function treeLine(state: ChangeState, stepId: string): string {
+  const { tree, changed } = candidateOf(state, stepId);
   const base = `The base is commit ${state.grant.base.commit}.`;
   if (changed.length === 0) return base;
   const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
@@ -105,7 +106,7 @@ function revisionPieces({ grant: { revision } }: ChangeState, role: Role): Piece
   const earlier = [
     "You go on from an earlier attempt, whose changes are in the copy.",
     ...(revision.feedback ? ["Its last check said:", revision.feedback] : []),
-    ...(revision.notDone ? [stillAdmitted(revision.notDone)] : []),
+    ...(revision.notDone ? [notDoneReminder(revision.notDone)] : []),
     ...(role.input_schema.includes("findings") ? (revision.analyses ?? []) : []),
   ];
   return [
@@ -116,14 +117,16 @@ function revisionPieces({ grant: { revision } }: ChangeState, role: Role): Piece
   ];
 }
 
-function projectPieces({ trial, recalled, lineage, policy }: ChangeState, role: Role): Piece[] {
-  if (!trial || "blocked" in trial) return [];
+function projectPieces({ baseline, recalled, lineage, policy }: ChangeState, role: Role): Piece[] {
+  if (!baseline || "blocked" in baseline) return [];
   const [{ readable }, roleReads] = [pathRules(policy), matcher(role.read)];
-  const sources = role.output_schema === "change" && !lineage ? (trial.sources ?? []) : [];
+  const sources = role.output_schema === "change" && !lineage ? (baseline.sources ?? []) : [];
   return [
     ...(recalled?.passages ?? []),
-    { source: "the repository's files", data: trial.files },
-    ...(trial.red.length > 0 && !lineage ? [{ source: "the checks, before any change", data: trial.output }] : []),
+    { source: "the repository's files", data: baseline.files },
+    ...(baseline.red.length > 0 && !lineage
+      ? [{ source: "the checks, before any change", data: baseline.output }]
+      : []),
     ...sources.filter(({ source }) => readable(source) && roleReads(source)),
   ];
 }

@@ -19,13 +19,14 @@ import { CLOSING, feedback } from "../verify/feedback.ts";
 import { withFindings } from "../verify/judgement/verdict.ts";
 import type { Baseline, VerifyConfig, Waiver } from "../verify/request.ts";
 import { verify } from "../verify/verify.ts";
+import { scopeOf, unplannedPaths } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
-import { isLast, MAX_HAND_BACKS, stillAdmitted } from "./finish.ts";
+import { criteriaOf } from "./criteria.ts";
+import { isLastWriter, MAX_HAND_BACKS, notDoneReminder } from "./finish.ts";
 import { footprintOf } from "./footprint.ts";
 import { namedSources } from "./named-sources.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, mayChange, notDoneOf } from "./state.ts";
-import { criteriaOf, scopeOf, unplannedPaths } from "./terms.ts";
 
 /** The first request is kept small, since every later one repeats it. */
 const FIRST_OUTPUT_CHARS = 1400;
@@ -51,28 +52,28 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
         const message = `Your answer was taken as a shell command, and there is no program "${program}".`;
         return { output: { blocked: { code: "environment", message, next: 'Start again with --check "COMMAND".' } } };
       }
-      const trial = mayChange(journal.state) ? await runBaseline(config, project, signal) : NOT_TRIED;
-      if (!trial.works) {
-        const message = redact(`${trial.message}\n${trial.output}`, secrets).trim();
-        return { output: { blocked: { code: "environment", message, next: trial.cure } } };
+      const baseline = mayChange(journal.state) ? await runBaseline(config, project, signal) : NOT_TRIED;
+      if (!baseline.works) {
+        const message = redact(`${baseline.message}\n${baseline.output}`, secrets).trim();
+        return { output: { blocked: { code: "environment", message, next: baseline.cure } } };
       }
       const files = [...(await project.repository.list(config.base)).keys()].filter(pathRules(config.policy).readable);
       const named = await namedSources(
         project.repository,
         config.base,
         files,
-        `${config.description}\n${trial.failingTests}`,
+        `${config.description}\n${baseline.failingTests}`,
       );
       return {
         output: {
           sources: named.map(([source, text]) => ({ source, data: journal.artifacts.say(redact(text, secrets)) })),
-          red: [...trial.red],
+          red: [...baseline.red],
           output: journal.artifacts.say(
-            redact(excerpt(withoutNoise(trial.output, project.repository.root), FIRST_OUTPUT_CHARS), secrets),
+            redact(excerpt(withoutNoise(baseline.output, project.repository.root), FIRST_OUTPUT_CHARS), secrets),
           ),
           files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
-          timeoutMs: trial.timeoutMs,
-          generated: trial.generated?.slice(),
+          timeoutMs: baseline.timeoutMs,
+          generated: baseline.generated?.slice(),
         },
       };
     },
@@ -102,8 +103,14 @@ export function checkEffect(context: ChangeContext): Effect<"check"> {
 
 /** Whether a later step has yet to write. The analyst's tests cannot pass until then, so they are left out. */
 function isInterim({ journal: { state, run } }: ChangeContext, step: string): boolean {
-  const own = state.plan?.steps.find(({ id }) => id === step);
-  return state.team.exam !== undefined && own !== undefined && writes(own) && !isLast(state, own) && !run.stopping;
+  const planStep = state.plan?.steps.find(({ id }) => id === step);
+  return (
+    state.team.exam !== undefined &&
+    planStep !== undefined &&
+    writes(planStep) &&
+    !isLastWriter(state, planStep) &&
+    !run.stopping
+  );
 }
 
 async function withoutExam({ journal, project, copy }: ChangeContext, tree: Tree): Promise<Tree> {
@@ -158,7 +165,7 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
       const report = JSON.stringify(raw, (_key, value) => (typeof value === "string" ? redact(value, secrets) : value));
       const verdict: typeof raw = JSON.parse(report);
       // The person is shown the analyst's failing test. The agent learns only that there is one.
-      const told = verdict.findings.map((each) =>
+      const agentFindings = verdict.findings.map((each) =>
         each.rule === EXAM_FAILED ? { ...each, path: undefined, detail: undefined } : each,
       );
       return {
@@ -176,7 +183,7 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
           })),
           report: artifacts.say(report),
           feedback: artifacts.say(
-            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: told }), project.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${stillAdmitted(notDone)}` : ""}`,
+            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: agentFindings }), project.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${notDoneReminder(notDone)}` : ""}`,
           ),
           isInterim: interim || undefined,
           footprint: artifacts.say(JSON.stringify(await footprintOf(project.repository, request.base, tree))),

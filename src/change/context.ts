@@ -43,8 +43,8 @@ export function changeContextOf(
     return copy;
   };
   const shell = new Shell(project, () => {
-    const { policy, trial } = journal.state;
-    return { policy, base, timeoutMs: trial && "timeoutMs" in trial ? trial.timeoutMs : FIRST_TIMEOUT_MS };
+    const { policy, baseline } = journal.state;
+    return { policy, base, timeoutMs: baseline && "timeoutMs" in baseline ? baseline.timeoutMs : FIRST_TIMEOUT_MS };
   });
   const discardCopies = async (): Promise<void> => {
     for (const copy of copies.values()) await copy.discard();

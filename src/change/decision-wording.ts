@@ -46,7 +46,7 @@ export const CHANGE_DECISIONS: DecisionWording<ChangeSubject> = {
     ...criteria.flatMap((criterion) => {
       const { text, run } = typeof criterion === "string" ? { text: criterion, run: undefined } : criterion;
       if (run === text && checks.includes(run)) return [];
-      return `Criterion: ${text} ${run ? `(${run})` : "(code cannot check this)"}`;
+      return `Criterion: ${text} ${run ? `(${run})` : "(Belay cannot check this)"}`;
     }),
     `Budget: ${Object.entries(budget)
       .map(([key, most]) => `${most} ${key.slice(4).replace("_", " ")}`)
@@ -66,7 +66,7 @@ export const CHANGE_DECISIONS: DecisionWording<ChangeSubject> = {
     ...items.map((item) => `- ${item}`),
     `Of the rest: ${summary}`,
     ...findings.flatMap(detailLines),
-    `${SEE_DIFF}. To have it go on: belay reject RUN, then belay revise RUN`,
+    `${SEE_DIFF}. To have it continue: belay reject RUN, then belay revise RUN`,
   ],
   high_risk: ({ paths }) => ["The agent wants to change what belay.yaml marks as high risk:", ...paths, SEE_HELD],
   dependency: ({ dependencies }) => [
@@ -96,7 +96,7 @@ export const CHANGE_DECISIONS: DecisionWording<ChangeSubject> = {
     ...commandsOf(plan).map((run) => `Runs: ${run}`),
   ],
   disagreement: ({ question, claims, shared_assumptions: shared }) => [
-    `The analysts disagree, and code cannot settle it: ${question}`,
+    `The analysts disagree, and Belay cannot settle it: ${question}`,
     ...claims.flatMap(({ step, answer, evidence, impact_if_wrong: impact }) => [
       `${step}: ${answer}`,
       ...evidence.map(evidenceLine),
@@ -104,13 +104,13 @@ export const CHANGE_DECISIONS: DecisionWording<ChangeSubject> = {
     ]),
     ...shared.map((assumption) => `Both assume: ${assumption}`),
   ],
-  fallback: ({ from, to, why }) => [`${from} cannot be had. Go on with ${to}, which is paid or remote?`, why],
+  fallback: ({ from, to, why }) => [`${from} is unavailable. Continue with ${to}, which is paid or remote?`, why],
   stale_memory: ({ stale }) => [
-    "A rule that bears on this task can no longer be trusted:",
+    "A remembered rule for this task is out of date:",
     ...stale.map(({ id, content, source, why }) => `${id}: ${content} (${source}; ${why})`),
     "Check its source, run belay memory verify ID or belay memory deprecate ID, and then answer anything.",
   ],
-  drift: ({ changes }) => ["The checkout changed while the run stood still:", ...changes],
+  drift: ({ changes }) => ["The checkout changed while the run was paused:", ...changes],
 };
 
 function stepLines({ id, agent, goal, paths, tools, completion_check: check }: CheckedStep, index: number): string[] {

@@ -7,13 +7,13 @@ import { type ChangeState, candidateOf, RUN, withStep } from "./state.ts";
 
 /** Handles a rejected write: the edit is undone, the agent is told why, and the run continues. */
 export function foldRefusal(before: ChangeState, { step, by, reason }: Event<"declined">): ChangeState {
-  const own = before.steps.get(step);
-  if (!own?.asked) return before;
+  const stepState = before.steps.get(step);
+  if (!stepState?.asked) return before;
   const {
     conversation,
     held,
     asked: { kind, subject },
-  } = own;
+  } = stepState;
   const paths =
     kind === "dependency"
       ? [...new Set((subject.dependencies as DependencyChange[]).map(({ file }) => file))]
@@ -39,13 +39,13 @@ export function foldRefusal(before: ChangeState, { step, by, reason }: Event<"de
  */
 export function foldReport(state: ChangeState, step: string, { summary, not_done: items }: Report): ChangeState {
   const { tree } = state.steps.get(step)?.held ?? candidateOf(state, step);
-  const admitted = new Map(state.admitted);
+  const notDoneByStep = new Map(state.notDoneByStep);
   // This step inherits the `not_done` items of an earlier run, and of steps that a new plan dropped.
-  const own = [...admitted].filter(([id]) => id === step || id === RUN || !state.steps.has(id));
-  const standing = own.filter(([, earlier]) => items === undefined || earlier.tree === tree);
-  for (const [id] of own) admitted.delete(id);
-  const all = [...new Set([...standing.flatMap(([, earlier]) => earlier.items), ...(items ?? [])])];
-  const since = items?.length ? tree : (standing[0]?.[1].tree ?? tree);
-  if (all.length > 0) admitted.set(step, { items: all, tree: since });
-  return { ...state, summary, admitted };
+  const inherited = [...notDoneByStep].filter(([id]) => id === step || id === RUN || !state.steps.has(id));
+  const kept = inherited.filter(([, earlier]) => items === undefined || earlier.tree === tree);
+  for (const [id] of inherited) notDoneByStep.delete(id);
+  const all = [...new Set([...kept.flatMap(([, earlier]) => earlier.items), ...(items ?? [])])];
+  const since = items?.length ? tree : (kept[0]?.[1].tree ?? tree);
+  if (all.length > 0) notDoneByStep.set(step, { items: all, tree: since });
+  return { ...state, summary, notDoneByStep };
 }

@@ -4,10 +4,11 @@ import type { CheckedStep } from "../domain/plan.ts";
 import { overspend } from "../kernel/spend.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { matcher } from "../policy/paths.ts";
+import { unplannedPaths } from "./authority.ts";
+import { untouchedBy } from "./criteria.ts";
 import { runsOf, writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf, type StepLimits, type StepState } from "./state.ts";
-import { send } from "./team/staffing.ts";
-import { unplannedPaths, untouchedBy } from "./terms.ts";
+import { passReportOn } from "./team/steps.ts";
 
 export const MAX_HAND_BACKS = 3;
 
@@ -18,11 +19,11 @@ interface Shortfall {
 }
 
 /** Returns a move that runs a check or asks a person, a shortfall, or undefined if the step passes. */
-type Judge = (
+type StepCheck = (
   state: ChangeState,
   step: CheckedStep,
-  own: StepState,
-  moment: StepLimits,
+  stepState: StepState,
+  limits: StepLimits,
 ) => Move | Shortfall | undefined;
 
 const UNCHANGED = {
@@ -31,32 +32,34 @@ const UNCHANGED = {
 };
 
 /** Checks a step after the agent calls `finish`. The agent's report is passed on, but is never evidence. */
-export function finishing(state: ChangeState, step: CheckedStep, own: StepState, moment: StepLimits): Move {
+export function finishMove(state: ChangeState, step: CheckedStep, stepState: StepState, limits: StepLimits): Move {
   const { id } = step;
-  for (const judge of mayChange(state) ? [artifact, invariants, commands, completion, questions] : []) {
-    const outcome = judge(state, step, own, moment);
+  for (const judge of mayChange(state)
+    ? [checkArtifact, checkInvariants, checkCommands, checkCompletion, checkQuestions]
+    : []) {
+    const outcome = judge(state, step, stepState, limits);
     if (!outcome) continue;
     if ("step" in outcome) return outcome;
-    if (own.handBacks < MAX_HAND_BACKS)
+    if (stepState.handBacks < MAX_HAND_BACKS)
       return { step: id, record: { type: "handed_back", step: id, findings: outcome.findings, spent: { steps: 1 } } };
-    const message = `The agent said "done" ${MAX_HAND_BACKS + 1} times, and it was not. ${outcome.why}`;
+    const message = `The agent said "done" ${MAX_HAND_BACKS + 1} times, and it was not done. ${outcome.why}`;
     return end(id, "failed", {
       code: "unverified",
       message,
-      next: 'Read belay diff RUN. To send it back: belay revise RUN "HINT"',
+      next: 'Read belay diff RUN. To try again with a hint: belay revise RUN "HINT"',
     });
   }
-  return send(state, id, moment);
+  return passReportOn(state, id, limits);
 }
 
-const artifact: Judge = (state, step, own) => {
+const checkArtifact: StepCheck = (state, step, stepState) => {
   const { tree, changed } = candidateOf(state);
   const { id, expected_artifact: expected, completion_check: check } = step;
   const missing = { findings: `The step must leave ${expected}, and it has not.`, why: `It left no ${expected}.` };
   if (expected === "exam") {
-    const [tests, { exam }] = [own.conversation.claim?.tests, state.team];
+    const [tests, { exam }] = [stepState.conversation.claim?.tests, state.team];
     if (!tests?.length) return missing;
-    if (!exam || exam.of !== own.conversation.claim)
+    if (!exam || exam.of !== stepState.conversation.claim)
       return { step: id, perform: { effect: "examine", input: { tests } } };
     return exam.tests.length > 0 ? undefined : { findings: exam.printed, why: "None of its tests fails on the base." };
   }
@@ -65,10 +68,10 @@ const artifact: Judge = (state, step, own) => {
   const wantsDiff = check === "diff_present" || (check === "artifact_present" && expected === "diff");
   // Its work may have been done already, by the run that this one revises or under an earlier plan.
   const isRedone = state.grant.revision !== undefined || (state.team.plans.length > 1 && changed.length > 0);
-  return wantsDiff && tree === own.from && !isRedone && !isLast(state, step) ? UNCHANGED : undefined;
+  return wantsDiff && tree === stepState.from && !isRedone && !isLastWriter(state, step) ? UNCHANGED : undefined;
 };
 
-const invariants: Judge = (state, step) => {
+const checkInvariants: StepCheck = (state, step) => {
   const broken = candidateOf(state)
     .changed.filter(matcher(state.plan?.invariants.flatMap(untouchedBy) ?? []))
     .join(", ");
@@ -80,58 +83,58 @@ const invariants: Judge = (state, step) => {
 };
 
 /** Runs the step's command and the plan's invariants. After the last writer, the completion check runs the latter. */
-const commands: Judge = (state, step, own) => {
+const checkCommands: StepCheck = (state, step, stepState) => {
   const { tree } = candidateOf(state);
   const check = step.completion_check;
-  const invariant = writes(step) && !isLast(state, step) ? runsOf(state.plan?.invariants ?? []) : [];
+  const invariant = writes(step) && !isLastWriter(state, step) ? runsOf(state.plan?.invariants ?? []) : [];
   for (const command of [...(typeof check === "string" ? [] : [check.run]), ...invariant]) {
-    const result = own.checks.find((each) => each.tree === tree && each.command === command);
+    const result = stepState.checks.find((each) => each.tree === tree && each.command === command);
     if (!result) return { step: step.id, perform: { effect: "check", input: { tree, command } } };
     if (result.failure !== undefined) return { findings: result.failure, why: `\`${command}\` fails.` };
   }
   return undefined;
 };
 
-const completion: Judge = (state, step, own, { usage, budget }) => {
+const checkCompletion: StepCheck = (state, step, stepState, { usage, budget }) => {
   const { verdict, accepted, grant } = state;
   const { tree, changed } = candidateOf(state);
-  if (!isLast(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
-  if (!verdict || state.judged !== tree || (verdict.isInterim && isLast(state, step)))
+  if (!isLastWriter(state, step) && !(writes(step) && step.completion_check === "criteria_pass")) return undefined;
+  if (!verdict || state.judged !== tree || (verdict.isInterim && isLastWriter(state, step)))
     return { step: step.id, perform: { effect: "verify", input: { tree } } };
   // On an unchanged tree, the findings only repeat the first prompt and would bury the instruction.
   const findings = changed.length === 0 ? UNCHANGED.findings : verdict.feedback;
   if (verdict.verdict === "rejected") return { findings, why: verdict.summary };
-  if (!isLast(state, step)) return undefined;
+  if (!isLastWriter(state, step)) return undefined;
   if (changed.length === 0) return UNCHANGED;
 
   // A `needs_review` verdict goes back to the agent once, if the budget allows, and then to a person.
   const mayRetry =
-    own.handedBack !== tree &&
-    own.handBacks < MAX_HAND_BACKS &&
+    stepState.handedBack !== tree &&
+    stepState.handBacks < MAX_HAND_BACKS &&
     !overspend(usage, { steps: 1, model_calls: 1 }, budget);
   if (mayRetry && grant.revision?.commented && tree === grant.revision.edit.tree) {
     return {
       findings: "You have changed nothing since the person's comment. Act on it; if it needs no change, finish again.",
     };
   }
-  const isDoubted = verdict.verdict !== "verified" && accepted?.tree !== tree;
-  return isDoubted && mayRetry && !own.conversation.claim?.not_done?.length
+  const needsReview = verdict.verdict !== "verified" && accepted?.tree !== tree;
+  return needsReview && mayRetry && !stepState.conversation.claim?.not_done?.length
     ? { findings: verdict.feedback }
     : undefined;
 };
 
-const questions: Judge = (state, step) => {
-  const ask = isLast(state, step) ? openQuestion(state) : undefined;
+const checkQuestions: StepCheck = (state, step) => {
+  const ask = isLastWriter(state, step) ? openQuestion(state) : undefined;
   return ask && { step: step.id, ask };
 };
 
 /** Returns the question that a person must still decide about a finished diff that was not rejected. */
 export function openQuestion(state: ChangeState): Question | undefined {
-  const { verdict, accepted, excused, grant } = state;
+  const { verdict, accepted, acceptedNotDone, grant } = state;
   const { tree } = candidateOf(state);
   const judged = { tree, summary: verdict?.summary, findings: verdict?.findings };
   const notDone = notDoneOf(state);
-  if (notDone.some((item) => !excused.includes(item)))
+  if (notDone.some((item) => !acceptedNotDone.includes(item)))
     return { kind: "not_done", needs: "approval", subject: { not_done: notDone, ...judged } };
   const paths = grant.task.scope ? unplannedPaths(state) : [];
   if (paths.length > 0)
@@ -140,10 +143,10 @@ export function openQuestion(state: ChangeState): Question | undefined {
   return isSettled ? undefined : { kind: "findings", needs: "approval", subject: judged };
 }
 
-export function stillAdmitted(items: readonly string[]): string {
+export function notDoneReminder(items: readonly string[]): string {
   return `Listed as not done: ${items.join("; ")}\nThat list stands until finish gives a new not_done, which may be empty.`;
 }
 
-export function isLast({ plan }: ChangeState, step: CheckedStep): boolean {
+export function isLastWriter({ plan }: ChangeState, step: CheckedStep): boolean {
   return step === plan?.steps.findLast(writes);
 }

@@ -12,25 +12,27 @@ import { foldRefusal, foldReport } from "./decisions.ts";
 import { type ChangeState, candidateOf, RUN, type StepState, withStep } from "./state.ts";
 import { foldTeam, startTeam } from "./team/fold.ts";
 
-const UNJUDGED = { judged: undefined, accepted: undefined };
+const NO_VERDICT = { judged: undefined, accepted: undefined };
 
 export function start(started: Event<"started">): ChangeState {
   const grant = started.grant as Grant;
   const { policy, checkout, revision } = grant;
-  const nothing = {
+  const empty = {
     approved: [],
     widened: [],
     refused: [],
-    excused: [],
+    acceptedNotDone: [],
     installed: [],
     waitedMs: 0,
     applied: false,
     steps: new Map(),
   };
-  const admitted = new Map(revision?.notDone ? [[RUN, { items: revision.notDone, tree: revision.edit.tree }]] : []);
+  const notDoneByStep = new Map(
+    revision?.notDone ? [[RUN, { items: revision.notDone, tree: revision.edit.tree }]] : [],
+  );
   return {
-    ...nothing,
-    admitted,
+    ...empty,
+    notDoneByStep,
     grant,
     policy,
     checkout,
@@ -41,11 +43,11 @@ export function start(started: Event<"started">): ChangeState {
 
 export function fold(before: ChangeState, event: Event): ChangeState {
   const state = foldRun(foldTeam(before, event), event);
-  const own = "step" in event && state.steps.get(event.step);
-  const change = own && foldStep(own, event, state);
+  const stepState = "step" in event && state.steps.get(event.step);
+  const change = stepState && foldStep(stepState, event, state);
   if (!change) return state;
-  const { claim, brief } = change.conversation ?? own.conversation;
-  const isReport = claim && claim !== own.conversation.claim && brief.role.output_schema === "change";
+  const { claim, brief } = change.conversation ?? stepState.conversation;
+  const isReport = claim && claim !== stepState.conversation.claim && brief.role.output_schema === "change";
   return withStep(isReport ? foldReport(state, event.step, claim) : state, event.step, change);
 }
 
@@ -54,11 +56,11 @@ function foldRun(state: ChangeState, event: Event): ChangeState {
     case "drifted":
       return { ...state, drift: event };
     case "based":
-      return { ...state, grant: { ...state.grant, base: event.base }, isBased: true, trial: undefined };
+      return { ...state, grant: { ...state.grant, base: event.base }, isBased: true, baseline: undefined };
     case "audited":
       return { ...state, audited: event };
     case "planned":
-      return { ...state, ...UNJUDGED, plan: event.plan, planSource: event.source };
+      return { ...state, ...NO_VERDICT, plan: event.plan, planSource: event.source };
     case "step_started": {
       const { models } = state.grant;
       const conversation = open(
@@ -92,21 +94,21 @@ function foldOutcome(
 ): ChangeState {
   const edit = "edit" in output ? output.edit : undefined;
   if (objection?.is === "held") return withStep(state, step, { held: edit });
-  if (objection) return keep(state, step, "allowed" in output ? output.allowed : undefined);
+  if (objection) return keepEdit(state, step, "allowed" in output ? output.allowed : undefined);
   switch (effect) {
     case "wait":
       return { ...state, waitedMs: state.waitedMs + output.ms };
     case "trial":
-      return { ...state, trial: output };
+      return { ...state, baseline: output };
     case "recall":
       return { ...state, recalled: output };
     case "integrate":
-      return keep(withStep(state, step, { apart: undefined }), step, edit);
+      return keepEdit(withStep(state, step, { apart: undefined }), step, edit);
     case "undo":
-      return keep(withStep(state, step, { undo: undefined }), step, edit);
+      return keepEdit(withStep(state, step, { undo: undefined }), step, edit);
     case "install": {
       // Allowing a package allows the lock file that records it.
-      const locked = keep(widen(state, edit?.touched ?? []), step, edit);
+      const locked = keepEdit(widen(state, edit?.touched ?? []), step, edit);
       return output.failure === undefined ? { ...locked, installed: candidateOf(locked).dependencies } : state;
     }
     case "verify":
@@ -116,7 +118,7 @@ function foldOutcome(
     case "branch":
       return { ...state, branch: output.name };
     default:
-      return keep(state, step, edit);
+      return keepEdit(state, step, edit);
   }
 }
 
@@ -128,25 +130,29 @@ function foldDecision(
   if (kind === "criterion") return { ...state, criterion: answer };
   if (kind === "stale_memory") return { ...state, recalled: undefined };
   if (kind === "findings" || kind === "not_done") {
-    const excused = [...state.excused, ...((subject.not_done as string[] | undefined) ?? [])];
-    return { ...state, excused, accepted: { tree: candidateOf(state).tree, by, reason: answer } };
+    const acceptedNotDone = [...state.acceptedNotDone, ...((subject.not_done as string[] | undefined) ?? [])];
+    return { ...state, acceptedNotDone, accepted: { tree: candidateOf(state).tree, by, reason: answer } };
   }
   if (kind === "scope_expansion" || kind === "high_risk") {
-    return keep(widen(state, subject.paths as string[]), step, state.steps.get(step)?.held);
+    return keepEdit(widen(state, subject.paths as string[]), step, state.steps.get(step)?.held);
   }
   if (kind !== "drift" || !drift) return state;
   return {
     ...state,
-    ...(drift.policy && UNJUDGED),
+    ...(drift.policy && NO_VERDICT),
     drift: undefined,
     policy: drift.policy ? narrow(policy, withCommands(drift.policy, state)) : policy,
     checkout: { head: drift.head ?? checkout.head, policy: drift.policy ? fingerprint(drift.policy) : checkout.policy },
   };
 }
 
-function foldStep(own: StepState, event: Event & { step: string }, state: ChangeState): Partial<StepState> | undefined {
+function foldStep(
+  stepState: StepState,
+  event: Event & { step: string },
+  state: ChangeState,
+): Partial<StepState> | undefined {
   const work = candidateOf(state, event.step);
-  const conversation = follow(own.conversation, event, work);
+  const conversation = follow(stepState.conversation, event, work);
   switch (event.type) {
     case "compacted":
       return {
@@ -155,7 +161,7 @@ function foldStep(own: StepState, event: Event & { step: string }, state: Change
     case "asked":
       return { asked: event.question };
     case "handed_back":
-      return { conversation, done: false, handBacks: own.handBacks + 1, handedBack: work.tree };
+      return { conversation, done: false, handBacks: stepState.handBacks + 1, handedBack: work.tree };
     case "decided":
       if (event.question.kind !== "proposal") return { held: undefined };
       return {
@@ -164,25 +170,27 @@ function foldStep(own: StepState, event: Event & { step: string }, state: Change
         conversation: settle(conversation, { status: "ok", text: `The person answers: ${event.answer}` }),
       };
     case "outcome":
-      return { conversation, ...noted(own, event, state) };
+      return { conversation, ...foldStepOutcome(stepState, event, state) };
     default:
-      return conversation === own.conversation ? undefined : { conversation };
+      return conversation === stepState.conversation ? undefined : { conversation };
   }
 }
 
-function noted(
-  own: StepState,
+function foldStepOutcome(
+  stepState: StepState,
   { response: { effect, output } }: Event<"outcome">,
   { policy }: ChangeState,
 ): Partial<StepState> | undefined {
-  if (effect === "check") return { checks: [...own.checks.filter(({ tree }) => tree === output.tree), output] };
+  if (effect === "check") return { checks: [...stepState.checks.filter(({ tree }) => tree === output.tree), output] };
   if ("failure" in output && output.failure)
-    return { conversation: settle(own.conversation, { status: "error", text: output.failure }) };
-  const call = effect === "tool" && policy.level === PROPOSES && openCall(own.conversation);
-  return call && canChange(call.tool) ? { proposals: [...own.proposals, `${call.tool} ${call.target}`] } : undefined;
+    return { conversation: settle(stepState.conversation, { status: "error", text: output.failure }) };
+  const call = effect === "tool" && policy.level === PROPOSES && openCall(stepState.conversation);
+  return call && canChange(call.tool)
+    ? { proposals: [...stepState.proposals, `${call.tool} ${call.target}`] }
+    : undefined;
 }
 
-function keep(state: ChangeState, step: string, edit: Edit | undefined): ChangeState {
+function keepEdit(state: ChangeState, step: string, edit: Edit | undefined): ChangeState {
   if (!edit) return state;
   const apart = state.steps.get(step)?.apart;
   const lineage = { edit, before: (apart ?? state).lineage };

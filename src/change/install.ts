@@ -64,8 +64,9 @@ async function relock(
     );
     if (result.end !== "exited" || result.exitCode !== 0) return result;
     const locks = (await repository.changes(tree, await workspace.snapshot())).filter(({ path }) => isManifest(path));
-    const closed = locks.find(({ path }) => !writable(path));
-    if (closed) return { output: `${closed.path} would have to change, and the policy does not let it be written.` };
+    const unwritable = locks.find(({ path }) => !writable(path));
+    if (unwritable)
+      return { output: `${unwritable.path} would have to change, and the policy does not let it be written.` };
     return { tree: await repository.compose(tree, new Map(locks.map(({ path, after }) => [path, after ?? null]))) };
   } finally {
     await workspace.dispose();

@@ -15,9 +15,9 @@ export async function namedSources(
   paths: readonly string[],
   words: string,
 ): Promise<[path: string, text: string][]> {
-  const said = new Set(words.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+  const mentioned = new Set(words.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
   const named = paths.filter(
-    (path) => languageOf(path) && !isTestFile(path) && said.has(posix.parse(path).name.toLowerCase()),
+    (path) => languageOf(path) && !isTestFile(path) && mentioned.has(posix.parse(path).name.toLowerCase()),
   );
   if (named.length === 0 || named.length > MAX_SOURCES) return [];
   const entries = await repository.list(tree);

@@ -6,16 +6,16 @@ import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { common } from "../policy/globs.ts";
 import { judges } from "../policy/roles.ts";
-import { finishing, openQuestion } from "./finish.ts";
+import { roleOf } from "./authority.ts";
+import { finishMove, openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
 import { prepare } from "./prepare.ts";
 import { budgetOf, type ChangeState, candidateOf, mayChange, PLANNER, RUN, type StepLimits } from "./state.ts";
 import { afterStop } from "./stop.ts";
-import { arbitration } from "./team/arbitration.ts";
-import { planning } from "./team/planner.ts";
-import { reviewing } from "./team/review.ts";
-import { fallback, startStep } from "./team/staffing.ts";
-import { roleOf } from "./terms.ts";
+import { arbitrationMove } from "./team/arbitration.ts";
+import { plannerMove } from "./team/planner.ts";
+import { reviewMove } from "./team/review.ts";
+import { fallback, startStep } from "./team/steps.ts";
 
 /** Chooses the next moves. The order is triage, plan, approval, each step with its check, and review. */
 export function next(state: ChangeState, run: RunState): readonly Move[] {
@@ -23,29 +23,29 @@ export function next(state: ChangeState, run: RunState): readonly Move[] {
   const preparation = nextBeforeWork(state, run);
   if (preparation.length > 0 || (run.ticket?.after && !state.isBased)) return preparation;
   const { plan, steps, team } = state;
-  const moment = momentOf(state, run);
-  if (team.replanning) return run.inFlight.some(({ step }) => step !== PLANNER) ? [] : [planning(state, moment)];
+  const limits = limitsOf(state, run);
+  if (team.replanning) return run.inFlight.some(({ step }) => step !== PLANNER) ? [] : [plannerMove(state, limits)];
 
   const open = plan?.steps.filter(({ id }) => !steps.get(id)?.done) ?? [];
-  const dispute = arbitration(state);
-  if (open.length === 0) return [dispute ?? conclude(state, moment)];
+  const dispute = arbitrationMove(state);
+  if (open.length === 0) return [dispute ?? conclude(state, limits)];
   const moves = open.flatMap((step, index) => {
     const earlier = open.slice(0, index);
     const isReady = steps.has(step.id) || (!dispute && earlier.every((other) => areIndependent(other, step)));
-    return (isReady && advance(state, step, earlier.some(writes), moment)) || [];
+    return (isReady && advance(state, step, earlier.some(writes), limits)) || [];
   });
   return dispute ? [dispute, ...moves] : moves;
 }
 
 export function nextBeforeWork(state: ChangeState, run: RunState): readonly Move[] {
-  const { drift, approved, trial } = state;
+  const { drift, approved, baseline } = state;
   if (drift) return [{ step: RUN, ask: driftQuestion(state, drift) }];
-  const isPrepared = approved.includes("plan") && trial && "red" in trial;
-  const move = isPrepared ? undefined : prepare(state, momentOf(state, run));
+  const isPrepared = approved.includes("plan") && baseline && "red" in baseline;
+  const move = isPrepared ? undefined : prepare(state, limitsOf(state, run));
   return move ? [move] : [];
 }
 
-function momentOf(state: ChangeState, run: RunState): StepLimits {
+function limitsOf(state: ChangeState, run: RunState): StepLimits {
   return {
     run,
     usage: run.usage,
@@ -64,30 +64,30 @@ function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
 }
 
 /** A step that starts `behind` an unfinished writing step gets a private copy, which is merged in later. */
-function advance(state: ChangeState, step: CheckedStep, behind: boolean, moment: StepLimits): Move | undefined {
+function advance(state: ChangeState, step: CheckedStep, behind: boolean, limits: StepLimits): Move | undefined {
   const { id, agent } = step;
-  if (judges(roleOf(state, agent))) return reviewing(state, step, moment);
-  const own = state.steps.get(id);
-  if (!own) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
-  if (own.undo) return { step: id, perform: { effect: "undo", input: own.undo } };
+  if (judges(roleOf(state, agent))) return reviewMove(state, step, limits);
+  const stepState = state.steps.get(id);
+  if (!stepState) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
+  if (stepState.undo) return { step: id, perform: { effect: "undo", input: stepState.undo } };
 
   // Dependencies are installed only when code is about to run, so one approval covers a series of edits.
-  const { claim } = own.conversation;
+  const { claim } = stepState.conversation;
   const { dependencies } = candidateOf(state, id);
-  const runsCode = writes(step) && (claim !== undefined || openCall(own.conversation)?.tool === "run_command");
+  const runsCode = writes(step) && (claim !== undefined || openCall(stepState.conversation)?.tool === "run_command");
   const installs = runsCode && JSON.stringify(dependencies) !== JSON.stringify(state.installed);
-  if (own.apart && (claim || installs))
+  if (stepState.apart && (claim || installs))
     return behind ? undefined : { step: id, perform: { effect: "integrate", input: {} } };
   if (installs) return { step: id, perform: { effect: "install", input: { dependencies } } };
-  return claim ? finishing(state, step, own, moment) : nextTurn(id, own.conversation, moment);
+  return claim ? finishMove(state, step, stepState, limits) : nextTurn(id, stepState.conversation, limits);
 }
 
-function conclude(state: ChangeState, moment: StepLimits): Move {
+function conclude(state: ChangeState, limits: StepLimits): Move {
   const { plan, steps, verdict, accepted, grant } = state;
   if (grant.reviewed) {
     return end(RUN, "succeeded", {
       code: "reviewed",
-      message: "The review is done. It certifies nothing.",
+      message: "The review is done. A review alone does not verify a change.",
       next: "belay trace RUN --full",
     });
   }
@@ -99,12 +99,12 @@ function conclude(state: ChangeState, moment: StepLimits): Move {
   }
   const { tree } = candidateOf(state);
   const writer = plan?.steps.findLast(writes);
-  const own = writer && steps.get(writer.id);
+  const stepState = writer && steps.get(writer.id);
   const isSettled = state.judged === tree && !verdict?.isInterim && !openQuestion(state);
-  if (!isSettled && own) return finishing(state, writer, own, moment);
-  if (!isSettled) throw new Error("A plan that changes something has a writer.");
+  if (!isSettled && stepState) return finishMove(state, writer, stepState, limits);
+  if (!isSettled) throw new Error("The plan changes files but has no started step that writes.");
   if (accepted?.tree !== tree) return end(RUN, "succeeded");
-  const what = state.admitted.size > 0 ? "the diff with a part of the task not done" : "the findings";
+  const what = state.notDoneByStep.size > 0 ? "the diff with a part of the task not done" : "the findings";
   const message = `${accepted.by} accepted ${what}${accepted.reason ? `: ${accepted.reason}` : "."}`;
   return end(RUN, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
 }

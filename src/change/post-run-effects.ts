@@ -39,13 +39,13 @@ function branchEffect({ journal, project: { repository } }: ChangeContext): Effe
       const { grant, verdict } = journal.state;
       const id = journal.id.slice(0, 8);
       const judged = verdict?.tree === tree ? `${verdict.verdict}: ${verdict.summary}` : "none";
-      const own = `${grant.task.title}\n\nBelay's verdict${unverified ? ", overruled" : ""}: ${judged}\n\nBelay-Run: ${journal.id}\n`;
+      const commitMessage = `${grant.task.title}\n\nBelay's verdict${unverified ? ", overruled" : ""}: ${judged}\n\nBelay-Run: ${journal.id}\n`;
       // An uncommitted base gets its own commit, so that the last commit holds only the run's diff.
       const isCommitted = (await repository.resolve(grant.base.commit)).tree === grant.base.tree;
       const start: CommitDraft[] = isCommitted
         ? []
         : [{ tree: grant.base.tree, message: `Add the work that run ${id} started from\n` }];
-      const commit = await repository.branch(name, grant.base.commit, [...start, { tree, message: own }]);
+      const commit = await repository.branch(name, grant.base.commit, [...start, { tree, message: commitMessage }]);
       return { output: { name, commit } };
     },
     async reconcile({ name, tree }) {

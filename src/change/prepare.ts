@@ -2,12 +2,12 @@ import type { Event, Question } from "../domain/events.ts";
 import { BEFORE_WORK, Plan } from "../domain/plan.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { catalogueOf, WRITES } from "../policy/roles.ts";
+import { criteriaOf } from "./criteria.ts";
 import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
 import { boundsOf, type ChangeState, mayChange, RUN, type StepLimits } from "./state.ts";
-import { planning } from "./team/planner.ts";
-import { noModelFor, routeOf } from "./team/staffing.ts";
+import { plannerMove } from "./team/planner.ts";
+import { noModelFor, routeOf } from "./team/steps.ts";
 import { triage } from "./team/triage.ts";
-import { criteriaOf } from "./terms.ts";
 
 /** Memory and retrieval get one byte for every eight tokens of the context window, up to this limit. */
 const MAX_RECALLED_BYTES = 4000;
@@ -22,8 +22,8 @@ const WHICH_CRITERION: Question = {
 };
 
 /** Returns the next move before the first step, cheapest check first, or undefined once a plan is approved. */
-export function prepare(state: ChangeState, moment: StepLimits): Move | undefined {
-  const { grant, policy, plan, trial, recalled, team } = state;
+export function prepare(state: ChangeState, limits: StepLimits): Move | undefined {
+  const { grant, policy, plan, baseline, recalled, team } = state;
   const { supplied } = grant;
   if (!plan) {
     const problems = supplied && "problems" in supplied ? supplied.problems : [];
@@ -31,7 +31,7 @@ export function prepare(state: ChangeState, moment: StepLimits): Move | undefine
     if (faults.length > 0) return refuse(faults);
     if (supplied && "plan" in supplied) return adopt(state, supplied.plan, supplied.byPlanner ? "planner" : "supplied");
   }
-  const unpriced = moment.budget.max_cost_usd !== undefined && grant.models.find(({ price }) => !price);
+  const unpriced = limits.budget.max_cost_usd !== undefined && grant.models.find(({ price }) => !price);
   if (unpriced) {
     const message = `The budget has max_cost_usd, and ${unpriced.id} has no known price.`;
     return end(RUN, "blocked", {
@@ -44,8 +44,8 @@ export function prepare(state: ChangeState, moment: StepLimits): Move | undefine
   if (unserved) return end(RUN, "blocked", noModelFor(unserved.agent));
   if (lacksCriterion(state)) return { step: RUN, ask: WHICH_CRITERION };
 
-  if (!trial) return { step: RUN, perform: { effect: "trial", input: {} } };
-  if ("blocked" in trial) return end(RUN, "blocked", trial.blocked);
+  if (!baseline) return { step: RUN, perform: { effect: "trial", input: {} } };
+  if ("blocked" in baseline) return end(RUN, "blocked", baseline.blocked);
   const maxBytes = Math.min(MAX_RECALLED_BYTES, Math.floor(grant.models[0].windowTokens / 8));
   if (!recalled) return { step: RUN, perform: { effect: "recall", input: { maxBytes } } };
   if (recalled.stale.length > 0)
@@ -53,8 +53,8 @@ export function prepare(state: ChangeState, moment: StepLimits): Move | undefine
 
   if (!plan) {
     if (grant.agent && !grant.team) return adopt(state, template(state), "template");
-    if (!team.kind && policy.level >= WRITES) return triage(state, moment);
-    return grant.team && mayChange(state) ? planning(state, moment) : adopt(state, template(state), "template");
+    if (!team.kind && policy.level >= WRITES) return triage(state, limits);
+    return grant.team && mayChange(state) ? plannerMove(state, limits) : adopt(state, template(state), "template");
   }
   if (!plan.requires_approval.includes("plan") || state.approved.includes("plan")) return undefined;
   const subject = { ...plan, kind: team.kind, checks: policy.checks, criteria: criteriaOf(state), level: policy.level };
@@ -88,6 +88,6 @@ function adopt(state: ChangeState, plan: Plan, source: Event<"planned">["source"
 }
 
 function refuse(violations: readonly string[]): Move {
-  const next = "Mend the plan, the task, the flags or belay.yaml. Nothing was run.";
+  const next = "Fix the plan, the task, the flags or belay.yaml. Nothing was run.";
   return end(RUN, "blocked", { code: "invalid_plan", message: `The plan is not valid. ${violations.join(" ")}`, next });
 }

@@ -3,13 +3,13 @@ import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
 import { literalGlob } from "../policy/paths.ts";
 import { judges } from "../policy/roles.ts";
+import { roleOf } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";
-import { roleOf } from "./terms.ts";
 
 /** Returns what a revision inherits from an ended run: its diff, its plan and its approvals. */
-export async function inheritance(
+export async function inheritedGrant(
   { journal, copy, project }: ChangeContext,
   comment: string | undefined,
   scope: "kept" | "replaced",
@@ -40,7 +40,7 @@ export async function inheritance(
         ...finishedAnalysts(state).flatMap((id) => analysisOf(state, id)),
       ],
       exam: state.team.exam?.tests.length ? state.team.exam.tests : undefined,
-      notDone: state.admitted.size > 0 ? notDoneOf(state) : undefined,
+      notDone: state.notDoneByStep.size > 0 ? notDoneOf(state) : undefined,
     },
   };
 }

@@ -12,7 +12,7 @@ import type { Policy } from "../domain/policy.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { lowest } from "../policy/narrow.ts";
 import { WRITES } from "../policy/roles.ts";
-import { type Bounds, ceiling, writes } from "./plan/check-plan.ts";
+import { maxBudget, type PlanBounds, writes } from "./plan/check-plan.ts";
 import type { Team } from "./team/state.ts";
 
 /** These step ids are for work outside the plan. A plan's step id cannot start with a parenthesis. */
@@ -54,7 +54,7 @@ export interface ChangeState {
 
   /** Whether the base has been replaced by the result of the `after` run. */
   readonly isBased?: boolean;
-  readonly trial?: Output<"trial">;
+  readonly baseline?: Output<"trial">;
   readonly recalled?: Output<"recall">;
   readonly plan?: CheckedPlan;
   readonly planSource?: Event<"planned">["source"];
@@ -69,9 +69,9 @@ export interface ChangeState {
   /** The latest summary from a writing step. */
   readonly summary?: string;
   /** Each step's `not_done` items, with the tree at which it reported them. */
-  readonly admitted: ReadonlyMap<string, { readonly items: readonly string[]; readonly tree: string }>;
+  readonly notDoneByStep: ReadonlyMap<string, { readonly items: readonly string[]; readonly tree: string }>;
   /** The `not_done` items that a person has accepted. */
-  readonly excused: readonly string[];
+  readonly acceptedNotDone: readonly string[];
 
   readonly steps: ReadonlyMap<string, StepState>;
   readonly team: Team;
@@ -113,16 +113,16 @@ export function auditOf(state: ChangeState): Event<"audited"> | undefined {
   return state.audited?.tree === candidateOf(state).tree ? state.audited : undefined;
 }
 
-export function notDoneOf({ admitted }: ChangeState): string[] {
-  return [...new Set([...admitted.values()].flatMap(({ items }) => items))];
+export function notDoneOf({ notDoneByStep }: ChangeState): string[] {
+  return [...new Set([...notDoneByStep.values()].flatMap(({ items }) => items))];
 }
 
-export function boundsOf({ policy, grant, steps }: ChangeState): Bounds {
+export function boundsOf({ policy, grant, steps }: ChangeState): PlanBounds {
   return { policy, scope: grant.task.scope, budget: grant.budget, defaults: grant.defaults, team: steps.has(PLANNER) };
 }
 
 export function budgetOf(state: ChangeState): Budget {
-  return lowest(state.plan?.budget ?? { ...ceiling(boundsOf(state)), ...state.grant.budget }, state.policy.budget);
+  return lowest(state.plan?.budget ?? { ...maxBudget(boundsOf(state)), ...state.grant.budget }, state.policy.budget);
 }
 
 /** Whether the run can end in a diff. One that cannot ends in a proposal. */

@@ -1,18 +1,18 @@
 import type { CheckedStep } from "../domain/plan.ts";
 import type { Reason } from "../domain/reason.ts";
 import { end, type Move } from "../kernel/workflow.ts";
+import { untouchedBy } from "./criteria.ts";
 import { openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, RUN } from "./state.ts";
-import { untouchedBy } from "./terms.ts";
 
 /** These stops skip the last check: after a forbidden action no agent code may run, and `unverified` just had one. */
-const FINAL = ["forbidden_action", "unverified"];
+const UNCHECKED_STOPS = ["forbidden_action", "unverified"];
 /** These stops come from one of Belay's limits, and not from a fault. */
-const LIMITS = ["budget_exhausted", "no_progress", "too_many_denials"];
+const LIMIT_STOPS = ["budget_exhausted", "no_progress", "too_many_denials"];
 
 export function judgesBeforeEnding(state: ChangeState, { code }: Reason): boolean {
-  return !FINAL.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
+  return !UNCHECKED_STOPS.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
 }
 
 /** Verifies the diff of a stopped run, then ends the run with the verdict in its reason. */
@@ -22,7 +22,7 @@ export function afterStop(state: ChangeState, reason: Reason): Move {
   if (!verdict || judged !== tree || verdict.isInterim)
     return { step: lastWriter(state)?.id ?? RUN, perform: { effect: "verify", input: { tree } } };
 
-  if (verdict.verdict === "verified" && LIMITS.includes(reason.code) && isShownComplete(state)) {
+  if (verdict.verdict === "verified" && LIMIT_STOPS.includes(reason.code) && isProvenComplete(state)) {
     const message = `The agent was stopped before it said that it was done, and its diff is verified. ${reason.message}`;
     return end(RUN, "succeeded", { code: "verified_after_stop", message, next: "belay apply RUN" });
   }
@@ -37,7 +37,7 @@ export function afterStop(state: ChangeState, reason: Reason): Move {
     next:
       verdict.verdict === "rejected"
         ? reason.next
-        : `${reason.next}\nOr read belay diff RUN, and take it as it is: belay apply RUN --unverified`,
+        : `${reason.next}\nOr read belay diff RUN, and apply it unverified: belay apply RUN --unverified`,
   });
 }
 
@@ -50,11 +50,12 @@ function lastWriter({ plan, steps }: ChangeState): CheckedStep | undefined {
  * Half of a feature or a refactor can pass the checks too. So the verdict alone counts as "done" only for a bug fix or
  * when the project's checks failed on the base, and only if no step, invariant or question remains.
  */
-function isShownComplete(state: ChangeState): boolean {
-  const { plan, steps, team, trial } = state;
+function isProvenComplete(state: ChangeState): boolean {
+  const { plan, steps, team, baseline } = state;
   const [open, ...later] = plan?.steps.filter(({ id }) => !steps.get(id)?.done) ?? [];
   const isOnlyCheck = open?.completion_check === "criteria_pass" && writes(open) && later.length === 0;
-  const wasRed = trial !== undefined && "red" in trial && trial.red.length > 0 && !state.grant.task.fixes;
-  const hasMoreTerms = plan?.invariants.some((each) => untouchedBy(each).length > 0) || state.grant.revision?.commented;
-  return isOnlyCheck && (team.kind === "bug" || wasRed) && !hasMoreTerms && !openQuestion(state);
+  const wasRed = baseline !== undefined && "red" in baseline && baseline.red.length > 0 && !state.grant.task.fixes;
+  const hasMoreConditions =
+    plan?.invariants.some((each) => untouchedBy(each).length > 0) || state.grant.revision?.commented;
+  return isOnlyCheck && (team.kind === "bug" || wasRed) && !hasMoreConditions && !openQuestion(state);
 }

@@ -26,7 +26,7 @@ export const CHANGE_WORDING: Wording = {
     },
     arbitrate: {
       requested: ({ question }) => `rechecking a disagreement: ${question}`,
-      responded: ({ settled }) => (settled ? `${settled.answer}, by ${settled.by}` : "code cannot settle it"),
+      responded: ({ settled }) => (settled ? `${settled.answer}, by ${settled.by}` : "Belay cannot settle it"),
       isNews: () => true,
     },
     integrate: { requested: () => "bringing the step's files into the run's copy", responded: okOrFailed },

@@ -17,7 +17,7 @@ export const change: Workflow<ChangeState> = {
   describe: (state) => ({
     changed: candidateOf(state).changed,
     summary: state.summary,
-    not_done: state.admitted.size > 0 ? notDoneOf(state) : undefined,
+    not_done: state.notDoneByStep.size > 0 ? notDoneOf(state) : undefined,
     verdict: state.verdict?.report ?? null,
     spend: [...state.team.spend],
     level: state.policy.level,

@@ -19,7 +19,7 @@ export function addDemo(program: Command): void {
     .action((flags: DemoFlags) =>
       respond(flags, async (signal) => {
         if (flags.ui) return showNight(flags, signal);
-        const [{ demo }, { watched }, { diffText, runText }, { wordingOf }] = await Promise.all([
+        const [{ demo }, { withLiveProgress }, { diffText, runText }, { wordingOf }] = await Promise.all([
           import("../demo/api/demo.ts"),
           import("./live.ts"),
           import("../runs/output/run.ts"),
@@ -34,7 +34,7 @@ export function addDemo(program: Command): void {
         const onStart = (title: string): void => say(`\n${paint("bold", `━━ ${title}`)}`);
         const onScene = ({ run, diff }: Scene): void =>
           say(`\n${diff && `${diffText(diff, paint)}\n\n`}${runText(run, wordingOf(run), paint)}`);
-        const scenes = await watched(signal, (options) => demo({ ...flags, ...options, onStart, onScene }));
+        const scenes = await withLiveProgress(signal, (options) => demo({ ...flags, ...options, onStart, onScene }));
 
         const blocked = scenes.find(({ run }) => run.status === "blocked")?.run.reason;
         const next =

@@ -3,25 +3,26 @@ import type { Comparison } from "../domain/evaluation.ts";
 import type { AdmitOptions, EvalOptions, OptimizeOptions, RecordOptions } from "../index.ts";
 import type { Block } from "../text/document/blocks.ts";
 import { oneLine, type Paint } from "../text/paint.ts";
-import { command, repeatable, withModel } from "./flags.ts";
+import { addLimit, command, repeatable, withContextTokens, withModel } from "./flags.ts";
 import { type CommandOutput, EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
-import { addLimit } from "./run.ts";
 
 type EvalFlags = JsonFlag & { readonly format?: string };
 type Layout = typeof import("../eval/output/layout.ts");
 
 export function addEval(program: Command): void {
-  const evaluation = program.command("eval").description("measure an agent on scenarios, and admit it by evidence");
+  const evaluation = program
+    .command("eval")
+    .description("measure an agent on scenarios, and decide whether it may work here");
   const measuring = evaluation
     .command("run [suite...]", { isDefault: true })
-    .description("what `belay eval` alone does: run a suite, by default the built-in one");
+    .description("run a suite, by default the built-in one (the same as `belay eval`)");
   withFormat(withLevel(withAgent(withSuite(measuring.option("--json", "print one JSON value"))))).action(
     (named: string[], flags: EvalFlags & EvalOptions) =>
       measure(flags, async (options) => {
         const suite = [...named, ...(flags.suite ?? [])];
         const json = await (await import("../eval/api/evaluate.ts")).evaluate({ ...flags, ...options, suite });
         const isGood = json.scenarios.every(({ passed }) => passed);
-        return shown(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
+        return formatResult(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
           evaluations: [json],
           regressions: [],
         });
@@ -31,7 +32,7 @@ export function addEval(program: Command): void {
   const comparing = command(
     evaluation,
     "compare <configuration...>",
-    "set models, configuration files or saved results against the first",
+    "compare models, configuration files or saved results with the first one",
   );
   withFormat(withLevel(withAgent(withSuite(comparing)))).action((given: string[], flags: EvalFlags & EvalOptions) =>
     measure(flags, async (options) => {
@@ -39,18 +40,18 @@ export function addEval(program: Command): void {
         ...flags,
         ...options,
       });
-      return shown(flags, json, json.regressions.length === 0, (layout) => layout.comparisonBlocks(json), json);
+      return formatResult(flags, json, json.regressions.length === 0, (layout) => layout.comparisonBlocks(json), json);
     }),
   );
 
   withAgent(
     withSuite(command(evaluation, "admit", "judge whether a model or agent may work here at a level, and record it")),
   )
-    .requiredOption("--level <n>", "1 to 6", Number)
+    .requiredOption("--level <n>", "the autonomy level, from 1 to 6", Number)
     .action((flags: EvalFlags & AdmitOptions) =>
       measure(flags, async (options) => {
         const json = await (await import("../eval/api/admit.ts")).admit({ ...flags, ...options });
-        return shown(flags, json, json.admitted, (layout) => layout.admissionBlocks(json));
+        return formatResult(flags, json, json.admitted, (layout) => layout.admissionBlocks(json));
       }),
     );
 
@@ -62,7 +63,7 @@ export function addEval(program: Command): void {
       measure(flags, async (options) => {
         const json = await (await import("../eval/api/optimize.ts")).optimizePrompts({ ...flags, ...options });
         // The diff is the result, so it alone goes to standard output, where `git apply` can take it.
-        const { text } = await shown(flags, json, true, (layout) => layout.optimizationBlocks(json));
+        const { text } = await formatResult(flags, json, true, (layout) => layout.optimizationBlocks(json));
         if (!flags.json) console.error(text(paintFor(process.stderr)));
         const { diffText } = await import("../runs/output/run.ts");
         if (flags.json || process.stdout.isTTY) return { json, text: (paint) => diffText(json.diff, paint) };
@@ -71,7 +72,7 @@ export function addEval(program: Command): void {
     );
 
   command(evaluation, "record <run>", "write a run as a scenario, and replay it once")
-    .option("--out <file>", "where (default: the run's short id, with .yaml)")
+    .option("--out <file>", "the file to write (default: the run's short id, with .yaml)")
     .option("--files <glob>", "take only these files of the repository (repeatable)", repeatable)
     .action((id: string, flags: EvalFlags & RecordOptions) =>
       respond(flags, async (signal) => {
@@ -79,9 +80,9 @@ export function addEval(program: Command): void {
         const { file, left_out: left, differences } = json;
         const lines = [
           `Wrote ${file}. It holds the repository's files, so read it before you share it.`,
-          ...(left.length > 0 ? [`Left out, as they are no text: ${left.join(", ")}`] : []),
+          ...(left.length > 0 ? [`Left out, because they are not text: ${left.join(", ")}`] : []),
           ...(differences?.length
-            ? ["Its replay differs, so mend it first:", ...differences]
+            ? ["Its replay differs, so fix it first:", ...differences]
             : [differences ? "Its replay passes." : "It has no script, so it needs --agent or --model."]),
         ];
         const text = (paint: Paint): string =>
@@ -92,10 +93,9 @@ export function addEval(program: Command): void {
 }
 
 function withSuite(subcommand: Command): Command {
-  return withModel(subcommand)
-    .option("--context-tokens <n>", "the model's window, if its server does not tell", Number)
+  return withContextTokens(withModel(subcommand))
     .option("--team", "measure the team in place of one agent")
-    .option("--prompts <file>", "texts that replace the roles' methods")
+    .option("--prompts <file>", "replacement prompts for the roles")
     .option("--budget <key=n>", "for each run, such as max_model_calls=10 (repeatable)", addLimit)
     .option("--suite <path>", "a file or folder of scenarios, or the built-in core or tasks (repeatable)", repeatable)
     .option(
@@ -103,14 +103,14 @@ function withSuite(subcommand: Command): Command {
       "only scenarios with this tag, or this name, in which * is any text (repeatable)",
       repeatable,
     )
-    .option("--trials <n>", "how often to run each (default: 1)", Number)
-    .option("--concurrency <n>", "how many at once", Number)
+    .option("--trials <n>", "how many times to run each scenario (default: 1)", Number)
+    .option("--concurrency <n>", "how many trials run at once", Number)
     .option("--keep", "keep every trace, and not only those of failures");
 }
 
 function withAgent(subcommand: Command): Command {
   return subcommand
-    .option("--agent <name>", "measure another maker's agent")
+    .option("--agent <name>", "measure an external agent")
     .option("--agent-command <command>", "measure a shell command, with the prompt on standard input");
 }
 
@@ -136,7 +136,7 @@ function measure(
   return respond({ json: flags.json || flags.format === "json" }, (signal) => work({ signal, onTrial }));
 }
 
-async function shown(
+async function formatResult(
   { format }: EvalFlags,
   json: unknown,
   isGood: boolean,

@@ -1,4 +1,6 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import type { RunOptions } from "../index.ts";
+import type { JsonFlag } from "./output.ts";
 
 export function repeatable(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
@@ -43,4 +45,34 @@ export function withModel(subcommand: Command): Command {
 export interface ModelFlags {
   readonly model?: string;
   readonly baseUrl?: string;
+}
+
+export function withContextTokens(subcommand: Command): Command {
+  return subcommand.option(
+    "--context-tokens <n>",
+    "the model's context window, if its server does not report it",
+    Number,
+  );
+}
+
+export type RunFlags = Omit<RunOptions, keyof TaskFlags> & TaskFlags & JsonFlag;
+
+export function withRunFlags(subcommand: Command): Command {
+  return withContextTokens(withTaskFlags(withModel(subcommand)))
+    .option("--effort <level>", "how much a reasoning model thinks: low, medium or high")
+    .option("--max-output-tokens <n>", "the longest reply, reasoning included", Number)
+    .option("--agent <name>", "an external agent as the implementer: opencode, claude, codex, gemini, qwen or your own")
+    .option("--agent-command <command>", "a shell command as the implementer, with the prompt on standard input")
+    .option("--plan <file>", "a plan in JSON or YAML, in place of the planner")
+    .option("--budget <key=n>", "a limit, such as max_model_calls=20 (repeatable)", addLimit)
+    .option("--level <n>", "lower the autonomy: 1 text, 2 read, 3 propose, 4 write, 5 run, 6 apply", Number)
+    .option("--team", "add a planner, analysts and a reviewer to the implementer")
+    .option("--prompts <file>", "replacement prompts for the roles, such as belay eval optimize proposes")
+    .option("--yes", "approve the plan and its first write in advance, and nothing else");
+}
+
+export function addLimit(value: string, earlier: Readonly<Record<string, number>> = {}): Record<string, number> {
+  const [, key, number] = /^\s*(\w+)\s*=\s*(\S+)\s*$/.exec(value) ?? [];
+  if (!key) throw new InvalidArgumentError("Expected KEY=NUMBER, such as max_model_calls=20.");
+  return { ...earlier, [key]: Number(number) };
 }

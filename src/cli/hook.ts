@@ -30,7 +30,7 @@ export function addHook(program: Command): void {
     return { ...flags, checks: flags.check };
   };
 
-  subcommand("config", "print what the agent's settings need").action((_, self: Command) =>
+  subcommand("config", "print the hook's entry for the agent's settings").action((_, self: Command) =>
     respond(optionsOf(self), async () => {
       const json = (await import("../integrations/api/hook/install.ts")).hookSettings(optionsOf(self));
       return { json, text: () => JSON.stringify(json, null, 2) };
@@ -38,7 +38,7 @@ export function addHook(program: Command): void {
   );
 
   subcommand("install", "merge the hook into the agent's settings for this project")
-    .option("--user", "for all your projects instead")
+    .option("--user", "install it for all your projects instead")
     .action((_, self: Command) =>
       respond(optionsOf(self), async () => {
         const json = await (await import("../integrations/api/hook/install.ts")).installHook(optionsOf(self));

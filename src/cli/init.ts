@@ -9,7 +9,10 @@ export function addInit(program: Command): void {
     .option("--force", "replace the file if it exists")
     .option("--dry-run", "print the file instead of writing it")
     .addOption(
-      new Option("--schema", "only write the schema by which editors complete the file").conflicts(["force", "dryRun"]),
+      new Option("--schema", "only write the JSON Schema that editors use for completion").conflicts([
+        "force",
+        "dryRun",
+      ]),
     )
     .action((flags: InitOptions & JsonFlag & { schema?: boolean }) =>
       respond(flags, async (signal) => {

@@ -22,7 +22,10 @@ const EXIT_CODES: Partial<Record<Run["status"], number>> = {
 };
 
 /** Shows the work's progress on standard error. A terminal also gets a last line with the spend, which is redrawn. */
-export async function watched<T>(signal: AbortSignal, work: (options: DriveOptions) => Promise<T>): Promise<T> {
+export async function withLiveProgress<T>(
+  signal: AbortSignal,
+  work: (options: DriveOptions) => Promise<T>,
+): Promise<T> {
   const { stderr } = process;
   const paint = paintFor(stderr);
   const onProgress = ({ step = "", text, passing, usage, budget }: Progress): void => {
@@ -39,31 +42,31 @@ export async function watched<T>(signal: AbortSignal, work: (options: DriveOptio
 }
 
 /** Advances a run, asks its questions if a person is at the terminal, and reports its status. */
-export async function attend(
+export async function runInteractively(
   flags: JsonFlag,
   signal: AbortSignal,
   move: (options: DriveOptions) => Promise<Run>,
 ): Promise<CommandOutput> {
-  let run = await watched(signal, move);
+  let run = await withLiveProgress(signal, move);
   // A deployment is never offered at a prompt. It needs `belay release execute`.
-  while (isAttended(flags) && run.pending && run.pending.kind !== "execute" && !signal.aborted) {
+  while (isInteractive(flags) && run.pending && run.pending.kind !== "execute" && !signal.aborted) {
     const decision = await ask(run, signal);
     if (!decision) return { json: run, text: (paint) => nextText(run, paint), exitCode: EXIT.waits };
-    run = await watched(signal, decision);
+    run = await withLiveProgress(signal, decision);
   }
   const patch =
     process.stdout.isTTY && !flags.json && run.status === "succeeded" && run.changed.length > 0
       ? await shownDiff(run)
       : "";
-  return { ...reportOn(run, patch), exitCode: EXIT_CODES[run.status] };
+  return { ...runOutput(run, patch), exitCode: EXIT_CODES[run.status] };
 }
 
 /** Whether there is a person to ask. */
-export function isAttended({ json }: JsonFlag): boolean {
+export function isInteractive({ json }: JsonFlag): boolean {
   return !json && process.stdin.isTTY && process.stdout.isTTY && !process.stdin.readableEnded;
 }
 
-export function reportOn(run: Run, before = ""): CommandOutput {
+export function runOutput(run: Run, before = ""): CommandOutput {
   return { json: run, text: (paint) => `${before}${runText(run, wordingOf(run), paint)}\n\n${nextText(run, paint)}` };
 }
 

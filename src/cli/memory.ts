@@ -11,11 +11,11 @@ export function addMemory(program: Command): void {
     .command("memory")
     .description("keep the project's rules and decisions, each tied to its source");
 
-  withVouching(command(memory, "add <text>", "add a record, verified by you"))
+  withRecordFlags(command(memory, "add <text>", "add a record, verified by you"))
     .option("--kind <kind>", "repo_rule (the default), architecture_decision, verified_fact or run_artifact")
-    .requiredOption("--source <path[:from-to]>", "the file, or the lines of it, that say so")
+    .requiredOption("--source <path[:from-to]>", "the file, or its lines, that support the record")
     .action((text: string, flags: JsonFlag & AddMemoryOptions) =>
-      respond(flags, async () => one(await (await library()).addMemory(text, flags))),
+      respond(flags, async () => recordOutput(await (await library()).addMemory(text, flags))),
     );
 
   memory
@@ -24,7 +24,7 @@ export function addMemory(program: Command): void {
     .option("--json", "print one JSON value")
     .action((flags: JsonFlag) =>
       respond(flags, async () =>
-        many(
+        recordsOutput(
           await (await library()).listMemory(),
           'No records yet. Add one with belay memory add "TEXT" --source PATH.',
         ),
@@ -34,33 +34,33 @@ export function addMemory(program: Command): void {
   command(memory, "search <words...>", "list the records that are about these words").action(
     (words: string[], flags: JsonFlag) =>
       respond(flags, async () =>
-        many(await (await library()).searchMemory(words.join(" ")), "No record is about that."),
+        recordsOutput(await (await library()).searchMemory(words.join(" ")), "No record matches."),
       ),
   );
 
-  withVouching(command(memory, "verify <id>", "vouch for a proposed or stale record, as its source now stands"))
+  withRecordFlags(command(memory, "verify <id>", "confirm a proposed or stale record against its current source"))
     .option("--source <path[:from-to]>", "a new source")
     .action((id: string, flags: JsonFlag & VerifyMemoryOptions) =>
-      respond(flags, async () => one(await (await library()).verifyMemory(id, flags))),
+      respond(flags, async () => recordOutput(await (await library()).verifyMemory(id, flags))),
     );
 
   command(memory, "deprecate <id>", "take a record out of use")
     .option("--reason <text>", "why it no longer holds")
     .action((id: string, flags: JsonFlag & { reason?: string }) =>
-      respond(flags, async () => one(await (await library()).deprecateMemory(id, flags))),
+      respond(flags, async () => recordOutput(await (await library()).deprecateMemory(id, flags))),
     );
 }
 
-function withVouching(subcommand: Command): Command {
+function withRecordFlags(subcommand: Command): Command {
   return subcommand
     .option("--expires <when>", "a date, a span such as 90d, or never")
-    .option("--owner <name>", "who answers for it (default: you)");
+    .option("--owner <name>", "who is responsible for it (default: you)");
 }
 
-function one(record: MemoryRecord): CommandOutput {
+function recordOutput(record: MemoryRecord): CommandOutput {
   return { json: record, text: (paint) => recordText(record, paint) };
 }
 
-function many(records: readonly MemoryRecord[], none: string): CommandOutput {
+function recordsOutput(records: readonly MemoryRecord[], none: string): CommandOutput {
   return { json: records, text: (paint) => recordsText(records, paint) || none };
 }

@@ -35,7 +35,7 @@ export async function respond(
     process.exitCode = output.exitCode ?? EXIT.ok;
   } catch (error) {
     if (!interrupt.signal.aborted) return printFailure(flags, explain(error));
-    printFailure(flags, new BelayError("failed", "interrupted", "Interrupted.", "Run the command again to go on."));
+    printFailure(flags, new BelayError("failed", "interrupted", "Interrupted.", "Run the command again to continue."));
     process.exitCode = EXIT.cancelled;
   }
 }
@@ -58,7 +58,7 @@ function explain(error: unknown): BelayError {
       "The disk is full.",
       "Free some space (`belay gc` may help), then try again.",
     );
-  if (syscall) return new BelayError("failed", "system", message, "Mend that on this machine, then try again.");
+  if (syscall) return new BelayError("failed", "system", message, "Fix that problem on this machine, then try again.");
   return new BelayError(
     "failed",
     "internal",

@@ -1,23 +1,34 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
-import { addApply, addDecisions } from "./decisions.ts";
+import { addApply } from "./apply.ts";
+import { addAudit } from "./audit.ts";
+import { addDecisions } from "./decisions.ts";
 import { addDemo } from "./demo.ts";
+import { addDiff } from "./diff.ts";
+import { addDoctor } from "./doctor.ts";
 import { addEval } from "./eval.ts";
+import { addGc } from "./gc.ts";
 import { addHook } from "./hook.ts";
 import { addInit } from "./init.ts";
-import { addJob, addPassport } from "./job.ts";
-import { addMachine } from "./machine.ts";
+import { addJob } from "./job.ts";
 import { addMcp } from "./mcp.ts";
 import { addMemory } from "./memory.ts";
 import { printFailure } from "./output.ts";
+import { addPassport } from "./passport.ts";
 import { addQueue } from "./queue.ts";
 import { addRelease } from "./release.ts";
 import { addReport } from "./report.ts";
-import { addRevise, addRun } from "./run.ts";
+import { addRevise } from "./revise.ts";
+import { addRoles } from "./roles.ts";
+import { addRun } from "./run.ts";
+import { addSchema } from "./schema.ts";
 import { addStatus } from "./status.ts";
-import { addPage } from "./ui.ts";
+import { addStore } from "./store.ts";
+import { addTrace } from "./trace.ts";
+import { addUi } from "./ui.ts";
 import { addVerify } from "./verify.ts";
+import { addWork } from "./work.ts";
 
 /**
  * Each file here declares its commands with `addX(program)`, and imports the library only inside an action, so that
@@ -29,9 +40,13 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   addRun,
   addVerify,
   addQueue,
+  addWork,
   addStatus,
+  addDiff,
+  addTrace,
   addReport,
-  addPage,
+  addAudit,
+  addUi,
   addDecisions,
   addRevise,
   addApply,
@@ -42,7 +57,11 @@ const COMMANDS: readonly ((program: Command) => void)[] = [
   addEval,
   addMcp,
   addHook,
-  addMachine,
+  addDoctor,
+  addGc,
+  addStore,
+  addRoles,
+  addSchema,
 ];
 
 export async function main(args: readonly string[]): Promise<void> {

@@ -2,16 +2,11 @@ import { wordingOf } from "../control/api/run-kinds.ts";
 import type { Run } from "../domain/run.ts";
 import { type EnqueueOptions, enqueue } from "../queue/api/enqueue.ts";
 import { planQueue } from "../queue/api/plan-queue.ts";
-import { type WorkOptions, work as workThrough } from "../queue/api/work.ts";
-import type { Outlook } from "../queue/worker-deps.ts";
-import { nightBlocks } from "../report/layout.ts";
-import type { Progress } from "../runs/api/drive.ts";
-import { runsText, runText, spendText } from "../runs/output/run.ts";
-import { documentText } from "../text/document/text.ts";
+import { runsText, runText } from "../runs/output/run.ts";
 import { inert, oneLine, type Paint } from "../text/paint.ts";
-import { ask, CLEAR_LINE, isAttended, watched } from "./live.ts";
-import { type CommandOutput, EXIT, type JsonFlag, paintFor } from "./output.ts";
-import type { RunFlags } from "./run.ts";
+import type { RunFlags } from "./flags.ts";
+import { ask, isInteractive, withLiveProgress } from "./live.ts";
+import type { CommandOutput, JsonFlag } from "./output.ts";
 
 export type AddFlags = RunFlags & Pick<EnqueueOptions, "priority" | "after">;
 
@@ -26,12 +21,12 @@ export async function add(tasks: readonly string[], flags: AddFlags, signal: Abo
       );
   }
   const known = runs.filter(({ added }) => !added).length;
-  const said = `Queued ${runs.length - known}${known > 0 ? `; ${known} open already, and left as they were, flags included` : ""}.`;
+  const summary = `Queued ${runs.length - known}${known > 0 ? `; ${known} open already, and left as they were, flags included` : ""}.`;
   const next = flags.yes ? "belay work" : "belay queue plan, to approve the plans now; then belay work";
   return {
     json: runs,
     text: (paint) =>
-      runs.length === 0 ? said : `${runsText(runs, paint)}\n\n${said}\n${paint("bold", "Next:")} ${next}`,
+      runs.length === 0 ? summary : `${runsText(runs, paint)}\n\n${summary}\n${paint("bold", "Next:")} ${next}`,
   };
 }
 
@@ -42,11 +37,11 @@ export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Comman
   // A run that ends while it is planned leaves the queue, and must still be shown.
   const known = new Map<string, Run>();
   const planAll = async (): Promise<Run[]> => {
-    for (const run of await watched(signal, planQueue)) known.set(run.run, run);
+    for (const run of await withLiveProgress(signal, planQueue)) known.set(run.run, run);
     return [...known.values()];
   };
   let runs = await planAll();
-  while (isAttended(flags) && runs.some(isNew)) {
+  while (isInteractive(flags) && runs.some(isNew)) {
     for (const run of runs.filter(isNew)) {
       const decision = await ask(run, signal);
       signal.throwIfAborted();
@@ -55,7 +50,7 @@ export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Comman
     }
     runs = await planAll();
   }
-  const asking = isAttended(flags) ? [] : runs.filter(({ pending }) => pending);
+  const asking = isInteractive(flags) ? [] : runs.filter(({ pending }) => pending);
   const next =
     runs.length === 0
       ? "belay queue add TASK.md"
@@ -73,36 +68,4 @@ export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Comman
 function decisionText({ run, status, pending }: Run, paint: Paint): string {
   const decide = status === "needs_input" ? `answer ${run.slice(0, 8)} "TEXT"` : `approve ${run.slice(0, 8)}`;
   return `${paint("bold", "To agree:")} belay ${decide} --pending ${pending?.id} --later`;
-}
-
-/** Prints progress to standard error. A terminal also gets a redrawn status line for all the runs. */
-export async function work(flags: JsonFlag & WorkOptions, signal: AbortSignal): Promise<CommandOutput> {
-  const { stderr } = process;
-  const paint = paintFor(stderr);
-  let footer = "";
-  const say = (line: string): void =>
-    void stderr.write(stderr.isTTY ? `${CLEAR_LINE}${line}${paint("dim", footer)}` : line);
-  const onProgress = ({ run, text, passing }: Progress): void => {
-    if (!passing) say(`${paint("dim", run.slice(0, 8))} ${oneLine(text, 160)}\n`);
-  };
-  const onOutlook = ({ working, paused, queued, spent }: Outlook): void => {
-    const counts = `${working} at work, ${paused > 0 ? `${paused} waiting for a provider, ` : ""}${queued} queued`;
-    footer = oneLine(`${counts} · ${spendText(spent, flags.budget)}`, (stderr.columns || 80) - 1);
-    say("");
-  };
-  const onNews = (text: string): void => say(`${paint("bold", oneLine(text, 300))}\n`);
-  const night = await workThrough({ ...flags, signal, onProgress, onOutlook, onNews }).finally(() => {
-    footer = "";
-    say("");
-  });
-  const next = { is: "command", text: signal.aborted ? "belay work goes on with this night" : "belay report" } as const;
-  return {
-    json: night,
-    text: (ink) =>
-      documentText(
-        [{ is: "title", text: signal.aborted ? "Interrupted." : "Work is over." }, ...nightBlocks(night), next],
-        ink,
-      ),
-    exitCode: signal.aborted ? EXIT.cancelled : EXIT.ok,
-  };
 }

@@ -4,7 +4,7 @@ import { command, withModel } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
 export function addRelease(program: Command): void {
-  const release = program.command("release").description("prepare a release; deploying it is a step of your own");
+  const release = program.command("release").description("prepare a release, and deploy it with a separate command");
   withModel(command(release, "prepare", "check a commit, draft its notes, and propose it for a target"))
     .requiredOption("--commit <rev>", "the commit, which is pinned at once")
     .requiredOption("--target <name>", "one of release_targets in your settings")
@@ -13,16 +13,16 @@ export function addRelease(program: Command): void {
     .option("--unsafe-no-sandbox", "run the project's code directly on this machine")
     .action((flags: JsonFlag & ReleaseOptions) =>
       respond(flags, async (signal) => {
-        const [{ prepareRelease }, { attend }] = await Promise.all([
+        const [{ prepareRelease }, { runInteractively }] = await Promise.all([
           import("../releases/api/prepare.ts"),
           import("./live.ts"),
         ]);
-        return attend(flags, signal, (options) => prepareRelease({ ...flags, ...options }));
+        return runInteractively(flags, signal, (options) => prepareRelease({ ...flags, ...options }));
       }),
     );
 
   const operations = [
-    ["execute", "executeRelease", "make the one attempt to deploy that an approval permits"],
+    ["execute", "executeRelease", "deploy an approved release; each approval permits one attempt"],
     ["rollback", "rollBackRelease", "run the target's rollback, and have the target confirm it"],
   ] as const;
   for (const [name, call, description] of operations) {
@@ -31,8 +31,11 @@ export function addRelease(program: Command): void {
       .option("--commit <rev>", "refuse unless this is the release's commit")
       .action((id: string, flags: JsonFlag & ExecuteOptions) =>
         respond(flags, async (signal) => {
-          const [library, { attend }] = await Promise.all([import("../releases/api/execute.ts"), import("./live.ts")]);
-          return attend(flags, signal, (options) => library[call](id, { ...flags, ...options }));
+          const [library, { runInteractively }] = await Promise.all([
+            import("../releases/api/execute.ts"),
+            import("./live.ts"),
+          ]);
+          return runInteractively(flags, signal, (options) => library[call](id, { ...flags, ...options }));
         }),
       );
   }

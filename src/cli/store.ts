@@ -9,7 +9,7 @@ export function addStore(program: Command): void {
 
   command(store, "copy", "add one store's runs, artifacts and memory to another; safe to repeat")
     .argument("<from>", "local (SQLite), shared (`store` in your settings), a state folder, or a postgres:// address")
-    .argument("<to>", "likewise")
+    .argument("<to>", "the destination, in the same forms")
     .action((from: string, to: string, flags: JsonFlag) =>
       respond(flags, async (signal) => {
         const copied = await (await import("../admin/api/copy-store.ts")).copyStore(from, to, { signal });
@@ -29,7 +29,7 @@ function copiedText(copied: Copied): string {
   const left = copied.left.map(({ name, why }) => `Not copied: ${name}, because ${why}.`);
   const end =
     left.length === 0
-      ? "The copy is whole, and was read back. The source is as it was: work on its open runs in only one of the two."
-      : "All else was copied and read back. Stop what works on either store, then copy again.";
+      ? "The copy is complete and verified. The source is unchanged, so continue its open runs in only one store."
+      : "Everything else was copied and verified. Stop all processes that use either store, then copy again.";
   return inert([`From ${copied.from} to ${copied.to}`, ...tallies, ...left, end].join("\n"));
 }

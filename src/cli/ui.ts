@@ -10,7 +10,7 @@ export interface PageFlags extends JsonFlag {
   readonly open?: boolean;
 }
 
-export function addPage(program: Command): void {
+export function addUi(program: Command): void {
   withPage(command(program, "ui", "review and decide in a web page that only this machine can reach"))
     .option("--since <time>", "also list the runs that ended in this span, such as 3d, or since this date")
     .action((flags: PageFlags) => respond(flags, (signal) => showPage(flags, { signal })));
@@ -27,7 +27,7 @@ export async function showPage(flags: PageFlags, place: Place & { signal: AbortS
   const { serve } = await import("../web/server.ts");
   const { url, invitation, closed } = await serve({ ...place, port: flags.port, since: flags.since });
   console.log(flags.json ? JSON.stringify({ url }) : url);
-  console.error("Whoever has that address can decide for you. Ctrl-C closes it.");
+  console.error("Anyone with that address can approve runs as you. Press Ctrl-C to stop the server.");
   if (flags.open && process.stdout.isTTY) {
     const opener = process.platform === "darwin" ? "open" : "xdg-open";
     // If no browser starts, the user can still copy the printed address.

@@ -29,23 +29,23 @@ interface VerifyFlags extends TaskFlags, JsonFlag {
 }
 
 export function addVerify(program: Command): void {
-  const subcommand = command(program, "verify", "judge a diff, whoever wrote it; needs no model")
+  const subcommand = command(program, "verify", "verify a diff, whoever wrote it; needs no model")
     .option("--base <ref>", "what to compare with (default: HEAD if there are changes, else where the branch began)")
-    .option("--head <ref>", "judge this revision in place of the working tree")
-    .option("--patch <file>", "judge this patch in place of the working tree; - is standard input")
+    .option("--head <ref>", "verify this revision in place of the working tree")
+    .option("--patch <file>", "verify this patch in place of the working tree; - is standard input")
     .option("--task <file>", "the task that the change should fulfil");
   withModel(withTaskFlags(subcommand))
-    .option("--review", "also have a model review the change; it can object, and never certify")
+    .option("--review", "also have a model review the change; it can only add findings")
     .option("--deep", "also undo each hunk in turn, and report those that no test notices")
     .addOption(new Option("--format <format>", "how to print the verdict").choices(FORMAT_NAMES).default("text"))
-    .option("--save <format=file>", "also write the verdict to a file (repeatable)", addCopy)
+    .option("--save <format=file>", "also write the verdict to a file (repeatable)", addOutputFile)
     .addOption(
       new Option("--fail-on <verdict>", "the mildest verdict that exits non-zero")
         .choices(["rejected", "needs_review"])
         .default("needs_review"),
     )
     .option("--waive <finding>", "accept a finding, by its id or its rule (repeatable)", repeatable)
-    .option("--reason <text>", "why it is waived; stays on record in the verdict")
+    .option("--reason <text>", "why it is waived; the verdict records this")
     .option("--by <name>", "who waives it (default: your user name)")
     .action((flags: VerifyFlags) =>
       respond({ json: flags.format === "json" || flags.json }, async (signal) => {
@@ -73,11 +73,13 @@ export function addVerify(program: Command): void {
     );
 }
 
-function addCopy(value: string, earlier: readonly OutputFile[] = []): OutputFile[] {
+function addOutputFile(value: string, earlier: readonly OutputFile[] = []): OutputFile[] {
   const [, format = "", file] = /^(\w+)=(.+)$/s.exec(value) ?? [];
   if (file && FORMAT_NAMES.includes(format as VerdictFormat))
     return [...earlier, { format: format as VerdictFormat, file }];
-  throw new InvalidArgumentError(`Write it as in sarif=belay.sarif; the formats are ${FORMAT_NAMES.join(", ")}.`);
+  throw new InvalidArgumentError(
+    `Expected FORMAT=FILE, such as sarif=belay.sarif. The formats are ${FORMAT_NAMES.join(", ")}.`,
+  );
 }
 
 function exitCodeOf({ verdict }: Verdict, { failOn }: VerifyFlags): number {

@@ -48,7 +48,7 @@ test.each([
   ["a missing task file", ["run", "task.md", "--model", "ollama/any"], 2, /task\.md/],
   ["an unknown budget key", ["run", "Fix it", "--budget", "max_calls=3"], 2, /max_model_calls/],
   ["an unlimited budget", ["run", "Fix it", "--budget", "max_steps=0"], 2, /cannot be unlimited/],
-  ["level 7", ["run", "Fix it", "--level", "7"], 2, /never an agent's/],
+  ["level 7", ["run", "Fix it", "--level", "7"], 2, /from 1 to 6 \(got "7"\)/],
   ["an unknown run", ["approve", "feed"], 2, /belay status/],
   ["an unknown schema", ["schema", "nothing"], 2, /policy/],
 ])("%s gets one message, a next step and JSON", (_name, args, code, words) => {

@@ -22,7 +22,7 @@ export function candidateOf(
 }
 
 /** Returns a stop reason if the policy requires an admission that this configuration lacks. */
-export async function unadmitted(
+export async function admissionRefusal(
   { state, deps }: Journal<ChangeState>,
   settings: Settings,
 ): Promise<Reason | undefined> {
@@ -30,8 +30,8 @@ export async function unadmitted(
   if (!policy.require_admission || grant.reviewed) return undefined;
   const why = grant.sandboxed
     ? whyNotAdmitted(await openAdmissions(deps).read(), candidateOf({ ...grant, checkout }, settings), policy.level)
-    : "None holds without the sandbox.";
-  const next = `belay eval admit --level ${policy.level}, with this run's model or agent; then try again.`;
+    : "No admission applies to a run without the sandbox.";
+  const next = `Run belay eval admit --level ${policy.level} with this run's model or agent, then try again.`;
   return why === undefined
     ? undefined
     : { code: "not_admitted", message: `belay.yaml requires a current admission. ${why}`, next };

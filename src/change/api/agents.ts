@@ -24,7 +24,7 @@ export interface AgentOptions {
 }
 
 type ChosenAgent = Pick<NonNullable<Grant["agent"]>, "name" | "command">;
-type Definition = Partial<Preset> & AgentSettings & { readonly command: string };
+type AgentDefinition = Partial<Preset> & AgentSettings & { readonly command: string };
 
 const SILENCE_SECONDS = 600;
 
@@ -35,18 +35,18 @@ export async function grantAgent(
   settings: Settings,
   earlier?: Grant,
 ): Promise<Pick<Grant, "agent" | "models"> | undefined> {
-  const named = choose(options);
+  const named = chooseAgent(options);
   const chosen = named ?? earlier?.agent;
   if (!chosen) return undefined;
   if (level <= WRITES) {
-    const message = `Another maker's agent writes files and runs commands, which level ${level} does not allow.`;
+    const message = `An external agent writes files and runs commands, which level ${level} does not allow.`;
     throw new BelayError("usage", "usage", message, "Use level 5 or 6, or Belay's own agent.");
   }
   if (secretsOf(settings, options.env ?? process.env).some((key) => key.length >= 8 && chosen.command?.includes(key))) {
-    const next = "Take it out, and name the model with --model: the gateway then adds the key outside the sandbox.";
-    throw new BelayError("usage", "usage", "--agent-command holds one of your keys.", next);
+    const next = "Remove the key and name the model with --model. Belay then adds the key outside the sandbox.";
+    throw new BelayError("usage", "usage", "--agent-command contains one of your API keys.", next);
   }
-  const definition = define(chosen, settings, options);
+  const definition = definitionOf(chosen, settings, options);
   const last = !named && earlier?.agent?.hasGateway ? earlier.models[0] : undefined;
   // The project's model is never used, because a repository must not choose where the user's key is spent.
   const id = options.model ?? last?.id ?? definition.model ?? (definition.providers && settings.model);
@@ -73,18 +73,18 @@ export async function grantAgent(
     agent: { name: chosen.name, command: chosen.command, hasGateway: id !== undefined },
     models: [model, ...others],
   };
-  reachAgent(granted, settings, options);
+  resolveAgent(granted, settings, options);
   return granted;
 }
 
 /** Validates the agent against the current settings. Its adapter is loaded only when the agent first runs. */
-export function reachAgent(
+export function resolveAgent(
   { agent, models: [model] }: Pick<Grant, "agent" | "models">,
   settings: Settings,
   place: Place,
 ): ExternalAgent | undefined {
   if (!agent) return undefined;
-  const definition = define(agent, settings, place);
+  const definition = definitionOf(agent, settings, place);
   const upstream = agent.hasGateway ? upstreamOf(agent.name, definition, model, settings, place) : undefined;
   const setup: AgentSetup = {
     command: definition.command,
@@ -98,16 +98,20 @@ export function reachAgent(
   return { work: async (turn, signal) => (await import("../../adapters/agents/agent.ts")).work(setup, turn, signal) };
 }
 
-function choose({ agent, agentCommand }: AgentOptions): ChosenAgent | undefined {
+function chooseAgent({ agent, agentCommand }: AgentOptions): ChosenAgent | undefined {
   const refuse = (message: string, next: string): BelayError => new BelayError("usage", "usage", message, next);
   if (agent !== undefined && agentCommand !== undefined)
-    throw refuse("--agent and --agent-command both name the implementer.", "Give one of them.");
+    throw refuse("--agent and --agent-command cannot be used together.", "Give one of them.");
   if (agentCommand?.trim() === "") throw refuse("--agent-command is empty.", "Give a shell command, in quotes.");
   if (agentCommand !== undefined) return { name: "command", command: agentCommand };
   return agent === undefined ? undefined : { name: agent.trim() };
 }
 
-function define({ name, command }: ChosenAgent, { agents }: Settings, { env = process.env }: Place): Definition {
+function definitionOf(
+  { name, command }: ChosenAgent,
+  { agents }: Settings,
+  { env = process.env }: Place,
+): AgentDefinition {
   if (command !== undefined) return { command };
   const [preset, own] = [PRESETS.get(name), new Map(Object.entries(agents)).get(name)];
   const line = own?.command ?? preset?.command;
@@ -119,7 +123,7 @@ function define({ name, command }: ChosenAgent, { agents }: Settings, { env = pr
 
 function upstreamOf(
   name: string,
-  { providers, subscription }: Definition,
+  { providers, subscription }: AgentDefinition,
   { id, baseUrl, windowTokens }: GrantedModel,
   settings: Settings,
   { env = process.env }: Place,
@@ -149,7 +153,7 @@ function upstreamOf(
 }
 
 /** Finds the programs that the command names, since the sandbox hides any others outside the system's folders. */
-function programsOf(name: string, { command, install }: Definition, { env = process.env }: Place): string[] {
+function programsOf(name: string, { command, install }: AgentDefinition, { env = process.env }: Place): string[] {
   const words = parts(command).flatMap(([program]) => program ?? []);
   const found = words.flatMap((word) =>
     isAbsolute(word) ? word : word.includes("/") ? [] : (onPath(word, env) ?? []),

@@ -40,7 +40,7 @@ export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> 
       throw new BelayError(
         "failed",
         "live",
-        "The run is alive in another process. Nothing was changed.",
+        "The run is active in another process. Nothing was changed.",
         "Wait for it to end: belay status RUN.",
       );
     return { ...(await current(runStore, found.run)), wrote };

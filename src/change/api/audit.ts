@@ -7,15 +7,15 @@ import { Verdict } from "../../domain/verdict.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { type ModelOptions, type Named, nameModel, reachModel } from "../../runs/api/models.ts";
+import { type ModelChoice, type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
 import { withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
+import { criteriaOf } from "../criteria.ts";
 import { postRunEffects } from "../post-run-effects.ts";
 import { auditOf, type ChangeState, candidateOf } from "../state.ts";
-import { criteriaOf } from "../terms.ts";
 import { projectFor } from "./clones.ts";
 import { contextWithProgress } from "./drive.ts";
-import { inspect, whySilent } from "./inspect.ts";
+import { inspect, whyNoReport } from "./inspect.ts";
 import { withChange } from "./run-kind.ts";
 
 export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
@@ -30,7 +30,7 @@ export function audit(id: string, options: AuditOptions = {}): Promise<Audit> {
   return withChange(id, options, async (runStore, found) => {
     const result = await auditRun(runStore, found.run, options);
     if (result) return result;
-    throw new BelayError("failed", "live", "The run is alive in another process.", "Wait for it: belay status RUN.");
+    throw new BelayError("failed", "live", "The run is active in another process.", "Wait for it: belay status RUN.");
   });
 }
 
@@ -43,7 +43,7 @@ export async function auditRun(
   let result: Audit | undefined;
   await withOwnership(runStore, id, async (journal) => {
     try {
-      result = await examine(runStore, journal, options);
+      result = await performAudit(runStore, journal, options);
     } finally {
       await journal.sync();
     }
@@ -51,7 +51,7 @@ export async function auditRun(
   return result;
 }
 
-async function examine(
+async function performAudit(
   runStore: RunsOf<ChangeState>,
   journal: Journal<ChangeState>,
   options: AuditOptions,
@@ -76,8 +76,8 @@ async function examine(
 
   // An earlier audit's answers about this diff are kept until a model is asked again.
   const earlier = auditOf(state);
-  const said = earlier ? Audit.parse(JSON.parse(await artifacts.text(earlier.audit))) : UNASKED;
-  let result: Omit<Audit, "standing"> = { ...said, run: journal.id, verdict };
+  const previous = earlier ? Audit.parse(JSON.parse(await artifacts.text(earlier.audit))) : NO_MODEL_ASKED;
+  let result: Omit<Audit, "standing"> = { ...previous, run: journal.id, verdict };
   if (model) {
     const body = await artifacts.text(grant.task.body);
     const task = { title: grant.task.title, kind: state.team.kind, criteria: criteriaOf(state), body };
@@ -98,7 +98,7 @@ async function examine(
       ...result,
       answers,
       auditor,
-      unanswered: answers ? null : `The model gave no answers. ${whySilent(run)}`,
+      unanswered: answers ? null : `The model gave no answers. ${whyNoReport(run)}`,
     };
   }
   const whole = { ...result, standing: standingOf(result) };
@@ -106,18 +106,22 @@ async function examine(
   return whole;
 }
 
-const UNASKED = {
+const NO_MODEL_ASKED = {
   answers: null,
   auditor: null,
   unanswered: "No model was asked, so only the verification was run again. Name one with --model.",
 };
 
 /** Chooses the audit's model. The run's own is unusable if it is a script, or an external agent's with no gateway. */
-function auditorOf({ models: [own], agent }: Grant, options: AuditOptions, settings: Settings): Named | undefined {
+function auditorOf(
+  { models: [main], agent }: Grant,
+  options: AuditOptions,
+  settings: Settings,
+): ModelChoice | undefined {
   const { model } = options;
   if (model === false) return undefined;
-  if (model === undefined && !own.id.startsWith("script/") && (agent?.hasGateway ?? true)) {
-    const { id, baseUrl, named, windowTokens } = own;
+  if (model === undefined && !main.id.startsWith("script/") && (agent?.hasGateway ?? true)) {
+    const { id, baseUrl, named, windowTokens } = main;
     return { id, named, baseUrl: options.baseUrl ?? baseUrl, windowTokens: options.contextTokens ?? windowTokens };
   }
   return (model ?? settings.model) === undefined ? undefined : nameModel({ ...options, model }, {}, settings);

@@ -39,8 +39,8 @@ async function cloneFor(grant: Grant, place: Place): Promise<string> {
     const clone = await open(path);
     if (!(clone && (await clone.resolve(grant.base.commit).catch(unlessAbsent)))) continue;
     // If this is another worktree of the run's original clone, the run stays in its original worktree.
-    const isKin = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
-    return isKin ? grant.repository : clone.root;
+    const isSameClone = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
+    return isSameClone ? grant.repository : clone.root;
   }
   throw new BelayError(
     "blocked",

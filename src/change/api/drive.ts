@@ -4,14 +4,14 @@ import type { Journal } from "../../kernel/journal.ts";
 import { openKnowledge } from "../../memory/api/open-knowledge.ts";
 import type { Project } from "../../project/project.ts";
 import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
-import type { Underway } from "../../runs/output/progress.ts";
+import type { ProgressDetails } from "../../runs/output/progress.ts";
 import type { AgentServices } from "../agent-context.ts";
 import { type ChangeContext, changeContextOf } from "../context.ts";
 import { effectsOf } from "../effects.ts";
 import type { ChangeState } from "../state.ts";
 import { CHANGE_WORDING } from "../wording.ts";
-import { unadmitted } from "./admission.ts";
-import { reachAgent } from "./agents.ts";
+import { admissionRefusal } from "./admission.ts";
+import { resolveAgent } from "./agents.ts";
 
 /** Builds the run's context, with its events and checks reported as progress. */
 export function contextWithProgress(
@@ -30,13 +30,13 @@ export async function driveRun(
   model: AgentServices["model"],
   options: DriveOptions,
 ): Promise<void> {
-  const reason = !journal.run.ended && (await unadmitted(journal, project.settings));
+  const reason = !journal.run.ended && (await admissionRefusal(journal, project.settings));
   if (reason && journal.state.steps.size > 0) throw new BelayError("blocked", reason.code, reason.message, reason.next);
   if (reason) journal.record({ type: "ended", status: "blocked", reason });
   const knowledge = openKnowledge(project, journal.deps.store, options.env);
-  const agent = reachAgent(journal.state.grant, project.settings, options);
+  const agent = resolveAgent(journal.state.grant, project.settings, options);
   const context = contextWithProgress(journal, project, options);
-  const steps = (): Underway["steps"] =>
+  const steps = (): ProgressDetails["steps"] =>
     (journal.state.plan?.steps ?? []).map(({ id, agent }) => ({
       id,
       agent,

@@ -8,12 +8,12 @@ import { statusOf } from "../../kernel/fold.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { checkoutPolicy } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { reachModels } from "../../runs/api/models.ts";
+import { resolveModels } from "../../runs/api/models.ts";
 import { requeue } from "../../runs/api/ownership.ts";
 import type { Owner } from "../../runs/api/run-kind.ts";
-import { followOn } from "../follow-on.ts";
+import { adoptAfterRun } from "../after-run.ts";
 import type { ChangeState } from "../state.ts";
-import { reachAgent } from "./agents.ts";
+import { resolveAgent } from "./agents.ts";
 import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
 
@@ -21,8 +21,8 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
   const { grant } = seen.state;
   const project = await projectFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
   const place = { ...options, cwd: project.repository.root, onProgress: undefined };
-  const model = reachModels(grant.models, project.settings, place);
-  reachAgent(grant, project.settings, place);
+  const model = resolveModels(grant.models, project.settings, place);
+  resolveAgent(grant, project.settings, place);
   const [unavailable, policy, { commit: head }] = await Promise.all([
     project.sandbox.probe(),
     checkoutPolicy(place.cwd),
@@ -44,7 +44,7 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
       policy: isUnchanged(policy, checkout.policy) ? undefined : policy,
     };
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
-    await followOn(journal, project);
+    await adoptAfterRun(journal, project);
     await driveRun(journal, project, model, options);
     // A run that is still open here was only to be planned, or is waiting for its `after` run.
     if (!options.signal?.aborted) await requeue(journal);
@@ -52,6 +52,6 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
 }
 
 /** Removing `commands: []` from the policy takes no permission away, so it does not count as a change. */
-function isUnchanged(today: Policy, granted: string): boolean {
-  return [today, { commands: [], ...today }].some((policy) => fingerprint(policy) === granted);
+function isUnchanged(currentPolicy: Policy, granted: string): boolean {
+  return [currentPolicy, { commands: [], ...currentPolicy }].some((policy) => fingerprint(policy) === granted);
 }

@@ -36,7 +36,7 @@ export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, Age
 }
 
 /** The parts of a grant that come from the options, the checkout and this version of Belay. */
-export async function surroundings(
+export async function grantSettings(
   repository: Repository,
   options: RunOptions,
 ): Promise<
@@ -83,10 +83,10 @@ export async function baseOf(
 
 /** Returns the base's policy, narrowed by the checkout's current policy file, even one that git ignores. */
 export async function projectPolicy(repository: Repository, base: Tree): Promise<Policy> {
-  const today = await checkoutPolicy(repository.root);
-  const policy = await policyAt(repository, base, today);
+  const currentPolicy = await checkoutPolicy(repository.root);
+  const policy = await policyAt(repository, base, currentPolicy);
   const authority = ({ checks: _checks, build: _build, ...rest }: Policy): string => fingerprint(rest);
-  return authority(policy) === authority(today) ? policy : narrow(policy, today);
+  return authority(policy) === authority(currentPolicy) ? policy : narrow(policy, currentPolicy);
 }
 
 /** The project's policy, as the task and the options narrow it. */
@@ -100,8 +100,8 @@ export function policyFor(
     throw new BelayError(
       "usage",
       "usage",
-      "--level is not a level of autonomy.",
-      "Give 1 to 6. Level 7, pushing and deploying, is never an agent's.",
+      `--level must be an integer from 1 to 6 (got "${level}").`,
+      "Choose one of those levels. An agent is never allowed to push or deploy (level 7).",
     );
   }
   return {
@@ -125,10 +125,11 @@ function budgetFrom({ budget = {} }: RunOptions): BudgetLimits {
     throw new BelayError(
       "usage",
       "usage",
-      `${issue.keys.join(", ")} is no budget key.`,
+      `Unknown budget key: ${issue.keys.join(", ")}.`,
       `The keys are ${BudgetLimits.keyof().options.join(", ")}.`,
     );
   }
-  const next = "Give a whole number above zero: a budget cannot be unlimited. Only max_replans may be 0.";
-  throw new BelayError("usage", "usage", `The budget's ${String(issue?.path[0])} is not valid.`, next);
+  const next = "Give a whole number above zero, since a budget cannot be unlimited. Only max_replans may be 0.";
+  const key = issue?.path[0] as keyof BudgetLimits;
+  throw new BelayError("usage", "usage", `The budget's ${key} is not valid (got "${budget?.[key]}").`, next);
 }

@@ -14,15 +14,15 @@ import type { Project } from "../../project/project.ts";
 import { person } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { stopRun } from "../../runs/api/inbox.ts";
-import { grantModels, type Named } from "../../runs/api/models.ts";
+import { grantModels, type ModelChoice } from "../../runs/api/models.ts";
 import { continueRun, withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { current, find, openRuns } from "../../runs/api/run-store.ts";
 import type { ChangeState } from "../state.ts";
-import { surroundings } from "./grant.ts";
-import { begin } from "./run.ts";
+import { grantSettings } from "./grant.ts";
+import { startRun } from "./run.ts";
 
-const READS = 2;
+const READ_ONLY_LEVEL = 2;
 
 /** Everything that the reviewer or auditor is given. It deliberately omits what the diff's author said. */
 interface Inspection {
@@ -33,7 +33,7 @@ interface Inspection {
   readonly commit: string;
   readonly policy: Policy;
   readonly verdict: Verdict;
-  readonly model: Named;
+  readonly model: ModelChoice;
   readonly audits?: string;
 }
 
@@ -50,28 +50,28 @@ export async function inspect(
   const options = { env, cwd, signal, onProgress, overrides };
   const artifacts = new Artifacts(runStore.store);
   const run =
-    (await resumed(runStore, inspection, options)) ??
-    (await begin(runStore, artifacts, await grantOf(inspection, project, artifacts, place), project, options));
+    (await resumeAudit(runStore, inspection, options)) ??
+    (await startRun(runStore, artifacts, await grantOf(inspection, project, artifacts, place), project, options));
   signal?.throwIfAborted();
   if (run.pending) await stopRun(runStore, await find(runStore, run.run), { ask: "cancel", by: person({}) }, {});
   return { run, report: (await Journal.open(runStore, run.run)).state.steps.get(inspection.role)?.conversation.claim };
 }
 
-export function whySilent({ reason, pending }: Run): string {
+export function whyNoReport({ reason, pending }: Run): string {
   return reason?.message ?? `It waits for a person: ${JSON.stringify(pending?.subject)}`;
 }
 
 /** Resumes an interrupted audit of the same run by the same model, if there is one. */
-async function resumed(
+async function resumeAudit(
   runStore: RunsOf<ChangeState>,
   { audits, model }: Inspection,
   options: DriveOptions,
 ): Promise<Run | undefined> {
   const open = audits === undefined ? [] : await openRuns(runStore);
-  const cut = open.find((run) => run.audits === audits && run.model === model.id);
-  if (!cut) return undefined;
-  await withOwnership(runStore, cut.run, (journal) => continueRun(runStore, journal, options));
-  return current(runStore, cut.run);
+  const interrupted = open.find((run) => run.audits === audits && run.model === model.id);
+  if (!interrupted) return undefined;
+  await withOwnership(runStore, interrupted.run, (journal) => continueRun(runStore, journal, options));
+  return current(runStore, interrupted.run);
 }
 
 async function grantOf(
@@ -95,10 +95,10 @@ async function grantOf(
     dependencies: [],
   };
   return {
-    ...(await surroundings(repository, { env: place.env, unsafeNoSandbox: place.unsafeNoSandbox })),
+    ...(await grantSettings(repository, { env: place.env, unsafeNoSandbox: place.unsafeNoSandbox })),
     base: { commit, tree: base, patch: await patch((await repository.resolve(commit)).tree, base) },
     task: { ...task, body: artifacts.say(redact(task.body, secrets)) },
-    policy: { ...policy, level: Math.min(READS, policy.level) },
+    policy: { ...policy, level: Math.min(READ_ONLY_LEVEL, policy.level) },
     supplied: { plan: Plan.parse({ goal: "Judge the change", steps, requires_approval: [] }) },
     revision: { comments: comments.map((comment) => artifacts.say(comment)), commented: false, edit },
     reviewed: artifacts.say(redact(`${verdict.verdict}: ${verdict.summary}`, secrets)),

@@ -29,7 +29,7 @@ export async function promptsFor(
   return prompts;
 }
 
-export function readPrompts(path: string, cwd: string): Promise<Prompts> {
+function readPrompts(path: string, cwd: string): Promise<Prompts> {
   return readForm({ schema: Prompts, name: "prompts" }, path, cwd, MAX_PROMPTS_BYTES);
 }
 
@@ -38,7 +38,7 @@ export function checkRole(role: string): void {
     throw new BelayError(
       "usage",
       "unknown_role",
-      `There is no built-in role "${role}" to prompt.`,
+      `There is no built-in role "${role}", so its prompt cannot be replaced.`,
       `The roles are ${[...roles.keys()].join(", ")}.`,
     );
 }

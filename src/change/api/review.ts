@@ -2,18 +2,18 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { Veto } from "../../domain/report.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
 import type { Place, Project } from "../../project/project.ts";
-import type { Named } from "../../runs/api/models.ts";
+import type { ModelChoice } from "../../runs/api/models.ts";
 import { withRunStore } from "../../runs/api/run-store.ts";
 import { withFindings } from "../../verify/judgement/verdict.ts";
 import type { VerifyRequest } from "../../verify/request.ts";
-import { inspect, whySilent } from "./inspect.ts";
+import { inspect, whyNoReport } from "./inspect.ts";
 import { changesIn } from "./run-kind.ts";
 
 /** Adds a reviewer's vetoes to a verdict. */
 export function review(
   verdict: Verdict,
   request: VerifyRequest & { readonly commit: string },
-  model: Named,
+  model: ModelChoice,
   project: Project,
   place: Place & { unsafeNoSandbox?: boolean },
 ): Promise<Verdict> {
@@ -32,7 +32,7 @@ export function review(
 
     const by = `${run.scripted ? "A scripted reviewer" : "The reviewer"} (run ${run.run.slice(0, 8)})`;
     const findings = report?.vetoes?.map((veto) => findingOf(veto, by)) ?? [
-      unfinished(`${by} gave no review. ${whySilent(run)}`),
+      unfinished(`${by} gave no review. ${whyNoReport(run)}`),
     ];
     return withFindings(verdict, findings, request.waivers ?? []);
   });

@@ -10,18 +10,18 @@ import { claim } from "../../kernel/driver.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
 import { amendTask, openProject, type Project, person } from "../../project/project.ts";
-import { grantModels, nameModel, nameModelOrSuggest, reachModels } from "../../runs/api/models.ts";
+import { chooseModelOrSuggest, grantModels, nameModel, resolveModels } from "../../runs/api/models.ts";
 import { withNewRun } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { current, newRun, withRunStore } from "../../runs/api/run-store.ts";
 import { holdoutTree } from "../../verify/api/config.ts";
 import { changeContextOf } from "../context.ts";
-import { inheritance } from "../revision.ts";
+import { inheritedGrant } from "../revision.ts";
 import type { ChangeState } from "../state.ts";
 import { grantAgent } from "./agents.ts";
 import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
-import { baseOf, policyFor, projectPolicy, type RunOptions, surroundings } from "./grant.ts";
+import { baseOf, grantSettings, policyFor, projectPolicy, type RunOptions } from "./grant.ts";
 import { packHoldout } from "./holdout.ts";
 import { changesIn, withChange } from "./run-kind.ts";
 
@@ -29,13 +29,19 @@ import { changesIn, withChange } from "./run-kind.ts";
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
   const task = amendTask(await readTask(given, resolve(options.cwd ?? ".")), options);
   if (task.after !== undefined) {
-    const message = `The task comes after ${task.after}, and only the queue can wait for that.`;
+    const message = `The task has "after: ${task.after}", but only a queued task can wait for another.`;
     throw new BelayError("usage", "usage", message, "Add it with belay queue add, then belay work --until-empty");
   }
   const project = await openProject({ ...options, onProgress: undefined });
   return withRunStore(options, async (runStore) => {
     const artifacts = new Artifacts(runStore.store);
-    return begin(changesIn(runStore), artifacts, await grantFor(task, project, artifacts, options), project, options);
+    return startRun(
+      changesIn(runStore),
+      artifacts,
+      await grantFor(task, project, artifacts, options),
+      project,
+      options,
+    );
   });
 }
 
@@ -47,19 +53,19 @@ export async function grantFor(
 ): Promise<Grant> {
   const { repository, settings } = project;
   const secrets = secretsOf(settings, options.env ?? process.env);
-  const around = await surroundings(repository, options);
+  const fromOptions = await grantSettings(repository, options);
   const base = await baseOf(repository, options.base, task, artifacts);
   const policy = policyFor(await projectPolicy(repository, base.tree), repository, task, options.level);
   const holdout = task.holdout && (await holdoutTree(repository, base.tree, task.holdout));
   return {
-    ...around,
+    ...fromOptions,
     base,
     policy,
     task: { ...task, title: redact(task.title, secrets), body: artifacts.say(redact(task.body, secrets)) },
     holdout,
     packedHoldout: holdout && settings.store ? await packHoldout(holdout, repository, artifacts) : undefined,
     ...((await grantAgent(options, policy, settings)) ?? {
-      models: await grantModels(await nameModelOrSuggest(options, policy, settings), settings, options),
+      models: await grantModels(await chooseModelOrSuggest(options, policy, settings), settings, options),
     }),
   };
 }
@@ -79,11 +85,11 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
         "failed",
         "not_ended",
         "The run has not ended.",
-        "Let it end, or end it with belay cancel RUN.",
+        "Wait for it to end, or stop it with belay cancel RUN.",
       );
     }
     if (earlier.run.ticket?.after && !earlier.state.isBased) {
-      const message = "The run never got the base that it was waiting for, so there is no work to send back.";
+      const message = "The run never started, because its --after run did not succeed. There is nothing to revise.";
       throw new BelayError(
         "failed",
         "after_failed",
@@ -94,22 +100,22 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     const project = await projectFor(earlier, options);
     const { repository, settings } = project;
     const secrets = secretsOf(settings, options.env ?? process.env);
-    const was = earlier.state.grant;
+    const previous = earlier.state.grant;
     const comment = options.comment?.trim() && redact(options.comment.trim(), secrets);
-    const kept = await inheritance(
+    const kept = await inheritedGrant(
       changeContextOf(earlier, project, secrets),
       comment,
       options.scope?.length ? "replaced" : "kept",
     );
-    const task = { ...amendTask({ ...kept.task, body: "" }, options), body: was.task.body };
-    const around = await surroundings(repository, {
-      prompts: was.prompts,
+    const task = { ...amendTask({ ...kept.task, body: "" }, options), body: previous.task.body };
+    const fromOptions = await grantSettings(repository, {
+      prompts: previous.prompts,
       ...options,
-      budget: { ...was.budget, ...options.budget },
+      budget: { ...previous.budget, ...options.budget },
     });
 
-    const today = await projectPolicy(repository, await repository.workingTree());
-    const [last] = was.models;
+    const currentPolicy = await projectPolicy(repository, await repository.workingTree());
+    const [last] = previous.models;
     const isSameProvider = options.model === undefined || options.model.split("/")[0] === last.id.split("/")[0];
     const asked = nameModel(
       { model: last.id, ...options, baseUrl: options.baseUrl ?? (isSameProvider ? last.baseUrl : undefined) },
@@ -119,21 +125,21 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     const named = options.model
       ? asked
       : { ...asked, named: last.named, windowTokens: asked.windowTokens ?? last.windowTokens };
-    const policy = policyFor(today, repository, task, options.level ?? was.policy.level);
+    const policy = policyFor(currentPolicy, repository, task, options.level ?? previous.policy.level);
     const grant = {
-      ...was,
-      ...around,
+      ...previous,
+      ...fromOptions,
       task,
-      supplied: around.supplied ?? kept.supplied,
+      supplied: fromOptions.supplied ?? kept.supplied,
       revision: kept.revision,
       policy,
-      ...((await grantAgent(options, policy, settings, was)) ?? {
-        models: await grantModels(named, settings, options, was.models),
+      ...((await grantAgent(options, policy, settings, previous)) ?? {
+        models: await grantModels(named, settings, options, previous.models),
       }),
       reviewed: undefined,
       audits: undefined,
     };
-    if (!options.later) return begin(runStore, earlier.artifacts, grant, project, options);
+    if (!options.later) return startRun(runStore, earlier.artifacts, grant, project, options);
     const journal = newJournal(runStore, earlier.artifacts, grant, options);
     // The new run reuses the earlier run's base, so it has no `after` run to wait for.
     const ticket = { key: journal.id, priority: 0, ...earlier.run.ticket, after: undefined };
@@ -143,7 +149,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
   });
 }
 
-export async function begin(
+export async function startRun(
   runStore: RunsOf<ChangeState>,
   artifacts: Artifacts,
   grant: Grant,
@@ -153,7 +159,7 @@ export async function begin(
   const journal = newJournal(runStore, artifacts, grant, options);
   await withNewRun(runStore, journal, async () => {
     await claim(journal);
-    await driveRun(journal, project, reachModels(grant.models, project.settings, options), options);
+    await driveRun(journal, project, resolveModels(grant.models, project.settings, options), options);
   });
   return current(runStore, journal.id);
 }

@@ -9,7 +9,7 @@ import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS 
 const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
 
 /** The limits that a plan must stay within. */
-export interface Bounds {
+export interface PlanBounds {
   readonly policy: Policy;
   /** The task's scope. */
   readonly scope?: readonly string[];
@@ -24,19 +24,19 @@ export interface Bounds {
 }
 
 /** Returns the largest budget allowed. The command line can exceed Belay's defaults, but never the policy. */
-export function ceiling({ policy, budget, defaults }: Bounds): Budget {
+export function maxBudget({ policy, budget, defaults }: PlanBounds): Budget {
   return { ...DEFAULT_BUDGET, ...defaults, ...budget, ...policy.budget };
 }
 
-export function budgetViolations(budget: BudgetLimits, bounds: Bounds): string[] {
-  const most = ceiling(bounds);
+export function budgetViolations(budget: BudgetLimits, bounds: PlanBounds): string[] {
+  const most = maxBudget(bounds);
   return (Object.keys(budget) as (keyof Budget)[])
     .filter((key) => (budget[key] ?? 0) > (most[key] ?? Infinity))
     .map((key) => `The budget ${key}: ${budget[key]} is over the project's ${most[key]}.`);
 }
 
-export function checkPlan(plan: Plan, bounds: Bounds): { plan: CheckedPlan } | { violations: string[] } {
-  const budget = { ...ceiling(bounds), ...plan.budget, ...bounds.budget };
+export function checkPlan(plan: Plan, bounds: PlanBounds): { plan: CheckedPlan } | { violations: string[] } {
+  const budget = { ...maxBudget(bounds), ...plan.budget, ...bounds.budget };
   const steps = plan.steps.map((step) => fillIn(step, bounds));
   const unapproved = steps.some(writes) && !plan.requires_approval.some((kind) => kind !== "scope_expansion");
   const violations = [
@@ -69,7 +69,7 @@ export function runsOf(criteria: readonly Invariant[]): string[] {
   return criteria.flatMap((criterion) => (typeof criterion === "object" && "run" in criterion && criterion.run) || []);
 }
 
-function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForPlan }: Bounds): CheckedStep {
+function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForPlan }: PlanBounds): CheckedStep {
   const role = catalogueOf(policy).roles.get(step.agent);
   const withheld = team ? [] : TEAM_TOOLS.filter((tool) => !(mayAskForPlan && tool === "request_replan"));
   const isAlone = (tool: string): boolean => role?.output_schema === "change" && withheld.includes(tool);
@@ -82,7 +82,7 @@ function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForP
   return { ...step, tools, paths: tools.some(canChange) || step.expected_artifact === "exam" ? paths : [] };
 }
 
-function* stepFaults(step: PlanStep, earlier: readonly PlanStep[], { policy, scope }: Bounds): Generator<string> {
+function* stepFaults(step: PlanStep, earlier: readonly PlanStep[], { policy, scope }: PlanBounds): Generator<string> {
   const roles = [...catalogueOf(policy).roles.values()].filter(({ output_schema: product }) => isStepProduct(product));
   const role = roles.find(({ role_id: id }) => id === step.agent);
   const roleTools = role?.allowed_tools;

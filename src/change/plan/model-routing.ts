@@ -15,7 +15,7 @@ export function modelsFor(role: Role, isRisky: boolean, models: readonly Granted
     if (model.named === "flag") return 0;
     if (model.risk) return 1;
     if (model.roles) return 2;
-    return model.named ? 3 : 4 + misfit(role, model);
+    return model.named ? 3 : 4 + countMismatches(role, model);
   };
   return models.filter(isAllowed).sort((a, b) => rank(a) - rank(b));
 }
@@ -27,7 +27,7 @@ export function needsConsent(from: GrantedModel, to: GrantedModel): boolean {
 }
 
 /** Counts the classes in which the model is worse than the role asks. An unstated class counts as a match. */
-function misfit(role: Role, model: Partial<Classes>): number {
+function countMismatches(role: Role, model: Partial<Classes>): number {
   const over = (key: keyof Classes): number => {
     const order: readonly string[] = Classes.shape[key].options;
     return order.indexOf(model[key] ?? role[key]) - order.indexOf(role[key]);

@@ -23,7 +23,7 @@ const ANALYSTS: Readonly<Record<Kind, readonly string[]>> = {
 };
 
 /** Returns the task's `kind`, or the one kind that its labels (such as `type: bug`) agree on. */
-export function ruledKind({ kind, labels = [] }: Pick<Task, "kind" | "labels">): Kind | undefined {
+export function declaredKind({ kind, labels = [] }: Pick<Task, "kind" | "labels">): Kind | undefined {
   const kinds = new Set(labels.flatMap((label) => kindNamed(label.replace(/^.*[:/]/, "")) ?? []));
   return kind ?? (kinds.size === 1 ? [...kinds][0] : undefined);
 }
@@ -37,7 +37,7 @@ export function kindNamed(word: string): Kind | undefined {
 }
 
 /** Adds the roles that this kind of task needs. If no test fails yet, an analyst writes some for a bug or feature. */
-export function staffed(plan: Plan, kind: Kind, hasRedTest: boolean): Plan {
+export function withRequiredRoles(plan: Plan, kind: Kind, hasRedTest: boolean): Plan {
   const needsExam = !hasRedTest && (kind === "bug" || kind === "feature");
   const stepFor = (role: string, id = role): PlanStep =>
     PlanStep.parse({

@@ -3,11 +3,12 @@ import type { CheckedStep } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";
 import { allowedCommands } from "../../policy/authority.ts";
 import { catalogueOf, isStepProduct } from "../../policy/roles.ts";
+import { commandsFor } from "../authority.ts";
+import { checksOf } from "../criteria.ts";
 import { type ChangeState, candidateOf } from "../state.ts";
-import { checksOf, commandsFor } from "../terms.ts";
 
 /** Returns the prompt lines that tell a role its part in the team. */
-export function teamTerms(state: ChangeState, role: Role, step: CheckedStep | undefined): string[] {
+export function teamLines(state: ChangeState, role: Role, step: CheckedStep | undefined): string[] {
   const { policy, grant, team } = state;
   const commands = allowedCommands(checksOf(state), commandsFor(state));
   if (role.output_schema === "plan") {
@@ -40,11 +41,13 @@ export function teamPieces(state: ChangeState, role: Role, step: CheckedStep | u
   const { plan, steps, team, verdict, grant } = state;
   const takes = (input: Role["input_schema"][number]): boolean => role.input_schema.includes(input);
   const finished = (plan?.steps ?? []).flatMap(({ id }): Piece[] => {
-    const own = steps.get(id);
+    const stepState = steps.get(id);
     const data = team.messages.findLast((message) => message.task_id === id)?.artifact_refs[0]?.artifact;
-    if (!own?.done || !data) return [];
+    if (!stepState?.done || !data) return [];
     const isInput =
-      (step?.input_refs.includes(id) ?? true) && takes(own.conversation.brief.role.output_schema) && data.bytes > 0;
+      (step?.input_refs.includes(id) ?? true) &&
+      takes(stepState.conversation.brief.role.output_schema) &&
+      data.bytes > 0;
     return [`The step "${id}" is finished.`, ...(isInput ? [{ source: `the step ${id}`, data }] : [])];
   });
   const rulings = team.disagreements.flatMap(({ question, settled }) =>

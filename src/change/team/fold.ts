@@ -4,14 +4,14 @@ import type { Event } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { writes } from "../plan/check-plan.ts";
 import { shapeOf } from "../plan/compare-plans.ts";
-import { kindNamed, ruledKind } from "../plan/task-kinds.ts";
+import { declaredKind, kindNamed } from "../plan/task-kinds.ts";
 import { type ChangeState, candidateOf, PLANNER, withStep } from "../state.ts";
 import type { Team } from "./state.ts";
 
 export function startTeam({ task, revision }: Grant): Team {
-  const nothing = { messages: [], disagreements: [], vetoed: [], facts: [], plans: [], consented: [], spend: [] };
+  const empty = { messages: [], disagreements: [], vetoed: [], facts: [], plans: [], consented: [], spend: [] };
   const exam = revision?.exam && { tests: revision.exam, printed: "", of: undefined };
-  return { ...nothing, exam, kind: ruledKind(task), reserved: {}, replies: {} };
+  return { ...empty, exam, kind: declaredKind(task), reserved: {}, replies: {} };
 }
 
 /** `state` is as it was before the event. */
@@ -27,13 +27,15 @@ export function foldTeam(state: ChangeState, event: Event): ChangeState {
     case "message":
       return deliver(state, event);
     case "planned":
-      return replace(
+      return foldNewPlan(
         withTeam(state, { plans: [...state.team.plans, shapeOf(event.plan)], replanning: undefined }),
         event,
       );
     case "rerouted": {
-      const [own, model] = [state.steps.get(event.step), state.grant.models.find(({ id }) => id === event.model)];
-      return own && model ? withStep(state, event.step, { conversation: reroute(own.conversation, model) }) : state;
+      const [stepState, model] = [state.steps.get(event.step), state.grant.models.find(({ id }) => id === event.model)];
+      return stepState && model
+        ? withStep(state, event.step, { conversation: reroute(stepState.conversation, model) })
+        : state;
     }
     case "decided":
       return foldDecision(state, event);
@@ -65,7 +67,7 @@ function foldOutcome(
     return state;
   const facts = [...team.facts, ...output.report.evidence.map(({ quote }) => quote)];
   return withTeam(
-    without(state, (id) => id === PLANNER),
+    withoutSteps(state, (id) => id === PLANNER),
     { replanning: output.report, facts },
   );
 }
@@ -95,11 +97,11 @@ function deliver(before: ChangeState, message: Event<"message">): ChangeState {
   const state = withTeam(before, { messages: [...team.messages, message], kind });
 
   const writer = message.status === "vetoed" && plan?.steps.find(({ id }) => message.recipient.includes(id));
-  const [own, data] = [writer && steps.get(writer.id), message.artifact_refs[0]?.artifact];
-  if (!writer || !own || !data) return withStep(state, message.step, { done: true });
-  const conversation = handBack(own.conversation, { source: "a reviewer, who sends the change back", data });
+  const [stepState, data] = [writer && steps.get(writer.id), message.artifact_refs[0]?.artifact];
+  if (!writer || !stepState || !data) return withStep(state, message.step, { done: true });
+  const conversation = handBack(stepState.conversation, { source: "a reviewer, who sends the change back", data });
   const reopened = withStep(
-    without(state, (id) => id === message.step),
+    withoutSteps(state, (id) => id === message.step),
     writer.id,
     { conversation, done: false },
   );
@@ -107,15 +109,16 @@ function deliver(before: ChangeState, message: Event<"message">): ChangeState {
 }
 
 /** Under a new plan, unfinished steps restart. So does the last writing step, so that the diff is verified. */
-function replace(state: ChangeState, { plan, replan }: Event<"planned">): ChangeState {
+function foldNewPlan(state: ChangeState, { plan, replan }: Event<"planned">): ChangeState {
   const last = plan.steps.findLast(writes);
   const stays = (id: string): boolean => {
-    const own = state.steps.get(id);
+    const stepState = state.steps.get(id);
     return plan.steps.some(
-      (step) => step.id === id && step !== last && own?.done && step.agent === own.conversation.brief.role.role_id,
+      (step) =>
+        step.id === id && step !== last && stepState?.done && step.agent === stepState.conversation.brief.role.role_id,
     );
   };
-  return replan ? without(state, (id) => !id.startsWith("(") && !stays(id)) : state;
+  return replan ? withoutSteps(state, (id) => !id.startsWith("(") && !stays(id)) : state;
 }
 
 function charge({ team, steps }: ChangeState, step: string, spent: Spend = {}, refund: Spend = {}): Team["spend"] {
@@ -129,7 +132,7 @@ function charge({ team, steps }: ChangeState, step: string, spent: Spend = {}, r
   return index < 0 ? [...team.spend, share] : team.spend.with(index, share);
 }
 
-function without(state: ChangeState, isGone: (step: string) => boolean): ChangeState {
+function withoutSteps(state: ChangeState, isGone: (step: string) => boolean): ChangeState {
   return { ...state, steps: new Map([...state.steps].filter(([id]) => !isGone(id))) };
 }
 

@@ -6,42 +6,42 @@ import { end, type Move } from "../../kernel/workflow.ts";
 import { type Authority, mayName } from "../../policy/authority.ts";
 import { checkPlan, commandsOf, writes } from "../plan/check-plan.ts";
 import { differenceOf, shapeOf } from "../plan/compare-plans.ts";
-import { staffed } from "../plan/task-kinds.ts";
+import { withRequiredRoles } from "../plan/task-kinds.ts";
 import { boundsOf, type ChangeState, PLANNER, type StepLimits } from "../state.ts";
-import { send, startStep } from "./staffing.ts";
+import { passReportOn, startStep } from "./steps.ts";
 
 const MAX_RESUBMISSIONS = 2;
 
 /** Advances the planner's step, for the first plan or a replacement. */
-export function planning(state: ChangeState, moment: StepLimits): Move {
-  const { plan: was, team } = state;
-  const own = state.steps.get(PLANNER);
-  if (!own) return startStep(state, PLANNER, "planner", was && { spent: { replans: 1 } });
-  const { claim, invalidReports } = own.conversation;
+export function plannerMove(state: ChangeState, limits: StepLimits): Move {
+  const { plan: previous, team } = state;
+  const stepState = state.steps.get(PLANNER);
+  if (!stepState) return startStep(state, PLANNER, "planner", previous && { spent: { replans: 1 } });
+  const { claim, invalidReports } = stepState.conversation;
   if (!claim?.plan) {
-    if (invalidReports <= Math.min(MAX_RESUBMISSIONS, moment.budget.max_replans))
-      return nextTurn(PLANNER, own.conversation, moment);
+    if (invalidReports <= Math.min(MAX_RESUBMISSIONS, limits.budget.max_replans))
+      return nextTurn(PLANNER, stepState.conversation, limits);
     const next = "See why with belay trace RUN, or write the plan yourself and pass it with --plan.";
-    return end(PLANNER, was ? "failed" : "blocked", {
+    return end(PLANNER, previous ? "failed" : "blocked", {
       code: "invalid_plan",
-      message: "The planner gave no plan that the policy allows.",
+      message: "The planner did not produce a plan that the policy allows.",
       next,
     });
   }
-  if (!own.done) return send(state, PLANNER, moment);
+  if (!stepState.done) return passReportOn(state, PLANNER, limits);
   const { plan } = claim;
-  if (!was) return { step: PLANNER, record: { type: "planned", plan, source: "planner" } };
+  if (!previous) return { step: PLANNER, record: { type: "planned", plan, source: "planner" } };
 
   const [shape, reason, { changes, widenings }] = [
     shapeOf(plan),
     team.replanning?.summary ?? "",
-    differenceOf(was, plan),
+    differenceOf(previous, plan),
   ];
   if (team.plans.includes(shape)) {
     const next = 'Read belay trace RUN, then give it a hint: belay revise RUN "HINT"';
     return end(PLANNER, "failed", {
       code: "no_progress",
-      message: `The new plan is one that was tried before. It was asked for because: ${reason}`,
+      message: `The new plan was tried before. The agent asked for it because: ${reason}`,
       next,
     });
   }
@@ -52,14 +52,17 @@ export function planning(state: ChangeState, moment: StepLimits): Move {
 }
 
 /** Adds the required roles to the model's plan and checks it against the policy. The model cannot set the budget. */
-export function checkWritten(
+export function checkProposedPlan(
   state: ChangeState,
   written: Plan,
   planner: Authority,
 ): { plan: CheckedPlan } | { violations: string[] } {
-  const { trial, team } = state;
-  const hasRedTest = trial !== undefined && "red" in trial && trial.red.length > 0;
-  const checked = checkPlan(staffed(tidied(written, state), team.kind ?? "chore", hasRedTest), boundsOf(state));
+  const { baseline, team } = state;
+  const hasRedTest = baseline !== undefined && "red" in baseline && baseline.red.length > 0;
+  const checked = checkPlan(
+    withRequiredRoles(normalisePlan(written, state), team.kind ?? "chore", hasRedTest),
+    boundsOf(state),
+  );
   const violations = [
     ...("violations" in checked
       ? checked.violations
@@ -74,7 +77,7 @@ export function checkWritten(
 }
 
 /** The criteria describe the finished work, so only the last step that makes a diff is held to them. */
-function tidied(written: Plan, { plan: was, planSource }: ChangeState): Plan {
+function normalisePlan(written: Plan, { plan: previous, planSource }: ChangeState): Plan {
   const last = written.steps.findLast((step) => step.expected_artifact === "diff");
   const steps = written.steps.map((step) =>
     step.expected_artifact === "diff" && step !== last && step.completion_check === "criteria_pass"
@@ -82,7 +85,7 @@ function tidied(written: Plan, { plan: was, planSource }: ChangeState): Plan {
       : step,
   );
   // The template's goal is only the task's title, so a reworded goal is ignored and needs no approval.
-  const goal = was && planSource === "template" ? was.goal : written.goal;
+  const goal = previous && planSource === "template" ? previous.goal : written.goal;
   return { ...written, goal, steps, requires_approval: BEFORE_WORK };
 }
 

@@ -39,18 +39,18 @@ export function answer(id: string, text: string, options: DecideOptions = {}): P
  * only the current item ends. Any other rejection ends the run.
  */
 export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
-    checkFresh(found, options);
+  return withRunOfKind(id, options, async (runStore, found) => {
+    checkStillPending(found, options);
     const by = person(options);
     if (!found.pending) return stopRun(runStore, found, { ask: "cancel", by }, options);
-    const reason = await recordable(options.reason, options);
-    const letter = { ask: "reject", by, pending: found.pending.id, reason } as const;
+    const reason = await redactedText(options.reason, options);
+    const message = { ask: "reject", by, pending: found.pending.id, reason } as const;
     const seen = await Journal.open(runStore, found.run);
-    if (!seen.run.pending[0]?.question.isLocal) return stopRun(runStore, found, letter, options);
+    if (!seen.run.pending[0]?.question.isLocal) return stopRun(runStore, found, message, options);
     return deliver(
       runStore,
       found.run,
-      letter,
+      message,
       options.later ? deferToWorker : await nextOwner(runStore, seen, options),
       options,
     );
@@ -59,20 +59,20 @@ export function reject(id: string, options: DecideOptions & { reason?: string } 
 
 /** Ends a run, whichever process owns it, and stops the command that it is running. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, (runStore, found) =>
+  return withRunOfKind(id, options, (runStore, found) =>
     stopRun(runStore, found, { ask: "cancel", by: person(options) }, options),
   );
 }
 
 /** Continues an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
+  return withRunOfKind(id, options, async (runStore, found) => {
     const owner: Owner = (journal) => continueRun(runStore, journal, options);
     if (found.ended_at === null && !(await withOwnership(runStore, found.run, owner))) {
       throw new BelayError(
         "failed",
         "live",
-        "The run is alive in another process.",
+        "The run is active in another process.",
         "Follow it with belay status RUN, or end it with belay cancel RUN.",
       );
     }
@@ -86,24 +86,25 @@ function decide(
   words: string | undefined,
   options: DecideOptions,
 ): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
-    const text = await recordable(words, options);
-    if (needs === "input" && !text) throw new BelayError("usage", "usage", "The answer is empty.", "Give some text.");
-    checkFresh(found, options);
+  return withRunOfKind(id, options, async (runStore, found) => {
+    const text = await redactedText(words, options);
+    if (needs === "input" && !text)
+      throw new BelayError("usage", "usage", "The answer is empty.", 'Give it as text: belay answer RUN "TEXT"');
+    checkStillPending(found, options);
     const seen = await Journal.open(runStore, found.run);
     const [asked] = seen.run.pending;
     if (!asked || asked.id !== found.pending?.id) {
       throw new BelayError(
         "failed",
         "nothing_pending",
-        "The run waits for no decision.",
-        "See where it stands with belay status RUN.",
+        "The run is not waiting for a decision.",
+        "See its status with belay status RUN.",
       );
     }
     const { question } = asked;
     const by = person(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
-    checkFitting(found, question, needs, by, choice);
+    checkDecision(found, question, needs, by, choice);
     const owner = await nextOwner(runStore, seen, options);
     const answer = choice ?? text;
     const expires = expiryOf(question, runStore.clock.now());
@@ -112,15 +113,15 @@ function decide(
 }
 
 /** Trims and redacts a user's text for the journal. Throws if it is too long. */
-async function recordable(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
+async function redactedText(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
   const text = words?.trim();
   if (!text) return undefined;
   if (text.length <= MAX_ANSWER_CHARS) return redact(text, secretsOf(await readSettings(env), env));
   throw new BelayError(
     "usage",
     "usage",
-    `The text has ${text.length} characters.`,
-    `Give at most ${MAX_ANSWER_CHARS}.`,
+    `The text must be at most ${MAX_ANSWER_CHARS} characters long (got ${text.length}).`,
+    "Shorten it and try again.",
   );
 }
 
@@ -136,7 +137,13 @@ async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: Deci
   }
 }
 
-function checkFitting(found: Summary, question: Question, needs: Question["needs"], by: string, choice?: string): void {
+function checkDecision(
+  found: Summary,
+  question: Question,
+  needs: Question["needs"],
+  by: string,
+  choice?: string,
+): void {
   const refusal = (code: string, message: string): BelayError =>
     new BelayError("failed", code, message, nextStep(found));
   if (question.kind === "execute")
@@ -144,7 +151,8 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
   if (question.needs !== needs)
     throw refusal("wrong_decision", `The run waits for ${needs === "input" ? "an approval" : "an answer"}.`);
   const barred = bar(question, by, choice);
-  if (barred === "answer") throw refusal("wrong_decision", "That is none of the answers that this question takes.");
+  if (barred === "answer")
+    throw refusal("wrong_decision", `The answer must be one of: ${question.choices?.join(", ")}.`);
   if (barred) {
     const message = `Only ${question.deciders?.join(", ")} may decide this, and you are ${by}.`;
     throw new BelayError("failed", "not_an_approver", message, "Ask one of them to run belay approve RUN");
@@ -152,11 +160,15 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
 }
 
 /** Like `withRun`, with the store set up for the run's workflow. */
-function steer(id: string, place: Place, work: (runStore: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
+function withRunOfKind(
+  id: string,
+  place: Place,
+  work: (runStore: RunsOf, found: Summary) => Promise<Run>,
+): Promise<Run> {
   return withRun(id, place, async (runStore, found) => work(runsLike(runStore, found), found));
 }
 
-function checkFresh({ pending }: Summary, options: DecideOptions): void {
+function checkStillPending({ pending }: Summary, options: DecideOptions): void {
   if (options.pending === undefined || options.pending === pending?.id) return;
   const message = `The run no longer waits for the decision ${options.pending}.`;
   throw new BelayError("failed", "stale_decision", message, "See what it waits for now with belay status RUN.");

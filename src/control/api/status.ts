@@ -43,7 +43,7 @@ export function diff(id: string, options: Place & { held?: boolean } = {}): Prom
         throw new BelayError(
           "failed",
           "nothing_held",
-          "The run holds no edit back.",
+          "The run has no edit that waits for approval.",
           "See its diff with belay diff RUN.",
         );
       return { run, changed: held.touched, patch: await journal.artifacts.get(held.patch) };

@@ -30,22 +30,22 @@ export interface Service {
 
 export async function openService(options: ServiceOptions = {}): Promise<Service> {
   const { cwd = ".", env, task, kind, checks, scope, fixes } = options;
-  const terms = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
+  const taskOptions = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
   const { repository } = await openProject({ cwd, env });
   const base = await repository.resolve(options.base ?? "HEAD");
-  const sealed = await sealOf(repository, terms);
+  const taskHash = await taskHashOf(repository, taskOptions);
 
   return {
     async verify({ deep, signal } = {}) {
       // The underlying error is hidden, since it may reveal where the hidden tests are.
-      if ((await sealOf(repository, terms).catch(() => undefined)) !== sealed)
+      if ((await taskHashOf(repository, taskOptions).catch(() => undefined)) !== taskHash)
         throw new BelayError(
           "failed",
           "terms_changed",
           "The task or its tests have changed since this server started.",
           "Ask the user to look at them, and to restart the server.",
         );
-      return withoutRepeat(await verify({ ...terms, base, deep, signal }));
+      return withoutRepeat(await verify({ ...taskOptions, base, deep, signal }));
     },
 
     async runs() {
@@ -60,9 +60,10 @@ export async function openService(options: ServiceOptions = {}): Promise<Service
 }
 
 /** Hashes the task and its hidden tests. */
-async function sealOf(repository: Repository, terms: ServiceOptions & { cwd: string }): Promise<string> {
-  const written = terms.task === undefined ? { title: "", body: "" } : await readTaskFile(terms.task, terms.cwd);
-  const task = amendTask(written, terms);
+async function taskHashOf(repository: Repository, taskOptions: ServiceOptions & { cwd: string }): Promise<string> {
+  const written =
+    taskOptions.task === undefined ? { title: "", body: "" } : await readTaskFile(taskOptions.task, taskOptions.cwd);
+  const task = amendTask(written, taskOptions);
   return fingerprint([task, task.holdout && (await repository.importFolder(task.holdout))]);
 }
 

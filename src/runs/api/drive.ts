@@ -6,9 +6,9 @@ import { port } from "../../kernel/port-overrides.ts";
 import type { Effects } from "../../kernel/workflow.ts";
 import type { Place } from "../../project/project.ts";
 import { liveLine } from "../output/events.ts";
-import type { Underway } from "../output/progress.ts";
+import type { ProgressDetails } from "../output/progress.ts";
 import type { Wording } from "../output/wording.ts";
-import { keepProgress } from "./progress-file.ts";
+import { updateProgressFile } from "./progress-file.ts";
 import { traceSpans } from "./telemetry.ts";
 
 /** What a run is doing. A `passing` text is worth showing only until the next one. */
@@ -34,17 +34,17 @@ export function reportProgress<State>(
   wording: Wording,
   options: DriveOptions,
 ): (text: string) => void {
-  const tell = (line: Pick<Progress, "step" | "text" | "passing">): void => {
+  const report = (line: Pick<Progress, "step" | "text" | "passing">): void => {
     const budget = journal.deps.workflow.budget(journal.state);
     options.onProgress?.({ run: journal.id, ...line, usage: journal.run.usage, budget });
   };
   if (options.onProgress) {
     journal.listeners.push((event) => {
       const line = liveLine(event, wording);
-      if (line) tell(line);
+      if (line) report(line);
     });
   }
-  return (text) => tell({ text, passing: true });
+  return (text) => report({ text, passing: true });
 }
 
 /** Drives a run of any workflow, emitting telemetry spans and updating its progress file. */
@@ -53,11 +53,11 @@ export async function driveWithProgress<State>(
   effects: Effects,
   wording: Wording,
   options: DriveOptions,
-  steps: () => Underway["steps"] = () => [],
+  steps: () => ProgressDetails["steps"] = () => [],
 ): Promise<void> {
   const { env = process.env, signal = new AbortController().signal } = options;
   const endSpans = await traceSpans(journal);
-  const endProgress = keepProgress(journal, wording, stateFolder(env), steps);
+  const endProgress = updateProgressFile(journal, wording, stateFolder(env), steps);
   try {
     await drive(journal, port(options, "effects", effects), signal);
   } finally {

@@ -8,30 +8,30 @@ import type { Owner, RunsOf } from "./run-kind.ts";
 import { current } from "./run-store.ts";
 
 const POLL_MS = 50;
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 
 /** Ends a run, whichever process owns it. */
 export async function stopRun<State>(
   runStore: RunsOf<State>,
   found: Summary,
-  letter: InboxMessage,
+  message: InboxMessage,
   options: DriveOptions,
 ): Promise<Run> {
   if (found.ended_at !== null) return current(runStore, found.run);
   const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
-  return deliver(runStore, found.run, letter, owner, options);
+  return deliver(runStore, found.run, message, owner, options);
 }
 
 /** Only a run's owner writes its journal. So this posts the message, then waits until it is read or takes the lock. */
 export async function deliver<State>(
   runStore: RunsOf<State>,
   id: string,
-  letter: InboxMessage,
+  message: InboxMessage,
   owner: Owner,
   options: DriveOptions,
 ): Promise<Run> {
   const { store, clock } = runStore;
-  const [posted, deadline] = [await store.post(id, letter), clock.now() + PATIENCE_MS];
+  const [posted, deadline] = [await store.post(id, message), clock.now() + TIMEOUT_MS];
   while (!(await withOwnership(runStore, id, owner)) && (await store.inbox(id)).some((each) => each.id === posted)) {
     if (clock.now() > deadline) {
       throw new BelayError(

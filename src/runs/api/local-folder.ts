@@ -8,11 +8,11 @@ import type { Place } from "../../project/project.ts";
 export async function checkFolder({ run }: Journal<unknown>, { env = process.env }: Place): Promise<void> {
   const { workflow, grant } = run.started;
   if (existsSync(grant.repository) || (await readSettings(env)).store === undefined) return;
-  const message = `The ${workflow} works in ${grant.repository}, which this machine lacks.`;
+  const message = `The ${workflow} works in ${grant.repository}, which does not exist on this machine.`;
   throw new BelayError(
     "blocked",
     "no_folder",
     message,
-    "Go on with it where it began: belay work, or belay resume RUN",
+    "Continue it on the machine where it began: belay work, or belay resume RUN",
   );
 }

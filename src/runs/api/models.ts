@@ -25,12 +25,12 @@ export interface ModelOptions {
   maxOutputTokens?: number;
 }
 
-export type Named = Pick<GrantedModel, "id" | "baseUrl" | "named" | "effort" | "maxOutputTokens"> & {
+export type ModelChoice = Pick<GrantedModel, "id" | "baseUrl" | "named" | "effort" | "maxOutputTokens"> & {
   readonly windowTokens?: number;
 };
 
 const UNKNOWN_WINDOW = 32_768;
-const LEAST_WINDOW = 1024;
+const MIN_WINDOW = 1024;
 /** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
 const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
 
@@ -40,15 +40,19 @@ export function anchored(id: string, cwd: string): string {
 }
 
 /** Chooses the run's main model from the flags, the policy or the settings, in that order. */
-export function nameModel(options: ModelOptions & Place, policy: Pick<Policy, "model">, settings: Settings): Named {
+export function nameModel(
+  options: ModelOptions & Place,
+  policy: Pick<Policy, "model">,
+  settings: Settings,
+): ModelChoice {
   const { model, baseUrl, contextTokens: windowTokens, effort, maxOutputTokens } = options;
   checkReplyOptions(options);
-  if (windowTokens !== undefined && !(Number.isInteger(windowTokens) && windowTokens >= LEAST_WINDOW)) {
+  if (windowTokens !== undefined && !(Number.isInteger(windowTokens) && windowTokens >= MIN_WINDOW)) {
     throw new BelayError(
       "usage",
       "usage",
-      "--context-tokens is not a window's size.",
-      `Give a whole number from ${LEAST_WINDOW} up.`,
+      `--context-tokens must be a whole number from ${MIN_WINDOW} up (got "${windowTokens}").`,
+      "Give the size of the model's context window in tokens, or leave the flag out.",
     );
   }
   const id = model ?? policy.model ?? settings.model ?? settings.models[0]?.model;
@@ -78,11 +82,11 @@ function checkReplyOptions({ effort, maxOutputTokens: cap }: ModelOptions): void
 }
 
 /** Like `nameModel`, but if no model is named, the error lists those that this machine can use. */
-export async function nameModelOrSuggest(
+export async function chooseModelOrSuggest(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
   settings: Settings,
-): Promise<Named> {
+): Promise<ModelChoice> {
   try {
     return nameModel(options, policy, settings);
   } catch (error) {
@@ -107,13 +111,13 @@ export async function nameModelOrSuggest(
  * keeps the effort and reply cap of the `earlier` run's models, unless a flag overrides them.
  */
 export async function grantModels(
-  own: Named,
+  main: ModelChoice,
   settings: Settings,
   place: Place,
   earlier: readonly GrantedModel[] = [],
 ): Promise<Grant["models"]> {
   const { signal = new AbortController().signal, cwd = "." } = place;
-  const freeze = async (named: Named, reach: typeof reachModel): Promise<GrantedModel> => {
+  const grantOne = async (named: ModelChoice, open: typeof reachModel): Promise<GrantedModel> => {
     const {
       model: _id,
       base_url: address,
@@ -123,11 +127,11 @@ export async function grantModels(
       ...route
     } = settings.models.find(({ model }) => model === named.id) ?? {};
     const baseUrl = named.baseUrl ?? address;
-    const model = reach({ ...named, baseUrl }, settings, place);
+    const model = open({ ...named, baseUrl }, settings, place);
     const isOnThisMachine = model.id.startsWith("script/") || isPrivate(model.id, settings, baseUrl);
     const maxWindow = isOnThisMachine ? Infinity : MAX_DEFAULT_REMOTE_WINDOW;
     const same = earlier.find(({ id }) => id === model.id);
-    const replaced = named === own ? earlier[0] : undefined;
+    const replaced = named === main ? earlier[0] : undefined;
     return {
       ...route,
       // The model that was named for the run serves every role.
@@ -136,44 +140,47 @@ export async function grantModels(
       baseUrl,
       isPrivate: isOnThisMachine,
       windowTokens: named.windowTokens ?? stated ?? Math.min((await model.window(signal)) ?? UNKNOWN_WINDOW, maxWindow),
-      effort: own.effort ?? same?.effort ?? effort ?? replaced?.effort ?? settings.effort,
+      effort: main.effort ?? same?.effort ?? effort ?? replaced?.effort ?? settings.effort,
       maxOutputTokens:
-        own.maxOutputTokens ?? same?.maxOutputTokens ?? cap ?? replaced?.maxOutputTokens ?? settings.max_output_tokens,
+        main.maxOutputTokens ?? same?.maxOutputTokens ?? cap ?? replaced?.maxOutputTokens ?? settings.max_output_tokens,
       price: model.price ?? (await listingOf(model.id)).price,
       retries: settings.model_retries,
       maxWaitMs: settings.max_wait_seconds * 1000,
     };
   };
-  const others = settings.models.filter(({ model }) => model !== own.id);
-  return Promise.all([freeze(own, reachOwn), ...others.map(({ model: id }) => freeze({ id }, reachOrRefuse))]);
+  const others = settings.models.filter(({ model }) => model !== main.id);
+  return Promise.all([
+    grantOne(main, resolveMain),
+    ...others.map(({ model: id }) => grantOne({ id }, resolveOrFailLater)),
+  ]);
 }
 
 /** Like `grantModels`, for a run with at most one model. */
 export async function grantLoneModel(
-  own: Named | undefined,
+  main: ModelChoice | undefined,
   settings: Settings,
   place: Place,
 ): Promise<GrantedModel[]> {
-  return own ? (await grantModels(own, settings, place)).slice(0, 1) : [];
+  return main ? (await grantModels(main, settings, place)).slice(0, 1) : [];
 }
 
-export function reachLoneModel([own]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
-  const model = own && reachOrRefuse(own, settings, place);
+export function reachLoneModel([main]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
+  const model = main && resolveOrFailLater(main, settings, place);
   return () => model as Model;
 }
 
 /** Opens the models under the current settings, so a resumed run cannot use one that is no longer allowed. */
-export function reachModels(
-  [own, ...others]: Grant["models"],
+export function resolveModels(
+  [main, ...others]: Grant["models"],
   settings: Settings,
   place: Place,
 ): (id: string) => Model {
-  const first = reachOwn(own, settings, place);
-  const rest = new Map(others.map((each) => [each.id, reachOrRefuse(each, settings, place)]));
+  const first = resolveMain(main, settings, place);
+  const rest = new Map(others.map((each) => [each.id, resolveOrFailLater(each, settings, place)]));
   return (id) => rest.get(id) ?? first;
 }
 
-export function reachModel({ id, baseUrl, named }: Named, settings: Settings, place: Place): Model {
+export function reachModel({ id, baseUrl, named }: ModelChoice, settings: Settings, place: Place): Model {
   const { cwd = ".", env = process.env } = place;
   const isListed = id === settings.model || settings.models.some(({ model }) => model === id);
   const isAllowed = isListed || settings.allow_models.some((glob) => picomatch.isMatch(id, glob, { bash: true }));
@@ -198,11 +205,11 @@ export function reachModel({ id, baseUrl, named }: Named, settings: Settings, pl
 }
 
 /** An external agent may have no model, or a token that Belay cannot use, so its errors wait for the first call. */
-function reachOwn(own: Named, settings: Settings, place: Place): Model {
-  return (own.named === "agent" ? reachOrRefuse : reachModel)(own, settings, place);
+function resolveMain(main: ModelChoice, settings: Settings, place: Place): Model {
+  return (main.named === "agent" ? resolveOrFailLater : reachModel)(main, settings, place);
 }
 
-function reachOrRefuse(named: Named, settings: Settings, place: Place): Model {
+function resolveOrFailLater(named: ModelChoice, settings: Settings, place: Place): Model {
   try {
     return reachModel(named, settings, place);
   } catch (error) {

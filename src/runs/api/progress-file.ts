@@ -1,18 +1,18 @@
 import { progressFile, writeProgress } from "../../adapters/progress.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { liveLine } from "../output/events.ts";
-import { progressMarkdown, type Underway } from "../output/progress.ts";
+import { type ProgressDetails, progressMarkdown } from "../output/progress.ts";
 import type { Wording } from "../output/wording.ts";
 
-const EVERY_MS = 500;
+const INTERVAL_MS = 500;
 const LAST_LINES = 30;
 
 /** Updates the run's progress file until the returned function is called. */
-export function keepProgress<State>(
+export function updateProgressFile<State>(
   journal: Journal<State>,
   wording: Wording,
   stateFolder: string,
-  steps: () => Underway["steps"],
+  steps: () => ProgressDetails["steps"],
 ): () => void {
   const lines: { at: number; text: string }[] = [];
   let doing = "";
@@ -26,7 +26,7 @@ export function keepProgress<State>(
     const line = liveLine(event, wording);
     if (line?.passing === false && lines.push({ at: event.at, text: line.text }) > LAST_LINES) lines.shift();
     if (line && event.type === "intent") doing = line.text;
-    timer ??= setTimeout(write, EVERY_MS).unref();
+    timer ??= setTimeout(write, INTERVAL_MS).unref();
   });
   timer = setTimeout(write).unref();
   return () => {

@@ -45,11 +45,11 @@ export function withRun<T>(
 /** Creates a run's journal in memory. Nothing is stored until it is synced. */
 export function newRun<State>(
   runStore: JournalDeps<State>,
-  terms: Pick<EventBody<"started">, "title" | "grant" | "standing">,
+  fields: Pick<EventBody<"started">, "title" | "grant" | "standing">,
   { artifacts = new Artifacts(runStore.store), id = randomBytes(16).toString("hex") } = {},
 ): Journal<State> {
   const { name: workflow, version } = runStore.workflow;
-  return Journal.create(runStore, id, artifacts, { type: "started", workflow, version, ...terms });
+  return Journal.create(runStore, id, artifacts, { type: "started", workflow, version, ...fields });
 }
 
 /** Waits for a lock and returns its release. It uses the system clock, as a worker's treats sleeps as rate limits. */

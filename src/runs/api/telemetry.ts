@@ -26,7 +26,7 @@ export async function traceSpans<State>(journal: Journal<State>): Promise<() => 
 
   journal.listeners.push((event) => {
     if (event.type === "intent") {
-      const [name, attributes] = opening(event);
+      const [name, attributes] = spanFor(event);
       const kind = event.request.effect === "model" ? SpanKind.CLIENT : SpanKind.INTERNAL;
       spans.set(
         event.seq,
@@ -67,7 +67,7 @@ function operation(name: string, id: string): Attributes {
   };
 }
 
-function opening({ request: { effect, input } }: Event<"intent">): [string, Attributes] {
+function spanFor({ request: { effect, input } }: Event<"intent">): [string, Attributes] {
   if (effect === "model" || effect === "gateway") {
     const attributes = operation("chat", input.model);
     return [

@@ -40,10 +40,10 @@ export function traceText(
   const began = events[0]?.at ?? 0;
   const lines = events.flatMap((event) => {
     const head = `${String(event.seq).padStart(4)} ${((event.at - began) / 1000).toFixed(1).padStart(7)}s ${oneLine("step" in event ? String(event.step) : "", 12).padEnd(8)}`;
-    const said = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event, wording);
+    const description = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event, wording);
     const texts = full && !("foreign" in event) ? textsOf(event).map(wordsOf).filter(Boolean) : [];
     return [
-      `${paint("dim", head)} ${oneLine(said, 400)}`,
+      `${paint("dim", head)} ${oneLine(description, 400)}`,
       ...texts.map((text) => paint("dim", inert(text).replace(/^/gm, "       │ "))),
     ];
   });
@@ -75,11 +75,11 @@ export function sentence(event: Event, wording: Wording): string {
     case "intent":
       return requested(event.request, wording);
     case "outcome":
-      return `→ ${event.objection ? objected(event.objection) : responded(event.response, wording)}`;
+      return `→ ${event.objection ? refusalText(event.objection) : responded(event.response, wording)}`;
     case "unknown":
       return `→ unknown: the process ended during event ${event.of}`;
     case "refused":
-      return `${requested(event.request, wording)} → ${objected(event.objection)}`;
+      return `${requested(event.request, wording)} → ${refusalText(event.objection)}`;
     case "asked":
       return `waits for a person: ${event.question.kind}`;
     case "decided":
@@ -106,7 +106,7 @@ export function sentence(event: Event, wording: Wording): string {
   }
 }
 
-function objected(objection: Refusal): string {
+function refusalText(objection: Refusal): string {
   if (objection.is === "held") return `held for a person: ${objection.question.kind}`;
   return objection.is === "fatal" ? `stopped: ${objection.reason.message}` : `${objection.is}: ${objection.why}`;
 }

@@ -6,13 +6,13 @@ import { pendingWords } from "./pending.ts";
 import { costText, nextStep } from "./run.ts";
 import type { Wording } from "./wording.ts";
 
-export interface Underway {
+export interface ProgressDetails {
   readonly steps: readonly { readonly id: string; readonly agent: string; readonly isDone: boolean }[];
   readonly lines: readonly { readonly at: number; readonly text: string }[];
   readonly doing: string;
 }
 
-export function progressMarkdown(run: Summary, wording: Wording, { steps, lines, doing }: Underway): string {
+export function progressMarkdown(run: Summary, wording: Wording, { steps, lines, doing }: ProgressDetails): string {
   const isActive = isUnderWay(run.status);
   const asked = run.pending && pendingWords(run.pending, run.run, wording);
   const state = [`${run.status} as of ${when(run.updated_at)}`, isActive ? doing : run.reason?.message];

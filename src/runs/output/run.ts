@@ -92,8 +92,8 @@ export function runsText(runs: readonly Run[], paint: Paint): string {
 }
 
 export function spendText(usage: Usage, budget: BudgetLimits = {}): string {
-  const against = (spent: number, most: number | undefined, say: (figure: number) => string = String): string =>
-    most === undefined ? say(spent) : `${say(spent)}/${say(most)}`;
+  const against = (spent: number, limit: number | undefined, format: (figure: number) => string = String): string =>
+    limit === undefined ? format(spent) : `${format(spent)}/${format(limit)}`;
   return [
     `${against(usage.model_calls, budget.max_model_calls)} model calls`,
     `${against(usage.tokens, budget.max_tokens, short)} tokens`,

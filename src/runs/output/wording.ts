@@ -12,7 +12,7 @@ interface EffectWording<K extends EffectName> {
   isNews?(output: Output<K>, wasRefused: boolean): boolean;
 }
 
-export type DecisionText = [heading: string, ...lines: string[]];
+type DecisionText = [heading: string, ...lines: string[]];
 
 /** The text for each kind of decision. Nothing is truncated, since an approval covers exactly what was shown. */
 export type DecisionWording<Subject> = Readonly<Record<string, (subject: Subject) => DecisionText>>;
@@ -49,6 +49,6 @@ export function rowText({ tag, text, detail }: OutcomeRow): string {
 }
 
 /** A trace carries the text of its artifacts. A live event does not. */
-export function wordsOf(said: (TextRef & { text?: string }) | undefined): string {
-  return typeof said === "string" ? said : (said?.text ?? "");
+export function wordsOf(ref: (TextRef & { text?: string }) | undefined): string {
+  return typeof ref === "string" ? ref : (ref?.text ?? "");
 }

@@ -10,13 +10,13 @@ import { openProject } from "../../../project/project.ts";
 import { inert, oneLine } from "../../../text/paint.ts";
 import { feedback, GUEST_CLOSING } from "../../../verify/feedback.ts";
 import { HOSTS } from "./hosts.ts";
-import { boundsOf, type HookOptions } from "./options.ts";
+import { type HookOptions, hookLimits } from "./options.ts";
 import { type HookSession, type SessionFile, sessionFile } from "./session.ts";
 
 /** An event holds the whole prompt, or the agent's last message. */
 const MAX_EVENT_BYTES = 16 * 2 ** 20;
-const MAX_TOLD = 5;
-const UNSEEN =
+const MAX_LISTED_FINDINGS = 5;
+const UNKNOWN_BASE_WARNING =
   "Belay did not see this turn begin, so it compared with the default branch, and missed any commit made on that. " +
   "`belay hook install` sets up both of its events.";
 
@@ -47,10 +47,15 @@ export async function hook(input: Readable, options: HookOptions = {}): Promise<
     const event = eventOf(await drain(input, "The hook's input", MAX_EVENT_BYTES));
     const file = sessionFile(event.session_id, options.env ?? process.env);
     const turn = { options, cwd: resolve(options.cwd ?? ".", event.cwd ?? "."), file, session: await file.read() };
-    const moment = Object.values(HOSTS).map(({ events }) => events.indexOf(event.hook_event_name));
-    if (moment.includes(1)) return await atStop(turn, event.stop_hook_active === true);
-    if (!moment.includes(0))
-      throw new BelayError("usage", "usage", `It has no part in ${event.hook_event_name}.`, "See `belay hook config`.");
+    const positions = Object.values(HOSTS).map(({ events }) => events.indexOf(event.hook_event_name));
+    if (positions.includes(1)) return await atStop(turn, event.stop_hook_active === true);
+    if (!positions.includes(0))
+      throw new BelayError(
+        "usage",
+        "usage",
+        `The hook does not handle the event "${event.hook_event_name}".`,
+        "See `belay hook config`.",
+      );
     // A failure here must not disturb the prompt. It recurs at the stop, and is reported there.
     await atPrompt(turn).catch(() => {});
     return {};
@@ -77,7 +82,7 @@ async function atPrompt({ options, cwd, file, session }: HookTurn): Promise<void
 }
 
 async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlocked: boolean): Promise<HookAnswer> {
-  const { maxBlocks } = boundsOf(options);
+  const { maxBlocks } = hookLimits(options);
   // The agent may have changed folder since.
   const { repository } = await openProject({ ...options, cwd: known?.root ?? cwd });
   const [head, tree] = await Promise.all([repository.resolve("HEAD"), repository.workingTree()]);
@@ -87,19 +92,19 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
     blocked: [],
     told: [],
   };
-  const caveats = known ? [] : [UNSEEN];
-  const letGo = async (settled: boolean, words: string[], told = session.told): Promise<HookAnswer> => {
+  const caveats = known ? [] : [UNKNOWN_BASE_WARNING];
+  const allowStop = async (settled: boolean, words: string[], told = session.told): Promise<HookAnswer> => {
     await file.write({ ...session, blocked: [], told, ended: { settled, head: head.commit } });
     const systemMessage = [...words, ...caveats].join("\n");
     return systemMessage ? { systemMessage } : {};
   };
-  if (tree === session.base.tree) return letGo(true, []);
+  if (tree === session.base.tree) return allowStop(true, []);
 
-  const verdict = await judge(session, options).catch(async (error: unknown) => {
-    await letGo(false, []);
+  const verdict = await verifyInTime(session, options).catch(async (error: unknown) => {
+    await allowStop(false, []);
     throw error;
   });
-  if (verdict.verdict === "verified") return letGo(true, [`Belay: verified. ${oneLine(verdict.summary, 300)}`]);
+  if (verdict.verdict === "verified") return allowStop(true, [`Belay: verified. ${oneLine(verdict.summary, 300)}`]);
 
   const open = verdict.findings.filter(decides);
   const mayBlock =
@@ -109,25 +114,26 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
     open.some(({ id }) => !session.told.includes(id)) &&
     // An agent that sends a new session id with each stop would never reach `maxBlocks`.
     (known !== undefined || !wasBlocked);
-  if (!mayBlock) return letGo(false, unverified(verdict), [...new Set([...session.told, ...open.map(({ id }) => id)])]);
+  if (!mayBlock)
+    return allowStop(false, unverified(verdict), [...new Set([...session.told, ...open.map(({ id }) => id)])]);
   await file.write({ ...session, blocked: [...session.blocked, tree], ended: undefined });
   return {
     decision: "block",
     reason: `Belay ran the project's checks on your work. ${feedback(verdict, GUEST_CLOSING)}`,
-    ...(caveats.length > 0 && { systemMessage: UNSEEN }),
+    ...(caveats.length > 0 && { systemMessage: UNKNOWN_BASE_WARNING }),
   };
 }
 
 /** Verifies under its own timeout, because the agent would kill a slow hook silently. */
-async function judge({ root, base }: HookSession, options: HookOptions): Promise<Verdict> {
+async function verifyInTime({ root, base }: HookSession, options: HookOptions): Promise<Verdict> {
   const { env, task, kind, checks, scope, fixes } = options;
-  const { timeoutSeconds } = boundsOf(options);
-  const late = AbortSignal.timeout(timeoutSeconds * 1000);
-  const signal = AbortSignal.any([late, ...(options.signal ? [options.signal] : [])]);
+  const { timeoutSeconds } = hookLimits(options);
+  const timeout = AbortSignal.timeout(timeoutSeconds * 1000);
+  const signal = AbortSignal.any([timeout, ...(options.signal ? [options.signal] : [])]);
   // The import is lazy because every prompt waits for this file to load, and most stops have nothing to verify.
   const { verify } = await import("../../../control/api/verify.ts");
   return verify({ cwd: root, env, task, kind, checks, scope, fixes, base, signal }).catch((error: unknown) => {
-    if (!late.aborted) throw error;
+    if (!timeout.aborted) throw error;
     const next = "Run `belay verify`, or install the hook again with a larger --timeout-seconds.";
     throw new BelayError("failed", "timeout", `The check took more than ${timeoutSeconds} s.`, next);
   });
@@ -139,9 +145,11 @@ function guessBase(repository: Repository, head: Revision): Promise<Revision> {
 
 function unverified({ verdict, findings }: Verdict): string[] {
   const open = findings.filter(decides);
-  const lines = open.map(({ path, message }) => `- ${oneLine(path ? `${path}: ${message}` : message, 300)}`);
-  const rest = lines.length > MAX_TOLD ? [`- and ${lines.length - MAX_TOLD} more`] : [];
-  return [`Belay: this work is NOT verified (${verdict}).`, ...lines.slice(0, MAX_TOLD), ...rest];
+  const lines = open.map(
+    ({ path, message }) => `- ${oneLine(path && !message.includes(path) ? `${path}: ${message}` : message, 300)}`,
+  );
+  const rest = lines.length > MAX_LISTED_FINDINGS ? [`- and ${lines.length - MAX_LISTED_FINDINGS} more`] : [];
+  return [`Belay: this work is NOT verified (${verdict}).`, ...lines.slice(0, MAX_LISTED_FINDINGS), ...rest];
 }
 
 function eventOf(bytes: Buffer): z.infer<typeof HookEvent> {

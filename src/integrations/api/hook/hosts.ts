@@ -18,7 +18,7 @@ export const HOSTS: Readonly<Record<string, HookHost>> = {
     folderVariable: "CLAUDE_CONFIG_DIR",
     files: { project: "settings.local.json", user: "settings.json" },
     timeoutUnitsPerSecond: 1,
-    next: "Start Claude Code afresh; /hooks lists it.",
+    next: "Restart Claude Code; /hooks then lists the hook.",
   },
   codex: {
     events: ["UserPromptSubmit", "Stop"],
@@ -33,6 +33,6 @@ export const HOSTS: Readonly<Record<string, HookHost>> = {
     folder: ".gemini",
     files: { project: "settings.json", user: "settings.json" },
     timeoutUnitsPerSecond: 1000,
-    next: "Start Gemini CLI afresh.",
+    next: "Restart Gemini CLI.",
   },
 };

@@ -6,7 +6,7 @@ import { BelayError } from "../../../domain/error.ts";
 import { openProject } from "../../../project/project.ts";
 import { quote } from "../../../verify/api/repeat-command.ts";
 import { HOSTS, type HookHost } from "./hosts.ts";
-import { boundsOf, type HookOptions } from "./options.ts";
+import { type HookOptions, hookLimits } from "./options.ts";
 import { addHook, type HookHandler } from "./settings-file.ts";
 
 const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
@@ -44,7 +44,7 @@ export async function installHook(
 
 /** The command uses absolute paths, since an agent that an editor starts may have another PATH. */
 function handlerOf(options: InstallHookOptions): HookHandler {
-  const { timeoutSeconds } = boundsOf(options);
+  const { timeoutSeconds } = hookLimits(options);
   const flags = {
     task: options.task && resolve(options.cwd ?? ".", options.task),
     kind: options.kind,
@@ -67,6 +67,11 @@ function handlerOf(options: InstallHookOptions): HookHandler {
 function hostOf({ agent = "claude" }: InstallHookOptions): HookHost {
   const [, host] = Object.entries(HOSTS).find(([name]) => name === agent.trim().toLowerCase()) ?? [];
   if (host) return host;
-  const next = `Give one of ${Object.keys(HOSTS).join(", ")}; for another, adapt what \`belay hook config\` prints.`;
-  throw new BelayError("usage", "usage", `--agent does not take "${agent}".`, next);
+  const next = "For another agent, adapt what `belay hook config` prints.";
+  throw new BelayError(
+    "usage",
+    "usage",
+    `--agent must be one of ${Object.keys(HOSTS).join(", ")} (got "${agent}").`,
+    next,
+  );
 }

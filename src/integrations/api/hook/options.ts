@@ -2,8 +2,8 @@ import { BelayError } from "../../../domain/error.ts";
 import { amendTask, type Place, type TaskOptions } from "../../../project/project.ts";
 
 /** An agent ends its turn by itself after eight blocks in a row, and the user would then not see the verdict. */
-const MOST_BLOCKS = 7;
-const MOST_SECONDS = 86_400;
+const MAX_BLOCKS = 7;
+const MAX_SECONDS = 86_400;
 
 export interface HookOptions extends Place, TaskOptions {
   /** A task file; a relative path starts at the repository's root. */
@@ -15,16 +15,21 @@ export interface HookOptions extends Place, TaskOptions {
 }
 
 /** Validates the options and returns the hook's limits. */
-export function boundsOf(options: HookOptions): { maxBlocks: number; timeoutSeconds: number } {
+export function hookLimits(options: HookOptions): { maxBlocks: number; timeoutSeconds: number } {
   const { maxBlocks = 3, timeoutSeconds = 600 } = options;
   amendTask({ title: "", body: "" }, options);
   return {
-    maxBlocks: counted(maxBlocks, "--max-blocks", 0, MOST_BLOCKS),
-    timeoutSeconds: counted(timeoutSeconds, "--timeout-seconds", 1, MOST_SECONDS),
+    maxBlocks: checkRange(maxBlocks, "--max-blocks", 0, MAX_BLOCKS),
+    timeoutSeconds: checkRange(timeoutSeconds, "--timeout-seconds", 1, MAX_SECONDS),
   };
 }
 
-function counted(value: number, flag: string, least: number, most: number): number {
+function checkRange(value: number, flag: string, least: number, most: number): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new BelayError("usage", "usage", `${flag} is out of range.`, `Give a whole number from ${least} to ${most}.`);
+  throw new BelayError(
+    "usage",
+    "usage",
+    `${flag} must be an integer from ${least} to ${most} (got "${value}").`,
+    "Correct the flag, or leave it out for the default.",
+  );
 }

@@ -37,7 +37,7 @@ export async function addHook(file: string, addition: Addition): Promise<boolean
   if (after === before) return false;
   // If a key appears twice, jsonc-parser edits the first and the agent reads the last.
   if (withHook(after, addition, file) !== after) throw refusal(`${file} has the same key twice among its hooks.`);
-  if (!exists && (await lstat(file).catch(() => undefined))) throw refusal(`${file} is a link that leads nowhere.`);
+  if (!exists && (await lstat(file).catch(() => undefined))) throw refusal(`${file} is a broken symbolic link.`);
 
   // Dotfiles are often links into a repository, and may hold keys.
   const target = exists ? await realpath(file) : file;
@@ -83,6 +83,6 @@ function groupsIn(text: string, event: string, file: string): z.infer<typeof Gro
 }
 
 function refusal(message: string): BelayError {
-  const next = "Nothing was changed. Mend the file, or add what `belay hook config` prints yourself.";
+  const next = "Nothing was changed. Fix the file, or add what `belay hook config` prints yourself.";
   return new BelayError("usage", "invalid_settings", message, next);
 }

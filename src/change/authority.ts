@@ -1,39 +1,12 @@
-import type { Invariant } from "../domain/plan.ts";
 import type { Commands } from "../domain/policy.ts";
 import type { Role } from "../domain/role.ts";
-import type { Criterion } from "../domain/task.ts";
 import type { Authority } from "../policy/authority.ts";
 import { commandsAllowedBy } from "../policy/commands.ts";
 import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
 import { ALWAYS, catalogueOf, isAllowedAt } from "../policy/roles.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
-import { commandsOf, runsOf } from "./plan/check-plan.ts";
+import { checksOf } from "./criteria.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
-
-/** Lists the criteria from the task, the plan and the user's answer. `untouched` invariants are checked elsewhere. */
-export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[] {
-  const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
-  const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
-  const all = [...(grant.task.criteria ?? []), ...(plan?.acceptance_criteria ?? []), ...invariants, ...given];
-  return [...new Map(all.map((each) => [runsOf([each])[0] ?? JSON.stringify(each), each])).values()];
-}
-
-export function untouchedBy(invariant: Invariant): readonly string[] {
-  return typeof invariant === "object" && "untouched" in invariant ? invariant.untouched : [];
-}
-
-/** The command lines that a person wrote or approved, and that may therefore use the shell. */
-export function checksOf(state: ChangeState): string[] {
-  const { policy, plan } = state;
-  return [
-    ...new Set([
-      ...policy.checks,
-      ...policy.quick_checks,
-      ...runsOf(criteriaOf(state)),
-      ...(plan ? commandsOf(plan) : []),
-    ]),
-  ];
-}
 
 export function commandsFor({ policy, grant }: ChangeState): Commands {
   return commandsAllowedBy(policy, grant.sandboxed);
@@ -66,21 +39,21 @@ export function scopeOf(state: ChangeState): string[] {
 
 export function roleOf({ policy }: ChangeState, id: string): Role {
   const role = catalogueOf(policy).roles.get(id);
-  if (!role) throw new Error(`The plan check let the role ${id} through.`);
+  if (!role) throw new Error(`The plan names the unknown role "${id}", which checkPlan should have refused.`);
   return role;
 }
 
-export function toolsOf({ plan, policy }: ChangeState, lane: string, role: Role): readonly string[] {
-  const planned = plan?.steps.find(({ id }) => id === lane)?.tools ?? role.allowed_tools;
+export function toolsOf({ plan, policy }: ChangeState, stepId: string, role: Role): readonly string[] {
+  const planned = plan?.steps.find(({ id }) => id === stepId)?.tools ?? role.allowed_tools;
   return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
 }
 
 /** Returns what a step may do: only what the policy, the task, the step and the role all allow. */
-export function authorityOf(state: ChangeState, lane: string, role: Role): Authority {
+export function authorityOf(state: ChangeState, stepId: string, role: Role): Authority {
   const { policy, plan, grant, widened, team } = state;
   const { forbidden, readable, writable } = pathRules(policy);
   const [roleReads, roleWrites] = [matcher(role.read), matcher(role.write)];
-  const inStep = matcher(plan?.steps.find(({ id }) => id === lane)?.paths ?? []);
+  const inStep = matcher(plan?.steps.find(({ id }) => id === stepId)?.paths ?? []);
   const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
   const isRisky = matcher(policy.high_risk, { nocase: true });
   // Rust keeps tests inside its source files; the completion check sees whether more than those changed.
@@ -96,7 +69,7 @@ export function authorityOf(state: ChangeState, lane: string, role: Role): Autho
       readable: (path) => readable(path) && roleReads(path),
       writable: (path) => writable(path) && roleWrites(path) && suitsKind(path),
     },
-    tools: toolsOf(state, lane, role),
+    tools: toolsOf(state, stepId, role),
     checks: checksOf(state),
     commands: commandsFor(state),
     holdsUnplanned: holdsUnplanned(state),

@@ -8,9 +8,9 @@ import type { Reason } from "../../domain/reason.ts";
 import { PROTOCOL_VERSION, type StepMessage } from "../../domain/report.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
 import { common } from "../../policy/globs.ts";
+import { roleOf } from "../authority.ts";
 import { modelsFor, needsConsent } from "../plan/model-routing.ts";
 import { type ChangeState, RUN, type StepLimits } from "../state.ts";
-import { roleOf } from "../terms.ts";
 
 const MAX_INVALID_REPORTS = 3;
 
@@ -19,11 +19,11 @@ export function routeOf(state: ChangeState, role: string): GrantedModel[] {
   const { plan, policy, approved, grant } = state;
   const paths = plan?.steps.flatMap((step) => step.paths).filter((glob) => glob !== "**") ?? [];
   const isRisky = approved.includes("high_risk") || common(paths, policy.high_risk).length > 0;
-  const own = roleOf(state, role);
-  if (!grant.agent) return modelsFor(own, isRisky, grant.models);
+  const definition = roleOf(state, role);
+  if (!grant.agent) return modelsFor(definition, isRisky, grant.models);
   // An external agent uses the first model. Without a gateway that entry is a placeholder, so other roles skip it.
   const others = grant.models.slice(grant.agent.hasGateway ? 0 : 1);
-  return modelsFor(own, isRisky, own.output_schema === "change" ? grant.models.slice(0, 1) : others);
+  return modelsFor(definition, isRisky, definition.output_schema === "change" ? grant.models.slice(0, 1) : others);
 }
 
 export function noModelFor(role: string): Reason {
@@ -31,7 +31,7 @@ export function noModelFor(role: string): Reason {
   return {
     code: "no_model",
     message,
-    next: "See what it needs with belay roles, and add one under `models` in your config.yaml.",
+    next: "See what the role needs with belay roles, and add such a model under `models` in your config.yaml.",
   };
 }
 
@@ -76,17 +76,17 @@ export function isStuck(
 }
 
 /** Ends a step by passing its report on. `vetoes` names a step that must redo its work. */
-export function send(state: ChangeState, step: string, { run }: StepLimits, vetoes?: string): Move {
+export function passReportOn(state: ChangeState, step: string, { run }: StepLimits, vetoes?: string): Move {
   const { brief, claim } = state.steps.get(step)?.conversation ?? {};
   const version = state.team.messages.filter(({ task_id: id }) => id === step).length + 1;
-  const takers = state.plan?.steps.filter(({ input_refs: refs }) => refs.includes(step)).map(({ id }) => id) ?? [];
+  const consumers = state.plan?.steps.filter(({ input_refs: refs }) => refs.includes(step)).map(({ id }) => id) ?? [];
   const message: StepMessage = {
     protocol_version: PROTOCOL_VERSION,
     message_id: fingerprint([run.started.run, step, version], 16),
     run_id: run.started.run,
     task_id: step,
     sender: brief?.role.role_id ?? "",
-    recipient: vetoes ? [vetoes] : takers.length > 0 ? takers : [RUN],
+    recipient: vetoes ? [vetoes] : consumers.length > 0 ? consumers : [RUN],
     status: vetoes ? "vetoed" : "done",
     artifact_refs: brief && claim ? [{ name: brief.role.output_schema, version, artifact: claim.text }] : [],
     evidence_refs: claim?.evidence.map(({ ref }) => ref) ?? [],

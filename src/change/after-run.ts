@@ -4,15 +4,15 @@ import { changeContextOf } from "./context.ts";
 import type { ChangeState } from "./state.ts";
 
 /** Once the `after` run has ended, takes its result as this run's base, or blocks this run if it did not succeed. */
-export async function followOn(journal: Journal<ChangeState>, project: ProjectPorts): Promise<void> {
+export async function adoptAfterRun(journal: Journal<ChangeState>, project: ProjectPorts): Promise<void> {
   const on = journal.run.ticket?.after;
   if (on === undefined || journal.state.isBased || journal.run.ended) return;
   const earlier = await Journal.open(journal.deps, on);
   const status = earlier.run.ended?.status;
   if (status === undefined) return;
   if (status !== "succeeded") {
-    const message = `It comes after "${earlier.run.started.title}", which is ${status}.`;
-    const next = `Mend that one with belay revise ${on.slice(0, 8)}, then queue this task again with --after and the new run.`;
+    const message = `This run comes after "${earlier.run.started.title}", which ended as ${status}.`;
+    const next = `Fix that run with belay revise ${on.slice(0, 8)}, then queue this task again with --after and the new run.`;
     return void journal.record({ type: "ended", status: "blocked", reason: { code: "after_failed", message, next } });
   }
   const { commit } = earlier.state.grant.base;
