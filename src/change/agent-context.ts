@@ -11,7 +11,6 @@ import { budgetOf, type ChangeState, PLANNER } from "./state.ts";
 import { checkProposedPlan, whyNotReplan } from "./team/planner.ts";
 import { hasNoCallLeft } from "./team/steps.ts";
 
-/** The services outside the run that its agents use. */
 export type AgentServices = Pick<AgentContext, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
 
 export function agentContextOf(

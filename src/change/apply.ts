@@ -6,7 +6,6 @@ import { candidateOf } from "./state.ts";
 
 interface ApplyRequest {
   readonly by: string;
-  /** Whether the user accepts the diff without a passing verdict. */
   readonly unverified: boolean;
   readonly signal: AbortSignal;
 }
@@ -56,7 +55,6 @@ export async function branchRun(
   return !tip;
 }
 
-/** Throws if the run's diff may not be applied. */
 export function checkApplicable({ run, state }: ChangeContext["journal"], unverified: boolean): void {
   const status = run.ended?.status;
   if (!status) throw refusal("not_ended", "The run has not ended.", "See what it waits for with belay status RUN.");

@@ -17,7 +17,7 @@ export function holdsUnplanned({ plan, planSource }: ChangeState): boolean {
   return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
 }
 
-/** The changed paths that lie outside the plan, and that nobody has been asked about. */
+/** The changed paths outside the plan that nobody has approved yet. */
 export function unplannedPaths(state: ChangeState): string[] {
   const { plan, grant, widened } = state;
   if (holdsUnplanned(state)) return [];

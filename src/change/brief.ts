@@ -18,7 +18,6 @@ const LISTED_FILES = 30;
 const NEEDS_A_TEST = "It needs a test that fails without the change and passes with it; one that already fails counts.";
 const NO_REGRESSION = "Every test that passes now must still pass, unchanged.";
 
-/** What the completion check asks of each kind of task. */
 const EVIDENCE: Readonly<Record<Kind, string>> = {
   bug: NEEDS_A_TEST,
   feature: NEEDS_A_TEST,

@@ -80,7 +80,6 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
   };
 }
 
-/** Runs a step's own completion check, or an invariant. */
 export function checkEffect(context: ChangeContext): Effect<"check"> {
   return {
     timed: false,
@@ -134,7 +133,6 @@ export async function runFresh(
   }
 }
 
-/** Runs the completion check. */
 export function verifyEffect(context: ChangeContext): Effect<"verify"> {
   const { journal, project, secrets } = context;
   return {

@@ -7,11 +7,9 @@ import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { type ChangeState, lineageOf, RUN } from "./state.ts";
 
-/** A change run's journal, with the repository and sandbox that the run works in. */
 export interface ChangeContext {
   readonly journal: Journal<ChangeState>;
   readonly project: ProjectPorts;
-  /** The working copy that the run's steps share. */
   readonly copy: WorkingCopy;
   readonly shell: Shell;
   readonly secrets: readonly string[];

@@ -3,7 +3,7 @@ import type { Criterion } from "../domain/task.ts";
 import { commandsOf, runsOf } from "./plan/check-plan.ts";
 import type { ChangeState } from "./state.ts";
 
-/** Lists the criteria from the task, the plan and the user's answer. `untouched` invariants are checked elsewhere. */
+/** `untouched` invariants are left out, since they are checked after each step. */
 export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[] {
   const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
   const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);

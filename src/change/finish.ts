@@ -128,7 +128,7 @@ const checkQuestions: StepCheck = (state, step) => {
   return ask && { step: step.id, ask };
 };
 
-/** Returns the question that a person must still decide about a finished diff that was not rejected. */
+/** Returns what a person must still decide about a finished diff. */
 export function openQuestion(state: ChangeState): Question | undefined {
   const { verdict, accepted, acceptedNotDone, grant } = state;
   const { tree } = candidateOf(state);

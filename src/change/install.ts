@@ -13,7 +13,7 @@ import type { ChangeContext } from "./context.ts";
 
 const FAILURE_CHARS = 3000;
 
-/** Installs the packages that the agent added to its manifests, once a person or the task has allowed them. */
+/** Installs the agent's new dependencies, once a person or the task has allowed them. */
 export function installEffect(context: ChangeContext): Effect<"install"> {
   const { journal, project, copy, secrets } = context;
   return {

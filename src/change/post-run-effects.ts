@@ -7,7 +7,7 @@ import { verifyEffect } from "./check-effects.ts";
 import type { ChangeContext } from "./context.ts";
 import { RUN } from "./state.ts";
 
-/** Returns an executor for the effects that a user can request after a run has ended. */
+/** Returns an executor for the effects that a user requests after a run ends. */
 export async function postRunEffects(
   context: ChangeContext,
   signal: AbortSignal,

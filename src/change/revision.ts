@@ -8,7 +8,7 @@ import type { ChangeContext } from "./context.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";
 
-/** Returns what a revision inherits from an ended run: its diff, its plan and its approvals. */
+/** A revision inherits the ended run's diff, plan and approvals. */
 export async function inheritedGrant(
   { journal, copy, project }: ChangeContext,
   comment: string | undefined,
@@ -45,7 +45,7 @@ export async function inheritedGrant(
   };
 }
 
-/** Lists the analyst steps that a revision can skip. A run that only explores repeats them all. */
+/** A revision skips these steps, unless the run only explores. */
 function finishedAnalysts(state: ChangeState): string[] {
   const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
   return steps

@@ -22,13 +22,11 @@ export const PLANNER = "(plan)";
 
 export interface StepState {
   readonly conversation: Conversation;
-  /** The tree that the step started from. */
   readonly from: string;
   /** The step's edits, while it writes in a private copy. */
   readonly apart?: { readonly lineage?: Lineage };
   /** An edit that is kept only if a person approves. */
   readonly held?: Edit;
-  /** The last question that the step put to a person. */
   readonly asked?: Question;
   /** Changes that a person refused, and that are still in the copy. */
   readonly undo?: Input<"undo">;
@@ -43,7 +41,6 @@ export interface StepState {
   readonly done?: boolean;
 }
 
-/** The state of a change run, folded from its events. */
 export interface ChangeState {
   readonly grant: Grant;
   /** The grant's policy, narrowed by any later change to belay.yaml. */
@@ -66,11 +63,9 @@ export interface ChangeState {
   readonly widened: readonly string[];
   /** Globs that a person refused to add. */
   readonly refused: readonly string[];
-  /** The latest summary from a writing step. */
   readonly summary?: string;
   /** Each step's `not_done` items, with the tree at which it reported them. */
   readonly notDoneByStep: ReadonlyMap<string, { readonly items: readonly string[]; readonly tree: string }>;
-  /** The `not_done` items that a person has accepted. */
   readonly acceptedNotDone: readonly string[];
 
   readonly steps: ReadonlyMap<string, StepState>;
@@ -92,14 +87,13 @@ export interface ChangeState {
   readonly audited?: Event<"audited">;
 }
 
-/** The inputs, besides the workflow's state, that are needed to choose a move. */
 export interface StepLimits extends TurnLimits {
   readonly run: RunState;
 }
 
 type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
 
-/** Returns the edits in the step's private copy if it has one, and otherwise those in the shared copy. */
+/** A step with a private copy has its own lineage. */
 export function lineageOf(state: ChangeState, step = RUN): Lineage | undefined {
   return (state.steps.get(step)?.apart ?? state).lineage;
 }
@@ -108,7 +102,6 @@ export function candidateOf(state: ChangeState, step = RUN): Candidate {
   return lineageOf(state, step)?.edit ?? { tree: state.grant.base.tree, changed: [], dependencies: [] };
 }
 
-/** Returns the audit only if it was made of the current tree. */
 export function auditOf(state: ChangeState): Event<"audited"> | undefined {
   return state.audited?.tree === candidateOf(state).tree ? state.audited : undefined;
 }

@@ -8,14 +8,12 @@ import { type ChangeState, candidateOf, RUN } from "./state.ts";
 
 /** These stops skip the last check: after a forbidden action no agent code may run, and `unverified` just had one. */
 const UNCHECKED_STOPS = ["forbidden_action", "unverified"];
-/** These stops come from one of Belay's limits, and not from a fault. */
 const LIMIT_STOPS = ["budget_exhausted", "no_progress", "too_many_denials"];
 
 export function judgesBeforeEnding(state: ChangeState, { code }: Reason): boolean {
   return !UNCHECKED_STOPS.includes(code) && candidateOf(state).changed.length > 0 && lastWriter(state) !== undefined;
 }
 
-/** Verifies the diff of a stopped run, then ends the run with the verdict in its reason. */
 export function afterStop(state: ChangeState, reason: Reason): Move {
   const { verdict, judged } = state;
   const { tree } = candidateOf(state);

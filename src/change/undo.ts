@@ -1,7 +1,6 @@
 import type { Effect } from "../kernel/workflow.ts";
 import type { ChangeContext } from "./context.ts";
 
-/** Restores files to their content in the base. */
 export function undoEffect({ journal, project: { repository }, copyOf }: ChangeContext): Effect<"undo"> {
   return {
     timed: false,

@@ -13,20 +13,22 @@ export function addEval(program: Command): void {
   const evaluation = program
     .command("eval")
     .description("measure an agent on scenarios, and decide whether it may work here");
-  const measuring = evaluation
-    .command("run [suite...]", { isDefault: true })
-    .description("run a suite, by default the built-in one (the same as `belay eval`)");
-  withFormat(withLevel(withAgent(withSuite(measuring.option("--json", "print one JSON value"))))).action(
-    (named: string[], flags: EvalFlags & EvalOptions) =>
-      measure(flags, async (options) => {
-        const suite = [...named, ...(flags.suite ?? [])];
-        const json = await (await import("../eval/api/evaluate.ts")).evaluate({ ...flags, ...options, suite });
-        const isGood = json.scenarios.every(({ passed }) => passed);
-        return formatResult(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
-          evaluations: [json],
-          regressions: [],
-        });
-      }),
+  const measuring = command(
+    evaluation,
+    "run [suite...]",
+    "run a suite, by default the built-in one (the same as `belay eval`)",
+    { isDefault: true },
+  );
+  withFormat(withLevel(withAgent(withSuite(measuring)))).action((named: string[], flags: EvalFlags & EvalOptions) =>
+    measure(flags, async (options) => {
+      const suite = [...named, ...(flags.suite ?? [])];
+      const json = await (await import("../eval/api/evaluate.ts")).evaluate({ ...flags, ...options, suite });
+      const isGood = json.scenarios.every(({ passed }) => passed);
+      return formatResult(flags, json, isGood, (layout) => layout.evaluationBlocks(json), {
+        evaluations: [json],
+        regressions: [],
+      });
+    }),
   );
 
   const comparing = command(

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, type CommandOptions, InvalidArgumentError } from "commander";
 import type { RunOptions } from "../index.ts";
 import type { JsonFlag } from "./output.ts";
 
@@ -6,12 +6,10 @@ export function repeatable(value: string, earlier: readonly string[] = []): stri
   return [...earlier, value];
 }
 
-/** Adds a subcommand with the `--json` flag. */
-export function command(program: Command, usage: string, description: string): Command {
-  return program.command(usage).description(description).option("--json", "print one JSON value");
+export function command(program: Command, usage: string, description: string, options?: CommandOptions): Command {
+  return program.command(usage, options).description(description).option("--json", "print one JSON value");
 }
 
-/** Adds the flags that describe a task, which `run` and `verify` share. */
 export function withTaskFlags(subcommand: Command): Command {
   return withSandboxedTaskFlags(subcommand).option(
     "--unsafe-no-sandbox",

@@ -41,7 +41,7 @@ export async function withLiveProgress<T>(
   }
 }
 
-/** Advances a run, asks its questions if a person is at the terminal, and reports its status. */
+/** Advances a run, and asks its questions if a person is at the terminal. */
 export async function runInteractively(
   flags: JsonFlag,
   signal: AbortSignal,
@@ -61,7 +61,6 @@ export async function runInteractively(
   return { ...runOutput(run, patch), exitCode: EXIT_CODES[run.status] };
 }
 
-/** Whether there is a person to ask. */
 export function isInteractive({ json }: JsonFlag): boolean {
   return !json && process.stdin.isTTY && process.stdout.isTTY && !process.stdin.readableEnded;
 }
@@ -70,7 +69,7 @@ export function runOutput(run: Run, before = ""): CommandOutput {
   return { json: run, text: (paint) => `${before}${runText(run, wordingOf(run), paint)}\n\n${nextText(run, paint)}` };
 }
 
-/** Prompts for the pending decision. Returns the call that records it, or undefined to decide later. */
+/** Returns the call that records the user's choice, or undefined to decide later. */
 export async function ask(
   run: Run,
   signal: AbortSignal,

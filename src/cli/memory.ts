@@ -18,18 +18,15 @@ export function addMemory(program: Command): void {
       respond(flags, async () => recordOutput(await (await library()).addMemory(text, flags))),
     );
 
-  memory
-    .command("list", { isDefault: true })
-    .description("list every record, and whether it has gone stale")
-    .option("--json", "print one JSON value")
-    .action((flags: JsonFlag) =>
+  command(memory, "list", "list every record, and whether it has gone stale", { isDefault: true }).action(
+    (flags: JsonFlag) =>
       respond(flags, async () =>
         recordsOutput(
           await (await library()).listMemory(),
           'No records yet. Add one with belay memory add "TEXT" --source PATH.',
         ),
       ),
-    );
+  );
 
   command(memory, "search <words...>", "list the records that are about these words").action(
     (words: string[], flags: JsonFlag) =>

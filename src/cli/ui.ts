@@ -22,7 +22,6 @@ export function withPage(subcommand: Command): Command {
     .option("--no-open", "print the page's address, and start no browser");
 }
 
-/** Serves the page until the signal aborts. */
 export async function showPage(flags: PageFlags, place: Place & { signal: AbortSignal }): Promise<undefined> {
   const { serve } = await import("../web/server.ts");
   const { url, invitation, closed } = await serve({ ...place, port: flags.port, since: flags.since });

@@ -21,7 +21,6 @@ export function candidateOf(
   return { repository, model, ...versionsOf(prompts), policy: checkout.policy };
 }
 
-/** Returns a stop reason if the policy requires an admission that this configuration lacks. */
 export async function admissionRefusal(
   { state, deps }: Journal<ChangeState>,
   settings: Settings,

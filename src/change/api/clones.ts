@@ -11,7 +11,6 @@ import { openProject, type Place } from "../../project/project.ts";
 import type { ChangeState } from "../state.ts";
 import { unpackHoldout } from "./holdout.ts";
 
-/** Opens the run's project on this machine, even if the run began on another. */
 export async function projectFor(
   journal: Journal<ChangeState>,
   place: Place & { unsafeNoSandbox?: boolean },

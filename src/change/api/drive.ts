@@ -13,7 +13,6 @@ import { CHANGE_WORDING } from "../wording.ts";
 import { admissionRefusal } from "./admission.ts";
 import { resolveAgent } from "./agents.ts";
 
-/** Builds the run's context, with its events and checks reported as progress. */
 export function contextWithProgress(
   journal: Journal<ChangeState>,
   project: Project,

@@ -18,7 +18,6 @@ import { pathInside } from "../../verify/api/trees.ts";
 import type { AgentOptions } from "./agents.ts";
 import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 
-/** The flags of `belay run`. */
 export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, AgentOptions, PromptOptions {
   /** A plan file, in place of the planner. */
   plan?: string;
@@ -35,7 +34,6 @@ export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, Age
   unsafeNoSandbox?: boolean;
 }
 
-/** The parts of a grant that come from the options, the checkout and this version of Belay. */
 export async function grantSettings(
   repository: Repository,
   options: RunOptions,
@@ -89,7 +87,6 @@ export async function projectPolicy(repository: Repository, base: Tree): Promise
   return authority(policy) === authority(currentPolicy) ? policy : narrow(policy, currentPolicy);
 }
 
-/** The project's policy, as the task and the options narrow it. */
 export function policyFor(
   project: Policy,
   repository: Repository,

@@ -61,7 +61,6 @@ export function whyNoReport({ reason, pending }: Run): string {
   return reason?.message ?? `It waits for a person: ${JSON.stringify(pending?.subject)}`;
 }
 
-/** Resumes an interrupted audit of the same run by the same model, if there is one. */
 async function resumeAudit(
   runStore: RunsOf<ChangeState>,
   { audits, model }: Inspection,

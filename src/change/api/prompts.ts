@@ -43,7 +43,6 @@ export function checkRole(role: string): void {
     );
 }
 
-/** Hashes the prompts and tool descriptions that Belay sends to models. */
 export function versionsOf(prompts: Prompts = {}): Grant["versions"] {
   const all = [...roles.values()];
   return {

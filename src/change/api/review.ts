@@ -9,7 +9,6 @@ import type { VerifyRequest } from "../../verify/request.ts";
 import { inspect, whyNoReport } from "./inspect.ts";
 import { changesIn } from "./run-kind.ts";
 
-/** Adds a reviewer's vetoes to a verdict. */
 export function review(
   verdict: Verdict,
   request: VerifyRequest & { readonly commit: string },

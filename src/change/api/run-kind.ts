@@ -17,7 +17,6 @@ export function changesIn(runStore: RunStore): RunsOf<ChangeState> {
   return { ...runStore, workflow: changeKind };
 }
 
-/** Like `withRun`, but throws unless the run is a change run. */
 export function withChange<T>(
   id: string,
   place: Place,

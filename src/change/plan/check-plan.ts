@@ -8,18 +8,14 @@ import { ALWAYS, canChange, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS 
 
 const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
 
-/** The limits that a plan must stay within. */
 export interface PlanBounds {
   readonly policy: Policy;
-  /** The task's scope. */
   readonly scope?: readonly string[];
   /** The budget from the command line. */
   readonly budget: BudgetLimits;
-  /** The default budget when the run was created. */
   readonly defaults?: BudgetLimits;
   /** Whether the run has a planner, and so a team. */
   readonly team?: boolean;
-  /** Whether an implementer that works alone may request a planner. */
   readonly mayAskForPlan?: boolean;
 }
 

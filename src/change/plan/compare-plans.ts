@@ -7,7 +7,6 @@ import { writes } from "./check-plan.ts";
 
 interface PlanDifference {
   readonly changes: string[];
-  /** The changes that need a person's approval. */
   readonly widenings: string[];
 }
 

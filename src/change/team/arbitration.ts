@@ -7,7 +7,7 @@ import type { ChangeContext } from "../context.ts";
 import { type ChangeState, candidateOf, RUN } from "../state.ts";
 import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 
-/** Returns the move that settles an open disagreement between analysts. No step starts while one is open. */
+/** No step starts while analysts have an open disagreement. */
 export function arbitrationMove({ steps, team }: ChangeState): Move | undefined {
   const reports = [...steps].flatMap(([id, { done, conversation }]) =>
     done && conversation.claim?.claims ? [[id, conversation.claim] as const] : [],

@@ -7,7 +7,6 @@ import { commandsFor } from "../authority.ts";
 import { checksOf } from "../criteria.ts";
 import { type ChangeState, candidateOf } from "../state.ts";
 
-/** Returns the prompt lines that tell a role its part in the team. */
 export function teamLines(state: ChangeState, role: Role, step: CheckedStep | undefined): string[] {
   const { policy, grant, team } = state;
   const commands = allowedCommands(checksOf(state), commandsFor(state));
@@ -36,7 +35,7 @@ export function teamLines(state: ChangeState, role: Role, step: CheckedStep | un
   ];
 }
 
-/** Returns the other steps' reports that the role's input schema allows. Transcripts are never shared. */
+/** Returns the other steps' reports that this role may see, and never a transcript. */
 export function teamPieces(state: ChangeState, role: Role, step: CheckedStep | undefined): Piece[] {
   const { plan, steps, team, verdict, grant } = state;
   const takes = (input: Role["input_schema"][number]): boolean => role.input_schema.includes(input);

@@ -11,7 +11,6 @@ function normalise(text: string): string {
     .replace(/[.?! ]+$/, "");
 }
 
-/** Finds the questions that the steps' reports answer differently. */
 export function disagreementsIn(reports: ReadonlyMap<string, Report>): Disagreement[] {
   const sides = [...reports].flatMap(([step, { claims = [] }]) => claims.map((claim) => ({ ...claim, step })));
   return [...new Set(sides.map(({ question }) => normalise(question)))].flatMap((question) => {

@@ -12,7 +12,6 @@ import { passReportOn, startStep } from "./steps.ts";
 
 const MAX_RESUBMISSIONS = 2;
 
-/** Advances the planner's step, for the first plan or a replacement. */
 export function plannerMove(state: ChangeState, limits: StepLimits): Move {
   const { plan: previous, team } = state;
   const stepState = state.steps.get(PLANNER);

@@ -4,7 +4,6 @@ import type { Disagreement, Report, StepMessage } from "../../domain/report.ts";
 import type { Share } from "../../domain/run.ts";
 import type { Kind } from "../../domain/task.ts";
 
-/** The state that the roles of a run share. */
 export interface Team {
   /** The kind of task, as set by the task file, its labels, triage or a person. */
   readonly kind?: Kind;
@@ -13,12 +12,10 @@ export interface Team {
   readonly disagreements: readonly Disagreement[];
   /** The analyst's tests that fail on the base, and the paths of those that the implementer may see. */
   readonly exam?: Output<"examine"> & { readonly of: Report | undefined };
-  /** The diff that a reviewer is shown. */
   readonly diff?: Output<"diff">;
   /** The trees that a reviewer has sent back. */
   readonly vetoed: readonly string[];
 
-  /** The implementer's open request for a new plan. */
   readonly replanning?: Report;
   /** The quotations that earlier requests for a new plan gave as evidence. */
   readonly facts: readonly string[];

@@ -64,7 +64,7 @@ export function hasNoCallLeft(state: ChangeState, id: string): boolean {
   return made >= (roleOf(state, id).max_model_calls ?? Infinity);
 }
 
-/** Whether the role can no longer produce a report. The caller may then ask a person instead of failing the run. */
+/** Whether the role can no longer produce a report. */
 export function isStuck(
   state: ChangeState,
   { claim, unusable, invalidReports, brief, progress, turns }: Conversation,

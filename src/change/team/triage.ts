@@ -4,7 +4,7 @@ import type { Move } from "../../kernel/workflow.ts";
 import { type ChangeState, type StepLimits, TRIAGE } from "../state.ts";
 import { isStuck, passReportOn, startStep } from "./steps.ts";
 
-/** Asks a model for the kind of a task that states none. If the model is unsure, it asks a person. */
+/** Finds the kind of a task that states none. If the model is unsure, a person is asked. */
 export function triage(state: ChangeState, limits: StepLimits): Move {
   const stepState = state.steps.get(TRIAGE);
   if (!stepState) return startStep(state, TRIAGE, "triage");

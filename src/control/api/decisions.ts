@@ -112,7 +112,6 @@ function decide(
   });
 }
 
-/** Trims and redacts a user's text for the journal. Throws if it is too long. */
 async function redactedText(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
   const text = words?.trim();
   if (!text) return undefined;
@@ -159,7 +158,6 @@ function checkDecision(
   }
 }
 
-/** Like `withRun`, with the store set up for the run's workflow. */
 function withRunOfKind(
   id: string,
   place: Place,

@@ -8,7 +8,6 @@ import type { RunStore } from "../../runs/api/run-store.ts";
 import { AGENT_WORDING } from "../../runs/output/agent-wording.ts";
 import type { Wording } from "../../runs/output/wording.ts";
 
-/** Every workflow that Belay can run. */
 const RUN_KINDS = [changeKind, jobKind, releaseKind];
 
 /** The state's type is dropped. A journal is only ever given back to the kind that opened it. */
@@ -16,7 +15,6 @@ function kindNamed(workflow: string): RunKind | undefined {
   return RUN_KINDS.find(({ name }) => name === workflow) as RunKind | undefined;
 }
 
-/** The run store, set up for the kind of this run. */
 export function runsLike(runStore: RunStore, { run, workflow: name }: Summary): RunsOf {
   const workflow = kindNamed(name);
   if (!workflow) throw incompatible(run);

@@ -12,7 +12,6 @@ import { amendTask, openProject, type Place, type TaskOptions } from "../../proj
 export interface ServiceOptions extends Place, TaskOptions {
   /** A git revision; HEAD by default. It is resolved once, so that a commit cannot hide work from the check. */
   base?: string;
-  /** A task file. */
   task?: string;
 }
 
@@ -59,7 +58,6 @@ export async function openService(options: ServiceOptions = {}): Promise<Service
   };
 }
 
-/** Hashes the task and its hidden tests. */
 async function taskHashOf(repository: Repository, taskOptions: ServiceOptions & { cwd: string }): Promise<string> {
   const written =
     taskOptions.task === undefined ? { title: "", body: "" } : await readTaskFile(taskOptions.task, taskOptions.cwd);

@@ -47,7 +47,6 @@ export function reportProgress<State>(
   return (text) => report({ text, passing: true });
 }
 
-/** Drives a run of any workflow, emitting telemetry spans and updating its progress file. */
 export async function driveWithProgress<State>(
   journal: Journal<State>,
   effects: Effects,

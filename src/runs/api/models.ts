@@ -34,12 +34,10 @@ const MIN_WINDOW = 1024;
 /** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
 const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
 
-/** Makes a scripted model's path absolute, so that the id works from any folder. */
 export function anchored(id: string, cwd: string): string {
   return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
 }
 
-/** Chooses the run's main model from the flags, the policy or the settings, in that order. */
 export function nameModel(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
@@ -155,7 +153,6 @@ export async function grantModels(
   ]);
 }
 
-/** Like `grantModels`, for a run with at most one model. */
 export async function grantLoneModel(
   main: ModelChoice | undefined,
   settings: Settings,

@@ -60,14 +60,12 @@ export async function continueRun<State>(
   await owner(journal);
 }
 
-/** Records the decisions in the run's inbox, and queues the run for a worker. */
 export const deferToWorker: Owner = async (journal) => {
   await claim(journal);
   await readInbox(journal);
   if (!journal.run.ended) await putInQueue(journal);
 };
 
-/** Puts the run back in the queue if it is still under way. */
 export async function requeue(journal: Journal<unknown>): Promise<void> {
   if (isUnderWay(statusOf(journal.run))) await putInQueue(journal);
 }

@@ -7,7 +7,7 @@ import type { Wording } from "../output/wording.ts";
 const INTERVAL_MS = 500;
 const LAST_LINES = 30;
 
-/** Updates the run's progress file until the returned function is called. */
+/** Updates the progress file until the returned function is called. */
 export function updateProgressFile<State>(
   journal: Journal<State>,
   wording: Wording,

@@ -11,7 +11,6 @@ import { port } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 
-/** The store of runs, with the locks that say which process owns each. */
 export interface RunStore extends Omit<JournalDeps<unknown>, "workflow"> {
   readonly ownership: Ownership;
 }

@@ -4,7 +4,6 @@ import { inert, oneLine, type Paint } from "../../text/paint.ts";
 import { isUnsafe } from "./sandbox-warning.ts";
 import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
 
-/** Returns the progress line for an event, or undefined if the event is not worth showing. */
 export function liveLine(
   event: Event,
   wording: Wording,
@@ -31,7 +30,6 @@ export function liveLine(
   }
 }
 
-/** Formats a journal. With `full`, each event is followed by its texts. */
 export function traceText(
   events: readonly Event[],
   wording: Wording,
@@ -126,7 +124,6 @@ export function textsOf(event: Event): (TextRef | undefined)[] {
   ];
 }
 
-/** Returns the run's task text or passport, if it has one. */
 export function taskIn({ grant }: Event<"started">): TextRef {
   return "task" in grant ? grant.task.body : "passport" in grant ? JSON.stringify(grant.passport, null, 2) : "";
 }

@@ -22,7 +22,6 @@ export interface InstallHookOptions extends HookOptions {
   user?: boolean;
 }
 
-/** Returns the hook entries in the format of the agent's settings file. */
 export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: HookHandler[] }[]> } {
   const groups = [{ hooks: [handlerOf(options)] }];
   return { hooks: Object.fromEntries(hostOf(options).events.map((event) => [event, groups])) };

@@ -14,7 +14,6 @@ export interface HookOptions extends Place, TaskOptions {
   timeoutSeconds?: number;
 }
 
-/** Validates the options and returns the hook's limits. */
 export function hookLimits(options: HookOptions): { maxBlocks: number; timeoutSeconds: number } {
   const { maxBlocks = 3, timeoutSeconds = 600 } = options;
   amendTask({ title: "", body: "" }, options);
