@@ -5,20 +5,19 @@ import { usageAt } from "../kernel/fold.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Authority } from "../policy/authority.ts";
 import { generatedTest } from "../policy/generated.ts";
+import { authorityOf, roleOf } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { budgetOf, type ChangeState, PLANNER } from "./state.ts";
-import { checkWritten, whyNotReplan } from "./team/planner.ts";
-import { hasNoCallLeft } from "./team/staffing.ts";
-import { authorityOf, roleOf } from "./terms.ts";
+import { checkProposedPlan, whyNotReplan } from "./team/planner.ts";
+import { hasNoCallLeft } from "./team/steps.ts";
 
-/** What the agents of a run draw on from outside it. */
 export type AgentServices = Pick<AgentContext, "model" | "knowledge"> & { readonly agent?: ExternalAgent };
 
 export function agentContextOf(
   { journal, project, copyOf, shell, secrets }: ChangeContext,
   services: AgentServices,
 ): AgentContext {
-  const authority = remembered(journal);
+  const authority = cachedAuthority(journal);
   const conversation = (step: string): Conversation => {
     const conversation = journal.state.steps.get(step)?.conversation;
     if (!conversation) throw new Error(`The step ${step} has not started.`);
@@ -37,15 +36,15 @@ export function agentContextOf(
     authority,
     conversation,
     isGenerated() {
-      const { trial, policy } = journal.state;
-      return generatedTest((trial && "generated" in trial && trial.generated) || [], policy.junit);
+      const { baseline, policy } = journal.state;
+      return generatedTest((baseline && "generated" in baseline && baseline.generated) || [], policy.junit);
     },
     means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,
     beforeAsking(step) {
       const id = conversation(step).brief.role.role_id;
       if (!hasNoCallLeft(journal.state, id)) return undefined;
-      const next = "See where they went with belay trace RUN, then go on with belay revise RUN";
+      const next = "See how they were used with belay trace RUN, then continue with belay revise RUN";
       return {
         is: "fatal",
         reason: { code: "budget_exhausted", message: `The role ${id} has used all of its model calls.`, next },
@@ -62,12 +61,12 @@ export function agentContextOf(
     },
     beforeReplanning: (facts) =>
       whyNotReplan(journal.state, facts, budgetOf(journal.state).max_replans - journal.run.usage.replans),
-    checkPlan: (plan) => checkWritten(journal.state, plan, authority(PLANNER)),
+    checkPlan: (plan) => checkProposedPlan(journal.state, plan, authority(PLANNER)),
   };
 }
 
-/** Compiling globs costs more than a whole step, and what an authority rests on seldom changes. */
-function remembered(journal: Journal<ChangeState>): (step: string) => Authority {
+/** Caches each step's authority, since compiling globs is slow and the inputs seldom change. */
+function cachedAuthority(journal: Journal<ChangeState>): (step: string) => Authority {
   const known = new Map<string, { basis: readonly unknown[]; authority: Authority }>();
   return (step) => {
     const { state } = journal;

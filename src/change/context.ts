@@ -7,15 +7,13 @@ import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { type ChangeState, lineageOf, RUN } from "./state.ts";
 
-/** A run, with the repository and sandbox that it works in. */
 export interface ChangeContext {
   readonly journal: Journal<ChangeState>;
   readonly project: ProjectPorts;
-  /** The run's own copy. */
   readonly copy: WorkingCopy;
   readonly shell: Shell;
   readonly secrets: readonly string[];
-  /** The run's copy, unless the step writes apart. */
+  /** Returns the shared copy, or the step's private one if it writes in parallel with another step. */
   copyOf(step: string): WorkingCopy;
   discardCopies(): Promise<void>;
 }
@@ -43,8 +41,8 @@ export function changeContextOf(
     return copy;
   };
   const shell = new Shell(project, () => {
-    const { policy, trial } = journal.state;
-    return { policy, base, timeoutMs: trial && "timeoutMs" in trial ? trial.timeoutMs : FIRST_TIMEOUT_MS };
+    const { policy, baseline } = journal.state;
+    return { policy, base, timeoutMs: baseline && "timeoutMs" in baseline ? baseline.timeoutMs : FIRST_TIMEOUT_MS };
   });
   const discardCopies = async (): Promise<void> => {
     for (const copy of copies.values()) await copy.discard();

@@ -13,7 +13,7 @@ import type { ChangeContext } from "./context.ts";
 
 const FAILURE_CHARS = 3000;
 
-/** Takes on the packages that the agent's manifests now name, once a person or the task has allowed them. */
+/** Installs the agent's new dependencies, once a person or the task has allowed them. */
 export function installEffect(context: ChangeContext): Effect<"install"> {
   const { journal, project, copy, secrets } = context;
   return {
@@ -41,7 +41,7 @@ export function installEffect(context: ChangeContext): Effect<"install"> {
   };
 }
 
-/** The agent has no network, so Belay brings the lock files in line with its manifests. */
+/** The agent has no network, so Belay updates the lock files to match the changed manifests. */
 async function relock(
   { journal, project: { repository, sandbox, progress }, copy }: ChangeContext,
   dependencies: readonly DependencyChange[],
@@ -64,8 +64,9 @@ async function relock(
     );
     if (result.end !== "exited" || result.exitCode !== 0) return result;
     const locks = (await repository.changes(tree, await workspace.snapshot())).filter(({ path }) => isManifest(path));
-    const closed = locks.find(({ path }) => !writable(path));
-    if (closed) return { output: `${closed.path} would have to change, and the policy does not let it be written.` };
+    const unwritable = locks.find(({ path }) => !writable(path));
+    if (unwritable)
+      return { output: `${unwritable.path} would have to change, and the policy does not let it be written.` };
     return { tree: await repository.compose(tree, new Map(locks.map(({ path, after }) => [path, after ?? null]))) };
   } finally {
     await workspace.dispose();

@@ -3,21 +3,21 @@ import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import { languageOf } from "../verify/syntax/parse.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
 
-/** What the first request shows of a repository. It is kept small, since every later request repeats it. */
+/** The source in the first prompt is kept small, since every later request repeats it. */
 
 const MAX_SOURCE_BYTES = 1200;
 const MAX_SOURCES = 2;
 
-/** The few short files that `words` call by name. A small model that is shown no code does not go and read any. */
+/** Returns a few short files that `words` mention by name. Small models do not read code unless shown some. */
 export async function namedSources(
   repository: Repository,
   tree: Tree,
   paths: readonly string[],
   words: string,
 ): Promise<[path: string, text: string][]> {
-  const said = new Set(words.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
+  const mentioned = new Set(words.toLowerCase().match(/[\p{L}\p{N}_]+/gu));
   const named = paths.filter(
-    (path) => languageOf(path) && !isTestFile(path) && said.has(posix.parse(path).name.toLowerCase()),
+    (path) => languageOf(path) && !isTestFile(path) && mentioned.has(posix.parse(path).name.toLowerCase()),
   );
   if (named.length === 0 || named.length > MAX_SOURCES) return [];
   const entries = await repository.list(tree);

@@ -3,13 +3,13 @@ import type { TextRef } from "../domain/artifact.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
 import { literalGlob } from "../policy/paths.ts";
+import { roleOf } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf } from "./state.ts";
-import { roleOf } from "./terms.ts";
 
-/** What a new run takes over from an ended one: its candidate, its plan, and all that a person allowed it. */
-export async function inheritance(
+/** A revision inherits the ended run's diff, plan and approvals. */
+export async function inheritedGrant(
   { journal, copy, project }: ChangeContext,
   comment: string | undefined,
   scope: "kept" | "replaced",
@@ -40,12 +40,12 @@ export async function inheritance(
         ...finishedAnalysts(state).flatMap((id) => analysisOf(state, id)),
       ],
       exam: state.team.exam?.tests.length ? state.team.exam.tests : undefined,
-      notDone: state.admitted.size > 0 ? notDoneOf(state) : undefined,
+      notDone: state.notDoneByStep.size > 0 ? notDoneOf(state) : undefined,
     },
   };
 }
 
-/** The analysts whose work is done. A run that only explores has nothing else to do again. */
+/** A revision skips these steps, unless the run only explores. */
 function finishedAnalysts(state: ChangeState): string[] {
   const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
   return steps
@@ -58,7 +58,7 @@ function analysisOf({ steps }: ChangeState, id: string): { source: string; data:
   return data?.bytes ? [{ source: `the step ${id}`, data }] : [];
 }
 
-/** The plan as it was written, so that what it left open follows the new run's level, scope and budget. */
+/** Returns the plan as written, so that its defaults follow the new run's level, scope and budget. */
 function planOf(state: ChangeState, scope: "kept" | "replaced"): Grant["supplied"] {
   const {
     grant: { supplied },

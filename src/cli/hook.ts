@@ -30,7 +30,7 @@ export function addHook(program: Command): void {
     return { ...flags, checks: flags.check };
   };
 
-  subcommand("config", "print what the agent's settings need").action((_, self: Command) =>
+  subcommand("config", "print the hook's entry for the agent's settings").action((_, self: Command) =>
     respond(optionsOf(self), async () => {
       const json = (await import("../integrations/api/hook/install.ts")).hookSettings(optionsOf(self));
       return { json, text: () => JSON.stringify(json, null, 2) };
@@ -38,7 +38,7 @@ export function addHook(program: Command): void {
   );
 
   subcommand("install", "merge the hook into the agent's settings for this project")
-    .option("--user", "for all your projects instead")
+    .option("--user", "install it for all your projects instead")
     .action((_, self: Command) =>
       respond(optionsOf(self), async () => {
         const json = await (await import("../integrations/api/hook/install.ts")).installHook(optionsOf(self));
@@ -48,7 +48,7 @@ export function addHook(program: Command): void {
       }),
     );
 
-  // To the host, the exit code of bad usage means "block": it would refuse every prompt and every stop.
+  // Agents read exit code 2 as "block", so a usage error would make them refuse every prompt and every stop.
   hook.exitOverride((error) => {
     if (error.exitCode === EXIT.ok) throw error;
     const message = `The hook checked nothing: ${error.message.replace(/^error: /, "")}`;

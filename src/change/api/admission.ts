@@ -9,7 +9,7 @@ import { versionsOf } from "./prompts.ts";
 
 type AdmissionRequest = Pick<Grant, "repository" | "models" | "agent" | "prompts" | "checkout">;
 
-/** Prompts and tools are those of this version of Belay, whatever the run began with. */
+/** Describes what needs admission. It uses this version's prompts and tools, not those that the run began with. */
 export function candidateOf(
   { repository, models, agent, prompts, checkout }: AdmissionRequest,
   { agents }: Settings,
@@ -21,8 +21,7 @@ export function candidateOf(
   return { repository, model, ...versionsOf(prompts), policy: checkout.policy };
 }
 
-/** Why the run may not work, if its policy requires an admission that it lacks. */
-export async function unadmitted(
+export async function admissionRefusal(
   { state, deps }: Journal<ChangeState>,
   settings: Settings,
 ): Promise<Reason | undefined> {
@@ -30,8 +29,8 @@ export async function unadmitted(
   if (!policy.require_admission || grant.reviewed) return undefined;
   const why = grant.sandboxed
     ? whyNotAdmitted(await openAdmissions(deps).read(), candidateOf({ ...grant, checkout }, settings), policy.level)
-    : "None holds without the sandbox.";
-  const next = `belay eval admit --level ${policy.level}, with this run's model or agent; then try again.`;
+    : "No admission applies to a run without the sandbox.";
+  const next = `Run belay eval admit --level ${policy.level} with this run's model or agent, then try again.`;
   return why === undefined
     ? undefined
     : { code: "not_admitted", message: `belay.yaml requires a current admission. ${why}`, next };

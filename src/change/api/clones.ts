@@ -11,7 +11,6 @@ import { openProject, type Place } from "../../project/project.ts";
 import type { ChangeState } from "../state.ts";
 import { unpackHoldout } from "./holdout.ts";
 
-/** What a run needs of this machine, wherever it began. */
 export async function projectFor(
   journal: Journal<ChangeState>,
   place: Place & { unsafeNoSandbox?: boolean },
@@ -23,7 +22,7 @@ export async function projectFor(
 }
 
 /**
- * Where a run's repository lies on this machine. In a fleet that is the first clone that holds the run's base commit:
+ * Finds the run's repository on this machine. With a shared store, that is the first clone that has the base commit:
  * the one around `cwd`, then those in the settings, then the path at which the run began.
  */
 async function cloneFor(grant: Grant, place: Place): Promise<string> {
@@ -38,9 +37,9 @@ async function cloneFor(grant: Grant, place: Place): Promise<string> {
   for (const path of [resolve(cwd), ...listed, grant.repository]) {
     const clone = await open(path);
     if (!(clone && (await clone.resolve(grant.base.commit).catch(unlessAbsent)))) continue;
-    // Of the worktrees of one clone, the run stays in its own.
-    const isKin = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
-    return isKin ? grant.repository : clone.root;
+    // If this is another worktree of the run's original clone, the run stays in its original worktree.
+    const isSameClone = clone.root === grant.repository || (await open(grant.repository))?.id === clone.id;
+    return isSameClone ? grant.repository : clone.root;
   }
   throw new BelayError(
     "blocked",

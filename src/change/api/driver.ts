@@ -8,12 +8,12 @@ import { statusOf } from "../../kernel/fold.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { checkoutPolicy } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { reachModels } from "../../runs/api/models.ts";
+import { resolveModels } from "../../runs/api/models.ts";
 import { requeue } from "../../runs/api/ownership.ts";
 import type { Owner } from "../../runs/api/run-kind.ts";
-import { followOn } from "../follow-on.ts";
+import { adoptAfterRun } from "../after-run.ts";
 import type { ChangeState } from "../state.ts";
-import { reachAgent } from "./agents.ts";
+import { resolveAgent } from "./agents.ts";
 import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
 
@@ -21,22 +21,22 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
   const { grant } = seen.state;
   const project = await projectFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
   const place = { ...options, cwd: project.repository.root, onProgress: undefined };
-  const model = reachModels(grant.models, project.settings, place);
-  reachAgent(grant, project.settings, place);
+  const model = resolveModels(grant.models, project.settings, place);
+  resolveAgent(grant, project.settings, place);
   const [unavailable, policy, { commit: head }] = await Promise.all([
     project.sandbox.probe(),
     checkoutPolicy(place.cwd),
     project.repository.resolve("HEAD"),
   ]);
   if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
-  // Another machine's HEAD says nothing of what the person has committed since, even at the same path.
+  // Another machine's HEAD does not show what the user has committed, even if the path is the same.
   const isOwnCheckout = place.cwd === grant.repository && project.settings.temporal === undefined;
 
   return async (journal) => {
-    // Someone who queued a run or was just shown a decision knows what they committed since. Someone who resumes may not.
+    // A moved HEAD is reported only on resume. Someone who queues a run or decides on it knows what they committed.
     const wasInterrupted = isUnderWay(statusOf(journal.run));
     await claim(journal);
-    // A decision on one drift says nothing of a later one, so it is taken in first.
+    // Read decisions first, so that an approval of an earlier drift does not cover a new one.
     await readInbox(journal);
     const { checkout, drift } = journal.state;
     const moved = {
@@ -44,14 +44,14 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
       policy: isUnchanged(policy, checkout.policy) ? undefined : policy,
     };
     if (!journal.run.ended && !drift && (moved.head || moved.policy)) journal.record({ type: "drifted", ...moved });
-    await followOn(journal, project);
+    await adoptAfterRun(journal, project);
     await driveRun(journal, project, model, options);
-    // It has a plan, and either no more was asked or the run that it comes after is still open.
+    // A run that is still open here was only to be planned, or is waiting for its `after` run.
     if (!options.signal?.aborted) await requeue(journal);
   };
 }
 
-/** Dropping an empty list of commands takes nothing away from a run that was granted one. */
-function isUnchanged(today: Policy, granted: string): boolean {
-  return [today, { commands: [], ...today }].some((policy) => fingerprint(policy) === granted);
+/** Removing `commands: []` from the policy takes no permission away, so it does not count as a change. */
+function isUnchanged(currentPolicy: Policy, granted: string): boolean {
+  return [currentPolicy, { commands: [], ...currentPolicy }].some((policy) => fingerprint(policy) === granted);
 }

@@ -18,25 +18,23 @@ import { pathInside } from "../../verify/api/trees.ts";
 import type { AgentOptions } from "./agents.ts";
 import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 
-/** The flags of `belay run`. */
 export interface RunOptions extends DriveOptions, TaskOptions, ModelOptions, AgentOptions, PromptOptions {
   /** A plan file, in place of the planner. */
   plan?: string;
-  /** It overrides the plan's keys, and cannot pass the project's. */
+  /** Overrides the plan's budget, but cannot exceed the project's. */
   budget?: BudgetLimits;
   /** A revision to start from, in place of the working tree. */
   base?: string;
-  /** 1 to 6. It only lowers the project's. */
+  /** The autonomy level, from 1 to 6. It can only lower the project's level. */
   level?: number;
   /** Approves the plan and its first write in advance, and nothing else. */
   yes?: boolean;
-  /** Use the planner, analysts and a reviewer even where a red check would do. */
+  /** Use the planner, analysts and a reviewer as well as the implementer. */
   team?: boolean;
   unsafeNoSandbox?: boolean;
 }
 
-/** The parts of a grant that come from the options, the checkout and this version of Belay. */
-export async function surroundings(
+export async function grantSettings(
   repository: Repository,
   options: RunOptions,
 ): Promise<
@@ -60,7 +58,7 @@ export async function surroundings(
   };
 }
 
-/** Secret files and hidden tests stay as HEAD has them, so that nothing uncommitted of theirs enters the journal. */
+/** Snapshots the base. Forbidden files and hidden tests come from HEAD, to keep their edits out of the journal. */
 export async function baseOf(
   repository: Repository,
   ref: string | undefined,
@@ -81,15 +79,14 @@ export async function baseOf(
   };
 }
 
-/** The base's policy, and never more than the checkout's allows today. A file that git ignores counts too. */
+/** Returns the base's policy, narrowed by the checkout's current policy file, even one that git ignores. */
 export async function projectPolicy(repository: Repository, base: Tree): Promise<Policy> {
-  const today = await checkoutPolicy(repository.root);
-  const policy = await policyAt(repository, base, today);
+  const currentPolicy = await checkoutPolicy(repository.root);
+  const policy = await policyAt(repository, base, currentPolicy);
   const authority = ({ checks: _checks, build: _build, ...rest }: Policy): string => fingerprint(rest);
-  return authority(policy) === authority(today) ? policy : narrow(policy, today);
+  return authority(policy) === authority(currentPolicy) ? policy : narrow(policy, currentPolicy);
 }
 
-/** The project's policy, as the task and the options narrow it. */
 export function policyFor(
   project: Policy,
   repository: Repository,
@@ -100,8 +97,8 @@ export function policyFor(
     throw new BelayError(
       "usage",
       "usage",
-      "--level is not a level of autonomy.",
-      "Give 1 to 6. Level 7, pushing and deploying, is never an agent's.",
+      `--level must be an integer from 1 to 6 (got "${level}").`,
+      "Choose one of those levels. An agent is never allowed to push or deploy (level 7).",
     );
   }
   return {
@@ -125,10 +122,11 @@ function budgetFrom({ budget = {} }: RunOptions): BudgetLimits {
     throw new BelayError(
       "usage",
       "usage",
-      `${issue.keys.join(", ")} is no budget key.`,
+      `Unknown budget key: ${issue.keys.join(", ")}.`,
       `The keys are ${BudgetLimits.keyof().options.join(", ")}.`,
     );
   }
-  const next = "Give a whole number above zero: a budget cannot be unlimited. Only max_replans may be 0.";
-  throw new BelayError("usage", "usage", `The budget's ${String(issue?.path[0])} is not valid.`, next);
+  const next = "Give a whole number above zero, since a budget cannot be unlimited. Only max_replans may be 0.";
+  const key = issue?.path[0] as keyof BudgetLimits;
+  throw new BelayError("usage", "usage", `The budget's ${key} is not valid (got "${budget?.[key]}").`, next);
 }

@@ -12,7 +12,7 @@ import type { Settings } from "../../domain/settings.ts";
 import type { Place } from "../../project/project.ts";
 
 export interface PromptOptions {
-  /** Texts that replace a built-in role's method, by role; or a file of them. By default the one in the user's settings. */
+  /** Replacement prompts by built-in role, or the path of a file of them. The default is in the user's settings. */
   prompts?: string | Readonly<Record<string, string>>;
 }
 
@@ -29,7 +29,7 @@ export async function promptsFor(
   return prompts;
 }
 
-export function readPrompts(path: string, cwd: string): Promise<Prompts> {
+function readPrompts(path: string, cwd: string): Promise<Prompts> {
   return readForm({ schema: Prompts, name: "prompts" }, path, cwd, MAX_PROMPTS_BYTES);
 }
 
@@ -38,12 +38,11 @@ export function checkRole(role: string): void {
     throw new BelayError(
       "usage",
       "unknown_role",
-      `There is no built-in role "${role}" to prompt.`,
+      `There is no built-in role "${role}", so its prompt cannot be replaced.`,
       `The roles are ${[...roles.keys()].join(", ")}.`,
     );
 }
 
-/** Fingerprints of all that Belay says to a model of its own accord. */
 export function versionsOf(prompts: Prompts = {}): Grant["versions"] {
   const all = [...roles.values()];
   return {

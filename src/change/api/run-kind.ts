@@ -17,7 +17,6 @@ export function changesIn(runStore: RunStore): RunsOf<ChangeState> {
   return { ...runStore, workflow: changeKind };
 }
 
-/** As `withRun`, for a command that needs a run with a diff. */
 export function withChange<T>(
   id: string,
   place: Place,

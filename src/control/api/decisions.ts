@@ -24,55 +24,55 @@ export interface DecideOptions extends DriveOptions {
 
 const MAX_ANSWER_CHARS = 20_000;
 
-/** Says yes to what the run waits for, and goes on with it. `reason` stays on record. */
+/** Approves the pending decision and continues the run. The journal records `reason`. */
 export function approve(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
   return decide(id, "approval", options.reason, options);
 }
 
-/** Answers the run's question, and goes on with it. */
+/** Answers the run's question and continues the run. */
 export function answer(id: string, text: string, options: DecideOptions = {}): Promise<Run> {
   return decide(id, "input", text, options);
 }
 
 /**
- * Says no to what the run waits for. A write is undone, and the agent goes on, told the `reason`. Of a job, it ends
- * that item. Any other no ends the run.
+ * Rejects the pending decision. A rejected write is undone, and the agent is told `reason` and continues. In a job,
+ * only the current item ends. Any other rejection ends the run.
  */
 export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
-    checkFresh(found, options);
+  return withRunOfKind(id, options, async (runStore, found) => {
+    checkStillPending(found, options);
     const by = person(options);
     if (!found.pending) return stopRun(runStore, found, { ask: "cancel", by }, options);
-    const reason = await recordable(options.reason, options);
-    const letter = { ask: "reject", by, pending: found.pending.id, reason } as const;
+    const reason = await redactedText(options.reason, options);
+    const message = { ask: "reject", by, pending: found.pending.id, reason } as const;
     const seen = await Journal.open(runStore, found.run);
-    if (!seen.run.pending[0]?.question.isLocal) return stopRun(runStore, found, letter, options);
+    if (!seen.run.pending[0]?.question.isLocal) return stopRun(runStore, found, message, options);
     return deliver(
       runStore,
       found.run,
-      letter,
+      message,
       options.later ? deferToWorker : await nextOwner(runStore, seen, options),
       options,
     );
   });
 }
 
-/** Ends a run, in whichever process it lives, and stops the command in flight. */
+/** Ends a run, whichever process owns it, and stops the command that it is running. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, (runStore, found) =>
+  return withRunOfKind(id, options, (runStore, found) =>
     stopRun(runStore, found, { ask: "cancel", by: person(options) }, options),
   );
 }
 
-/** Goes on with an interrupted run from its journal. */
+/** Continues an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
+  return withRunOfKind(id, options, async (runStore, found) => {
     const owner: Owner = (journal) => continueRun(runStore, journal, options);
     if (found.ended_at === null && !(await withOwnership(runStore, found.run, owner))) {
       throw new BelayError(
         "failed",
         "live",
-        "The run is alive in another process.",
+        "The run is active in another process.",
         "Follow it with belay status RUN, or end it with belay cancel RUN.",
       );
     }
@@ -86,24 +86,25 @@ function decide(
   words: string | undefined,
   options: DecideOptions,
 ): Promise<Run> {
-  return steer(id, options, async (runStore, found) => {
-    const text = await recordable(words, options);
-    if (needs === "input" && !text) throw new BelayError("usage", "usage", "The answer is empty.", "Give some text.");
-    checkFresh(found, options);
+  return withRunOfKind(id, options, async (runStore, found) => {
+    const text = await redactedText(words, options);
+    if (needs === "input" && !text)
+      throw new BelayError("usage", "usage", "The answer is empty.", 'Give it as text: belay answer RUN "TEXT"');
+    checkStillPending(found, options);
     const seen = await Journal.open(runStore, found.run);
     const [asked] = seen.run.pending;
     if (!asked || asked.id !== found.pending?.id) {
       throw new BelayError(
         "failed",
         "nothing_pending",
-        "The run waits for no decision.",
-        "See where it stands with belay status RUN.",
+        "The run is not waiting for a decision.",
+        "See its status with belay status RUN.",
       );
     }
     const { question } = asked;
     const by = person(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
-    checkFitting(found, question, needs, by, choice);
+    checkDecision(found, question, needs, by, choice);
     const owner = await nextOwner(runStore, seen, options);
     const answer = choice ?? text;
     const expires = expiryOf(question, runStore.clock.now());
@@ -111,20 +112,19 @@ function decide(
   });
 }
 
-/** A person's words as the journal may keep them. */
-async function recordable(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
+async function redactedText(words: string | undefined, { env = process.env }: Place): Promise<string | undefined> {
   const text = words?.trim();
   if (!text) return undefined;
   if (text.length <= MAX_ANSWER_CHARS) return redact(text, secretsOf(await readSettings(env), env));
   throw new BelayError(
     "usage",
     "usage",
-    `The text has ${text.length} characters.`,
-    `Give at most ${MAX_ANSWER_CHARS}.`,
+    `The text must be at most ${MAX_ANSWER_CHARS} characters long (got ${text.length}).`,
+    "Shorten it and try again.",
   );
 }
 
-/** What goes on with the run after a decision. In a fleet, a machine that cannot do so leaves that to the workers. */
+/** Chooses who continues after a decision. With a shared store, a machine that cannot do so defers to a worker. */
 async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
   const { store, temporal } = await readSettings(options.env ?? process.env);
   try {
@@ -136,7 +136,13 @@ async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: Deci
   }
 }
 
-function checkFitting(found: Summary, question: Question, needs: Question["needs"], by: string, choice?: string): void {
+function checkDecision(
+  found: Summary,
+  question: Question,
+  needs: Question["needs"],
+  by: string,
+  choice?: string,
+): void {
   const refusal = (code: string, message: string): BelayError =>
     new BelayError("failed", code, message, nextStep(found));
   if (question.kind === "execute")
@@ -144,19 +150,23 @@ function checkFitting(found: Summary, question: Question, needs: Question["needs
   if (question.needs !== needs)
     throw refusal("wrong_decision", `The run waits for ${needs === "input" ? "an approval" : "an answer"}.`);
   const barred = bar(question, by, choice);
-  if (barred === "answer") throw refusal("wrong_decision", "That is none of the answers that this question takes.");
+  if (barred === "answer")
+    throw refusal("wrong_decision", `The answer must be one of: ${question.choices?.join(", ")}.`);
   if (barred) {
     const message = `Only ${question.deciders?.join(", ")} may decide this, and you are ${by}.`;
     throw new BelayError("failed", "not_an_approver", message, "Ask one of them to run belay approve RUN");
   }
 }
 
-/** As `withRun`, with the records of the run's own workflow. */
-function steer(id: string, place: Place, work: (runStore: RunsOf, found: Summary) => Promise<Run>): Promise<Run> {
+function withRunOfKind(
+  id: string,
+  place: Place,
+  work: (runStore: RunsOf, found: Summary) => Promise<Run>,
+): Promise<Run> {
   return withRun(id, place, async (runStore, found) => work(runsLike(runStore, found), found));
 }
 
-function checkFresh({ pending }: Summary, options: DecideOptions): void {
+function checkStillPending({ pending }: Summary, options: DecideOptions): void {
   if (options.pending === undefined || options.pending === pending?.id) return;
   const message = `The run no longer waits for the decision ${options.pending}.`;
   throw new BelayError("failed", "stale_decision", message, "See what it waits for now with belay status RUN.");

@@ -12,16 +12,15 @@ import { amendTask, openProject, type Place, type TaskOptions } from "../../proj
 export interface ServiceOptions extends Place, TaskOptions {
   /** A git revision; HEAD by default. It is resolved once, so that a commit cannot hide work from the check. */
   base?: string;
-  /** A task file. */
   task?: string;
 }
 
-/** Of a decision, only its kind: what is to be decided is the person's business. */
+/** A run as an agent may see it. A pending decision shows only its kind, since the details are for the user. */
 export type RunStatus = Pick<Run, "run" | "title" | "status" | "reason" | "verdict" | "changed" | "updated_at"> & {
   readonly waits_for: string | null;
 };
 
-/** What an agent may ask about one repository. The person states the terms once, and no call takes any. */
+/** What an agent may ask about one repository. The user sets the task and checks once, and no call can change them. */
 export interface Service {
   verify(options?: { deep?: boolean; signal?: AbortSignal }): Promise<Verdict>;
   /** This repository's runs, the newest first. */
@@ -30,22 +29,22 @@ export interface Service {
 
 export async function openService(options: ServiceOptions = {}): Promise<Service> {
   const { cwd = ".", env, task, kind, checks, scope, fixes } = options;
-  const terms = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
+  const taskOptions = { cwd: resolve(cwd), env, task, kind, checks, scope, fixes };
   const { repository } = await openProject({ cwd, env });
   const base = await repository.resolve(options.base ?? "HEAD");
-  const sealed = await sealOf(repository, terms);
+  const taskHash = await taskHashOf(repository, taskOptions);
 
   return {
     async verify({ deep, signal } = {}) {
-      // The cause stays untold, since it may name the place of the hidden tests.
-      if ((await sealOf(repository, terms).catch(() => undefined)) !== sealed)
+      // The underlying error is hidden, since it may reveal where the hidden tests are.
+      if ((await taskHashOf(repository, taskOptions).catch(() => undefined)) !== taskHash)
         throw new BelayError(
           "failed",
           "terms_changed",
           "The task or its tests have changed since this server started.",
           "Ask the user to look at them, and to restart the server.",
         );
-      return withoutRepeat(await verify({ ...terms, base, deep, signal }));
+      return withoutRepeat(await verify({ ...taskOptions, base, deep, signal }));
     },
 
     async runs() {
@@ -59,14 +58,14 @@ export async function openService(options: ServiceOptions = {}): Promise<Service
   };
 }
 
-/** Changes when the task file or the hidden tests do. */
-async function sealOf(repository: Repository, terms: ServiceOptions & { cwd: string }): Promise<string> {
-  const written = terms.task === undefined ? { title: "", body: "" } : await readTaskFile(terms.task, terms.cwd);
-  const task = amendTask(written, terms);
+async function taskHashOf(repository: Repository, taskOptions: ServiceOptions & { cwd: string }): Promise<string> {
+  const written =
+    taskOptions.task === undefined ? { title: "", body: "" } : await readTaskFile(taskOptions.task, taskOptions.cwd);
+  const task = amendTask(written, taskOptions);
   return fingerprint([task, task.holdout && (await repository.importFolder(task.holdout))]);
 }
 
-/** That command names the task file, which leads to the hidden tests. */
+/** The `repeat` command names the task file, which would lead an agent to the hidden tests. */
 function withoutRepeat({ repeat: _, ...verdict }: Verdict): Verdict {
   return verdict;
 }

@@ -6,9 +6,9 @@ import { port } from "../../kernel/port-overrides.ts";
 import type { Effects } from "../../kernel/workflow.ts";
 import type { Place } from "../../project/project.ts";
 import { liveLine } from "../output/events.ts";
-import type { Underway } from "../output/progress.ts";
+import type { ProgressDetails } from "../output/progress.ts";
 import type { Wording } from "../output/wording.ts";
-import { keepProgress } from "./progress-file.ts";
+import { updateProgressFile } from "./progress-file.ts";
 import { traceSpans } from "./telemetry.ts";
 
 /** What a run is doing. A `passing` text is worth showing only until the next one. */
@@ -21,43 +21,42 @@ export interface Progress {
   readonly budget: Budget;
 }
 
-/** For every call that moves a run. If `signal` aborts, the run is left `interrupted`, and can be resumed. */
+/** Options for every call that advances a run. If `signal` aborts, the run is left `interrupted` and can resume. */
 export interface DriveOptions extends Place {
-  /** Who acts, for the record; by default the user of this process. */
+  /** The name recorded for this action. The default is the user of this process. */
   by?: string;
   onProgress?: (progress: Progress) => void;
 }
 
-/** Reports the run's events as progress, and gives a function that reports a passing text. */
+/** Reports the run's events as progress. Returns a function that reports a transient line. */
 export function reportProgress<State>(
   journal: Journal<State>,
   wording: Wording,
   options: DriveOptions,
 ): (text: string) => void {
-  const tell = (line: Pick<Progress, "step" | "text" | "passing">): void => {
+  const report = (line: Pick<Progress, "step" | "text" | "passing">): void => {
     const budget = journal.deps.workflow.budget(journal.state);
     options.onProgress?.({ run: journal.id, ...line, usage: journal.run.usage, budget });
   };
   if (options.onProgress) {
     journal.listeners.push((event) => {
       const line = liveLine(event, wording);
-      if (line) tell(line);
+      if (line) report(line);
     });
   }
-  return (text) => tell({ text, passing: true });
+  return (text) => report({ text, passing: true });
 }
 
-/** Drives a run of any workflow, with its spans and its progress file. */
 export async function driveWithProgress<State>(
   journal: Journal<State>,
   effects: Effects,
   wording: Wording,
   options: DriveOptions,
-  steps: () => Underway["steps"] = () => [],
+  steps: () => ProgressDetails["steps"] = () => [],
 ): Promise<void> {
   const { env = process.env, signal = new AbortController().signal } = options;
   const endSpans = await traceSpans(journal);
-  const endProgress = keepProgress(journal, wording, stateFolder(env), steps);
+  const endProgress = updateProgressFile(journal, wording, stateFolder(env), steps);
   try {
     await drive(journal, port(options, "effects", effects), signal);
   } finally {

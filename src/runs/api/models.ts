@@ -17,7 +17,7 @@ export interface ModelOptions {
   /** PROVIDER/NAME. By default the project's, or else the one in the user's settings. */
   model?: string;
   baseUrl?: string;
-  /** The model's window. By default what its server or the bundled list tells, or else 32,768. */
+  /** The context window. The default comes from the server or the bundled list, or else is 32,768. */
   contextTokens?: number;
   /** How much a reasoning model thinks. By default its provider decides. */
   effort?: Effort;
@@ -25,30 +25,32 @@ export interface ModelOptions {
   maxOutputTokens?: number;
 }
 
-export type Named = Pick<GrantedModel, "id" | "baseUrl" | "named" | "effort" | "maxOutputTokens"> & {
+export type ModelChoice = Pick<GrantedModel, "id" | "baseUrl" | "named" | "effort" | "maxOutputTokens"> & {
   readonly windowTokens?: number;
 };
 
 const UNKNOWN_WINDOW = 32_768;
-const LEAST_WINDOW = 1024;
+const MIN_WINDOW = 1024;
 /** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
 const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
 
-/** The same model from any folder: a script's path is made absolute. */
 export function anchored(id: string, cwd: string): string {
   return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
 }
 
-/** The run's own model. */
-export function nameModel(options: ModelOptions & Place, policy: Pick<Policy, "model">, settings: Settings): Named {
+export function nameModel(
+  options: ModelOptions & Place,
+  policy: Pick<Policy, "model">,
+  settings: Settings,
+): ModelChoice {
   const { model, baseUrl, contextTokens: windowTokens, effort, maxOutputTokens } = options;
   checkReplyOptions(options);
-  if (windowTokens !== undefined && !(Number.isInteger(windowTokens) && windowTokens >= LEAST_WINDOW)) {
+  if (windowTokens !== undefined && !(Number.isInteger(windowTokens) && windowTokens >= MIN_WINDOW)) {
     throw new BelayError(
       "usage",
       "usage",
-      "--context-tokens is not a window's size.",
-      `Give a whole number from ${LEAST_WINDOW} up.`,
+      `--context-tokens must be a whole number from ${MIN_WINDOW} up (got "${windowTokens}").`,
+      "Give the size of the model's context window in tokens, or leave the flag out.",
     );
   }
   const id = model ?? policy.model ?? settings.model ?? settings.models[0]?.model;
@@ -77,12 +79,12 @@ function checkReplyOptions({ effort, maxOutputTokens: cap }: ModelOptions): void
   }
 }
 
-/** As `nameModel`, but if none is named the error lists the models that this machine can use. */
-export async function nameModelOrSuggest(
+/** Like `nameModel`, but if no model is named, the error lists those that this machine can use. */
+export async function chooseModelOrSuggest(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
   settings: Settings,
-): Promise<Named> {
+): Promise<ModelChoice> {
   try {
     return nameModel(options, policy, settings);
   } catch (error) {
@@ -103,17 +105,17 @@ export async function nameModelOrSuggest(
 }
 
 /**
- * The run's own model must be within reach. Those that the settings list besides may turn out not to be.
- * A revision keeps the effort and reply cap of the `earlier` run's models, unless a flag gives others.
+ * Fixes a new run's models. The main model must be usable now, but the others in the settings need not be. A revision
+ * keeps the effort and reply cap of the `earlier` run's models, unless a flag overrides them.
  */
 export async function grantModels(
-  own: Named,
+  main: ModelChoice,
   settings: Settings,
   place: Place,
   earlier: readonly GrantedModel[] = [],
 ): Promise<Grant["models"]> {
   const { signal = new AbortController().signal, cwd = "." } = place;
-  const freeze = async (named: Named, reach: typeof reachModel): Promise<GrantedModel> => {
+  const grantOne = async (named: ModelChoice, open: typeof reachModel): Promise<GrantedModel> => {
     const {
       model: _id,
       base_url: address,
@@ -123,11 +125,11 @@ export async function grantModels(
       ...route
     } = settings.models.find(({ model }) => model === named.id) ?? {};
     const baseUrl = named.baseUrl ?? address;
-    const model = reach({ ...named, baseUrl }, settings, place);
+    const model = open({ ...named, baseUrl }, settings, place);
     const isOnThisMachine = model.id.startsWith("script/") || isPrivate(model.id, settings, baseUrl);
     const maxWindow = isOnThisMachine ? Infinity : MAX_DEFAULT_REMOTE_WINDOW;
     const same = earlier.find(({ id }) => id === model.id);
-    const replaced = named === own ? earlier[0] : undefined;
+    const replaced = named === main ? earlier[0] : undefined;
     return {
       ...route,
       // The model that was named for the run serves every role.
@@ -136,44 +138,46 @@ export async function grantModels(
       baseUrl,
       isPrivate: isOnThisMachine,
       windowTokens: named.windowTokens ?? stated ?? Math.min((await model.window(signal)) ?? UNKNOWN_WINDOW, maxWindow),
-      effort: own.effort ?? same?.effort ?? effort ?? replaced?.effort ?? settings.effort,
+      effort: main.effort ?? same?.effort ?? effort ?? replaced?.effort ?? settings.effort,
       maxOutputTokens:
-        own.maxOutputTokens ?? same?.maxOutputTokens ?? cap ?? replaced?.maxOutputTokens ?? settings.max_output_tokens,
+        main.maxOutputTokens ?? same?.maxOutputTokens ?? cap ?? replaced?.maxOutputTokens ?? settings.max_output_tokens,
       price: model.price ?? (await listingOf(model.id)).price,
       retries: settings.model_retries,
       maxWaitMs: settings.max_wait_seconds * 1000,
     };
   };
-  const others = settings.models.filter(({ model }) => model !== own.id);
-  return Promise.all([freeze(own, reachOwn), ...others.map(({ model: id }) => freeze({ id }, reachOrRefuse))]);
+  const others = settings.models.filter(({ model }) => model !== main.id);
+  return Promise.all([
+    grantOne(main, resolveMain),
+    ...others.map(({ model: id }) => grantOne({ id }, resolveOrFailLater)),
+  ]);
 }
 
-/** For a run with one model or none. */
 export async function grantLoneModel(
-  own: Named | undefined,
+  main: ModelChoice | undefined,
   settings: Settings,
   place: Place,
 ): Promise<GrantedModel[]> {
-  return own ? (await grantModels(own, settings, place)).slice(0, 1) : [];
+  return main ? (await grantModels(main, settings, place)).slice(0, 1) : [];
 }
 
-export function reachLoneModel([own]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
-  const model = own && reachOrRefuse(own, settings, place);
+export function reachLoneModel([main]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
+  const model = main && resolveOrFailLater(main, settings, place);
   return () => model as Model;
 }
 
-/** By the settings of today, so a model that they have stopped allowing is not used to go on. */
-export function reachModels(
-  [own, ...others]: Grant["models"],
+/** Opens the models under the current settings, so a resumed run cannot use one that is no longer allowed. */
+export function resolveModels(
+  [main, ...others]: Grant["models"],
   settings: Settings,
   place: Place,
 ): (id: string) => Model {
-  const first = reachOwn(own, settings, place);
-  const rest = new Map(others.map((each) => [each.id, reachOrRefuse(each, settings, place)]));
+  const first = resolveMain(main, settings, place);
+  const rest = new Map(others.map((each) => [each.id, resolveOrFailLater(each, settings, place)]));
   return (id) => rest.get(id) ?? first;
 }
 
-export function reachModel({ id, baseUrl, named }: Named, settings: Settings, place: Place): Model {
+export function reachModel({ id, baseUrl, named }: ModelChoice, settings: Settings, place: Place): Model {
   const { cwd = ".", env = process.env } = place;
   const isListed = id === settings.model || settings.models.some(({ model }) => model === id);
   const isAllowed = isListed || settings.allow_models.some((glob) => picomatch.isMatch(id, glob, { bash: true }));
@@ -197,12 +201,12 @@ export function reachModel({ id, baseUrl, named }: Named, settings: Settings, pl
   return port(place, "model", openModel({ id, baseUrl, settings, env, cwd }));
 }
 
-/** Another maker's agent may reach its model with a token that Belay's own roles cannot use, or have none. */
-function reachOwn(own: Named, settings: Settings, place: Place): Model {
-  return (own.named === "agent" ? reachOrRefuse : reachModel)(own, settings, place);
+/** An external agent may have no model, or a token that Belay cannot use, so its errors wait for the first call. */
+function resolveMain(main: ModelChoice, settings: Settings, place: Place): Model {
+  return (main.named === "agent" ? resolveOrFailLater : reachModel)(main, settings, place);
 }
 
-function reachOrRefuse(named: Named, settings: Settings, place: Place): Model {
+function resolveOrFailLater(named: ModelChoice, settings: Settings, place: Place): Model {
   try {
     return reachModel(named, settings, place);
   } catch (error) {

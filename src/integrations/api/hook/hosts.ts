@@ -1,8 +1,8 @@
 /** An agent whose hooks follow Claude Code's convention. */
 export interface HookHost {
-  /** Its names for the event before a turn, and the one after. */
+  /** The agent's names for the events before and after a turn. */
   readonly events: readonly [prompt: string, stop: string];
-  /** Its folder in a project and in the home folder, and the variable that moves the latter. */
+  /** The settings folder in a project or home folder. `folderVariable` can relocate the one in the home folder. */
   readonly folder: string;
   readonly folderVariable?: string;
   readonly files: { readonly project: string; readonly user: string };
@@ -18,7 +18,7 @@ export const HOSTS: Readonly<Record<string, HookHost>> = {
     folderVariable: "CLAUDE_CONFIG_DIR",
     files: { project: "settings.local.json", user: "settings.json" },
     timeoutUnitsPerSecond: 1,
-    next: "Start Claude Code afresh; /hooks lists it.",
+    next: "Restart Claude Code; /hooks then lists the hook.",
   },
   codex: {
     events: ["UserPromptSubmit", "Stop"],
@@ -33,6 +33,6 @@ export const HOSTS: Readonly<Record<string, HookHost>> = {
     folder: ".gemini",
     files: { project: "settings.json", user: "settings.json" },
     timeoutUnitsPerSecond: 1000,
-    next: "Start Gemini CLI afresh.",
+    next: "Restart Gemini CLI.",
   },
 };

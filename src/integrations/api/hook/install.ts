@@ -6,23 +6,22 @@ import { BelayError } from "../../../domain/error.ts";
 import { openProject } from "../../../project/project.ts";
 import { quote } from "../../../verify/api/repeat-command.ts";
 import { HOSTS, type HookHost } from "./hosts.ts";
-import { boundsOf, type HookOptions } from "./options.ts";
+import { type HookOptions, hookLimits } from "./options.ts";
 import { addHook, type HookHandler } from "./settings-file.ts";
 
 const CLI = fileURLToPath(new URL("../../../../dist/cli.js", import.meta.url));
-/** A comment to the shell. It tells Belay's entry from all others, wherever Belay was installed at the time. */
+/** This shell comment identifies Belay's hook entry, wherever Belay was installed. */
 const MARK = " # belay";
-/** So that the hook's own time limit comes first, and the person hears of it. */
+/** The agent's timeout is this much longer than the hook's, so that the hook can report its own timeout. */
 const GRACE_SECONDS = 60;
 
 export interface InstallHookOptions extends HookOptions {
   /** `claude` (the default), `codex` or `gemini`. */
   agent?: string;
-  /** For all the user's projects, in place of this one. */
+  /** Install for all the user's projects instead of this one. */
   user?: boolean;
 }
 
-/** What the agent's settings need, as they would hold it. */
 export function hookSettings(options: InstallHookOptions = {}): { hooks: Record<string, { hooks: HookHandler[] }[]> } {
   const groups = [{ hooks: [handlerOf(options)] }];
   return { hooks: Object.fromEntries(hostOf(options).events.map((event) => [event, groups])) };
@@ -42,9 +41,9 @@ export async function installHook(
   return { file, changed: await addHook(file, { events, handler, isOurs }), next };
 }
 
-/** By absolute paths, since an agent that an editor starts may have another PATH. */
+/** The command uses absolute paths, since an agent that an editor starts may have another PATH. */
 function handlerOf(options: InstallHookOptions): HookHandler {
-  const { timeoutSeconds } = boundsOf(options);
+  const { timeoutSeconds } = hookLimits(options);
   const flags = {
     task: options.task && resolve(options.cwd ?? ".", options.task),
     kind: options.kind,
@@ -67,6 +66,11 @@ function handlerOf(options: InstallHookOptions): HookHandler {
 function hostOf({ agent = "claude" }: InstallHookOptions): HookHost {
   const [, host] = Object.entries(HOSTS).find(([name]) => name === agent.trim().toLowerCase()) ?? [];
   if (host) return host;
-  const next = `Give one of ${Object.keys(HOSTS).join(", ")}; for another, adapt what \`belay hook config\` prints.`;
-  throw new BelayError("usage", "usage", `--agent does not take "${agent}".`, next);
+  const next = "For another agent, adapt what `belay hook config` prints.";
+  throw new BelayError(
+    "usage",
+    "usage",
+    `--agent must be one of ${Object.keys(HOSTS).join(", ")} (got "${agent}").`,
+    next,
+  );
 }

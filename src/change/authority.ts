@@ -1,50 +1,23 @@
 import { ALWAYS, catalogueOf, isAllowedAt } from "../agent/roles.ts";
-import type { Invariant } from "../domain/plan.ts";
 import type { Commands } from "../domain/policy.ts";
 import type { Role } from "../domain/role.ts";
-import type { Criterion } from "../domain/task.ts";
 import type { Authority } from "../policy/authority.ts";
 import { commandsAllowedBy } from "../policy/commands.ts";
 import { literalGlob, matcher, pathRules } from "../policy/paths.ts";
 import { isTestFile } from "../verify/syntax/tests.ts";
-import { commandsOf, runsOf } from "./plan/check-plan.ts";
+import { checksOf } from "./criteria.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
-
-/** The task's criteria, then the plan's, then the one that a person gave. Untouched paths are checked step by step. */
-export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[] {
-  const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
-  const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
-  const all = [...(grant.task.criteria ?? []), ...(plan?.acceptance_criteria ?? []), ...invariants, ...given];
-  return [...new Map(all.map((each) => [runsOf([each])[0] ?? JSON.stringify(each), each])).values()];
-}
-
-export function untouchedBy(invariant: Invariant): readonly string[] {
-  return typeof invariant === "object" && "untouched" in invariant ? invariant.untouched : [];
-}
-
-/** The command lines that a person wrote or approved, and that may therefore use the shell. */
-export function checksOf(state: ChangeState): string[] {
-  const { policy, plan } = state;
-  return [
-    ...new Set([
-      ...policy.checks,
-      ...policy.quick_checks,
-      ...runsOf(criteriaOf(state)),
-      ...(plan ? commandsOf(plan) : []),
-    ]),
-  ];
-}
 
 export function commandsFor({ policy, grant }: ChangeState): Commands {
   return commandsAllowedBy(policy, grant.sandboxed);
 }
 
-/** Under a plan that a person wrote, or that asks for it, a write outside the plan waits at once. */
+/** Whether a write outside the plan needs approval at once, as under a supplied plan or one that asks for it. */
 export function holdsUnplanned({ plan, planSource }: ChangeState): boolean {
   return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
 }
 
-/** The changed paths that lie outside the plan, and that nobody has been asked about. */
+/** The changed paths outside the plan that nobody has approved yet. */
 export function unplannedPaths(state: ChangeState): string[] {
   const { plan, grant, widened } = state;
   if (holdsUnplanned(state)) return [];
@@ -53,7 +26,7 @@ export function unplannedPaths(state: ChangeState): string[] {
   return candidateOf(state).changed.filter((path) => !inWidened(path) && !(inPlan(path) && inScope(path)));
 }
 
-/** All that the verdict lets the diff touch. That includes what an earlier plan allowed, and what a person is asked about later. */
+/** Lists the globs that the diff may touch, including paths from an earlier plan and paths still to be approved. */
 export function scopeOf(state: ChangeState): string[] {
   const { plan, grant, widened, team } = state;
   const others = team.plans.length > 1 ? candidateOf(state).changed : unplannedPaths(state);
@@ -66,21 +39,21 @@ export function scopeOf(state: ChangeState): string[] {
 
 export function roleOf({ policy }: ChangeState, id: string): Role {
   const role = catalogueOf(policy).roles.get(id);
-  if (!role) throw new Error(`The plan check let the role ${id} through.`);
+  if (!role) throw new Error(`The plan names the unknown role "${id}", which checkPlan should have refused.`);
   return role;
 }
 
-export function toolsOf({ plan, policy }: ChangeState, lane: string, role: Role): readonly string[] {
-  const planned = plan?.steps.find(({ id }) => id === lane)?.tools ?? role.allowed_tools;
+export function toolsOf({ plan, policy }: ChangeState, stepId: string, role: Role): readonly string[] {
+  const planned = plan?.steps.find(({ id }) => id === stepId)?.tools ?? role.allowed_tools;
   return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
 }
 
-/** Policy ∩ task ∩ step ∩ role. */
-export function authorityOf(state: ChangeState, lane: string, role: Role): Authority {
+/** Returns what a step may do: only what the policy, the task, the step and the role all allow. */
+export function authorityOf(state: ChangeState, stepId: string, role: Role): Authority {
   const { policy, plan, grant, widened, team } = state;
   const { forbidden, readable, writable } = pathRules(policy);
   const [roleReads, roleWrites] = [matcher(role.read), matcher(role.write)];
-  const inStep = matcher(plan?.steps.find(({ id }) => id === lane)?.paths ?? []);
+  const inStep = matcher(plan?.steps.find(({ id }) => id === stepId)?.paths ?? []);
   const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
   const isRisky = matcher(policy.high_risk, { nocase: true });
   // Rust keeps tests inside its source files; the completion check sees whether more than those changed.
@@ -96,7 +69,7 @@ export function authorityOf(state: ChangeState, lane: string, role: Role): Autho
       readable: (path) => readable(path) && roleReads(path),
       writable: (path) => writable(path) && roleWrites(path) && suitsKind(path),
     },
-    tools: toolsOf(state, lane, role),
+    tools: toolsOf(state, stepId, role),
     checks: checksOf(state),
     commands: commandsFor(state),
     holdsUnplanned: holdsUnplanned(state),
