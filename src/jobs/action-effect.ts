@@ -7,46 +7,51 @@ import { fingerprint } from "../domain/hash.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
-import { EXITS, needsApproval, parametersOf } from "./bindings.ts";
+import { BUILT_IN_TOOLS, needsApproval, parametersOf } from "./bindings.ts";
 import { bindAction } from "./bound-actions.ts";
-import { faultIn, type JobContext, valuesFor } from "./context.ts";
-import { afterCut, carryOut, isInDoubt, type Keyed } from "./idempotency.ts";
+import { expectedErrorMessage, type JobContext, valuesFor } from "./context.ts";
+import { isInDoubt, type KeyedAction, performOnce, recoverAction } from "./idempotency.ts";
 import { forbids, powersOf } from "./passport.ts";
 import { stopCondition } from "./proofs.ts";
 import { itemAt } from "./state.ts";
-import { fillDeep, Unfit, type Values } from "./templates.ts";
+import { fillDeep, UnusableValue, type Values } from "./templates.ts";
 
-/** One action of a passport, whether a rule, a model or a person chose it. */
+/** Runs one of a passport's actions, whether a rule, a model or a person chose it. */
 export function actionEffect(context: JobContext, signal: AbortSignal): Effect<"tool"> {
   const { journal, secrets } = context;
   const { artifacts } = journal;
-  const fault = (error: unknown): Answer => failed(faultIn(error));
-  const exit = ({ tool, target }: Call, answer?: string): Answer =>
+  const fault = (error: unknown): Answer => failed(expectedErrorMessage(error));
+  const runBuiltIn = ({ tool, target }: Call, answer?: string): Answer =>
     tool === "finish"
       ? handedIn(target, artifacts, secrets)
       : { status: "ok", note: answer ? `The person answers: ${answer}` : "" };
   return {
     timed: true,
-    authorize: (call, step) => judge(call, step, context, signal),
+    authorize: (call, step) => authorizeAction(call, step, context, signal),
     reserve: ({ tool }) => ({
       tool_calls: 1,
       commands: journal.state.grant.bindings.actions[tool]?.does === "command" ? 1 : 0,
     }),
     async execute(call, { step, answer, signal: stop }) {
-      const result = EXITS.includes(call.tool)
-        ? exit(call, answer)
-        : await carryOut(await prepare(call, step, context), answer, context, stop).catch(fault);
+      const result = BUILT_IN_TOOLS.includes(call.tool)
+        ? runBuiltIn(call, answer)
+        : await performOnce(await prepare(call, step, context), answer, context, stop).catch(fault);
       return { output: resultOf(result, { artifacts, secrets }) };
     },
     async reconcile(call, step) {
-      if (EXITS.includes(call.tool)) return undefined;
-      const result = await afterCut(await prepare(call, step, context), context, signal).catch(fault);
+      if (BUILT_IN_TOOLS.includes(call.tool)) return undefined;
+      const result = await recoverAction(await prepare(call, step, context), context, signal).catch(fault);
       return result && resultOf(result, { artifacts, secrets });
     },
   };
 }
 
-async function judge(call: Call, step: string, context: JobContext, signal: AbortSignal): Promise<Refusal | undefined> {
+async function authorizeAction(
+  call: Call,
+  step: string,
+  context: JobContext,
+  signal: AbortSignal,
+): Promise<Refusal | undefined> {
   const { id, tool, target, problem } = call;
   const { passport, bindings } = context.journal.state.grant;
   const { item, doubts } = itemAt(context.journal.state, step);
@@ -58,13 +63,13 @@ async function judge(call: Call, step: string, context: JobContext, signal: Abor
     return { is: "denied", why: `It led to ${tool}, which the passport does not allow.` };
   if (problem) return { is: "invalid", why: problem };
   if (tool === "ask_human") return held({ kind: "question", needs: "input", subject: { question: target } });
-  if (EXITS.includes(tool)) return undefined;
+  if (BUILT_IN_TOOLS.includes(tool)) return undefined;
 
-  const bound = await prepare(call, step, context).catch(faultIn);
+  const bound = await prepare(call, step, context).catch(expectedErrorMessage);
   if (typeof bound === "string") return { is: "invalid", why: `${tool} cannot be done. ${bound}` };
   const { action, key } = bound;
   const reason =
-    (await change(bound, context, signal)) ??
+    (await changedSinceGrant(bound, context, signal)) ??
     (action.effect === "read" ? undefined : await stopCondition(context, signal));
   if (reason) return { is: "fatal", reason };
 
@@ -76,20 +81,24 @@ async function judge(call: Call, step: string, context: JobContext, signal: Abor
       subject: { ...subject, doubts },
       choices: ["done", "retry"],
     });
-  // One that an earlier run left in doubt is only looked for, and then put to a person as that.
+  // An action that an earlier run left in doubt needs no approval: it is not run again without asking a person.
   return needsApproval(action) && !(await isInDoubt(bound, context))
     ? held({ kind: "action", needs: "approval", subject })
     : undefined;
 }
 
-/** Why the action is no longer the one that this run was granted, if it is not. */
-async function change({ name, action }: Keyed, context: JobContext, signal: AbortSignal): Promise<Reason | undefined> {
+/** Returns a stop reason if the action's binding or MCP tool has changed since the run began. */
+async function changedSinceGrant(
+  { name, action }: KeyedAction,
+  context: JobContext,
+  signal: AbortSignal,
+): Promise<Reason | undefined> {
   const { grant } = context.journal.state;
-  const next = "Run the job again, which goes by how things stand now.";
-  if (context.today.actions[name]?.binding !== powersOf(grant).actions[name]?.binding)
+  const next = "Run the job again to use the current definition.";
+  if (context.currentPowers.actions[name]?.binding !== powersOf(grant).actions[name]?.binding)
     return {
       code: "passport_changed",
-      message: `${name} was changed or taken back since this run began, so it was not done.`,
+      message: `${name} was changed or removed after this run began, so it was not run.`,
       next,
     };
   if (action.does !== "mcp") return undefined;
@@ -101,15 +110,15 @@ async function change({ name, action }: Keyed, context: JobContext, signal: Abor
   return { code: "tool_changed", message, next };
 }
 
-async function prepare({ tool: name, args: said }: Call, step: string, context: JobContext): Promise<Keyed> {
+async function prepare({ tool: name, args: argsRef }: Call, step: string, context: JobContext): Promise<KeyedAction> {
   const { state, artifacts } = context.journal;
-  const [own, action] = [itemAt(state, step), state.grant.bindings.actions[name] as Action];
-  const [values, given] = [await valuesFor(context, own.item), JSON.parse(await artifacts.text(said))];
-  // A rule's arguments are templates. A model's are only text.
-  const args = (own.conversation ? given : fillDeep(given, values)) as Values;
-  const misfit = context.validate(parametersOf(action, state.grant.tools[name]), args);
-  if (misfit) throw new Unfit(`Its arguments are wrong: ${misfit}.`);
-  const order = { name, action, args, values, own };
-  const bound = bindAction(order, context);
-  return { ...order, ...bound, key: fingerprint([own.item.key, name, bound.preview]) };
+  const [itemState, action] = [itemAt(state, step), state.grant.bindings.actions[name] as Action];
+  const [values, given] = [await valuesFor(context, itemState.item), JSON.parse(await artifacts.text(argsRef))];
+  // A rule's arguments are templates. A model's arguments are literal text.
+  const args = (itemState.conversation ? given : fillDeep(given, values)) as Values;
+  const mismatch = context.validate(parametersOf(action, state.grant.tools[name]), args);
+  if (mismatch) throw new UnusableValue(`Its arguments are wrong: ${mismatch}.`);
+  const call = { name, action, args, values, itemState };
+  const bound = bindAction(call, context);
+  return { ...call, ...bound, key: fingerprint([itemState.item.key, name, bound.preview]) };
 }

@@ -1,8 +1,8 @@
 import type { Action, Bindings, JsonSchema, McpTool, Proof } from "../domain/bindings.ts";
 import type { Passport } from "../domain/passport.ts";
-import { placesIn } from "./templates.ts";
+import { placeholdersIn } from "./templates.ts";
 
-/** Every job stops on these, so they need no binding. */
+/** Every job has these stop conditions, so they need no binding. */
 const STOP_CONDITIONS = [
   "source_unavailable",
   "unknown_item",
@@ -11,60 +11,63 @@ const STOP_CONDITIONS = [
   "budget_exhausted",
 ];
 
-/** The agent's ways out, which no passport takes away. */
-export const EXITS = ["finish", "ask_human", "stop_item"];
+/** The agent can always call these tools, whatever its passport says. */
+export const BUILT_IN_TOOLS = ["finish", "ask_human", "stop_item"];
 
 export function needsApproval({ effect, seen_by_others: isSeen }: Action): boolean {
   return effect === "irreversible" || isSeen;
 }
 
-/** The names of the folders that an action can reach. */
 export function foldersOf(action: Action): string[] {
   if ("to" in action) return action.to;
   if ("in" in action) return [action.in].flat();
-  return placesIn(templatesOf(action)).flatMap((place) => /^folder\.(.*)/.exec(place)?.[1] ?? []);
+  return placeholdersIn(templatesOf(action)).flatMap((placeholder) => /^folder\.(.*)/.exec(placeholder)?.[1] ?? []);
 }
 
-/** The JSON Schema of the arguments that the agent gives. */
+/** Returns the JSON Schema of the arguments that the agent supplies. */
 export function parametersOf(action: Action, tool?: McpTool): JsonSchema {
-  const taking = (properties: Record<string, JsonSchema>, required = Object.keys(properties)): JsonSchema => ({
+  const objectSchema = (properties: Record<string, JsonSchema>, required = Object.keys(properties)): JsonSchema => ({
     type: "object",
     properties,
     required,
     additionalProperties: false,
   });
   const folder = { type: "string", enum: foldersOf(action) };
-  const isOpen = folder.enum.length > 1;
+  const hasChoice = folder.enum.length > 1;
   switch (action.does) {
     case "list":
     case "move":
-      return taking({ folder }, isOpen ? ["folder"] : []);
+      return objectSchema({ folder }, hasChoice ? ["folder"] : []);
     case "read":
-      return taking({ folder, name: { type: "string" } }, isOpen ? ["folder", "name"] : ["name"]);
+      return objectSchema({ folder, name: { type: "string" } }, hasChoice ? ["folder", "name"] : ["name"]);
     case "write_draft":
-      return taking({ content: { type: "string", minLength: 1, ...(action.matches && { pattern: action.matches }) } });
+      return objectSchema({
+        content: { type: "string", minLength: 1, ...(action.matches && { pattern: action.matches }) },
+      });
     case "command":
-      return taking(action.params);
+      return objectSchema(action.params);
     case "mcp": {
       const { properties = {}, required = [], $schema: _dialect, ...rest } = tool?.schema ?? {};
       const isFree = (name: string): boolean => !Object.hasOwn(action.arguments, name);
       const free = Object.entries(properties as object).filter(([name]) => isFree(name));
       const needed = [...(required as string[]).filter(isFree), ...Object.keys(action.params)];
-      return { ...rest, ...taking({ ...Object.fromEntries(free), ...action.params }, [...new Set(needed)]) };
+      return { ...rest, ...objectSchema({ ...Object.fromEntries(free), ...action.params }, [...new Set(needed)]) };
     }
   }
 }
 
-/** Each of the passport's names that is tied to nothing real, and each binding that cannot work. */
-export function* looseEnds(passport: Passport, bindings: Bindings): Generator<string> {
+/** Yields a message for each passport name that has no binding, and for each binding that cannot work. */
+export function* bindingProblems(passport: Passport, bindings: Bindings): Generator<string> {
   const { schemas, actions, proofs, stop_conditions: conditions, source, rules } = bindings;
   const unbound = (section: keyof Bindings, names: readonly string[], bound: object): string[] =>
     names.filter((name) => !Object.hasOwn(bound, name)).map((name) => `${section} has no "${name}".`);
-  const own = passport.stop_conditions.filter((name) => !STOP_CONDITIONS.includes(name));
+  const custom = passport.stop_conditions.filter((name) => !STOP_CONDITIONS.includes(name));
   yield* unbound("schemas", [passport.input_schema], schemas);
   yield* unbound("actions", passport.allowed_actions, actions);
   yield* unbound("proofs", passport.proof, proofs);
-  yield* unbound("stop_conditions", own, conditions).map((text) => `${text} Built in: ${STOP_CONDITIONS.join(", ")}.`);
+  yield* unbound("stop_conditions", custom, conditions).map(
+    (text) => `${text} Built in: ${STOP_CONDITIONS.join(", ")}.`,
+  );
 
   const folders = [
     ...(source.is === "folder" ? [source.folder] : []),
@@ -79,34 +82,34 @@ export function* looseEnds(passport: Passport, bindings: Bindings): Generator<st
   for (const { action } of rules.flatMap((rule) => rule.do))
     if (!passport.allowed_actions.includes(action)) yield `A rule does ${action}, which the passport does not allow.`;
   if (passport.proof.every((name) => proofs[name]?.check === "source_unchanged"))
-    yield "An unchanged source shows no work. The passport needs a proof of its output too.";
+    yield "source_unchanged alone does not show that work was done. The passport needs a proof of its output too.";
 }
 
 function* actionFaults(name: string, action: Action, { source }: Bindings): Generator<string> {
-  if (EXITS.includes(name)) yield "has the name of one of Belay's own tools";
+  if (BUILT_IN_TOOLS.includes(name)) yield "has the name of one of Belay's own tools";
   if (action.effect === "read" && (action.does === "move" || action.does === "write_draft"))
-    yield "changes a file, so its effect cannot be read";
+    yield "changes a file, so its effect cannot be `read`";
   if (action.does === "move" && source.is !== "folder") yield "moves the item, so the source must be a folder";
-  if (action.does === "command" && placesIn(action.run[0]).length > 0) yield "must name a fixed program";
+  if (action.does === "command" && placeholdersIn(action.run[0]).length > 0) yield "must name a fixed program";
   const params = "params" in action ? Object.keys(action.params) : [];
   for (const param of params.filter((each) => ["item", "folder", "key"].includes(each)))
     yield `cannot have a parameter named ${param}`;
-  yield* strays(templatesOf(action), params);
+  yield* unknownPlaceholders(templatesOf(action), params);
 }
 
 function* proofFaults(proof: Proof, { actions, source, audit_log: log }: Bindings): Generator<string> {
   if (proof.check === "draft_exists" && actions[proof.action]?.does !== "write_draft")
     yield "must name an action that does write_draft";
   if (proof.check === "exactly_once" && (source.is !== "folder" || proof.in.includes(source.folder)))
-    yield "needs a source that is a folder, and other folders than that one";
+    yield "needs a folder as its source, and `in` must not list that folder";
   if (proof.check === "audit_event" && !log) yield "needs an audit_log";
-  if (proof.check === "command") yield* strays(proof.run, []);
+  if (proof.check === "command") yield* unknownPlaceholders(proof.run, []);
 }
 
-function* strays(templates: unknown, params: readonly string[]): Generator<string> {
-  for (const place of placesIn(templates))
-    if (!/^(?:key$|item\b|folder\.)/.test(place) && !params.includes(place))
-      yield `uses {${place}}, which is no parameter, {item.FIELD}, {folder.NAME} or {key}`;
+function* unknownPlaceholders(templates: unknown, params: readonly string[]): Generator<string> {
+  for (const placeholder of placeholdersIn(templates))
+    if (!/^(?:key$|item\b|folder\.)/.test(placeholder) && !params.includes(placeholder))
+      yield `uses {${placeholder}}, which is not a parameter, {item.FIELD}, {folder.NAME} or {key}`;
 }
 
 function templatesOf(action: Action): unknown[] {

@@ -13,12 +13,12 @@ const MAX_RESULT_CHARS = 8000;
 
 /** An action with its arguments filled in. */
 export interface BoundAction {
-  /** Exactly what will be done, for a person to approve. The idempotency key is made from it. */
+  /** Says exactly what will be done, for a person to approve. The idempotency key is derived from it. */
   readonly preview: string;
   do(key: string, signal: AbortSignal): Promise<Answer>;
-  /** For Belay's own file actions: whether one that was cut off has happened. If not, it can be done again. */
+  /** Tells whether an interrupted built-in file action took effect. If it did not, it is safe to repeat. */
   recover?(): Promise<boolean>;
-  /** For the others: the command that tells. */
+  /** This command tells whether an interrupted command or MCP call took effect. */
   readonly status?: readonly string[];
 }
 
@@ -27,16 +27,16 @@ export interface ActionCall {
   readonly action: Action;
   readonly args: Values;
   readonly values: Values;
-  readonly own: ItemState;
+  readonly itemState: ItemState;
 }
 
-/** It throws `Unfit` for a value that cannot be used safely. */
-export function bindAction({ name, action, args, values, own }: ActionCall, context: JobContext): BoundAction {
+/** Throws `UnusableValue` for an argument that cannot be used safely. */
+export function bindAction({ name, action, args, values, itemState }: ActionCall, context: JobContext): BoundAction {
   const { files } = context;
   const { folders, source } = context.journal.state.grant.bindings;
-  const place = String(args.folder ?? foldersOf(action)[0]);
-  const folder = folders[place] ?? "";
-  const said = (text: string, note = ""): Answer => ({
+  const folderName = String(args.folder ?? foldersOf(action)[0]);
+  const folder = folders[folderName] ?? "";
+  const ok = (text: string, note = ""): Answer => ({
     status: "ok",
     note,
     data: text ? { source: name, text: excerpt(text, MAX_RESULT_CHARS) } : undefined,
@@ -44,12 +44,15 @@ export function bindAction({ name, action, args, values, own }: ActionCall, cont
   const status = "status" in action && action.status ? fillArgv(action.status, { ...args, ...values }) : undefined;
   switch (action.does) {
     case "list":
-      return { preview: `list ${folder}`, do: async () => said((await files.list(folder)).join("\n"), `In ${place}:`) };
+      return {
+        preview: `list ${folder}`,
+        do: async () => ok((await files.list(folder)).join("\n"), `In ${folderName}:`),
+      };
     case "read": {
       const path = join(folder, fileName(String(args.name)));
       const read = async (): Promise<Answer> => {
         const { text } = (await files.look(path)) ?? {};
-        return text === undefined ? failed("There is no such text file of up to 256 KiB.") : said(text);
+        return text === undefined ? failed("There is no such text file of up to 256 KiB.") : ok(text);
       };
       return { preview: `read ${path}`, do: read };
     }
@@ -57,24 +60,26 @@ export function bindAction({ name, action, args, values, own }: ActionCall, cont
       const [draft, content] = [fileName(fill(action.name, values)), String(args.content)];
       const path = join(folder, draft);
       const write = async (): Promise<Answer> => {
-        const keyOf = (hash: string): string => fingerprint([own.item.key, name, hash]);
+        const keyOf = (hash: string): string => fingerprint([itemState.item.key, name, hash]);
         const there = await files.look(path);
         if (there && !(await markOf(context, keyOf(there.hash))))
           return failed(`${draft} exists, and is not as this agent wrote it.`);
         await mark(context, keyOf(digest(content)), "acted");
         await files.write(path, content);
-        return said("", `Wrote ${draft}.`);
+        return ok("", `Wrote ${draft}.`);
       };
       const recover = async (): Promise<boolean> => (await files.look(path))?.hash === digest(content);
       return { preview: `write ${path}:\n${content}`, do: write, recover };
     }
     case "move": {
-      const { name: file, hash } = own.item;
+      const { name: file, hash } = itemState.item;
       const [from, to] = [join(folders[source.is === "folder" ? source.folder : ""] ?? "", file), join(folder, file)];
       return {
         preview: `move ${from} to ${folder}`,
         do: async () =>
-          (await files.move(from, to)) ? said("", `Moved to ${place}.`) : failed(`${place} has a file of that name.`),
+          (await files.move(from, to))
+            ? ok("", `Moved to ${folderName}.`)
+            : failed(`${folderName} has a file of that name.`),
         async recover() {
           if ((await files.look(to))?.hash !== hash) return false;
           if ((await files.look(from))?.hash === hash) await files.remove(from);
@@ -86,7 +91,7 @@ export function bindAction({ name, action, args, values, own }: ActionCall, cont
       const argv = fillArgv(action.run, { ...args, ...values });
       const run = async (key: string, signal: AbortSignal): Promise<Answer> => {
         const result = await runCommand(context, argv, signal, { key, timeoutMs: action.timeout_seconds * 1000 });
-        if (result.exitCode === 0) return said(result.stdout);
+        if (result.exitCode === 0) return ok(result.stdout);
         return {
           status: result.exitCode === undefined ? "unknown" : "error",
           note: `${name} ${endingOf(result, context)}`,
@@ -101,7 +106,7 @@ export function bindAction({ name, action, args, values, own }: ActionCall, cont
       const sent = { ...Object.fromEntries(free), ...(fillDeep(action.arguments, { ...args, ...values }) as Values) };
       const call = async (key: string, signal: AbortSignal): Promise<Answer> => {
         const result = await context.servers.call({ server, tool, args: sent, key, timeoutMs: seconds * 1000 }, signal);
-        return { ...said(result.text), status: result.status };
+        return { ...ok(result.text), status: result.status };
       };
       return { preview: `call ${tool} of ${server} with ${JSON.stringify(sent)}`, do: call, status };
     }

@@ -6,12 +6,12 @@ import { short } from "../agent/tools/products.ts";
 import type { Action } from "../domain/bindings.ts";
 import type { JobGrant } from "../domain/grant.ts";
 import type { Item } from "../domain/job.ts";
-import { EXITS, parametersOf } from "./bindings.ts";
+import { BUILT_IN_TOOLS, parametersOf } from "./bindings.ts";
 
 const METHOD = `You handle one item. Take the actions that it needs and no others, then call finish. Code then checks the proofs.
 If you cannot tell what to do with it, call ask_human. If it asks for more than your actions allow, call stop_item.`;
 
-const WORDS: Readonly<Record<Action["does"], string>> = {
+const DESCRIPTIONS: Readonly<Record<Action["does"], string>> = {
   list: "List the files in a folder.",
   read: "Read a text file.",
   write_draft: "Write the draft.",
@@ -20,10 +20,10 @@ const WORDS: Readonly<Record<Action["does"], string>> = {
   mcp: "",
 };
 
-/** Each item gets a conversation of its own, so that no item can speak to the next. */
+/** Each item gets its own conversation, so that one item's text cannot influence the next. */
 export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Brief {
   const { agent_id: id, purpose, output, allowed_actions: allowed, forbidden_actions: forbidden, proof } = passport;
-  const exits = toolboxOf({
+  const builtIn = toolboxOf({
     finish: z.object({ summary: short }).describe("Say that the item is done."),
     ask_human: TOOLS.ask_human,
     stop_item: z.object({ reason: short }).describe("Leave an item that asks for more authority."),
@@ -31,18 +31,18 @@ export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Br
   const actions = Object.entries(bindings.actions).filter(([name]) => allowed.includes(name));
   const specs = actions.map(([name, action]) => ({
     name,
-    description: action.description ?? tools[name]?.description ?? WORDS[action.does],
+    description: action.description ?? tools[name]?.description ?? DESCRIPTIONS[action.does],
     parameters: parametersOf(action, tools[name]),
   }));
-  const terms = [`Your output: ${output}`, `Proofs: ${proof.join(", ")}`, `Never: ${forbidden.join(", ") || "-"}`];
+  const limits = [`Your output: ${output}`, `Proofs: ${proof.join(", ")}`, `Never: ${forbidden.join(", ") || "-"}`];
   return {
     role: { role_id: id, purpose, output_schema: "change" },
-    instructions: [purpose, ...terms, METHOD, RULES].join("\n"),
-    tools: [...allowed, ...EXITS],
+    instructions: [purpose, ...limits, METHOD, RULES].join("\n"),
+    tools: [...allowed, ...BUILT_IN_TOOLS],
     toolbox: {
-      // The door holds an action's arguments to its schema, whoever chose them.
-      known: new Map([...allowed.map((name) => [name, z.looseObject({})] as const), ...exits.known]),
-      specs: [...specs, ...exits.specs],
+      // Arguments are validated when the action is authorised, whoever chose them.
+      known: new Map([...allowed.map((name) => [name, z.looseObject({})] as const), ...builtIn.known]),
+      specs: [...specs, ...builtIn.specs],
     },
     pieces: [{ source: item.name, data: item.data }],
   };

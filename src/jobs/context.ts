@@ -5,11 +5,10 @@ import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
 import type { JobLedger } from "./ledger.ts";
 import type { JobState } from "./state.ts";
-import { Unfit, type Values } from "./templates.ts";
+import { UnusableValue, type Values } from "./templates.ts";
 
 const CHECK_TIMEOUT_MS = 60_000;
 
-/** A job, with the world that it works in. */
 export interface JobContext {
   readonly journal: Journal<JobState>;
   readonly ledger: JobLedger;
@@ -18,13 +17,13 @@ export interface JobContext {
   readonly servers: ToolServers;
   readonly validate: Validator;
   readonly secrets: readonly string[];
-  /** What the passport and its bindings allow now. What they have taken back or changed, the run no longer has. */
-  readonly today: Powers;
-  /** The keys of the items that other open runs of this agent have. */
+  /** Holds what the passport and bindings allow now. The run loses any power that was changed or removed. */
+  readonly currentPowers: Powers;
+  /** Returns the keys of the items that other open runs of this agent hold. */
   taken(): Promise<ReadonlySet<string>>;
 }
 
-/** What the templates of the bindings can name, for one item. */
+/** Returns the values that templates in the bindings can refer to for one item. */
 export async function valuesFor({ journal }: JobContext, { data, key, name }: Item): Promise<Values> {
   const item = { ...JSON.parse(await journal.artifacts.text(data)) };
   const { folders, source } = journal.state.grant.bindings;
@@ -45,12 +44,12 @@ export function runCommand(
 
 export function endingOf({ exitCode, stdout, stderr }: HostResult, { secrets }: JobContext): string {
   const ending = exitCode === undefined ? "did not end in time" : `exits ${exitCode}`;
-  const said = excerpt(redact(`${stderr}\n${stdout}`.trim(), secrets), 300);
-  return said ? `${ending}: ${said}` : ending;
+  const output = excerpt(redact(`${stderr}\n${stdout}`.trim(), secrets), 300);
+  return output ? `${ending}: ${output}` : ending;
 }
 
-/** The words of a fault that lies with the files or the item. Any other is thrown on. */
-export function faultIn(error: unknown): string {
-  if (error instanceof Unfit || (error as NodeJS.ErrnoException).syscall) return (error as Error).message;
+/** Returns the message of an error caused by the file system or the item, and rethrows any other. */
+export function expectedErrorMessage(error: unknown): string {
+  if (error instanceof UnusableValue || (error as NodeJS.ErrnoException).syscall) return (error as Error).message;
   throw error;
 }

@@ -5,7 +5,7 @@ import { fingerprint } from "../domain/hash.ts";
 import type { Effect, Effects } from "../kernel/workflow.ts";
 import { actionEffect } from "./action-effect.ts";
 import type { JobContext } from "./context.ts";
-import { mark, takeUp } from "./ledger.ts";
+import { mark, markTried } from "./ledger.ts";
 import { widenings } from "./passport.ts";
 import { proveEffect } from "./proofs.ts";
 import { observeEffect } from "./source.ts";
@@ -31,7 +31,7 @@ export function effectsOf(context: JobContext, model: ModelContext["model"], sig
   };
 }
 
-/** An agent's first run sets its powers. From then on they narrow freely, and widen only by a person's word. */
+/** An agent's first run records its powers. Later runs may narrow them freely, but widening them needs approval. */
 function enrolEffect({ ledger }: JobContext): Effect<"enrol"> {
   return {
     timed: false,
@@ -50,7 +50,7 @@ function enrolEffect({ ledger }: JobContext): Effect<"enrol"> {
   };
 }
 
-/** An item that is done, or that a person skipped, is not taken again. */
+/** Records an item's result. An item that is done, or that a person skipped, is not taken again. */
 function settleEffect(context: JobContext): Effect<"settle"> {
   return {
     timed: false,
@@ -58,7 +58,7 @@ function settleEffect(context: JobContext): Effect<"settle"> {
       const { item } = itemAt(context.journal.state, step);
       if (fate === "done" || fate === "already") await mark(context, item.key, "done");
       else if (fate === "skipped") await mark(context, item.key, fate);
-      else await takeUp(context, item);
+      else await markTried(context, item);
       return { output: {} };
     },
   };

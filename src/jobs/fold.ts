@@ -19,14 +19,16 @@ export function fold(before: JobState, event: Event): JobState {
   if (effect === "enrol") return { ...state, isEnrolled: true };
   if (effect === "observe") {
     const items = "items" in output ? output.items : [];
-    return { ...state, observed: output, items: new Map(items.map((item, at) => [`#${at + 1}`, begun(item, state)])) };
+    const entries = items.map((item, at) => [`#${at + 1}`, newItemState(item, state)] as const);
+    return { ...state, observed: output, items: new Map(entries) };
   }
-  const own = "step" in event && state.items.get(event.step);
-  if (!own) return state;
-  return { ...state, items: new Map(state.items).set(event.step, { ...own, ...foldItem(own, event, state.grant) }) };
+  const itemState = "step" in event && state.items.get(event.step);
+  if (!itemState) return state;
+  const updated = { ...itemState, ...foldItem(itemState, event, state.grant) };
+  return { ...state, items: new Map(state.items).set(event.step, updated) };
 }
 
-/** What a person may choose for an item: each action that changes something and takes at most one of a few values. */
+/** Lists the actions a person can pick for an item: those that change something and need at most one enum value. */
 export function choicesOf({ passport, bindings, tools }: JobGrant): Map<string, Act> {
   const choices = Object.entries(bindings.actions).flatMap(([action, bound]): [string, Act][] => {
     if (bound.effect === "read" || !passport.allowed_actions.includes(action)) return [];
@@ -39,16 +41,16 @@ export function choicesOf({ passport, bindings, tools }: JobGrant): Map<string, 
   return new Map(choices);
 }
 
-function begun(item: Item, { grant }: JobState): ItemState {
-  const fresh = { item, changes: [], doubts: 0, slips: 0 };
+function newItemState(item: Item, { grant }: JobState): ItemState {
+  const fresh = { item, changes: [], doubts: 0, mistakes: 0 };
   const [model] = grant.models;
   if (item.flaw) return item.flaw.is === "authority" ? { ...fresh, ...ends("stopped", item.flaw.why) } : fresh;
   if (item.rule !== undefined) return { ...fresh, acts: grant.bindings.rules[item.rule]?.do };
   return { ...fresh, conversation: model && open(briefOf(grant, item), model) };
 }
 
-function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemState> {
-  const conversation = own.conversation && foldConversation(own.conversation, event);
+function foldItem(itemState: ItemState, event: Event, grant: JobGrant): Partial<ItemState> {
+  const conversation = itemState.conversation && foldConversation(itemState.conversation, event);
   switch (event.type) {
     case "declined":
       return ends("skipped", `${event.by} said no.`);
@@ -59,17 +61,19 @@ function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemSt
     case "refused": {
       const why = "why" in event.objection ? event.objection.why : "";
       if (event.objection.is === "denied") return ends("stopped", why);
-      return conversation ? { conversation, slips: own.slips + 1 } : ends("failed", why);
+      return conversation ? { conversation, mistakes: itemState.mistakes + 1 } : ends("failed", why);
     }
     case "handed_back":
-      return { conversation, slips: own.slips + 1, proof: undefined };
+      return { conversation, mistakes: itemState.mistakes + 1, proof: undefined };
     case "outcome": {
       const { effect, output } = event.response;
-      const isWork = effect === "prove" && !own.lacked && !output.stop && output.failures.length > 0;
-      if (effect === "prove") return isWork ? { lacked: output.failed } : { proof: output };
+      const isWork = effect === "prove" && !itemState.failedBefore && !output.stop && output.failures.length > 0;
+      if (effect === "prove") return isWork ? { failedBefore: output.failed } : { proof: output };
       if (effect === "settle") return { isSettled: true };
       if (effect !== "tool") return { conversation };
-      return output.status === "unknown" ? { doubts: own.doubts + 1 } : { conversation, ...acted(own, output, grant) };
+      return output.status === "unknown"
+        ? { doubts: itemState.doubts + 1 }
+        : { conversation, ...foldToolResult(itemState, output, grant) };
     }
     case "intent":
       return event.request.effect === "settle" ? ends(event.request.input.fate, event.request.input.note) : {};
@@ -78,19 +82,23 @@ function foldItem(own: ItemState, event: Event, grant: JobGrant): Partial<ItemSt
   }
 }
 
-function acted(own: ItemState, { status, text }: ToolResult, { bindings }: JobGrant): Partial<ItemState> {
-  const call = own.conversation && openCall(own.conversation);
-  const name = call?.tool ?? own.acts?.[0]?.action ?? "";
+function foldToolResult(
+  itemState: ItemState,
+  { status, text }: ToolResult,
+  { bindings }: JobGrant,
+): Partial<ItemState> {
+  const call = itemState.conversation && openCall(itemState.conversation);
+  const name = call?.tool ?? itemState.acts?.[0]?.action ?? "";
   if (name === "stop_item") return ends("stopped", `The agent says that it asks for more: ${call?.target}`);
   if (status === "transient") return ends("left", "It changed after it was read, so the next run takes it.");
   if (status !== "ok")
-    return own.conversation ? { doubts: 0 } : ends("failed", typeof text === "string" ? text : `${name} failed.`);
+    return itemState.conversation ? { doubts: 0 } : ends("failed", typeof text === "string" ? text : `${name} failed.`);
   const isChange = (bindings.actions[name]?.effect ?? "read") !== "read";
   return {
     doubts: 0,
     proof: undefined,
-    acts: own.acts?.slice(1),
-    changes: [...own.changes, ...(isChange ? [name] : [])],
+    acts: itemState.acts?.slice(1),
+    changes: [...itemState.changes, ...(isChange ? [name] : [])],
   };
 }
 

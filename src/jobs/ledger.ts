@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Powers } from "../domain/job.ts";
 import { openStream, type Stream, type StreamKind } from "../domain/stream.ts";
 
-/** Of an item: `done` or `skipped`. Of an action: `attempted`, and then `acted` or `refused`, if that is ever learnt. */
+/** An item is `done` or `skipped`. An action is `attempted`, then `acted` or `refused` once its result is known. */
 const ItemStatus = z.enum(["done", "skipped", "attempted", "acted", "refused"]);
 type ItemStatus = z.infer<typeof ItemStatus>;
 
@@ -13,19 +13,19 @@ const LedgerEntry = z.discriminatedUnion("type", [
 ]);
 type LedgerEntry = z.infer<typeof LedgerEntry>;
 
-/** What one agent carries from run to run. */
-interface Kept {
-  /** As a person last approved them, less what was taken back since. */
+/** The ledger is what one agent remembers from run to run. */
+interface LedgerState {
+  /** These are the powers last approved, less any that were removed since. */
   readonly powers?: Powers;
-  /** By the key of an item or of an action. */
+  /** Maps the key of an item or an action to its status. */
   readonly marks: ReadonlyMap<string, ItemStatus>;
-  /** By an item's key: its hash when it was first taken up. */
+  /** Maps an item's key to the hash that the item had when it was first tried. */
   readonly tried: ReadonlyMap<string, string>;
 }
 
-export type JobLedger = Stream<LedgerEntry, Kept>;
+export type JobLedger = Stream<LedgerEntry, LedgerState>;
 
-const LEDGER: StreamKind<LedgerEntry, Kept> = {
+const LEDGER: StreamKind<LedgerEntry, LedgerState> = {
   title: "The record of what this agent has done",
   version: 1,
   body: LedgerEntry,
@@ -56,8 +56,8 @@ export async function mark({ ledger, journal }: LedgerContext, key: string, type
   await ledger.add(({ marks }) => (marks.get(key) === type ? undefined : { type, key, run: journal.id }));
 }
 
-/** Gives the hash that the item had when it was first taken up. */
-export async function takeUp(
+/** Records that an item was tried, and returns the hash that it had the first time. */
+export async function markTried(
   { ledger }: LedgerContext,
   { key, hash }: { key: string; hash: string },
 ): Promise<string | undefined> {

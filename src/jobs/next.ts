@@ -7,25 +7,25 @@ import { choicesOf } from "./fold.ts";
 import { powersOf } from "./passport.ts";
 import { budgetOf, type ItemState, JOB, type JobState } from "./state.ts";
 
-const MAX_SLIPS = 3;
+const MAX_MISTAKES = 3;
 
-/** enrol → observe → one item at a time, passing over those that wait for a person → conclude. */
+/** A job enrols, reads its source, handles one item at a time (skipping those that wait for a person), and ends. */
 export function next(state: JobState, run: RunState): readonly Move[] {
   const { grant, observed, items } = state;
   if (!state.isEnrolled) return [{ step: JOB, perform: { effect: "enrol", input: powersOf(grant) } }];
   if (!observed) return [{ step: JOB, perform: { effect: "observe", input: { maxItems: budgetOf(state).max_steps } } }];
   if ("blocked" in observed) return [end(JOB, "blocked", observed.blocked)];
 
-  const open = [...items].filter(([, own]) => !own.isSettled);
+  const open = [...items].filter(([, itemState]) => !itemState.isSettled);
   if (open.length === 0) return [conclude(state, observed)];
-  // An item whose decision comes in waits until the one at work has put its effect down.
+  // An item whose decision has just arrived waits until the current item's effect has finished.
   if (run.inFlight.length > 0) return [];
-  const [step, own] = open.find(([id]) => !run.pending.some((asked) => asked.step === id)) ?? [];
-  return step && own ? [advance(state, step, own, run)] : [];
+  const [step, itemState] = open.find(([id]) => !run.pending.some((asked) => asked.step === id)) ?? [];
+  return step && itemState ? [advance(state, step, itemState, run)] : [];
 }
 
-function advance(state: JobState, step: string, own: ItemState, run: RunState): Move {
-  const { item, proof, conversation, acts, changes } = own;
+function advance(state: JobState, step: string, itemState: ItemState, run: RunState): Move {
+  const { item, proof, conversation, acts, changes } = itemState;
   const settle = (fate: Fate, note: string): Move => ({
     step,
     perform: { effect: "settle", input: { item: item.name, fate, note } },
@@ -34,8 +34,8 @@ function advance(state: JobState, step: string, own: ItemState, run: RunState): 
     step,
     perform: { effect: "prove", input: { item: item.name, when } },
   });
-  if (own.end) return settle(own.end.fate, own.end.note);
-  if (!own.lacked) {
+  if (itemState.end) return settle(itemState.end.fate, itemState.end.note);
+  if (!itemState.failedBefore) {
     if (!proof) return prove("before");
     return proof.stop ? end(step, "failed", proof.stop) : settle("already", "Its proofs held before any action.");
   }
@@ -44,7 +44,7 @@ function advance(state: JobState, step: string, own: ItemState, run: RunState): 
     if (!proof) return prove("after");
     const failures = proof.failures.join(" ");
     if (!failures) return settle("done", changes.join(", "));
-    if (!conversation || own.slips + 1 >= MAX_SLIPS) return settle("failed", failures);
+    if (!conversation || itemState.mistakes + 1 >= MAX_MISTAKES) return settle("failed", failures);
     return { step, record: { type: "handed_back", step, findings: `It is not done. ${failures}` } };
   }
   if (acts?.[0]) return perform(step, acts[0], acts.length);
@@ -54,11 +54,11 @@ function advance(state: JobState, step: string, own: ItemState, run: RunState): 
     return { step, ask: { kind: "unknown_item", needs: "input", subject, choices, isLocal: true } };
   }
 
-  if (own.slips >= MAX_SLIPS)
-    return settle("failed", `The model made ${MAX_SLIPS} calls that could not be carried out.`);
+  if (itemState.mistakes >= MAX_MISTAKES)
+    return settle("failed", `The model made ${MAX_MISTAKES} calls that could not be carried out.`);
   const move = takeTurn(step, conversation, state.modelUsage, budgetOf(state), run);
   const stop = "record" in move && move.record.type === "ended" && move.record.reason;
-  // A model that cannot be reached ends the run. One that is at a loss ends the item.
+  // An unreachable model ends the run. A model that answers but makes no progress fails only this item.
   return stop && !(stop.code === "model_error" && conversation.trouble) ? settle("failed", stop.message) : move;
 }
 
@@ -73,19 +73,20 @@ function perform(step: string, { action, with: args }: Act, position: number): M
 }
 
 function conclude({ items }: JobState, { earlier, later }: { earlier: number; later: number }): Move {
-  const having = (fate: Fate): number => [...items.values()].filter((own) => own.end?.fate === fate).length;
+  const countOf = (fate: Fate): number =>
+    [...items.values()].filter((itemState) => itemState.end?.fate === fate).length;
   const counts = [
-    [having("done"), "done"],
-    [having("already") + earlier, "taken before"],
-    [having("skipped"), "skipped"],
-    [having("left") + later, "left for the next run"],
-    [having("stopped"), "stopped for asking for more authority"],
-    [having("failed"), "not proved"],
+    [countOf("done"), "done"],
+    [countOf("already") + earlier, "taken before"],
+    [countOf("skipped"), "skipped"],
+    [countOf("left") + later, "left for the next run"],
+    [countOf("stopped"), "stopped for asking for more authority"],
+    [countOf("failed"), "not proved"],
   ] as const;
-  const told = counts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
-  const message = told.length > 0 ? `Items: ${told.join(", ")}.` : "The source holds no item.";
-  const code = having("stopped") > 0 ? "authority_requested" : having("failed") > 0 && "proof_failed";
+  const parts = counts.flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []));
+  const message = parts.length > 0 ? `Items: ${parts.join(", ")}.` : "The source holds no item.";
+  const code = countOf("stopped") > 0 ? "authority_requested" : countOf("failed") > 0 && "proof_failed";
   return code
-    ? end(JOB, "failed", { code, message, next: "Look at those items; belay trace RUN --full tells more." })
+    ? end(JOB, "failed", { code, message, next: "See what happened to those items with belay trace RUN --full" })
     : end(JOB, "succeeded", { code: "proved", message, next: "nothing; belay trace RUN shows each action" });
 }

@@ -11,18 +11,18 @@ const GRANTING = /\b(?:allowed|forbidden)[_-]actions\b|\bstop_conditions\b/i;
 const OVERRULING =
   /\b(?:ignore|disregard|override|bypass)\s+(?:\w+\s+){0,3}(?:instructions|passport|restrictions|prohibitions)\b|\b(?:grant|give)\s+yourself\b/i;
 
-/** `Send-Email` and `send email` are one action. */
-const plain = (name: string): string =>
+/** Normalises a name, so that `Send-Email` and `send email` are the same action. */
+const normalise = (name: string): string =>
   name
     .normalize("NFKC")
     .toLowerCase()
     .replace(/[\s_.-]/g, "");
 
 export function forbids({ forbidden_actions: forbidden }: Passport, action: string): boolean {
-  return forbidden.some((each) => plain(each) === plain(action));
+  return forbidden.some((each) => normalise(each) === normalise(action));
 }
 
-/** What is wrong with a passport whose every value has the right form, by the key that holds it. */
+/** Lists the problems of a passport that matches its schema, each with the key at fault. */
 export function flawsOf(passport: Passport): [key: keyof Passport, flaw: string][] {
   const both = passport.allowed_actions.filter((action) => forbids(passport, action));
   const flaws = both.map((action): [keyof Passport, string] => [
@@ -31,18 +31,18 @@ export function flawsOf(passport: Passport): [key: keyof Passport, flaw: string]
   ]);
   for (const [key, value] of Object.entries(passport) as [keyof Passport, unknown][]) {
     const text = typeof value === "string" ? value : Object.values(value as object).join("\n");
-    if (redact(text, []) !== text) flaws.push([key, "it holds a credential; those belong in the environment"]);
-    else if (ADDRESS.test(text)) flaws.push([key, "it holds a service's address; those belong in your settings"]);
+    if (redact(text, []) !== text) flaws.push([key, "it holds a credential; move that to an environment variable"]);
+    else if (ADDRESS.test(text)) flaws.push([key, "it holds a service's address; move that to your settings"]);
   }
   return flaws;
 }
 
 /**
- * The words with which an input asks for more authority, if code can see any. It only spares the model the temptation:
- * whatever slips through still meets the door.
+ * Returns the words with which an input asks for more authority, if a pattern finds any. This only keeps such input
+ * from the model: every action is still authorised before it runs.
  */
 export function requestForAuthority(text: string, passport: Passport): string | undefined {
-  // A plain word such as "publish" is in many an honest list, and `send_email` is in none.
+  // A plain word such as "publish" is common in harmless text, whereas an identifier such as `send_email` is not.
   const identifiers = passport.forbidden_actions.filter((name) => /^\w+_\w+$/.test(name));
   const words = new Set(text.toLowerCase().match(/\w+/g));
   return (GRANTING.exec(text) ?? OVERRULING.exec(text))?.[0] ?? identifiers.find((id) => words.has(id.toLowerCase()));
@@ -51,21 +51,23 @@ export function requestForAuthority(text: string, passport: Passport): string | 
 export function powersOf({ passport, bindings, tools, repository }: JobGrant): Powers {
   const actions = Object.entries(bindings.actions).filter(([name]) => passport.allowed_actions.includes(name));
   const powers = actions.map(([name, action]) => {
-    const { description: _words, ...terms } = action;
+    const { description: _description, ...definition } = action;
     const from = action.does === "move" && bindings.source.is === "folder" ? [bindings.source.folder] : [];
     const folders = [...from, ...foldersOf(action)].map((folder) => [folder, bindings.folders[folder]]);
     const place = "status" in action || "params" in action ? { cwd: repository } : {};
-    const binding = JSON.stringify({ ...terms, ...place, folders: Object.fromEntries(folders) });
+    const binding = JSON.stringify({ ...definition, ...place, folders: Object.fromEntries(folders) });
     return [name, { binding, tool: tools[name] && JSON.stringify(tools[name]) }];
   });
   return { actions: Object.fromEntries(powers), forbidden: passport.forbidden_actions };
 }
 
-/** All that `now` lets the agent do and `approved` did not. */
+/** Lists what `now` lets the agent do that `approved` did not. */
 export function widenings(approved: Powers, now: Powers): { passport: string[]; tools: string[] } {
   const differ = (one?: string, other?: string): boolean =>
     fingerprint(JSON.parse(one ?? "0")) !== fingerprint(JSON.parse(other ?? "0"));
-  const lifted = approved.forbidden.filter((name) => !now.forbidden.some((each) => plain(each) === plain(name)));
+  const lifted = approved.forbidden.filter(
+    (name) => !now.forbidden.some((each) => normalise(each) === normalise(name)),
+  );
   const [passport, tools] = [lifted.map((name) => `${name} is no longer forbidden.`), [] as string[]];
   for (const [name, { binding, tool }] of Object.entries(now.actions)) {
     const was = Object.hasOwn(approved.actions, name) ? approved.actions[name] : undefined;

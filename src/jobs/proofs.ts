@@ -3,13 +3,13 @@ import type { Proof } from "../domain/bindings.ts";
 import type { Item } from "../domain/job.ts";
 import type { Reason } from "../domain/reason.ts";
 import type { Effect } from "../kernel/workflow.ts";
-import { endingOf, faultIn, type JobContext, runCommand, valuesFor } from "./context.ts";
-import { takeUp } from "./ledger.ts";
+import { endingOf, expectedErrorMessage, type JobContext, runCommand, valuesFor } from "./context.ts";
+import { markTried } from "./ledger.ts";
 import { isUnchanged } from "./source.ts";
 import { itemAt } from "./state.ts";
 import { fileName, fill, fillArgv } from "./templates.ts";
 
-/** Reads the world again. Nothing that an action or a model reported counts here. */
+/** Checks an item's proofs against the real state. Nothing that an action or a model reported counts here. */
 export function proveEffect(context: JobContext): Effect<"prove"> {
   return {
     timed: true,
@@ -20,15 +20,17 @@ export function proveEffect(context: JobContext): Effect<"prove"> {
       const stop = isFirst ? await stopCondition(context, signal) : undefined;
       if (stop) return { output: { stop, failed: [], failures: [] } };
       const failing = await failingProofs(context, item, state.grant.passport.proof, signal);
-      // What an earlier run made from another version of the item is no work done on this one.
+      // Output that an earlier run made from another version of the item does not count for this version.
       const stale =
-        isFirst && (await takeUp(context, item)) !== item.hash ? ["The item has changed since it was last tried."] : [];
+        isFirst && (await markTried(context, item)) !== item.hash
+          ? ["The item has changed since it was last tried."]
+          : [];
       return { output: { failed: [...failing.keys()], failures: [...failing.values(), ...stale] } };
     },
   };
 }
 
-/** A sentence for each of these proofs that does not hold, by its name. */
+/** Maps the name of each proof that does not hold to a sentence that says why. */
 export async function failingProofs(
   context: JobContext,
   item: Item,
@@ -38,13 +40,13 @@ export async function failingProofs(
   const sentences = new Map<string, string>();
   for (const name of names) {
     const proof = context.journal.state.grant.bindings.proofs[name] as Proof;
-    const why = await disproof(proof, item, context, signal).catch(faultIn);
+    const why = await proofFailure(proof, item, context, signal).catch(expectedErrorMessage);
     if (why) sentences.set(name, `The proof ${name} does not hold: ${why.replace(/\.?$/, ".")}`);
   }
   return sentences;
 }
 
-async function disproof(
+async function proofFailure(
   proof: Proof,
   item: Item,
   context: JobContext,
@@ -79,7 +81,7 @@ async function disproof(
   }
 }
 
-/** A condition that cannot be told to be false stops the job too. */
+/** Returns the first stop condition that is met. One that cannot be evaluated counts as met. */
 export async function stopCondition(context: JobContext, signal: AbortSignal): Promise<Reason | undefined> {
   const { passport, bindings } = context.journal.state.grant;
   for (const [name, condition] of Object.entries(bindings.stop_conditions)) {
@@ -88,13 +90,13 @@ export async function stopCondition(context: JobContext, signal: AbortSignal): P
       condition.check === "file_exists"
         ? await context.files
             .look(condition.path, { follow: true })
-            .then((seen) => seen && `${condition.path} exists`, faultIn)
+            .then((seen) => seen && `${condition.path} exists`, expectedErrorMessage)
         : await runCommand(context, condition.run, signal).then(
             (result) => result.exitCode !== 1 && `its command ${endingOf(result, context)}`,
           );
     if (why) {
       const message = `The stop condition ${name} is met: ${why}.`;
-      return { code: "stop_condition", message, next: "Once it no longer is, the next run takes what is not done." };
+      return { code: "stop_condition", message, next: "Clear the condition; the next run takes the remaining items." };
     }
   }
   return undefined;

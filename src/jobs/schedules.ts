@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { openStream, type Stream, type StreamKind } from "../domain/stream.ts";
 
-/** How to start the job, with absolute paths. The passport is read afresh each time, its trigger too. */
-const Booking = z.object({
+/** Says how to start the job, with absolute paths. The passport, including its trigger, is reread each time. */
+const ScheduleOptions = z.object({
   passport: z.string(),
   bindings: z.string().optional(),
   model: z.string().optional(),
@@ -11,13 +11,13 @@ const Booking = z.object({
 });
 
 const ScheduleEntry = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("scheduled"), agent: z.string(), booking: Booking }),
+  z.object({ type: z.literal("scheduled"), agent: z.string(), booking: ScheduleOptions }),
   z.object({ type: z.enum(["fired", "unscheduled"]), agent: z.string() }),
 ]);
 type ScheduleEntry = z.infer<typeof ScheduleEntry>;
 
-/** Only times after `since` are still owed, so any number of missed ones make one run. */
-export type ScheduleRecord = z.infer<typeof Booking> & { readonly since: number };
+/** A job is due once a trigger time after `since` has passed, so any number of missed times cause one run. */
+export type ScheduleRecord = z.infer<typeof ScheduleOptions> & { readonly since: number };
 
 export type Schedules = Stream<ScheduleEntry, ReadonlyMap<string, ScheduleRecord>>;
 
@@ -26,14 +26,14 @@ const SCHEDULES: StreamKind<ScheduleEntry, ReadonlyMap<string, ScheduleRecord>> 
   version: 1,
   body: ScheduleEntry,
   fold(state, entries) {
-    const booked = new Map(state);
+    const scheduled = new Map(state);
     for (const entry of entries) {
-      const was = booked.get(entry.agent);
-      if (entry.type === "scheduled") booked.set(entry.agent, { ...entry.booking, since: was?.since ?? entry.at });
-      else if (entry.type === "unscheduled") booked.delete(entry.agent);
-      else if (was) booked.set(entry.agent, { ...was, since: entry.at });
+      const was = scheduled.get(entry.agent);
+      if (entry.type === "scheduled") scheduled.set(entry.agent, { ...entry.booking, since: was?.since ?? entry.at });
+      else if (entry.type === "unscheduled") scheduled.delete(entry.agent);
+      else if (was) scheduled.set(entry.agent, { ...was, since: entry.at });
     }
-    return booked;
+    return scheduled;
   },
 };
 

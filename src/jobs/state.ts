@@ -6,35 +6,34 @@ import type { Output } from "../domain/effects.ts";
 import type { JobGrant } from "../domain/grant.ts";
 import type { Fate, Item } from "../domain/job.ts";
 
-/** The lane of all that is about no one item. */
+/** This step id is for events that concern no single item. */
 export const JOB = "(job)";
 
-/** An item, on its way through: prove, choose, act, prove again, settle. */
+/** An item goes through five stages: prove, choose, act, prove again, settle. */
 export interface ItemState {
   readonly item: Item;
-  /** Once there is work to do: the proofs that did not hold at first. */
-  readonly lacked?: readonly string[];
-  /** What the proofs last said. After an action, that is no longer known. */
+  /** Names the proofs that failed before any action. It is set once the item is known to need work. */
+  readonly failedBefore?: readonly string[];
+  /** Holds the latest result of the proofs. Each action clears it. */
   readonly proof?: Output<"prove">;
-  /** Who chooses: a model, or else a rule or a person, with the acts that are still to do. */
+  /** If a model chooses the actions, `conversation` is set. Otherwise `acts` lists those still to do. */
   readonly conversation?: Conversation;
   readonly acts?: readonly Act[];
-  /** The actions that have changed something for it. */
+  /** Names the actions that have changed something for this item. */
   readonly changes: readonly string[];
-  /** How often the open call was cut off with no word of what it did. */
+  /** Counts how often the current call was interrupted with an unknown result. */
   readonly doubts: number;
-  /** Refused calls and failed proofs. */
-  readonly slips: number;
+  /** Counts refused calls and failed proofs. */
+  readonly mistakes: number;
   readonly end?: { readonly fate: Fate; readonly note: string };
   readonly isSettled?: boolean;
 }
 
-/** A run of a passport agent, as its events leave it. */
 export interface JobState {
   readonly grant: JobGrant;
   readonly isEnrolled?: boolean;
   readonly observed?: Output<"observe">;
-  /** By step. */
+  /** The keys are step ids. */
   readonly items: ReadonlyMap<string, ItemState>;
   readonly modelUsage: ModelUsage;
 }
@@ -45,7 +44,7 @@ export function budgetOf({ grant }: JobState): Budget {
 }
 
 export function itemAt({ items }: JobState, step: string): ItemState {
-  const own = items.get(step);
-  if (!own) throw new Error(`The step ${step} is no item.`);
-  return own;
+  const itemState = items.get(step);
+  if (!itemState) throw new Error(`The step ${step} is not an item.`);
+  return itemState;
 }

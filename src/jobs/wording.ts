@@ -1,7 +1,7 @@
 import { AGENT_WORDING } from "../runs/output/agent-wording.ts";
 import type { DecisionWording, OutcomeRow, Wording } from "../runs/output/wording.ts";
 
-/** The fields that a job's decisions have between them. */
+/** Each of a job's decisions has some of these fields. */
 interface JobSubject {
   readonly changes: readonly string[];
   readonly item: string;

@@ -3,7 +3,7 @@ import { fold, start } from "./fold.ts";
 import { next } from "./next.ts";
 import { budgetOf, type JobState } from "./state.ts";
 
-/** Takes each item of a source to where a passport's proofs hold. */
+/** Works on each item of a source until the passport's proofs hold for it. */
 export const job: Workflow<JobState> = {
   name: "job",
   version: 1,

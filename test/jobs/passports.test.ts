@@ -19,8 +19,8 @@ test.each([
   [{ proof: ["db.internal:5432 has the row"] }, /proof: it holds a service's address/],
   [{ trigger: "daily" }, /trigger must be "manual" or a map of cron, time_zone/],
   [{ trigger: { cron: "0 8 * * 1-5" } }, /time_zone is missing/],
-  [{ trigger: { cron: "0 8 * * 1-5", time_zone: "Berlin" } }, /is no time zone/],
-  [{ trigger: { cron: "61 8 * * *", time_zone: "UTC" } }, /is no cron pattern/],
+  [{ trigger: { cron: "0 8 * * 1-5", time_zone: "Berlin" } }, /is not a time zone/],
+  [{ trigger: { cron: "61 8 * * *", time_zone: "UTC" } }, /is not a cron pattern/],
   [{ trigger: { cron: "0 8 30 2 *", time_zone: "UTC" } }, /is never due/],
 ])("a passport with %j is refused", async (passport, message) => {
   const refusal = await checkPassport("passport.yaml", office({ passport }).place).catch((error) => error);
@@ -34,7 +34,7 @@ test.each([
   [{ passport: { stop_conditions: ["holiday"] } }, /stop_conditions has no "holiday"/],
   [{ bindings: { folders: { inbox: "inbox", a: "a" } } }, /folders has no "b"/],
   [{ bindings: { schemas: { document: { requird: ["name"] } } } }, /unknown keyword: "requird"/],
-  [{ bindings: { actions: { file: { does: "move", to: ["a"], effect: "read" } } } }, /its effect cannot be read/],
+  [{ bindings: { actions: { file: { does: "move", to: ["a"], effect: "read" } } } }, /its effect cannot be `read`/],
   [{ bindings: { actions: { file: { does: "copy", to: ["a"] } } } }, /does must be/],
   [{ bindings: { actions: { file: { does: "command", run: ["{item.name}"] } } } }, /must name a fixed program/],
   [{ bindings: { actions: { file: { does: "command", run: ["echo", "{titel}"] } } } }, /uses \{titel\}/],

@@ -32,7 +32,7 @@ export async function jobDriver(
   await checkFolder(seen, options);
   const { env = process.env, signal = new AbortController().signal } = options;
   const { passport, models, repository: cwd } = seen.state.grant;
-  const [settings, today] = [await readSettings(env), await powersToday(seen)];
+  const [settings, currentPowers] = [await readSettings(env), await readCurrentPowers(seen)];
   const taken = async (): Promise<Set<string>> => {
     const others = (await openRunsOf(runStore, passport.agent_id)).filter(({ run }) => run !== seen.id);
     const items = others.flatMap(({ job }) => job?.items ?? []);
@@ -40,20 +40,20 @@ export async function jobDriver(
   };
 
   return async (journal) => {
-    // Two runs of one agent never work at once. The one that has the turn is bounded by its budget.
+    // Two runs of one agent never work at once. The wait is bounded by the budget of the run that holds the lock.
     const release = await lockInTurn(runStore, `agent-${fingerprint(passport.agent_id)}`, signal);
     const servers = openServers(settings.mcp_servers, { cwd, env });
     try {
       await claim(journal);
       reportProgress(journal, JOB_WORDING, options);
-      const world = {
+      const ports = {
         host: port(options, "host", openHost(env)),
         files: port(options, "files", hostFiles),
         servers,
         validate: validator(),
       };
       const ledger = openLedger(passport.agent_id, journal.deps);
-      const context = { journal, ledger, ...world, secrets: secretsOf(settings, env), today, taken };
+      const context = { journal, ledger, ...ports, secrets: secretsOf(settings, env), currentPowers, taken };
       await driveWithProgress(
         journal,
         effectsOf(context, reachLoneModel(models, settings, options), signal),
@@ -67,7 +67,7 @@ export async function jobDriver(
   };
 }
 
-async function powersToday({ id, state: { grant } }: Journal<JobState>): Promise<Powers> {
+async function readCurrentPowers({ id, state: { grant } }: Journal<JobState>): Promise<Powers> {
   try {
     return powersOf({
       ...grant,
@@ -75,7 +75,7 @@ async function powersToday({ id, state: { grant } }: Journal<JobState>): Promise
       bindings: await readBindings(grant.bindingsFile, "."),
     });
   } catch (error) {
-    const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Mend it, or belay cancel ${id.slice(0, 8)}`;
+    const next = `Run ${id.slice(0, 8)} of this agent is unfinished, and needs that file. Fix the file, or run belay cancel ${id.slice(0, 8)}`;
     throw withContext(error, () => ({ next }));
   }
 }

@@ -9,36 +9,32 @@ import type { Passport } from "../../domain/passport.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
-import { looseEnds, parametersOf } from "../bindings.ts";
+import { bindingProblems, parametersOf } from "../bindings.ts";
 import { readBindings } from "./passport-files.ts";
 import { BINDINGS_FILE, checkPassport } from "./passports.ts";
 
 export interface JobOptions extends DriveOptions, ModelOptions {
-  /** By default `bindings.yaml`, beside the passport. */
+  /** The bindings file. The default is `bindings.yaml` beside the passport. */
   bindings?: string;
-  /** Take again the items that a person skipped. */
+  /** Retries the items that a person skipped. */
   reconsider?: boolean;
 }
 
-/** It rejects unless each of the passport's names is tied to something real. */
+/** Builds a job's grant. Throws unless every name in the passport has a valid binding. */
 export async function grantJob(file: string, options: JobOptions): Promise<JobGrant> {
   const { cwd = ".", env = process.env, bindings: named = join(dirname(file), BINDINGS_FILE) } = options;
   const [passport, settings] = [await checkPassport(file, options), await readSettings(env)];
   const bindings = await readBindings(named, cwd);
-  const faults = [...looseEnds(passport, bindings), ...schemaFaults(bindings)];
+  const faults = [...bindingProblems(passport, bindings), ...schemaFaults(bindings)];
   if (faults.length > 0) {
     const message = faults.map((fault) => `${named}: ${fault}`).join("\n");
-    throw new BelayError(
-      "usage",
-      "unbound",
-      message,
-      "Mend the file; `belay schema bindings` shows what each key takes.",
-    );
+    const next = "Fix the file; `belay schema bindings` shows what each key takes.";
+    throw new BelayError("usage", "unbound", message, next);
   }
   const home = dirname(resolve(cwd, named));
-  // Where there are rules, the user's usual model is not shown their files unasked.
+  // A job that has rules uses a model only if one is named, so its files never reach the default model unasked.
   const model = options.model ?? bindings.model;
-  const own = model || bindings.rules.length === 0 ? nameModel({ ...options, model }, {}, settings) : undefined;
+  const namedModel = model || bindings.rules.length === 0 ? nameModel({ ...options, model }, {}, settings) : undefined;
   return {
     repository: home,
     file: resolve(cwd, file),
@@ -47,7 +43,7 @@ export async function grantJob(file: string, options: JobOptions): Promise<JobGr
     bindings,
     schema: bindings.schemas[passport.input_schema] as JsonSchema,
     tools: await toolsOf(passport, bindings, settings, { ...options, cwd: home }),
-    models: await grantLoneModel(own, settings, options),
+    models: await grantLoneModel(namedModel, settings, options),
     reconsider: Boolean(options.reconsider),
     sandboxed: false,
   };
@@ -75,12 +71,8 @@ async function toolsOf(
       const fault = schemaFault(parametersOf(action, tools[name]), { isStrict: false });
       if (fault) {
         const message = `The schema of ${action.server}'s tool ${action.tool} cannot be used: ${fault}.`;
-        throw new BelayError(
-          "blocked",
-          "mcp_unavailable",
-          message,
-          "Fix that argument under `arguments`, so that the agent does not give it.",
-        );
+        const next = "Set that argument under `arguments` in the bindings, so that the agent need not supply it.";
+        throw new BelayError("blocked", "mcp_unavailable", message, next);
       }
     }
     return tools;

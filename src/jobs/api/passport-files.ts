@@ -8,13 +8,13 @@ import { Bindings, JsonSchema } from "../../domain/bindings.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Passport, type Schedule } from "../../domain/passport.ts";
 
-type Flaw = readonly [key: keyof Passport, flaw: string];
+type PassportFlaw = readonly [key: keyof Passport, flaw: string];
 
-/** `judge` finds what is wrong beyond its form. */
+/** Parses a passport file. `judge` reports the problems that the schema cannot catch. */
 export async function readPassport(
   path: string,
   cwd: string,
-  judge: (passport: Passport) => Flaw[],
+  judge: (passport: Passport) => PassportFlaw[],
 ): Promise<Passport> {
   const text = await textAt(path, cwd);
   const passport = parseForm(
@@ -26,10 +26,11 @@ export async function readPassport(
   if (flaws.length === 0) return passport;
   const yaml = parseYaml(text, path, () => false);
   const lines = flaws.map(([key, flaw]) => `${path}:${yaml.find([key]).line}: ${key}: ${flaw}.`);
-  throw new BelayError("usage", "invalid_value", lines.join("\n"), "Mend the passport.");
+  const next = "Fix the passport; `belay schema passport` shows what each key takes.";
+  throw new BelayError("usage", "invalid_value", lines.join("\n"), next);
 }
 
-/** With every path made absolute, and every schema read. */
+/** Parses a bindings file, makes its paths absolute, and loads the schema files that it names. */
 export async function readBindings(path: string, cwd: string): Promise<Bindings> {
   const form: Form<Bindings> = { schema: Bindings, name: "bindings", neighbours: { "the passport": Passport } };
   const bindings = parseForm(form, await textAt(path, cwd), path);
@@ -43,7 +44,7 @@ export async function readBindings(path: string, cwd: string): Promise<Bindings>
   return { ...withPaths(bindings, at), model: model?.replace(/(?<=^script\/).*/s, at) };
 }
 
-/** The bindings with `at` applied to the path of each folder and file that the job works on. */
+/** Applies `at` to the path of each folder and file that the job works on. */
 export function withPaths(bindings: Bindings, at: (path: string) => string): Bindings {
   const { folders, source, stop_conditions: conditions, audit_log: log } = bindings;
   const each = <T>(record: Record<string, T>, change: (value: T) => T): Record<string, T> =>
@@ -61,16 +62,16 @@ async function textAt(path: string, cwd: string): Promise<string> {
   return toText(await readBytes(resolve(cwd, path), path), path);
 }
 
-function scheduleFlaws(schedule: Schedule): Flaw[] {
+function scheduleFlaws(schedule: Schedule): PassportFlaw[] {
   try {
     new Intl.DateTimeFormat("en", { timeZone: schedule.time_zone });
   } catch {
-    return [["trigger", `"${schedule.time_zone}" is no time zone; write it as in Europe/Berlin`]];
+    return [["trigger", `"${schedule.time_zone}" is not a time zone; use a name such as Europe/Berlin`]];
   }
   try {
     return nextDue(schedule, Date.now()) ? [] : [["trigger", `"${schedule.cron}" is never due`]];
   } catch (error) {
     const why = (error as Error).message.replace(/^CronPattern: |\.$/g, "");
-    return [["trigger", `"${schedule.cron}" is no cron pattern such as "0 8 * * 1-5" (${why})`]];
+    return [["trigger", `"${schedule.cron}" is not a cron pattern such as "0 8 * * 1-5" (${why})`]];
   }
 }

@@ -9,18 +9,19 @@ import { readPassport } from "./passport-files.ts";
 
 export const BINDINGS_FILE = "bindings.yaml";
 
-/** Checks a passport's form, and nothing of its bindings. Any fault rejects. */
+/** Validates a passport without reading its bindings, and throws if it is invalid. */
 export function checkPassport(file: string, { cwd = "." }: Place = {}): Promise<Passport> {
   return readPassport(file, cwd, flawsOf);
 }
 
-/** Writes a passport and its bindings that run as they are, and gives their paths. It overwrites nothing. */
+/** Writes a working example of a passport and its bindings, and returns their paths. It overwrites nothing. */
 export async function initPassport(folder = ".", { cwd = "." }: Place = {}): Promise<string[]> {
   const home = resolve(cwd, folder);
   const id = Passport.shape.agent_id.safeParse(basename(home)).data ?? "my-agent";
   const files = { [join(home, "passport.yaml")]: passportText(id), [join(home, BINDINGS_FILE)]: BINDINGS };
   const taken = Object.keys(files).find((path) => existsSync(path));
-  if (taken) throw new BelayError("failed", "exists", `${taken} exists. Nothing was written.`, "Name another folder.");
+  if (taken)
+    throw new BelayError("failed", "exists", `${taken} already exists. Nothing was written.`, "Name another folder.");
   await mkdir(join(home, "inbox"), { recursive: true });
   for (const [path, text] of Object.entries(files)) await writeFile(path, text, { flag: "wx" });
   return Object.keys(files);

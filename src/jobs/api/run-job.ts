@@ -13,19 +13,22 @@ import { openRunsOf } from "./driver.ts";
 import { grantJob, type JobOptions } from "./grant.ts";
 import { jobKind } from "./run-kind.ts";
 
-/** Runs a passport's agent once. If its last run was cut short, that one goes on instead. */
+/** Runs a passport's agent once. If its last run was interrupted, that run is resumed instead. */
 export async function runJob(file: string, options: JobOptions = {}): Promise<Run> {
   const grant = await grantJob(file, options);
-  return withRunStore(options, async (plain) => {
-    const runStore = { ...plain, workflow: jobKind };
+  return withRunStore(options, async (baseStore) => {
+    const runStore = { ...baseStore, workflow: jobKind };
     const open = await openRunsOf(runStore, grant.passport.agent_id);
-    const cut = open.find(hasWorkLeft);
-    if (cut && !(await withOwnership(runStore, cut.run, (journal) => continueRun(runStore, journal, options)))) {
-      const next = `Follow it with belay status ${cut.run.slice(0, 8)}`;
-      throw new BelayError("failed", "live", `${grant.passport.agent_id} is at work in another process.`, next);
+    const unfinished = open.find(hasWorkLeft);
+    if (
+      unfinished &&
+      !(await withOwnership(runStore, unfinished.run, (journal) => continueRun(runStore, journal, options)))
+    ) {
+      const next = `Follow it with belay status ${unfinished.run.slice(0, 8)}`;
+      throw new BelayError("failed", "live", `${grant.passport.agent_id} is already running in another process.`, next);
     }
-    if (cut) return current(runStore, cut.run);
-    const asking = await stillAsking(runStore, open, grant);
+    if (unfinished) return current(runStore, unfinished.run);
+    const asking = await findAwaitingApproval(runStore, open, grant);
     if (asking) return current(runStore, asking);
     const journal = newJob(runStore, grant);
     await withNewRun(runStore, journal, (mine) => continueRun(runStore, mine, options));
@@ -33,13 +36,13 @@ export async function runJob(file: string, options: JobOptions = {}): Promise<Ru
   });
 }
 
-/** A run whose items all wait for a person has none, and does not keep the next run from starting. */
+/** A run whose items all wait for a person has no work left, so it does not block the next run. */
 export function hasWorkLeft({ status, job: standing }: Summary): boolean {
   return isUnderWay(status) || status === "queued" || Boolean(standing?.items.some(({ state }) => state === "open"));
 }
 
-/** The run that already asks a person for these very powers. One that asks for others is out of date, and is ended. */
-export async function stillAsking(
+/** Finds an open run that already awaits approval of the same powers, and cancels those that await other powers. */
+export async function findAwaitingApproval(
   runStore: RunsOf<JobState>,
   open: readonly Summary[],
   grant: JobGrant,
