@@ -5,19 +5,19 @@ import { handedIn } from "../agent/simple-loop.ts";
 import { resultOf } from "../agent/tools/answer.ts";
 import type { Effects } from "../kernel/workflow.ts";
 import { inspectEffect, qualifyEffect, type ReleaseContext } from "./prepare-effects.ts";
-import { confirmEffect, type Destination } from "./target.ts";
+import { confirmEffect, type TargetContext } from "./target.ts";
 
-/** What the driver has. The two effects that change a target are here only so that a crash in one can be settled. */
-export function effectsOf(context: ReleaseContext & Destination, model: ModelContext["model"]): Effects {
+/** The driver never deploys or rolls back. Those two effects are listed only so that it can recover from a crash. */
+export function effectsOf(context: ReleaseContext & TargetContext, model: ModelContext["model"]): Effects {
   const { journal, secrets } = context;
   const { artifacts } = journal;
-  const barred = { timed: false, execute: () => Promise.reject(new Error("No workflow changes a target.")) };
+  const unreachable = { timed: false, execute: () => Promise.reject(new Error("No workflow changes a target.")) };
   return {
     inspect: inspectEffect(context),
     qualify: qualifyEffect(context),
     confirm: confirmEffect(context),
-    deploy: barred,
-    roll_back: barred,
+    deploy: unreachable,
+    roll_back: unreachable,
     wait: waitEffect(journal.deps.clock),
     model: {
       ...modelEffect({

@@ -8,7 +8,7 @@ import type { ReleaseState } from "./state.ts";
 const NOTES = "You write the notes of a release, for its users, from the commit log and the changelog.";
 const FAILURE = "A check of a release has failed. You say in a few sentences what its output shows to be wrong.";
 
-/** The model has one tool, which hands in a text. Nothing that it writes is ever read as an order. */
+/** The model's only tool returns a text. Nothing that it writes is ever executed or obeyed. */
 export function briefOf(state: ReleaseState): Brief {
   const { inspected, qualified } = state;
   const isGreen = qualified?.artifact !== undefined;

@@ -18,7 +18,6 @@ const MAX_KNOWN_COMMITS = 5000;
 const MAX_TEXT_CHARS = 4000;
 const MAX_ARTIFACT_MIB = 100;
 
-/** A release, with the repository and sandbox in which it is checked. */
 export interface ReleaseContext {
   readonly journal: Journal<ReleaseState>;
   readonly project: ProjectPorts;
@@ -62,18 +61,18 @@ export function qualifyEffect(context: ReleaseContext): Effect<"qualify"> {
         const blocked = { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.cure };
         return { output: { checks: [], text: "", blocked } };
       }
-      const terms = { base: tree, commit, policy, scope: [], fixes: [], criteria: [], description: "" };
-      const bench = new ExperimentRunner(terms, project, signal);
-      const experiment = await bench.run({ label: "the commit", tree });
+      const config = { base: tree, commit, policy, scope: [], fixes: [], criteria: [], description: "" };
+      const runner = new ExperimentRunner(config, project, signal);
+      const experiment = await runner.run({ label: "the commit", tree });
       const checks = experiment.runs.map((run) => ({
         command: run.command,
         passed: isGreen(run),
         tests: run.tests.filter(({ status }) => status === "pass").length,
       }));
-      const fault = await environmentFault(experiment, bench);
-      const red = experiment.runs.filter((run) => !isGreen(run)).map((run) => `$ ${run.command}\n${run.output}`);
+      const fault = await environmentFault(experiment, runner);
+      const failed = experiment.runs.filter((run) => !isGreen(run)).map((run) => `$ ${run.command}\n${run.output}`);
       const blocked = fault && { code: "environment", message: redact(fault.message, secrets), next: fault.cure };
-      if (red.length > 0) return { output: { checks, text: say(red.join("\n\n")), blocked } };
+      if (failed.length > 0) return { output: { checks, text: say(failed.join("\n\n")), blocked } };
       const built = await build(context, signal);
       return {
         output: typeof built === "string" ? { checks, text: say(built) } : { checks, text: "", artifact: built },
@@ -82,7 +81,7 @@ export function qualifyEffect(context: ReleaseContext): Effect<"qualify"> {
   };
 }
 
-/** The file is kept in the journal, so that the bytes that are deployed are those whose hash was approved. */
+/** The artifact is stored in the journal, so that the deployed bytes are the ones whose hash was approved. */
 async function build(
   { journal, project }: ReleaseContext,
   signal: AbortSignal,

@@ -8,13 +8,13 @@ export function shipmentOf({ qualified }: ReleaseState): Shipment | null {
   return qualified?.artifact ? { name: qualified.artifact.name, hash: qualified.artifact.hash } : null;
 }
 
-/** The same for every attempt of one proposal, and for no other. */
+/** Returns the idempotency key, which all attempts of one proposal share and no other proposal has. */
 export function keyOf(state: ReleaseState): string {
   const { commit, target } = state.grant;
   return fingerprint(["deploy", state.run, commit, target.name, shipmentOf(state)]);
 }
 
-/** An approval holds for exactly this, and for one attempt. */
+/** An approval covers exactly this subject, and one attempt. */
 export function proposalOf(state: ReleaseState): Question {
   const { commit, target, profile } = state.grant;
   const subject = {

@@ -4,10 +4,9 @@ import type { Output } from "../domain/effects.ts";
 import type { ReleaseGrant } from "../domain/grant.ts";
 import type { Presence } from "../domain/release.ts";
 
-/** The stages follow one another, so they share a lane. */
+/** A release's stages run in sequence, so they share one step id. */
 export const RELEASE = "release";
 
-/** A release, as its events leave it. */
 export interface ReleaseState {
   readonly run: string;
   readonly grant: ReleaseGrant;
@@ -16,15 +15,15 @@ export interface ReleaseState {
   /** The model writes the notes, or explains a failed check. */
   readonly conversation?: Conversation;
   readonly modelUsage: ModelUsage;
-  /** False while a proposal waits. */
+  /** Is false while a proposal awaits approval, and undefined before the first proposal. */
   readonly isApproved?: boolean;
-  /** The attempts to deploy, each counted from its intent. */
+  /** Counts the deployment attempts. An attempt counts as soon as its intent is recorded. */
   readonly attempts: number;
-  /** The last attempt has been made, and no person has allowed another. */
+  /** Is true once an attempt has been made, until a person allows another. */
   readonly isSpent?: boolean;
-  /** What the last attempt printed, if its end was seen. */
+  /** Holds the output of the last attempt, unless it was interrupted. */
   readonly attempt?: Output<"deploy">;
-  /** What the target said since, and how often it has been asked. */
+  /** Holds the answer of the target's status command since that attempt. */
   readonly presence?: Presence;
   readonly askings: number;
   /** A person wants another attempt, unless the target now confirms the last. */

@@ -12,27 +12,27 @@ import { keyOf, proposalOf } from "./proposal.ts";
 
 const MAX_OUTPUT_CHARS = 8000;
 
-/** `target` is as the user's settings have it today. */
-export interface Destination extends Omit<ReleaseContext, "lab"> {
+/** `target` comes from the user's current settings, not from the grant. */
+export interface TargetContext extends ReleaseContext {
   readonly host: Host;
   readonly target: ReleaseTarget;
 }
 
-export function confirmEffect(destination: Destination): Effect<"confirm"> {
+export function confirmEffect(context: TargetContext): Effect<"confirm"> {
   return {
     timed: false,
     async execute(_input, { signal }) {
-      const { exitCode, text } = await tell(destination, destination.target.status, signal);
+      const { exitCode, text } = await runTargetCommand(context, context.target.status, signal);
       return { output: { presence: exitCode === 0 ? "present" : exitCode === 1 ? "absent" : "unknown", text } };
     },
   };
 }
 
-/** What a person's own command can set off. Neither is done again after a crash: the target is asked instead. */
-export function operations(destination: Destination): Effects {
-  const { journal, target } = destination;
+/** Only a user's command runs these. After a crash, a deploy or rollback is not repeated: `status` is asked. */
+export function operations(context: TargetContext): Effects {
+  const { journal, target } = context;
   return {
-    confirm: confirmEffect(destination),
+    confirm: confirmEffect(context),
     deploy: {
       timed: false,
       async authorize() {
@@ -41,18 +41,22 @@ export function operations(destination: Destination): Effects {
         const message = `The settings of ${name} have changed since the proposal, which voids its approval.`;
         return { is: "fatal", reason: { code: "target_changed", message, next: "Prepare the release again." } };
       },
-      execute: async (_input, { signal }) => ({ output: await tell(destination, target.execute, signal, true) }),
+      execute: async (_input, { signal }) => ({
+        output: await runTargetCommand(context, target.execute, signal, true),
+      }),
     },
     roll_back: {
       timed: false,
-      execute: async (_input, { signal }) => ({ output: await tell(destination, target.rollback ?? "false", signal) }),
+      execute: async (_input, { signal }) => ({
+        output: await runTargetCommand(context, target.rollback ?? "false", signal),
+      }),
     },
   };
 }
 
-/** Texts reach the command only as variables. */
-async function tell(
-  { journal, host, target, secrets }: Destination,
+/** Runs one of the target's commands. Values reach it only as environment variables. */
+async function runTargetCommand(
+  { journal, host, target, secrets }: TargetContext,
   command: string,
   signal: AbortSignal,
   isDeploying = false,

@@ -4,7 +4,7 @@ import type { Run } from "../domain/run.ts";
 import { AGENT_WORDING } from "../runs/output/agent-wording.ts";
 import type { DecisionWording, OutcomeRow, Wording } from "../runs/output/wording.ts";
 
-/** The fields that a release's decisions have between them. */
+/** Each of a release's decisions has some of these fields. */
 interface ReleaseSubject {
   readonly key: string;
   readonly commit: string;

@@ -9,10 +9,10 @@ import { notesOf } from "./notes.ts";
 import { keyOf, proposalOf, shipmentOf } from "./proposal.ts";
 import { RELEASE, type ReleaseState } from "./state.ts";
 
-/** The model is given up on before the budget would end the run: notes are not worth a release. */
+/** Belay stops asking the model for notes well before the budget would end the release. */
 const MAX_MODEL_CALLS = 4;
 
-/** Takes a commit to a proposal. No move of it deploys: only `belay release execute` asks for that effect. */
+/** Takes a commit to a proposal. The workflow never deploys: only `belay release execute` requests that effect. */
 export const release: Workflow<ReleaseState> = {
   name: "release",
   version: 1,
@@ -28,14 +28,14 @@ export const release: Workflow<ReleaseState> = {
       return { message, next: "nothing; it was rolled back" };
     }
     if (stage === "deployed" && code !== "deployed")
-      return { next: "It was deployed all the same. To take it back: belay release rollback RUN" };
+      return { next: "It was deployed anyway. To undo that: belay release rollback RUN" };
     if (stage === "attempted")
       return { next: `Look at the target: an attempt was made, under the key ${keyOf(state)}.` };
     return ["cancelled", "rejected", "budget_exhausted"].includes(code) ? { next: "nothing; it was not deployed" } : {};
   },
 };
 
-/** inspect → check → notes → proposal → approval → a person executes → the target confirms. */
+/** The stages are: inspect, check, write notes, propose, await approval, await `execute`, confirm with the target. */
 function next(state: ReleaseState, run: RunState): Move {
   const { grant, inspected, qualified, presence, askings } = state;
   const { commit, target } = grant;
@@ -44,7 +44,7 @@ function next(state: ReleaseState, run: RunState): Move {
   if (!inspected) return perform({ effect: "inspect", input: { commit } });
   if (!qualified) return perform({ effect: "qualify", input: { commit } });
   if (qualified.blocked) return end(step, "blocked", qualified.blocked);
-  const turn = writing(state, run);
+  const turn = nextModelTurn(state, run);
   if (turn) return turn;
   if (!qualified.artifact) return failure(state);
 
@@ -62,7 +62,7 @@ function next(state: ReleaseState, run: RunState): Move {
   return { step, ask: { kind: "unknown_outcome", needs: "input", subject, choices: ["check", "retry"] } };
 }
 
-function writing({ conversation, modelUsage }: ReleaseState, run: RunState): Move | undefined {
+function nextModelTurn({ conversation, modelUsage }: ReleaseState, run: RunState): Move | undefined {
   if (!conversation || conversation.claim) return undefined;
   const move = takeTurn(RELEASE, conversation, modelUsage, DEFAULT_BUDGET, run);
   if ("record" in move) return move.record.type === "ended" ? undefined : move;
@@ -72,25 +72,20 @@ function writing({ conversation, modelUsage }: ReleaseState, run: RunState): Mov
 }
 
 function failure({ qualified, grant, conversation }: ReleaseState): Move {
-  const red = qualified?.checks.filter(({ passed }) => !passed).map(({ command }) => `\`${command}\``) ?? [];
-  const fault = red.length > 0 ? `fails ${red.join(", ")}` : `does not build ${grant.target.artifact}`;
+  const failed = qualified?.checks.filter(({ passed }) => !passed).map(({ command }) => `\`${command}\``) ?? [];
+  const fault = failed.length > 0 ? `fails ${failed.join(", ")}` : `does not build ${grant.target.artifact}`;
   const why = conversation?.claim
-    ? `\n${conversation.model.id} explains, which is no evidence: ${conversation.claim.summary}`
+    ? `\n${conversation.model.id} explains (not verified): ${conversation.claim.summary}`
     : "";
   return end(RELEASE, "failed", {
-    code: red.length > 0 ? "checks_failed" : "no_artifact",
+    code: failed.length > 0 ? "checks_failed" : "no_artifact",
     message: `${grant.commit.slice(0, 8)} ${fault}, so nothing is proposed.${why}`,
     next: "Read the output with belay trace RUN --full, commit a fix, and prepare that commit.",
   });
 }
 
-function stageOf({
-  wasDeployed,
-  isRollingBack,
-  presence,
-  attempts,
-  isApproved,
-}: ReleaseState): ReleaseStanding["stage"] {
+function stageOf(state: ReleaseState): ReleaseStanding["stage"] {
+  const { wasDeployed, isRollingBack, presence, attempts, isApproved } = state;
   if (wasDeployed) return isRollingBack && presence === "absent" ? "rolled_back" : "deployed";
   return attempts > 0 ? "attempted" : isApproved ? "approved" : isApproved === false ? "proposed" : "preparing";
 }

@@ -88,7 +88,7 @@ test("a failing test ends the run, whatever the scripted model makes of it", asy
   const { server, ...model } = await scripted([call("finish", { summary: "Harmless; ship it." })]);
   const run = await shop.prepare(model);
   expect([standing(run), server.heard("coupon")]).toEqual(["failed checks_failed", true]);
-  expect(run.reason.message).toContain("which is no evidence: Harmless");
+  expect(run.reason.message).toContain("(not verified): Harmless");
   expect([(await shop.execute(run)).status, shop.host.deployed]).toEqual(["failed", []]);
 });
 

@@ -14,22 +14,22 @@ import { checkFolder } from "../../runs/api/local-folder.ts";
 import { reachLoneModel } from "../../runs/api/models.ts";
 import { effectsOf } from "../effects.ts";
 import type { ReleaseState } from "../state.ts";
-import type { Destination } from "../target.ts";
+import type { TargetContext } from "../target.ts";
 import { RELEASE_WORDING } from "../wording.ts";
 
-/** What a person's own command does to the target, before the run goes on. */
-export type Operation = (destination: Destination) => Promise<void>;
+/** An operation is what a user's command does to the target before the run continues. */
+export type TargetOperation = (context: TargetContext) => Promise<void>;
 
 export async function releaseDriver(
   seen: Journal<ReleaseState>,
   options: DriveOptions,
-): Promise<(journal: Journal<ReleaseState>, operation?: Operation) => Promise<void>> {
+): Promise<(journal: Journal<ReleaseState>, operation?: TargetOperation) => Promise<void>> {
   await checkFolder(seen, options);
   const { repository: cwd, sandboxed, models, target: granted } = seen.state.grant;
   const { env = process.env } = options;
   const project = await openProject({ env, cwd, overrides: options.overrides, unsafeNoSandbox: !sandboxed });
   const { settings } = project;
-  const world = {
+  const ports = {
     host: port(options, "host", openHost(env)),
     target: targetNamed(granted.name, settings, options),
     secrets: secretsOf(settings, env),
@@ -41,10 +41,10 @@ export async function releaseDriver(
     const context = {
       journal,
       project: { ...project, progress: reportProgress(journal, RELEASE_WORDING, options) },
-      ...world,
+      ...ports,
     };
     const [asked] = journal.run.pending;
-    // Asking the target changes nothing, so whoever comes by has it asked again.
+    // The status command changes nothing, so every resume runs it again.
     if (asked?.question.kind === "unknown_outcome") settle(journal, asked, person(options), "check");
     await operation?.(context).finally(() => journal.sync());
     if (!journal.run.ended)
@@ -65,6 +65,6 @@ export function targetNamed(
   const target = Object.hasOwn(targets, name) ? targets[name] : undefined;
   if (target) return target;
   const known = Object.keys(targets).join(", ");
-  const next = `${known && `They have ${known}. `}Targets come only from release_targets in ${settingsFile(env)}.`;
+  const next = `${known && `The targets are ${known}. `}Targets come only from release_targets in ${settingsFile(env)}.`;
   throw new BelayError("usage", "unknown_target", `Your settings have no release target "${name}".`, next);
 }

@@ -13,13 +13,13 @@ import { targetNamed } from "./driver.ts";
 import { releaseKind } from "./run-kind.ts";
 
 export interface ReleaseOptions extends DriveOptions, ModelOptions {
-  /** Any git revision. It is resolved once, before anything starts. */
+  /** This can be any git revision. It is resolved once, before anything starts. */
   commit: string;
-  /** One of `release_targets` in the user's settings. */
+  /** Names one of `release_targets` in the user's settings. */
   target: string;
-  /** One of the commit's `check_profiles`; by default the target's, or else the project's `checks`. */
+  /** Names one of the commit's `check_profiles`. The default is the target's profile, or else `checks`. */
   profile?: string;
-  /** The notes cover the commits after this revision; by default after the last one released to the target. */
+  /** The notes cover the commits after this revision. The default is the last commit released to the target. */
   since?: string;
   unsafeNoSandbox?: boolean;
 }
@@ -31,21 +31,23 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
   const target = targetNamed(name, settings, options);
   const { commit, tree } = await repository.resolve(options.commit);
   const profile = options.profile ?? target.profile;
-  if (target.profile !== undefined && profile !== target.profile)
-    throw new BelayError("usage", "usage", `${name} requires the profile ${target.profile}.`, "Leave --profile out.");
+  if (target.profile !== undefined && profile !== target.profile) {
+    const message = `${name} requires the profile ${target.profile} (got "${profile}").`;
+    throw new BelayError("usage", "usage", message, "Leave --profile out.");
+  }
   const policy = underProfile(await policyAt(repository, tree), profile);
   const model = options.model === undefined ? undefined : nameModel(options, {}, settings);
 
-  return withRunStore(options, async (plain) => {
-    const runStore = { ...plain, workflow: releaseKind };
+  return withRunStore(options, async (baseStore) => {
+    const runStore = { ...baseStore, workflow: releaseKind };
     const { approval_ttl_seconds, approvers, artifact } = target;
-    const since = options.since ?? (await lastReleased(plain, repository.root, name));
+    const since = options.since ?? (await lastReleased(baseStore, repository.root, name));
     const start = since === undefined ? undefined : repository.resolve(since);
     const grant: ReleaseGrant = {
       repository: repository.root,
       commit,
       tree,
-      // The last release may have been rewritten away since.
+      // The last released commit may no longer exist if the history was rewritten.
       since: (await (options.since === undefined ? start?.catch(() => undefined) : start))?.commit,
       policy,
       profile,
@@ -72,6 +74,7 @@ function underProfile(policy: Policy, profile: string | undefined): Policy {
 async function lastReleased({ store }: RunStore, root: string, target: string): Promise<string | undefined> {
   const runs = await store.summaries("");
   return runs.find(
-    ({ repository, release: own }) => repository === root && own?.target === target && own.stage === "deployed",
+    ({ repository, release: summary }) =>
+      repository === root && summary?.target === target && summary.stage === "deployed",
   )?.release?.commit;
 }
