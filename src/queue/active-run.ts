@@ -4,28 +4,28 @@ import { providerOf } from "../domain/grant.ts";
 import type { Clock } from "../domain/ports/clock.ts";
 import type { RunState } from "../kernel/fold.ts";
 
-/** A job in a worker's hands. While it waits for its provider it gives up its seat, and then it needs one again. */
+/** A run that a worker is driving. While it waits out a rate limit it gives up its slot, and must then regain one. */
 export class ActiveRun {
   readonly stop = new AbortController();
-  /** The server that it last asked. */
+  /** Names the provider that the run last called. */
   provider = "";
-  /** Whether its last request got a reply, and no fault. */
+  /** Is true if the run's last model call got a reply rather than an error. */
   wasAnswered = false;
   #sleepers = 0;
-  readonly #seats = new EventTarget();
-  #wantsSeat = false;
+  readonly #slots = new EventTarget();
+  #wantsSlot = false;
 
-  get isSeated(): boolean {
+  get hasSlot(): boolean {
     return this.#sleepers === 0;
   }
 
-  get wantsSeat(): boolean {
-    return this.#wantsSeat;
+  get wantsSlot(): boolean {
+    return this.#wantsSlot;
   }
 
-  seat(): void {
-    this.#wantsSeat = false;
-    this.#seats.dispatchEvent(new globalThis.Event("seat"));
+  grantSlot(): void {
+    this.#wantsSlot = false;
+    this.#slots.dispatchEvent(new globalThis.Event("slot"));
   }
 
   hear(event: Event, run: RunState): void {
@@ -39,8 +39,8 @@ export class ActiveRun {
     if (asked) this.provider = providerOf(asked);
   }
 
-  /** The clock for its run, which sleeps only to wait out a provider. `onChange` is told when a seat may change hands. */
-  clockOver(clock: Clock, onChange: () => void): Clock {
+  /** Wraps the run's clock, which sleeps only to wait for a provider. It calls `onChange` when a slot may change. */
+  wrapClock(clock: Clock, onChange: () => void): Clock {
     return {
       now: () => clock.now(),
       sleep: async (ms, signal) => {
@@ -48,9 +48,9 @@ export class ActiveRun {
         onChange();
         try {
           await clock.sleep(ms, signal);
-          this.#wantsSeat = true;
+          this.#wantsSlot = true;
           onChange();
-          await once(this.#seats, "seat", { signal });
+          await once(this.#slots, "slot", { signal });
         } finally {
           this.#sleepers--;
         }

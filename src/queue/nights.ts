@@ -8,18 +8,18 @@ import type { Summary } from "../domain/run.ts";
 import { openStream, type Stream } from "../domain/stream.ts";
 import { NOTHING, plus } from "../kernel/fold.ts";
 
-/** A night with no deadline is taken up again only by a worker that starts within this long of its beginning. */
+/** A night with no deadline is resumed only by a worker that starts within this time of its beginning. */
 const LONGEST_MS = 86_400_000;
 
 const NightLimits = z.object({
   budget: NightBudget,
-  /** `words` are the person's, such as `8h`. The same words after a restart mean the same instant. */
+  /** `words` is what the user typed, such as `8h`. After a restart, the same words mean the same instant. */
   deadline: z.object({ at: z.number(), words: z.string() }).optional(),
 });
 export type NightLimits = z.infer<typeof NightLimits>;
 
 const NightEntry = z.discriminatedUnion("type", [
-  /** `before` is what the open runs had spent already. */
+  /** `before` is what the open runs had already spent when the night began. */
   z.object({ type: z.literal("began"), limits: NightLimits, before: Spend }),
   z.object({ type: z.literal("resumed"), limits: NightLimits }),
   z.object({ type: z.literal("skipped"), run: z.string(), reason: Reason }),
@@ -29,14 +29,14 @@ type NightEntry = z.infer<typeof NightEntry>;
 
 export interface NightState extends NightLimits {
   readonly began: number;
-  /** When the night before it began. */
+  /** This is when the previous night began. */
   readonly previous?: number;
   readonly before: Spend;
   readonly skipped: Readonly<Record<string, Reason>>;
   readonly ended?: { readonly at: number; readonly reason?: Reason; readonly spent: Usage };
 }
 
-/** Its state is the latest night. */
+/** The stream's state is the latest night. */
 export type Nights = Stream<NightEntry, NightState | undefined>;
 
 export function openNights(ports: { readonly store: Store; readonly clock: Clock }): Nights {
@@ -64,7 +64,7 @@ function fold(night: NightState | undefined, entry: NightEntry & { at: number })
   }
 }
 
-/** Goes on with a night that was cut short, so that a restart renews no budget. Otherwise it begins one. */
+/** Resumes an interrupted night, so that a restart does not renew the budget, or else begins a new one. */
 export async function enterNight(
   nights: Nights,
   limits: NightLimits,
@@ -72,11 +72,11 @@ export async function enterNight(
   { now, isNew }: { readonly now: number; readonly isNew: boolean },
 ): Promise<NightState> {
   const night = await nights.add((last) => {
-    if (!last || isNew || last.ended || now >= lapsesAt(last))
+    if (!last || isNew || last.ended || now >= expiresAt(last))
       return {
         type: "began",
         limits,
-        before: total(open.filter((run) => isOfNight(run, now)).map(({ usage }) => usage)),
+        before: totalUsage(open.filter((run) => belongsToNight(run, now)).map(({ usage }) => usage)),
       };
     const isMoved = limits.deadline && limits.deadline.words !== last.deadline?.words;
     const budget = { ...last.budget, ...limits.budget };
@@ -85,40 +85,36 @@ export async function enterNight(
   return night as NightState;
 }
 
-/** When a night that nobody ended is over all the same. */
-export function lapsesAt({ deadline, began }: NightState): number {
+/** Returns the time at which a night expires if no worker ends it. */
+export function expiresAt({ deadline, began }: NightState): number {
   return deadline?.at ?? began + LONGEST_MS;
 }
 
-/** Whether its spend counts against the budget of a night that began then. */
-export function isOfNight({ queue, audits, ended_at: ended }: Summary, began: number): boolean {
+/** Tells whether a run's spend counts against the budget of a night that started at `began`. */
+export function belongsToNight({ queue, audits, ended_at: ended }: Summary, began: number): boolean {
   return (queue !== null || audits !== undefined) && (ended === null || Date.parse(ended) >= began);
 }
 
-/** `usages` are those of the night's runs that were open at some time in it. */
+/** `usages` must cover each of the night's runs that was open at some time during it. */
 export function spentIn(night: NightState, usages: Iterable<Usage>): Usage {
-  return plus(total(usages), night.before, -1);
+  return plus(totalUsage(usages), night.before, -1);
 }
 
-export function total(usages: Iterable<Usage>): Usage {
+export function totalUsage(usages: Iterable<Usage>): Usage {
   return [...usages].reduce((sum, usage) => plus(sum, usage), NOTHING);
 }
 
-/** `runs` hold all that are open, or have ended since it began. */
+/** `runs` must include every run that is open or has ended since the night began. */
 export function describeNight(night: NightState, runs: readonly Summary[]): Night {
   const iso = (at: number | undefined): string | null => (at === undefined ? null : new Date(at).toISOString());
-  const own = runs.filter((run) => isOfNight(run, night.began));
-  const isStillThere = (id: string): boolean => own.some(({ run, ended_at: at }) => run === id && at === null);
+  const nightRuns = runs.filter((run) => belongsToNight(run, night.began));
+  const usages = nightRuns.map(({ usage }) => usage);
+  const isStillThere = (id: string): boolean => nightRuns.some(({ run, ended_at: at }) => run === id && at === null);
   return {
     began_at: new Date(night.began).toISOString(),
     deadline: iso(night.deadline?.at),
     budget: night.budget,
-    spent:
-      night.ended?.spent ??
-      spentIn(
-        night,
-        own.map(({ usage }) => usage),
-      ),
+    spent: night.ended?.spent ?? spentIn(night, usages),
     ended_at: iso(night.ended?.at),
     reason: night.ended?.reason ?? null,
     skipped: Object.fromEntries(Object.entries(night.skipped).filter(([id]) => isStillThere(id))),

@@ -3,24 +3,24 @@ import type { Reason } from "../domain/reason.ts";
 import { naming, type Summary } from "../domain/run.ts";
 
 export const MAX_BREAKDOWNS = 3;
-/** Reasons that the next task would meet as well. */
+/** These reason codes would stop the next task too. */
 const BREAKDOWNS = ["environment", "sandbox_unavailable", "model_error", "agent_error"];
-const GO_ON = "What is left is queued, and loses nothing. Go on with belay work";
+const CONTINUE = "The remaining tasks stay queued. Continue with belay work";
 
-export const DEADLINE: Reason = { code: "deadline", message: "The night's deadline came.", next: GO_ON };
+export const DEADLINE: Reason = { code: "deadline", message: "The night's deadline has passed.", next: CONTINUE };
 
 export function exhausted(message: string): Reason {
-  return { code: "budget_exhausted", message, next: GO_ON };
+  return { code: "budget_exhausted", message, next: CONTINUE };
 }
 
-/** A model that answers, however badly, is no broken environment. */
+/** A model that replies, however badly, does not count as a broken environment. */
 export function isBreakdown({ code }: Reason, wasAnswered: boolean): boolean {
   return BREAKDOWNS.includes(code) && !(code === "model_error" && wasAnswered);
 }
 
 export function brokenDown(last: Reason): Reason {
   const message = `${MAX_BREAKDOWNS} runs in a row met a broken environment. The last: ${last.message}`;
-  return { code: "environment", message, next: "Mend that (belay doctor may help), then belay work" };
+  return { code: "environment", message, next: "Fix the environment (belay doctor may help), then run belay work" };
 }
 
 export function unpriced({ model }: Summary): BelayError {
@@ -33,7 +33,7 @@ export function unpriced({ model }: Summary): BelayError {
   );
 }
 
-/** One run's fault, even a bug of Belay's, must not cost the others their night. */
+/** Turns any error into a reason, so that one run's failure, even a bug in Belay, does not stop the others. */
 export function reasonOf(error: unknown, run: string): Reason {
   const bug = { code: "internal", message: String(error), next: "To see it again: BELAY_DEBUG=1 belay resume RUN" };
   const { code, message, next } = error instanceof BelayError ? error : bug;

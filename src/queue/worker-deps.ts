@@ -6,33 +6,31 @@ import type { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import type { RunObserver } from "../kernel/journal.ts";
 import type { Nights } from "./nights.ts";
-import type { WorkItem } from "./order.ts";
+import type { WorkItem } from "./work-items.ts";
 
-/** What a job runs under. */
-export interface Watch {
+/** The worker observes and controls a run through these. */
+export interface RunControls {
   readonly observer: RunObserver;
   readonly clock: Clock;
   readonly signal: AbortSignal;
-  /** In which the dispatcher handed it out. */
+  /** This is the dispatcher's turn number, if the dispatcher handed out the run. */
   readonly turn?: number;
 }
 
-/** All that a worker needs of the world. */
 export interface WorkerDeps {
   readonly store: Store;
   readonly ownership: Ownership;
   readonly clock: Clock;
   readonly nights: Nights;
-  /** With one, the worker offers the jobs that it would have taken, and takes those that it is handed. */
+  /** With a dispatcher, the worker offers it the runs that it would have taken, and takes those it is handed. */
   readonly dispatcher?: Dispatcher;
-  /** Takes a job as far as it goes, and gives the run as it then stands; nothing if another process has it. */
-  do(job: WorkItem, watch: Watch): Promise<Summary | undefined>;
-  /** `trouble` is why the job could not be done. The run is then as it was. */
-  onFinished(job: WorkItem, run: Summary, trouble?: Reason): void;
-  /** Another process has taken the run over, and the store refused what this one had to add. */
-  onLost(job: WorkItem): void;
-  onLook(outlook: Outlook): void;
-  /** Queues the jobs whose time has come. */
+  /** Takes a run as far as it goes and returns its summary, or undefined if another process owns it. */
+  do(item: WorkItem, controls: RunControls): Promise<Summary | undefined>;
+  /** `trouble` says why the work could not be done, in which case the run is unchanged. */
+  onFinished(item: WorkItem, run: Summary, trouble?: Reason): void;
+  /** Is called when another process has taken the run over, so the store refused this worker's write. */
+  onLost(item: WorkItem): void;
+  onPoll(outlook: Outlook): void;
   queueDue(): Promise<void>;
 }
 

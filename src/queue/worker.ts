@@ -3,39 +3,39 @@ import type { Reason } from "../domain/reason.ts";
 import type { RunObserver } from "../kernel/journal.ts";
 import { ActiveRun } from "./active-run.ts";
 import type { NightState } from "./nights.ts";
-import { isExpecting, offer, type WorkItem, workItemsAmong } from "./order.ts";
 import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf, unpriced } from "./reasons.ts";
 import { SpendTracker } from "./spend-tracker.ts";
-import type { Watch, WorkerDeps, WorkerOptions } from "./worker-deps.ts";
+import { awaitsRunningRun, offer, type WorkItem, workItemsAmong } from "./work-items.ts";
+import type { RunControls, WorkerDeps, WorkerOptions } from "./worker-deps.ts";
 
-const LOOK_MS = 1000;
-/** Every worker of a fleet reads every run, so they look less often as the runs grow, unless a budget needs the news. */
-const FLEET_LOOK = { msForEachRun: 10, longestMs: 10_000 };
-/** In a fleet, a job that this machine could not do may only have lacked a `git fetch`. */
+const POLL_MS = 1000;
+/** Every worker of a fleet reads every run, so polling slows as runs grow in number, unless a budget is set. */
+const FLEET_POLL = { msForEachRun: 10, longestMs: 10_000 };
+/** In a fleet, a skipped run is retried after this long, since the machine may only have lacked a `git fetch`. */
 const RETRY_MS = 60_000;
 
-/** Works through the queue for one night. All that it knows is in the store, so it can be killed at any instant. */
+/** Works through the queue for one night. All its state is in the store, so it can be killed at any instant. */
 export class Worker {
   readonly #deps: WorkerDeps;
   readonly #spendTracker: SpendTracker;
-  readonly #orders: WorkerOptions;
+  readonly #options: WorkerOptions;
   readonly #activeRuns = new Map<string, { activeRun: ActiveRun; done: Promise<void> }>();
-  /** Jobs that failed, which are left for a person or another worker. */
+  /** These runs threw an error here, and are left for a person or another worker. */
   readonly #skipped = new Map<string, { until: number; reason: Reason }>();
-  /** Aborts once no more is to be taken from the dispatcher. */
+  /** Aborts when the worker stops taking runs from the dispatcher. */
   readonly #closing = new AbortController();
   #breakdowns = 0;
-  #napMs = LOOK_MS;
+  #sleepMs = POLL_MS;
   #reason?: Reason;
-  #nap = new AbortController();
+  #sleep = new AbortController();
 
-  constructor(deps: WorkerDeps, night: NightState, orders: WorkerOptions) {
+  constructor(deps: WorkerDeps, night: NightState, options: WorkerOptions) {
     this.#deps = deps;
     this.#spendTracker = new SpendTracker(night);
-    this.#orders = orders;
+    this.#options = options;
   }
 
-  /** Gives the reason why the night stopped with work left, if it did. After `interrupt` the night is not over. */
+  /** Returns the reason if the night stopped with work left. Aborting `interrupt` does not end the night. */
   async work(interrupt: AbortSignal): Promise<Reason | undefined> {
     const { clock, nights, dispatcher } = this.#deps;
     const failed = new AbortController();
@@ -43,18 +43,18 @@ export class Worker {
     try {
       while (!interrupt.aborted) {
         failed.signal.throwIfAborted();
-        this.#nap = new AbortController();
+        this.#sleep = new AbortController();
         const leftMs = (this.#spendTracker.night.deadline?.at ?? Infinity) - clock.now();
         if (leftMs <= 0) this.#reason ??= DEADLINE;
-        if (leftMs <= 0 || !(await this.#look())) break;
+        if (leftMs <= 0 || !(await this.#poll())) break;
         if (this.#reason) this.#closing.abort();
-        // Only after a first look is it known what the night has spent.
+        // Serving starts after the first poll, because the night's spend is unknown until then.
         serving ??= dispatcher
-          ?.serve(this.#orders.concurrency, (handed) => this.#take(handed), this.#closing.signal)
+          ?.serve(this.#options.concurrency, (handed) => this.#take(handed), this.#closing.signal)
           .catch((error: unknown) => failed.abort(error));
-        // The nap ends early by being aborted.
+        // Aborting `#sleep` wakes the loop early.
         await clock
-          .sleep(Math.min(this.#napMs, leftMs), AbortSignal.any([interrupt, this.#nap.signal]))
+          .sleep(Math.min(this.#sleepMs, leftMs), AbortSignal.any([interrupt, this.#sleep.signal]))
           .catch(() => {});
       }
     } finally {
@@ -68,78 +68,78 @@ export class Worker {
     return this.#reason;
   }
 
-  /** Fills the free seats, or offers jobs for the fleet's, and says whether there is cause to go on. */
-  async #look(): Promise<boolean> {
-    const { store, ownership, nights, dispatcher, onLook, queueDue } = this.#deps;
+  /** Fills the free slots, or offers runs to the fleet, and returns whether the worker should continue. */
+  async #poll(): Promise<boolean> {
+    const { store, ownership, nights, dispatcher, onPoll, queueDue } = this.#deps;
     if (!this.#reason) await queueDue();
-    // A flight that lands during this look may free work that the look does not show.
+    // A run that finishes during this poll may unblock work that the poll does not see.
     const taken = new Set(this.#activeRuns.keys());
     // A fleet has one night, whose limits any of its workers may set.
     const night = (dispatcher && (await nights.read())) ?? this.#spendTracker.night;
     // The night before may have left successes unaudited.
-    const runs = await store.recent((this.#orders.audit ? night.previous : undefined) ?? night.began);
+    const runs = await store.recent((this.#options.audit ? night.previous : undefined) ?? night.began);
     this.#spendTracker.count(night, runs);
     const isRelaxed = dispatcher && Object.keys(night.budget).length === 0;
-    this.#napMs = Math.max(
-      LOOK_MS,
-      isRelaxed ? Math.min(runs.length * FLEET_LOOK.msForEachRun, FLEET_LOOK.longestMs) : 0,
+    this.#sleepMs = Math.max(
+      POLL_MS,
+      isRelaxed ? Math.min(runs.length * FLEET_POLL.msForEachRun, FLEET_POLL.longestMs) : 0,
     );
 
     const activeRuns = [...this.#activeRuns.values()].map(({ activeRun }) => activeRun);
-    const asleep = activeRuns.filter(({ isSeated }) => !isSeated);
+    const asleep = activeRuns.filter(({ hasSlot }) => !hasSlot);
     const paused = new Set(asleep.map(({ provider }) => provider));
-    let seats = this.#orders.concurrency - activeRuns.length + asleep.length;
+    let slots = this.#options.concurrency - activeRuns.length + asleep.length;
     for (const activeRun of asleep) {
       if (this.#reason) activeRun.stop.abort();
-      else if (activeRun.wantsSeat && seats-- > 0) activeRun.seat();
+      else if (activeRun.wantsSlot && slots-- > 0) activeRun.grantSlot();
     }
-    const jobs = workItemsAmong(runs, this.#orders.audit).filter(
+    const items = workItemsAmong(runs, this.#options.audit).filter(
       ({ run }) => !taken.has(run.run) && !this.#skips(run.run),
     );
-    if (dispatcher && !this.#reason) await offer(jobs, this.#orders.concurrency, dispatcher, ownership);
-    for (const job of dispatcher ? [] : jobs) {
-      const { run, providers } = job.run;
-      if (seats <= 0 || this.#reason) break;
+    if (dispatcher && !this.#reason) await offer(items, this.#options.concurrency, dispatcher, ownership);
+    for (const item of dispatcher ? [] : items) {
+      const { run, providers } = item.run;
+      if (slots <= 0 || this.#reason) break;
       if (providers.some((provider) => paused.has(provider)) || (await ownership.isOwned(run))) continue;
-      void this.#launch(job);
+      void this.#launch(item);
       taken.add(run);
-      seats--;
+      slots--;
     }
 
     const queued = runs.filter(({ run, status }) => status === "queued" && !taken.has(run)).length;
-    onLook({
+    onPoll({
       working: this.#activeRuns.size - asleep.length,
       paused: asleep.length,
       queued,
       spent: this.#spendTracker.spent,
     });
-    // In a fleet, a job in other hands may yet have to be taken over.
-    const isMore = dispatcher ? jobs.length > 0 : isExpecting(runs.filter(({ run }) => !this.#skips(run)));
-    return taken.size + this.#activeRuns.size > 0 || (!this.#reason && (!this.#orders.untilEmpty || isMore));
+    // In a fleet, a run that another worker holds may yet have to be taken over.
+    const isMore = dispatcher ? items.length > 0 : awaitsRunningRun(runs.filter(({ run }) => !this.#skips(run)));
+    return taken.size + this.#activeRuns.size > 0 || (!this.#reason && (!this.#options.untilEmpty || isMore));
   }
 
-  /** An offer may be old, so the run is judged as it stands now. One that is not taken is offered again. */
+  /** An offer may be stale, so the run is checked again. A run that is not taken is offered again later. */
   async #take(handed: DispatchedRun): Promise<void> {
     const { store, ownership } = this.#deps;
     const { run, turn, signal } = handed;
-    // This worker may still be losing the same run, from an earlier turn.
+    // This worker may still be stopping the same run from an earlier turn.
     await this.#activeRuns.get(run)?.done;
-    const [job] = workItemsAmong(await store.summaries(run, 1), this.#orders.audit);
+    const [item] = workItemsAmong(await store.summaries(run, 1), this.#options.audit);
     const isWilling = !(this.#reason || this.#closing.signal.aborted || this.#skips(run) || this.#activeRuns.has(run));
-    if (job && isWilling && !signal.aborted) await this.#launch(job, handed);
-    // Had a frozen worker's lock outlasted this turn, nobody would offer the run again.
+    if (item && isWilling && !signal.aborted) await this.#launch(item, handed);
+    // Clear a frozen worker's lock: if it outlasted this turn, nobody would offer the run again.
     if (await ownership.isOwned(run)) (await ownership.acquire(run, turn))?.();
   }
 
-  #launch(job: WorkItem, handed?: DispatchedRun): Promise<void> {
+  #launch(item: WorkItem, handed?: DispatchedRun): Promise<void> {
     const activeRun = new ActiveRun();
     handed?.signal.addEventListener("abort", () => activeRun.stop.abort());
-    const wake = (): void => this.#nap.abort();
+    const wake = (): void => this.#sleep.abort();
     const observer: RunObserver = {
       hear: (event, run) => {
         this.#spendTracker.hear(run);
         activeRun.hear(event, run);
-        // The next job can be on offer while this one is done.
+        // Poll now, so that the next run is on offer while this one works.
         if (handed && event.type === "claimed") wake();
       },
       admit: (spend) => {
@@ -149,46 +149,46 @@ export class Worker {
         activeRun.stop.abort();
       },
     };
-    const clock = activeRun.clockOver(this.#deps.clock, wake);
-    const done = this.#fly(job, activeRun, {
+    const clock = activeRun.wrapClock(this.#deps.clock, wake);
+    const done = this.#perform(item, activeRun, {
       observer,
       clock,
       signal: activeRun.stop.signal,
       turn: handed?.turn,
     }).finally(() => {
-      this.#activeRuns.delete(job.run.run);
+      this.#activeRuns.delete(item.run.run);
       wake();
     });
-    this.#activeRuns.set(job.run.run, { activeRun, done });
+    this.#activeRuns.set(item.run.run, { activeRun, done });
     return done;
   }
 
-  async #fly(job: WorkItem, activeRun: ActiveRun, watch: Watch): Promise<void> {
+  async #perform(item: WorkItem, activeRun: ActiveRun, controls: RunControls): Promise<void> {
     try {
-      if (this.#spendTracker.night.budget.max_cost_usd !== undefined && !job.run.priced) throw unpriced(job.run);
-      const landed = await this.#deps.do(job, watch);
-      if (!landed || watch.signal.aborted) return;
-      this.#deps.onFinished(job, landed);
-      const { reason } = landed;
-      if (job.task !== "drive" || reason?.code === "after_failed") return;
+      if (this.#spendTracker.night.budget.max_cost_usd !== undefined && !item.run.priced) throw unpriced(item.run);
+      const finished = await this.#deps.do(item, controls);
+      if (!finished || controls.signal.aborted) return;
+      this.#deps.onFinished(item, finished);
+      const { reason } = finished;
+      if (item.task !== "drive" || reason?.code === "after_failed") return;
       this.#breakdowns = reason && isBreakdown(reason, activeRun.wasAnswered) ? this.#breakdowns + 1 : 0;
       if (reason && this.#breakdowns >= MAX_BREAKDOWNS) this.#reason ??= brokenDown(reason);
     } catch (error) {
-      const reason = reasonOf(error, job.run.run);
-      if (reason.code === "fenced") this.#deps.onLost(job);
-      else if (!watch.signal.aborted) await this.#skip(job, reason);
+      const reason = reasonOf(error, item.run.run);
+      if (reason.code === "fenced") this.#deps.onLost(item);
+      else if (!controls.signal.aborted) await this.#skip(item, reason);
     }
   }
 
-  async #skip(job: WorkItem, reason: Reason): Promise<void> {
+  async #skip(item: WorkItem, reason: Reason): Promise<void> {
     const { clock, nights, dispatcher, onFinished } = this.#deps;
-    const { run } = job.run;
+    const { run } = item.run;
     const isKnown = this.#skipped.get(run)?.reason.message === reason.message;
-    const until = dispatcher && !this.#orders.untilEmpty ? clock.now() + RETRY_MS : Infinity;
+    const until = dispatcher && !this.#options.untilEmpty ? clock.now() + RETRY_MS : Infinity;
     this.#skipped.set(run, { until, reason });
     if (isKnown) return;
-    onFinished(job, job.run, reason);
-    // On a full disk this fails too, and the person has just been told why.
+    onFinished(item, item.run, reason);
+    // On a full disk this write fails too, and the user has just been told why.
     await nights.add(() => ({ type: "skipped", run, reason })).catch(() => {});
   }
 

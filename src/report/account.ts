@@ -10,25 +10,25 @@ import { nextStep } from "../runs/output/run.ts";
 import type { Wording } from "../runs/output/wording.ts";
 import { decisionsOf } from "./decisions.ts";
 import { failuresOf } from "./failures.ts";
-import { type Aside, groupOf } from "./groups.ts";
+import { groupOf, type OutsideFacts } from "./groups.ts";
 
-/** `read` gives a text that the journal holds. */
+/** Builds a run's entry in the report. `read` loads a text from the journal. */
 export async function accountOf(
   run: Run,
   events: readonly Event[],
-  read: (said: TextRef) => Promise<string>,
-  aside: Aside,
+  read: (ref: TextRef) => Promise<string>,
+  facts: OutsideFacts,
   wording: Wording,
 ): Promise<Account> {
   const verdicts = await Promise.all(
     verificationsIn(events).map(async ({ report }) => Verdict.parse(JSON.parse(await read(report)))),
   );
   const audited = run.audit && events.findLast((event) => event.type === "audited");
-  const { skipped, revisedAs } = aside;
+  const { skipped, revisedAs } = facts;
   return {
     ...run,
     reason: run.reason ?? skipped ?? null,
-    group: groupOf(run, aside),
+    group: groupOf(run, facts),
     next: revisedAs ? `belay report ${revisedAs.slice(0, 8)}` : (skipped?.next ?? nextStep(run)),
     revised_as: revisedAs ?? null,
     failures: run.job || run.release ? [] : failuresOf(run, events, verdicts),
@@ -38,7 +38,7 @@ export async function accountOf(
   };
 }
 
-/** The checks of the run's steps, in order. What `apply` and `audit` ask for afterwards is not among them. */
+/** Returns the completion checks of the run's steps in order, without the later ones of `apply` and `audit`. */
 export function verificationsIn(events: readonly Event[]): Output<"verify">[] {
   const steps = rolesIn(events);
   return events.flatMap((event) =>
@@ -48,7 +48,7 @@ export function verificationsIn(events: readonly Event[]): Output<"verify">[] {
   );
 }
 
-/** The last words of whoever wrote the diff. */
+/** Returns the final summary from the agent that wrote the diff. */
 function claimIn(events: readonly Event[]): string | undefined {
   const [first] = events;
   if (first?.type !== "started" || !("task" in first.grant)) return undefined;
@@ -56,7 +56,7 @@ function claimIn(events: readonly Event[]): string | undefined {
   const reports = events.flatMap((event) => {
     if (event.type !== "outcome" || roles.get(steps.get(event.step) ?? "")?.output_schema !== "change") return [];
     const { effect, output } = event.response;
-    // A request for a new plan is a report too, and unlike a summary it quotes evidence.
+    // A request for a new plan is also a report, but unlike a summary it quotes evidence.
     return ((effect === "tool" || effect === "agent") && output.report?.evidence.length === 0 && output.report) || [];
   });
   return reports.at(-1)?.summary;

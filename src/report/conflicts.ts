@@ -2,16 +2,16 @@ import type { Footprint, Mark } from "../domain/footprint.ts";
 import { grouped } from "../domain/groups.ts";
 import type { Conflict } from "../domain/morning.ts";
 
-type Placed = Mark & { readonly run: string };
+type RunMark = Mark & { readonly run: string };
 
-/** Where diffs, by run, could not all be applied. As for git, hunks conflict unless an unchanged line parts them. */
+/** Finds where the runs' diffs cannot all be applied. As in git, hunks conflict unless an unchanged line parts them. */
 export function conflictsAmong(footprints: ReadonlyMap<string, Footprint>): Conflict[] {
   const marks = [...footprints].flatMap(([run, footprint]) => footprint.map((mark) => ({ ...mark, run })));
   return [...grouped(marks, ({ path }) => path)].flatMap(([path, own]) => {
     const byVersion = grouped(own, ({ before }) => before);
     const clashes = new Map([...byVersion.values()].flatMap(clashesIn).map((runs) => [String(runs), runs]));
     const certain = [...clashes.values()].map((runs) => ({ path, runs, certain: true }));
-    // A diff that starts from another's result follows it, and is no rival.
+    // A diff that starts from another's result builds on it, so the two do not conflict.
     const results = new Set(own.map(({ after }) => after));
     const rivals = [...byVersion].filter(([before]) => before === "" || !results.has(before));
     const runs = rivals.flatMap(([, each]) => each.map(({ run }) => run));
@@ -19,8 +19,8 @@ export function conflictsAmong(footprints: ReadonlyMap<string, Footprint>): Conf
   });
 }
 
-/** The runs in each cluster of touching hunks, unless they all make the same change there. */
-function clashesIn(marks: readonly Placed[]): string[][] {
+/** Returns the runs in each cluster of touching hunks, unless they all make the same change there. */
+function clashesIn(marks: readonly RunMark[]): string[][] {
   const spans = marks
     .flatMap(({ run, spans: own }) => own.map((span) => ({ run, span })))
     .sort((a, b) => a.span[0] - b.span[0]);

@@ -3,19 +3,19 @@ import type { Decision } from "../domain/morning.ts";
 import { sentence } from "../runs/output/events.ts";
 import type { Wording } from "../runs/output/wording.ts";
 
-type Taken = readonly [kind: string, text: string];
+type DecisionEntry = readonly [kind: string, text: string];
 
-/** All that was settled with no person there. The same thing twice is listed once, with a count. */
+/** Lists what was decided without a person. A repeated decision is listed once, with a count. */
 export function decisionsOf(events: readonly Event[], wording: Wording): Decision[] {
   const [first] = events;
   const standing = first?.type === "started" ? first.standing?.by : undefined;
   const decisions = new Map<string, Decision>();
-  for (const [kind, text] of events.flatMap((event) => takenIn(event, standing, wording)))
+  for (const [kind, text] of events.flatMap((event) => decisionsIn(event, standing, wording)))
     decisions.set(kind + text, { kind, text, times: (decisions.get(kind + text)?.times ?? 0) + 1 });
   return [...decisions.values()];
 }
 
-function takenIn(event: Event, standing: string | undefined, wording: Wording): Taken[] {
+function decisionsIn(event: Event, standing: string | undefined, wording: Wording): DecisionEntry[] {
   switch (event.type) {
     case "decided":
       return event.by === standing
@@ -36,18 +36,18 @@ function takenIn(event: Event, standing: string | undefined, wording: Wording): 
         ? [["wait", `${Math.ceil(event.request.input.ms / 1000)} s: ${event.request.input.why}`]]
         : [];
     case "outcome":
-      return event.objection?.is === "denied" ? [["denial", event.objection.why]] : takenBy(event);
+      return event.objection?.is === "denied" ? [["denial", event.objection.why]] : decisionsInOutcome(event);
     default:
       return [];
   }
 }
 
-function takenBy({ response: { effect, output } }: Event<"outcome">): Taken[] {
+function decisionsInOutcome({ response: { effect, output } }: Event<"outcome">): DecisionEntry[] {
   if (effect === "arbitrate")
     return output.settled
       ? [["arbitration", `${output.question} ${output.settled.answer}, by ${output.settled.by}`]]
       : [];
   const { assumptions = [], triage } = (effect === "tool" && output.report) || {};
-  const assumed = assumptions.map((text): Taken => ["assumption", text]);
+  const assumed = assumptions.map((text): DecisionEntry => ["assumption", text]);
   return triage?.confident ? [["triage", `The task was taken to be of kind ${triage.kind}.`]] : assumed;
 }

@@ -3,7 +3,7 @@ import type { Watched } from "../domain/morning.ts";
 import type { Run } from "../domain/run.ts";
 import { decides, Failure, UNRULED, type Verdict } from "../domain/verdict.ts";
 
-/** A sign of a failure, and whether it is still there at the end. */
+/** `stands` is true if the failure is still there at the end of the run. */
 type FailureSign = readonly [failure: Failure, text: string, stands: boolean];
 
 const STOPS: Readonly<Record<string, Failure>> = {
@@ -13,7 +13,7 @@ const STOPS: Readonly<Record<string, Failure>> = {
   too_many_denials: "scope_creep",
 };
 
-/** The six failures, as far as each was looked for. `verdicts` are the run's own, in order. */
+/** Reports on each of the six failures, including whether it was checked. `verdicts` are the run's, in order. */
 export function failuresOf(run: Run, events: readonly Event[], verdicts: readonly Verdict[]): Watched[] {
   const signs = [
     ...events.flatMap((event) => signIn(event, run, events)),
@@ -27,7 +27,7 @@ export function failuresOf(run: Run, events: readonly Event[], verdicts: readonl
   const isJudged = verdicts.length > 0;
   const isRead = isJudged && !verdicts.at(-1)?.not_checked.some((gap) => gap.startsWith(UNRULED));
   const wasChecked: Readonly<Record<Failure, boolean>> = {
-    // Where nothing had to turn from red to green, the checks would pass just as well with the task undone.
+    // If no check had to go from failing to passing, the checks would pass just as well with the task undone.
     false_done: verdicts
       .slice(-1)
       .some(
@@ -37,7 +37,7 @@ export function failuresOf(run: Run, events: readonly Event[], verdicts: readonl
     simplification: isRead,
     swallowed_error: isRead,
     scope_creep: did("tool", "agent") && events.some(limitsPaths),
-    // A command agent shows no calls to compare.
+    // An agent given as a shell command reports no tool calls to compare.
     loop: did("tool", "agent_tool"),
     budget_burn: did("model", "agent"),
   };

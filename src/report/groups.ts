@@ -2,21 +2,21 @@ import type { Group } from "../domain/morning.ts";
 import type { Reason } from "../domain/reason.ts";
 import { isUnderWay, type Run } from "../domain/run.ts";
 
-/** What is known of a run from outside its own journal. */
-export interface Aside {
-  /** Why a worker could not move it. */
+/** These facts about a run come from outside its own journal. */
+export interface OutsideFacts {
+  /** Explains why a worker skipped the run. */
   readonly skipped?: Reason;
-  /** The run that it was sent back as. */
+  /** Names the run that revises this one. */
   readonly revisedAs?: string;
 }
 
 export function groupOf(
   { status, applied, branch, audit, job, release }: Omit<Run, "verdict">,
-  { skipped, revisedAs }: Aside,
+  { skipped, revisedAs }: OutsideFacts,
 ): Group {
-  // Work outside a repository leaves nothing to apply. A deployment that is unconfirmed or was cancelled needs a look.
-  const isUnmeant = release?.stage === "attempted" || (release?.stage === "deployed" && status !== "succeeded");
-  if (isUnmeant && !isUnderWay(status)) return "needs_you";
+  // Jobs and releases leave nothing to apply. A deployment that is unconfirmed or was cancelled needs a person.
+  const isUnexpected = release?.stage === "attempted" || (release?.stage === "deployed" && status !== "succeeded");
+  if (isUnexpected && !isUnderWay(status)) return "needs_you";
   if (status === "succeeded" && (job || release)) return "settled";
   if (applied || branch || revisedAs || status === "cancelled") return "settled";
   switch (status) {

@@ -22,7 +22,7 @@ const COUNTS: Readonly<Record<Group, string>> = {
   settled: "settled",
 };
 
-/** What needs the person comes first. */
+/** Lays out the report, with the runs that need a person first. */
 export function morningBlocks(
   { since, night, runs, conflicts, spent }: Morning,
   wordingOf: (run: Account) => Wording,
@@ -43,7 +43,7 @@ export function morningBlocks(
 
   const groups = Group.options
     .map((group) => [group, runs.filter((run) => run.group === group)] as const)
-    .filter(([, own]) => own.length > 0);
+    .filter(([, members]) => members.length > 0);
   const isMixed = runs.some(({ repository }) => repository !== only.repository);
   const entry = (run: Account): Block[] => [
     { ...heading(run), is: "entry" },
@@ -54,12 +54,15 @@ export function morningBlocks(
     ? "; some of it at no known price"
     : "";
   return [
-    { is: "title", text: `Belay: ${groups.map(([group, own]) => `${own.length} ${COUNTS[group]}`).join(", ")}` },
+    {
+      is: "title",
+      text: `Belay: ${groups.map(([group, members]) => `${members.length} ${COUNTS[group]}`).join(", ")}`,
+    },
     { is: "text", text: `These runs spent ${spendText(spent)}${unpriced}.` },
     ...(night ? nightBlocks(night) : []),
-    ...groups.flatMap(([group, own]): Block[] => [
+    ...groups.flatMap(([group, members]): Block[] => [
       { is: "section", text: GROUP_TITLES[group] },
-      ...(group === "open" || group === "settled" ? list("", own.map(heading)) : own.flatMap(entry)),
+      ...(group === "open" || group === "settled" ? list("", members.map(heading)) : members.flatMap(entry)),
       ...(group === "ready" ? conflicting : []),
     ]),
     ...(groups.some(([group]) => group === "ready") ? [] : conflicting),
@@ -80,27 +83,14 @@ export function nightBlocks({ began_at: began, ended_at: ended, deadline, budget
 }
 
 function heading(account: Account): Line {
-  const {
-    run,
-    status,
-    title,
-    applied,
-    branch,
-    scripted,
-    audit,
-    queue,
-    revised_as: revision,
-    job,
-    release,
-    reason,
-  } = account;
+  const { run, status, title, applied, branch, scripted, audit, queue, job, release, reason } = account;
   const marks = [
     status.replace("_", " "),
     status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
     audit === "doubtful" && "doubtful audit",
     applied && "applied",
     branch && `on ${branch}`,
-    revision && `sent back as ${revision.slice(0, 8)}`,
+    account.revised_as && `sent back as ${account.revised_as.slice(0, 8)}`,
     job && status === "succeeded" && reason?.message.replace(/\.$/, "").toLowerCase(),
     release && status === "succeeded" && release.stage.replace("_", " "),
     scripted && "scripted",
@@ -112,7 +102,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
   const { reason, pending, verdict, changed, queue, claim, decisions, last_audit: audit } = run;
   const asked = pending && pendingWords(pending, run.run, wording);
   const facts = [
-    changed.length > 0 && `Changed: ${few(changed, (count) => `and ${count} more`).join(", ")}`,
+    changed.length > 0 && `Changed: ${truncated(changed, (count) => `and ${count} more`).join(", ")}`,
     queue?.source && `From ${queue.source}`,
     changed.length > 0 && queue?.after && `Builds on ${queue.after.slice(0, 8)}; apply that first.`,
     `Spent ${costText(run)}`,
@@ -135,7 +125,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
       : []),
     ...list(
       run.job ? "Items" : "The release",
-      few<Line>(
+      truncated<Line>(
         (wording.outcomeRows?.(run) ?? []).map((row) => ({ text: rowText(row), style: row.tone })),
         (count) => ({ text: `${count} more; belay status ${run.run.slice(0, 8)} has all.` }),
       ),
@@ -146,7 +136,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
     ...list("The six failures", failureLines(run.failures)),
     ...list(
       "Decided without you",
-      few(decided, (count) => ({ text: `${count} more; the JSON format has all.` }), 3 * MAX_LISTED),
+      truncated(decided, (count) => ({ text: `${count} more; the JSON format has all.` }), 3 * MAX_LISTED),
     ),
     ...facts.flatMap((text): Block[] => (text ? [{ is: "text", text, style: "dim" }] : [])),
   ];
@@ -177,7 +167,7 @@ function verdictBlocks(verdict: Verdict): Block[] {
 
 function failureLines(failures: readonly Watched[]): Line[] {
   const having = (state: Watched["state"]): Watched[] => failures.filter((each) => each.state === state);
-  const told = (state: Watched["state"], style: Line["style"]): Line[] =>
+  const detailed = (state: Watched["state"], style: Line["style"]): Line[] =>
     having(state).map(({ failure, seen: [first, ...more] }) => ({
       text: `${FAILURE_NAMES[failure]}, ${state}: ${first}${more.length > 0 ? ` (and ${more.length} more)` : ""}`,
       style,
@@ -189,8 +179,8 @@ function failureLines(failures: readonly Watched[]): Line[] {
     return names.length > 0 ? [{ text: `${label}: ${names.join(", ")}` }] : [];
   };
   return [
-    ...told("found", "red"),
-    ...told("corrected", "yellow"),
+    ...detailed("found", "red"),
+    ...detailed("corrected", "yellow"),
     ...named("clear", "Not found"),
     ...named("not_checked", "Not checked"),
   ];
@@ -202,10 +192,13 @@ function conflictLine({ path, runs, certain }: Conflict, known: readonly Account
     return `${id.slice(0, 8)}${title ? ` (${title})` : ""}`;
   };
   const how = certain ? "the same lines are changed by" : "different versions of it are changed by";
-  return { text: `${path}: ${how} ${few(runs.map(name), (count) => `${count} more`).join(", ")}`, style: "yellow" };
+  return {
+    text: `${path}: ${how} ${truncated(runs.map(name), (count) => `${count} more`).join(", ")}`,
+    style: "yellow",
+  };
 }
 
-function few<T>(items: readonly T[], more: (count: number) => T, most = MAX_LISTED): T[] {
+function truncated<T>(items: readonly T[], more: (count: number) => T, most = MAX_LISTED): T[] {
   return items.length > most ? [...items.slice(0, most), more(items.length - most)] : [...items];
 }
 

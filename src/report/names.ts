@@ -2,8 +2,6 @@ import type { Group } from "../domain/morning.ts";
 import type { Answers } from "../domain/report.ts";
 import type { Failure, Finding } from "../domain/verdict.ts";
 
-/** What the report and the page share. */
-
 export const GROUP_TITLES: Readonly<Record<Group, string>> = {
   needs_you: "Needs you",
   ready: "Ready to apply",
@@ -21,7 +19,7 @@ export const FAILURE_NAMES: Readonly<Record<Failure, string>> = {
   budget_burn: "budget burn",
 };
 
-/** How far "not found" goes, for each failure. */
+/** Says where Belay looked for each failure, which limits what "not found" means. */
 export const LOOKED_AT: Readonly<Record<Failure, string>> = {
   false_done: "in what the tests and criteria cover",
   simplification: "in the tests and the added code",
@@ -37,7 +35,7 @@ export const QUESTIONS: Readonly<Record<keyof Answers, string>> = {
   decisions: "Decided, though the task does not say",
 };
 
-/** That an inherited failure still fails is told by the list of tests already. */
+/** Filters out the note that a test was already failing, since the list of tests shows that. */
 export function isNews({ rule, severity }: Finding): boolean {
   return rule !== "still-failing" || severity !== "note";
 }

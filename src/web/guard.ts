@@ -3,7 +3,7 @@ import type { MiddlewareHandler } from "hono";
 import { BelayError } from "../domain/error.ts";
 import { digest } from "../domain/hash.ts";
 
-/** The page may load its own script and styles and ask its own server. It can do nothing else, nor be framed. */
+/** The page may load its own script and styles and call its own server. It can do nothing else, nor be framed. */
 const HEADERS = {
   "content-security-policy":
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -22,34 +22,28 @@ export function isToken(given: string | undefined, token: string): boolean {
 }
 
 /**
- * Another site can point its own name at the loopback, so Host must be a name of the loopback. Any port will do, for
- * the sake of an SSH tunnel, but an Origin must be that very host and port.
+ * Host must name the loopback, since another site could point its own name there (DNS rebinding). Any port is allowed,
+ * for the sake of SSH tunnels, but an Origin must match that host and port exactly.
  */
 export const sameMachine: MiddlewareHandler = async (context, next) => {
   for (const [name, value] of Object.entries(HEADERS)) context.header(name, value);
   const [host = "", origin] = [context.req.header("host"), context.req.header("origin")];
-  if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host) || (origin !== undefined && origin !== `http://${host}`))
-    throw new BelayError(
-      "blocked",
-      "foreign_origin",
-      "This page is served only to itself.",
-      "Open the address that belay ui printed.",
-    );
+  if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host) || (origin !== undefined && origin !== `http://${host}`)) {
+    const message = "Requests must go to 127.0.0.1 or localhost, and come from Belay's own page.";
+    throw new BelayError("blocked", "foreign_origin", message, "Open the address that belay ui printed.");
+  }
   await next();
 };
 
-/** No cookie holds the token, since a browser would send that to every port. What changes anything needs the header. */
-export function bearing(token: string): MiddlewareHandler {
+/** The token is not a cookie, since browsers send cookies to every port. Only a GET may carry it in the query. */
+export function requireToken(token: string): MiddlewareHandler {
   return async ({ req }, next) => {
     const given =
       req.header("authorization")?.replace(/^Bearer /, "") ?? (req.method === "GET" ? req.query("token") : undefined);
-    if (!isToken(given, token))
-      throw new BelayError(
-        "blocked",
-        "unauthorized",
-        "The token is missing, or is an earlier launch's.",
-        "Open the address that belay ui printed.",
-      );
+    if (!isToken(given, token)) {
+      const message = "The token is missing, or is from an earlier launch of belay ui.";
+      throw new BelayError("blocked", "unauthorized", message, "Open the address that belay ui printed.");
+    }
     await next();
   };
 }

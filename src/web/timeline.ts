@@ -4,7 +4,7 @@ import { sentence, taskIn, textsOf } from "../runs/output/events.ts";
 import { type Wording, wordsOf } from "../runs/output/wording.ts";
 import { oneLine } from "../text/paint.ts";
 
-const MAX_MOMENTS = 400;
+const MAX_ENTRIES = 400;
 const MAX_POINTS = 200;
 const MAX_LINE_CHARS = 300;
 const MAX_LOG_CHARS = 8000;
@@ -24,30 +24,29 @@ export interface TimelineEntry {
   readonly step?: string;
   readonly text: string;
   readonly result?: string;
-  /** What the model, a tool or a check said. */
+  /** Holds the output of the model, a tool or a check. */
   readonly log?: string;
   readonly isTrouble: boolean;
 }
 
-export interface Point {
+export interface SpendPoint {
   readonly at: number;
   readonly model_calls: number;
   readonly tokens: number;
   readonly cost_usd: number;
 }
 
-/** How a run went, over time. */
 export interface Timeline {
   readonly task: string;
   readonly goal?: string;
   readonly stages: readonly TimelineStep[];
-  /** The latest; `earlier` counts the rest. */
-  readonly moments: readonly TimelineEntry[];
+  /** Holds the latest entries. `earlier` counts the rest. */
+  readonly entries: readonly TimelineEntry[];
   readonly earlier: number;
-  readonly spend: readonly Point[];
+  readonly spend: readonly SpendPoint[];
 }
 
-/** `events` are a trace's, which carry their texts. */
+/** `events` must come from `trace`, which inlines their texts. */
 export function timelineOf(events: readonly Event[], wording: Wording): Timeline {
   const [first] = events;
   const plan = events.findLast((event) => event.type === "planned")?.plan;
@@ -60,20 +59,20 @@ export function timelineOf(events: readonly Event[], wording: Wording): Timeline
     );
     return !last ? "ahead" : last.type === "message" && last.status === "done" ? "done" : "begun";
   };
-  const moments = momentsIn(events, wording);
+  const entries = entriesIn(events, wording);
   return {
     task: first?.type === "started" ? wordsOf(taskIn(first)) : "",
     goal: plan?.goal,
     stages:
       plan?.steps.map(({ id, agent: role, goal, paths }) => ({ id, role, goal, paths, state: stateOf(id) })) ?? [],
-    moments: moments.slice(-MAX_MOMENTS),
-    earlier: Math.max(moments.length - MAX_MOMENTS, 0),
+    entries: entries.slice(-MAX_ENTRIES),
+    earlier: Math.max(entries.length - MAX_ENTRIES, 0),
     spend: spendOver(events),
   };
 }
 
-/** An effect and its outcome are one moment. A reply that holds only calls says no more than the calls that follow. */
-function momentsIn(events: readonly Event[], wording: Wording): TimelineEntry[] {
+/** An effect and its outcome make one entry. A reply with only tool calls is omitted, since the calls follow it. */
+function entriesIn(events: readonly Event[], wording: Wording): TimelineEntry[] {
   const outcomes = new Map(events.flatMap((event) => (event.type === "outcome" ? [[event.of, event] as const] : [])));
   return events.flatMap((event) => {
     if (event.type === "claimed" || event.type === "outcome") return [];
@@ -81,11 +80,11 @@ function momentsIn(events: readonly Event[], wording: Wording): TimelineEntry[] 
     const output = outcome?.response.output;
     return output && "calls" in output && output.calls.length > 0 && output.text === ""
       ? []
-      : momentOf(event, wording, outcome);
+      : entryOf(event, wording, outcome);
   });
 }
 
-function momentOf(event: Event, wording: Wording, outcome?: Event<"outcome">): TimelineEntry {
+function entryOf(event: Event, wording: Wording, outcome?: Event<"outcome">): TimelineEntry {
   const last = outcome ?? event;
   const log = last.type === "started" ? "" : textsOf(last).map(wordsOf).filter(Boolean).join("\n");
   const half = MAX_LOG_CHARS / 2;
@@ -100,10 +99,10 @@ function momentOf(event: Event, wording: Wording, outcome?: Event<"outcome">): T
   };
 }
 
-/** At each instant when nothing is reserved, and at the end. */
-function spendOver([first, ...rest]: readonly Event[]): Point[] {
+/** Samples the spend after each event at which no tokens are reserved. */
+function spendOver([first, ...rest]: readonly Event[]): SpendPoint[] {
   if (first?.type !== "started") return [];
-  const points: Point[] = [];
+  const points: SpendPoint[] = [];
   let run = start(first);
   for (const event of rest) {
     if (run.ended) break;

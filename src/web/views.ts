@@ -4,11 +4,11 @@ import type { Run } from "../domain/run.ts";
 import type { OutcomeRow } from "../runs/output/wording.ts";
 import type { Timeline } from "./timeline.ts";
 
-/** What the page's server sends it. These shapes are no part of the public interface. */
+/** The server sends these shapes to the page. They are not part of the public interface. */
 
 export interface Card extends Pick<Run, "run" | "title" | "status" | "updated_at" | "scripted"> {
   readonly group: Group;
-  /** In a word or two: what it waits for, or why it stopped. */
+  /** Says in a word or two what the run waits for, or why it stopped. */
   readonly note?: string;
 }
 
@@ -22,7 +22,7 @@ export interface RunView {
   readonly account: Account;
   readonly asked?: { readonly heading: string; readonly body: string; readonly holdsEdit: boolean };
   readonly conflicts: readonly Conflict[];
-  readonly course: Timeline;
+  readonly timeline: Timeline;
   readonly outcome: readonly OutcomeRow[];
 }
 

@@ -72,7 +72,7 @@ describe("a tracker's JSON", () => {
     ["", /is empty/],
     ["[{", /is not JSON/],
     [{ message: "Bad credentials" }, /item 1 has no usable "title"/],
-    [[gh, 7], /item 2 is no object/],
+    [[gh, 7], /item 2 is not an object/],
   ])("%j is refused", (value, message) => expect(() => parse(value)).toThrow(message));
 });
 
@@ -99,7 +99,7 @@ test("a task can come after an issue, by its number", async () => {
     shop.beside("a.json", [{ number: 12, title: "First", url: "https://tracker.example/issues/12" }]),
   );
   expect(await shop.add("Second", { after: "#12" })).toMatchObject([{ queue: { after: issue.run } }]);
-  await expect(shop.add("Third", { after: "#2" })).rejects.toMatchObject(refusal(/no task or run/));
+  await expect(shop.add("Third", { after: "#2" })).rejects.toMatchObject(refusal(/not a task or run/));
 });
 
 test("a folder's tasks are added once while they are open, however they were saved and however many ask at once", async () => {
@@ -136,7 +136,7 @@ test("if one task is wrong, none is queued", async () => {
     refusal(/"priority"/),
   );
   await expect(shop.add([good, ...circle])).rejects.toMatchObject(refusal(/after itself/));
-  await expect(shop.add([good, circle[0]])).rejects.toMatchObject(refusal(/no task or run/));
+  await expect(shop.add([good, circle[0]])).rejects.toMatchObject(refusal(/not a task or run/));
   await expect(shop.add([good, "missing.md"])).rejects.toMatchObject(refusal(/does not exist/));
   await expect(shop.add(good, { priority: Number.NaN })).rejects.toMatchObject(refusal(/--priority/));
   await expect(run(circle[0], shop.place)).rejects.toMatchObject(refusal(/only the queue/));

@@ -86,7 +86,7 @@ test("a task starts from the candidate of the one that it comes after, and falls
   await expect(shop.add("Too late", { after: liar.run })).rejects.toThrow(/which is failed/);
 });
 
-test("a rate limit pauses its own provider, and gives the seat to another", async () => {
+test("a rate limit pauses its own provider, and gives the slot to another", async () => {
   let isLimited = true;
   const limited = async () => (isLimited ? { status: 429, headers: { "retry-after": "2" } } : solve);
   const shop = await night({ Limited: [limited, finish] });

@@ -6,7 +6,7 @@ import type { Dispatcher } from "../../domain/ports/dispatcher.ts";
 
 const SDK = ["activity", "client", "worker", "workflow"].map((name) => `@temporalio/${name}`);
 
-/** `work` gets no dispatcher unless the settings name Temporal. */
+/** Calls `work` with a Temporal dispatcher, or with none if the settings do not name Temporal. */
 export async function withDispatcher<T>(
   { store, temporal }: FleetSettings,
   { env, onTrouble }: { readonly env: NodeJS.ProcessEnv; readonly onTrouble: (text: string) => void },
@@ -20,8 +20,8 @@ export async function withDispatcher<T>(
   }
   const { openDispatcher } = await import("../../adapters/temporal/dispatcher.ts").catch(withoutSdk);
   const settings = typeof temporal === "string" ? TemporalSettings.parse({ address: temporal }) : temporal;
-  const terms = { settings, settingsFolder: dirname(file), stateFolder: stateFolder(env), env };
-  const dispatcher = await openDispatcher(terms, onTrouble);
+  const config = { settings, settingsFolder: dirname(file), stateFolder: stateFolder(env), env };
+  const dispatcher = await openDispatcher(config, onTrouble);
   try {
     return await work(dispatcher);
   } finally {

@@ -16,18 +16,18 @@ import { current, lockInTurn, openRuns, withRunStore } from "../../runs/api/run-
 import { type Intake, readIntake } from "./intake.ts";
 
 export interface EnqueueOptions extends RunOptions {
-  /** The highest goes first. It replaces the task's own. */
+  /** The highest priority goes first. This overrides the task's own `priority`. */
   priority?: number;
-  /** A run, or the file of a queued task, from whose verified candidate these start. It replaces the task's own. */
+  /** Names a run or a queued task's file, whose verified diff these tasks build on. It overrides their `after`. */
   after?: string;
-  /** Told of each pull request, closed issue or oversized issue, none of which is queued. */
+  /** Is called for each pull request, closed issue or oversized issue, since those are not queued. */
   onPassedOver?: (source: string, why: string) => void;
 }
 
 export interface Enqueued extends Run {
-  /** False when the task was open already. This is then that run. */
+  /** Is false if the task already had an open run, in which case this is that run. */
   readonly added: boolean;
-  /** An open run of the same file, from before it was edited. */
+  /** Names an open run of an earlier version of the same file. */
   readonly earlier?: string;
 }
 
@@ -37,15 +37,19 @@ const LOCK = "intake";
 /** Queues Markdown files, folders of them, trackers' JSON, sentences, or `-`. If any is invalid, none is queued. */
 export async function enqueue(given: readonly string[], options: EnqueueOptions = {}): Promise<Enqueued[]> {
   const { priority, cwd = ".", signal = new AbortController().signal } = options;
-  if (priority !== undefined && !Number.isSafeInteger(priority))
-    throw new BelayError("usage", "usage", "--priority is no whole number.", "Give one; the highest goes first.");
+  if (priority !== undefined && !Number.isSafeInteger(priority)) {
+    const message = `--priority must be an integer (got ${priority}).`;
+    throw new BelayError("usage", "usage", message, "The highest goes first.");
+  }
   const found: Intake[] = [];
   for (const argument of given) found.push(...(await readIntake(argument, resolve(cwd))));
   for (const { source, task, passedOver } of found)
     if (passedOver) options.onPassedOver?.(source ?? task.title, passedOver);
   const intakes = found.filter(({ passedOver }) => !passedOver);
-  if (intakes.length > MAX_TASKS)
-    throw new BelayError("usage", "usage", `That is ${intakes.length} tasks.`, `Add at most ${MAX_TASKS} at a time.`);
+  if (intakes.length > MAX_TASKS) {
+    const message = `${intakes.length} tasks are too many.`;
+    throw new BelayError("usage", "usage", message, `Add at most ${MAX_TASKS} at a time.`);
+  }
   const project = await openProject({ ...options, onProgress: undefined });
 
   return withRunStore(options, async (runStore) => {
@@ -64,7 +68,7 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
   });
 }
 
-/** The run for each task, and the journals of the new ones, each after the one that it follows. Nothing is stored. */
+/** Returns each task's run id and the new runs' journals, predecessors first. It stores nothing. */
 async function draft(
   intakes: readonly Intake[],
   open: readonly Summary[],
@@ -102,26 +106,29 @@ async function draft(
   }
 
   async function predecessorOf({ task, folder }: Intake, waiting: readonly Intake[]): Promise<string | undefined> {
-    const words = options.after ?? task.after;
-    if (words === undefined) return undefined;
-    const path = resolve(options.after === undefined ? folder : (options.cwd ?? "."), words);
-    const beside = intakes.find(({ source }) => isNamed(source, words, path));
-    if (beside && waiting.includes(beside))
-      throw badAfter(`"${task.title}" would come after itself, by way of ${words}.`, "Take one `after` out.");
-    if (beside) return runOf(beside, waiting);
+    const after = options.after ?? task.after;
+    if (after === undefined) return undefined;
+    const path = resolve(options.after === undefined ? folder : (options.cwd ?? "."), after);
+    const sibling = intakes.find(({ source }) => isNamed(source, after, path));
+    if (sibling && waiting.includes(sibling)) {
+      const message = `"${task.title}" would come after itself, by way of ${after}.`;
+      throw badAfter(message, "Remove one `after` to break the cycle.");
+    }
+    if (sibling) return runOf(sibling, waiting);
     const runs = await runStore.store.summaries("");
-    const latest = runs.find(({ repository, queue }) => repository === root && isNamed(queue?.source, words, path));
-    return toFollow(latest ?? (await withId(runs, words.trim().toLowerCase())), words);
+    const latest = runs.find(({ repository, queue }) => repository === root && isNamed(queue?.source, after, path));
+    return toFollow(latest ?? (await withId(runs, after.trim().toLowerCase())), after);
   }
 
   async function withId(runs: readonly Summary[], prefix: string): Promise<Summary | undefined> {
     const named: Summary[] = [];
-    for (const run of runs) if (prefix !== "" && run.run.startsWith(prefix) && (await isOfHere(run))) named.push(run);
+    for (const run of runs)
+      if (prefix !== "" && run.run.startsWith(prefix) && (await isOfThisRepository(run))) named.push(run);
     return named.length === 1 ? named[0] : undefined;
   }
 
-  /** Whether it began in this repository or, with a shared store, in another clone of it. */
-  async function isOfHere({ run, repository, workflow }: Summary): Promise<boolean> {
+  /** Tells whether the run began in this repository or, with a shared store, in another clone of it. */
+  async function isOfThisRepository({ run, repository, workflow }: Summary): Promise<boolean> {
     if (repository === root) return true;
     if (workflow !== "change" || project.settings.store === undefined) return false;
     const { commit } = (await Journal.open(runStore, run)).state.grant.base;
@@ -133,28 +140,27 @@ async function draft(
   return { ids: [...new Set(ids)], journals };
 }
 
-function toFollow(found: Summary | undefined, words: string): string {
-  if (!found)
-    throw badAfter(
-      `\`after\` names ${words}, which is no task or run of this repository.`,
-      "Queue that task too, or give a run's id.",
-    );
-  if (found.ended_at !== null && found.status !== "succeeded")
-    throw badAfter(
-      `\`after\` names ${words}, which is ${found.status}.`,
-      `Mend it first: belay revise ${found.run.slice(0, 8)}`,
-    );
+function toFollow(found: Summary | undefined, after: string): string {
+  if (!found) {
+    const message = `\`after\` names ${after}, which is not a task or run of this repository.`;
+    throw badAfter(message, "Queue that task too, or give a run's id.");
+  }
+  if (found.ended_at !== null && found.status !== "succeeded") {
+    const message = `\`after\` names ${after}, which is ${found.status}.`;
+    throw badAfter(message, `Revise that run first: belay revise ${found.run.slice(0, 8)}`);
+  }
   return found.run;
 }
 
 function earlierThan({ run, queue, repository }: Run, open: readonly Summary[]): string | undefined {
-  const isKin = (other: Summary): boolean => other.repository === repository && other.queue?.source === queue?.source;
-  return queue?.source ? open.find((other) => other.run !== run && isKin(other))?.run : undefined;
+  const hasSameSource = (other: Summary): boolean =>
+    other.repository === repository && other.queue?.source === queue?.source;
+  return queue?.source ? open.find((other) => other.run !== run && hasSameSource(other))?.run : undefined;
 }
 
-function isNamed(source: string | undefined, words: string, path: string): boolean {
+function isNamed(source: string | undefined, after: string, path: string): boolean {
   return (
-    source === path || source === words || (/^#\d+$/.test(words) && Boolean(source?.endsWith(`/${words.slice(1)}`)))
+    source === path || source === after || (/^#\d+$/.test(after) && Boolean(source?.endsWith(`/${after.slice(1)}`)))
   );
 }
 

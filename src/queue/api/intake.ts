@@ -3,12 +3,12 @@ import { dirname, join, resolve } from "node:path";
 import { parseTask, readTask } from "../../adapters/files/task.ts";
 import { drain, readBytes } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
-import { looksTracked, MAX_TRACKER_BYTES, parseTracker, type Tracked } from "./tracker.ts";
+import { looksLikeTrackerJson, MAX_TRACKER_BYTES, parseTracker, type TrackerItem } from "./tracker.ts";
 
-export interface Intake extends Tracked {
-  /** It is the same task however its text is edited. */
+export interface Intake extends TrackerItem {
+  /** An issue stays the same task when its text is edited. */
   readonly isIssue?: boolean;
-  /** What `after` is relative to. */
+  /** A path in the task's `after` is relative to this folder. */
   readonly folder: string;
 }
 
@@ -27,13 +27,10 @@ export async function readIntake(argument: string, cwd: string): Promise<Intake[
   const names = readdirSync(path)
     .filter((name) => /^(?!\.|readme\.).*\.(md|markdown)$/is.test(name))
     .sort(new Intl.Collator("en", { numeric: true }).compare);
-  if (names.length === 0)
-    throw new BelayError(
-      "usage",
-      "empty_task",
-      `${argument} holds no Markdown task.`,
-      "Put a NAME.md in it for each task.",
-    );
+  if (names.length === 0) {
+    const message = `${argument} holds no Markdown task.`;
+    throw new BelayError("usage", "empty_task", message, "Put a NAME.md in it for each task.");
+  }
   const intakes: Intake[] = [];
   for (const name of names) {
     const [file, shown] = [join(path, name), join(argument, name)];
@@ -43,7 +40,7 @@ export async function readIntake(argument: string, cwd: string): Promise<Intake[
 }
 
 function intakeOf(content: Uint8Array, name: string, folder: string, source?: string): Intake[] {
-  const isTracked = /\.(nd)?jsonl?$/i.test(name) || (!/\.(md|markdown)$/i.test(name) && looksTracked(content));
+  const isTracked = /\.(nd)?jsonl?$/i.test(name) || (!/\.(md|markdown)$/i.test(name) && looksLikeTrackerJson(content));
   if (isTracked) return parseTracker(content, name).map((issue) => ({ ...issue, folder, isIssue: true }));
   return [{ task: parseTask(content, name, folder), folder, source }];
 }

@@ -8,8 +8,8 @@ import { continueRun, withOwnership } from "../../runs/api/ownership.ts";
 import { current, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 
 /**
- * Takes each queued run as far as its plan, and starts no step. Gives the queue's open runs, the oldest first. One that
- * could not be planned stays open, and has a `reason`.
+ * Plans each queued run without starting any step, and returns the open runs of the queue, oldest first. A run that
+ * could not be planned stays open and has a `reason`.
  */
 export function planQueue(options: DriveOptions = {}): Promise<Run[]> {
   return withRunStore(options, async (runStore) => {

@@ -8,64 +8,65 @@ export const MAX_TRACKER_BYTES = 32 * 2 ** 20;
 const EXAMPLE =
   "Export issues with: gh issue list --json number,title,body,labels,state,url, or glab issue list -O json";
 
-const words = z.string().nullish();
+const optionalText = z.string().nullish();
 
-/** The union of what GitHub's and GitLab's REST APIs and their commands, `gh` and `glab`, give. */
+/** This covers the issues that the REST APIs of GitHub and GitLab return, and those that `gh` and `glab` print. */
 const Issue = z.object({
   title: z.string().trim().min(1),
   number: z.number().nullish(),
   iid: z.number().nullish(),
-  body: words,
-  description: words,
-  state: words,
+  body: optionalText,
+  description: optionalText,
+  state: optionalText,
   labels: z.array(z.union([z.string(), z.object({ name: z.string() })])).nullish(),
-  html_url: words,
-  web_url: words,
-  url: words,
+  html_url: optionalText,
+  web_url: optionalText,
+  url: optionalText,
   pull_request: z.unknown().optional(),
-  headRefName: words,
-  source_branch: words,
+  headRefName: optionalText,
+  source_branch: optionalText,
 });
 
-/** A string, or the seam between two values. Paging commands print one list after another. */
-const SEAM = /"[^"\\]*(?:\\.[^"\\]*)*"|([\]}])(?=\s*[[{])/g;
+/** Matches a string, or the boundary between two JSON values. Paging commands print one list after another. */
+const STRING_OR_BOUNDARY = /"[^"\\]*(?:\\.[^"\\]*)*"|([\]}])(?=\s*[[{])/g;
 
-export interface Tracked {
+export interface TrackerItem {
   readonly source?: string;
   readonly task: Task;
-  /** Why it is no task. */
+  /** Explains why the item is not queued. */
   readonly passedOver?: string;
 }
 
-export function looksTracked(content: Uint8Array): boolean {
+export function looksLikeTrackerJson(content: Uint8Array): boolean {
   return /^\s*(\[\s*[[{\]]|\{\s*")/.test(new TextDecoder().decode(content.subarray(0, 1000)));
 }
 
-/** Only the title, the text and the labels are taken. Whoever wrote them was granted nothing, so front matter is text. */
-export function parseTracker(content: Uint8Array, name: string): Tracked[] {
+/** Takes only an issue's title, text and labels. Its author is not trusted, so front matter is treated as text. */
+export function parseTracker(content: Uint8Array, name: string): TrackerItem[] {
   const values = parseValues(toText(content, name, MAX_TRACKER_BYTES), name).flat(2);
   const items = values.flatMap(
     (value) => z.object({ items: z.array(z.unknown()) }).safeParse(value).data?.items ?? [value],
   );
   return items.map((item, index) => {
     const { data, error } = Issue.safeParse(item);
-    if (data) return trackedFrom(data);
+    if (data) return itemFrom(data);
     const field = error.issues[0]?.path[0];
-    const fault = field === undefined ? "is no object" : `has no usable "${String(field)}"`;
-    throw new BelayError("usage", "invalid_value", `${name}: item ${index + 1} ${fault}, so it is no issue.`, EXAMPLE);
+    const fault = field === undefined ? "is not an object" : `has no usable "${String(field)}"`;
+    const message = `${name}: item ${index + 1} ${fault}, so it cannot be read as an issue.`;
+    throw new BelayError("usage", "invalid_value", message, EXAMPLE);
   });
 }
 
 function parseValues(text: string, name: string): unknown[] {
   try {
     if (text.trim() === "") throw new Error("it is empty");
-    return JSON.parse(`[${text.replace(SEAM, (match, end) => (end ? `${end},` : match))}]`);
+    return JSON.parse(`[${text.replace(STRING_OR_BOUNDARY, (match, end) => (end ? `${end},` : match))}]`);
   } catch (error) {
     throw new BelayError("usage", "invalid_syntax", `${name} is not JSON: ${(error as Error).message}.`, EXAMPLE);
   }
 }
 
-function trackedFrom(issue: z.infer<typeof Issue>): Tracked {
+function itemFrom(issue: z.infer<typeof Issue>): TrackerItem {
   const title = [...issue.title.replace(/\s+/g, " ")].slice(0, MAX_TITLE_LETTERS).join("");
   const text = (issue.body ?? issue.description ?? "").replace(/\r\n?/g, "\n").replaceAll("\0", "");
   const [number, address] = [issue.iid ?? issue.number, issue.html_url ?? issue.web_url ?? issue.url];

@@ -21,61 +21,61 @@ import { when } from "../../text/figures.ts";
 import { inert } from "../../text/paint.ts";
 import { deadlineOf } from "../../text/times.ts";
 import { describeNight, enterNight, type NightLimits, type NightState, openNights } from "../nights.ts";
-import type { WorkItem } from "../order.ts";
+import type { WorkItem } from "../work-items.ts";
 import { Worker } from "../worker.ts";
-import type { Outlook, Watch } from "../worker-deps.ts";
+import type { Outlook, RunControls } from "../worker-deps.ts";
 import { withDispatcher } from "./dispatcher.ts";
-import { holdWhenFree } from "./presence.ts";
+import { holdWhenFree } from "./hold-when-free.ts";
 
 export interface WorkOptions extends DriveOptions {
-  /** Stop when nothing is left that can move. Otherwise it waits for more. */
+  /** Stops when no run can make progress. By default the worker waits for more tasks. */
   untilEmpty?: boolean;
-  /** How many runs work at once; 1 by default. */
+  /** Sets how many runs work at once. The default is 1. */
   concurrency?: number;
-  /** For all the night's runs together. */
+  /** Limits the spend of all the night's runs together. */
   budget?: NightBudget;
-  /** A time of day such as `07:30`, a span such as `8h`, or a date and time. */
+  /** Sets the deadline: a time of day such as `07:30`, a duration such as `8h`, or a date and time. */
   until?: string;
-  /** Begin a night even if the last was cut short, with none of its limits or its spend. */
+  /** Begins a new night even if the last one was interrupted, without that night's limits or spend. */
   newNight?: boolean;
-  /** Audit each run that succeeds. */
+  /** Audits each run that succeeds. */
   audit?: boolean;
-  /** A shell command for when something needs a person, in place of the one in the user's settings. */
+  /** This shell command runs when something needs a person. It overrides `notify` in the user's settings. */
   notify?: string;
-  /** A line for each run that ends or parks, and for each trouble. */
+  /** Receives a line for each run that ends or waits for a person, and for each problem. */
   onNews?: (text: string) => void;
-  /** How the night stands, about once a second. */
+  /** Receives the worker's counts and the night's spend, about once a second. */
   onOutlook?: (outlook: Outlook) => void;
 }
 
-/** Held by a worker, if no other holds it, so that others can tell that the queue is being worked. */
-export const WORKING = "work";
+/** One worker holds this lock, so that other processes can tell that the queue has a worker. */
+export const WORKER_LOCK = "work";
 const MAX_CONCURRENCY = 64;
 
-/** Works through the queue. If `signal` aborts, the next call goes on with the same night. */
+/** Works through the queue. If `signal` aborts, the next call continues the same night. */
 export async function work(options: WorkOptions = {}): Promise<Night> {
   const { env = process.env, signal = new AbortController().signal, onNews = () => {}, concurrency = 1 } = options;
   checkCount("--concurrency", concurrency, MAX_CONCURRENCY);
   const settings = await readSettings(env);
   const command = options.notify ?? settings.notify;
-  let told = Promise.resolve();
-  const tell = (event: string, { message, next }: Omit<Reason, "code">, run?: Summary): void => {
+  let notifications = Promise.resolve();
+  const notifyUser = (event: string, { message, next }: Omit<Reason, "code">, run?: Summary): void => {
     const about = { BELAY_RUN: run?.run ?? "", BELAY_TITLE: inert(run?.title ?? ""), BELAY_STATUS: run?.status ?? "" };
     const texts = { ...about, BELAY_EVENT: event, BELAY_MESSAGE: inert(message), BELAY_NEXT: inert(next) };
-    told = told.then(async () => {
+    notifications = notifications.then(async () => {
       const failure = command && (await notify(command, texts, { cwd: options.cwd, env }));
       if (failure) onNews(`The notify command failed: ${failure}.`);
     });
   };
   const onFinished = ({ task }: WorkItem, run: Summary, trouble?: Reason): void => {
-    const standing = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
+    const state = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
     const why = trouble?.message ?? run.pending?.kind ?? run.reason?.code;
-    onNews(`${run.run.slice(0, 8)} ${standing}${why ? ` (${why})` : ""}: ${run.title}`);
+    onNews(`${run.run.slice(0, 8)} ${state}${why ? ` (${why})` : ""}: ${run.title}`);
     const asked = run.pending && pendingWords(run.pending, run.run, wordingOf(run));
-    if (trouble) tell("skipped", trouble, run);
+    if (trouble) notifyUser("skipped", trouble, run);
     else if (run.audit === "doubtful")
-      tell("audit", { message: "Its audit raises a doubt.", next: nextStep(run) }, run);
-    else if (asked) tell("decision", { message: `${asked.heading}\n${asked.body}`, next: nextStep(run) }, run);
+      notifyUser("audit", { message: "Its audit raises a doubt.", next: nextStep(run) }, run);
+    else if (asked) notifyUser("decision", { message: `${asked.heading}\n${asked.body}`, next: nextStep(run) }, run);
   };
 
   const onLost = ({ run }: WorkItem): void =>
@@ -94,7 +94,7 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     }
     const queueDue = dueJobs(runStore, options, (reason) => {
       onNews(reason.message);
-      tell("skipped", reason);
+      notifyUser("skipped", reason);
     });
     const deps = {
       ...runStore,
@@ -103,19 +103,23 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
       onFinished,
       onLost,
       queueDue,
-      onLook: options.onOutlook ?? (() => {}),
+      onPoll: options.onOutlook ?? (() => {}),
     };
-    const orders = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
-    const worker = new Worker({ ...deps, do: (job, watch) => perform(runStore, job, watch, options) }, night, orders);
-    const leave = await holdWhenFree(ownership, WORKING);
-    const letSleep = keepAwake(env, (program) => onNews(`${program} does not work here, so the machine may sleep.`));
+    const workerOptions = { concurrency, untilEmpty: Boolean(options.untilEmpty), audit: Boolean(options.audit) };
+    const worker = new Worker(
+      { ...deps, do: (item, controls) => perform(runStore, item, controls, options) },
+      night,
+      workerOptions,
+    );
+    const releaseLock = await holdWhenFree(ownership, WORKER_LOCK);
+    const allowSleep = keepAwake(env, (program) => onNews(`${program} does not work here, so the machine may sleep.`));
     try {
       const reason = await worker.work(signal);
-      if (reason) tell("stopped", reason);
+      if (reason) notifyUser("stopped", reason);
     } finally {
-      letSleep();
-      await leave();
-      await told;
+      allowSleep();
+      await releaseLock();
+      await notifications;
     }
     return describeNight((await nights.read()) as NightState, await store.recent(night.began));
   };
@@ -125,24 +129,24 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
 }
 
 async function perform(
-  plain: RunStore,
-  job: WorkItem,
-  watch: Watch,
+  baseStore: RunStore,
+  item: WorkItem,
+  controls: RunControls,
   options: WorkOptions,
 ): Promise<Summary | undefined> {
-  const { signal, turn, ...minding } = watch;
-  const id = job.run.run;
-  const acquire: Ownership["acquire"] = (name) => plain.ownership.acquire(name, name === id ? turn : undefined);
-  const runStore = { ...plain, ...minding, ownership: { ...plain.ownership, acquire } };
+  const { signal, turn, ...controlPorts } = controls;
+  const id = item.run.run;
+  const acquire: Ownership["acquire"] = (name) => baseStore.ownership.acquire(name, name === id ? turn : undefined);
+  const runStore = { ...baseStore, ...controlPorts, ownership: { ...baseStore.ownership, acquire } };
   const { cwd, env, by, onProgress, overrides } = options;
   const place = { cwd, env, by, onProgress, overrides, signal };
-  const runs = runsLike(runStore, job.run);
+  const runs = runsLike(runStore, item.run);
   const isOwn =
-    job.task === "audit"
+    item.task === "audit"
       ? await auditRun(changesIn(runStore), id, place)
       : await withOwnership(runs, id, async (journal) => {
           await continueRun(runs, journal, place);
-          // The night's limits put a run back in the queue. A signal leaves it interrupted, as it would any run.
+          // A run stopped by the night's limits is queued again. A run stopped by a signal stays interrupted.
           if (!options.signal?.aborted) await requeue(journal);
         });
   return isOwn ? find(runStore, id) : undefined;
@@ -152,5 +156,5 @@ function limitsOf({ budget = {}, until }: WorkOptions, now: number): NightLimits
   const { data } = NightBudget.safeParse(budget);
   if (data) return { budget: data, deadline: until === undefined ? undefined : deadlineOf(until, now) };
   const next = `Give ${NightBudget.keyof().options.join(", ")}, each above zero. A run's own budget goes to queue add.`;
-  throw new BelayError("usage", "usage", "That is no budget for a night.", next);
+  throw new BelayError("usage", "usage", `The night's budget is not valid (got ${JSON.stringify(budget)}).`, next);
 }

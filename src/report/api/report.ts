@@ -7,32 +7,32 @@ import type { Summary } from "../../domain/run.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import type { Place } from "../../project/project.ts";
-import { total } from "../../queue/nights.ts";
+import { totalUsage } from "../../queue/nights.ts";
 import { find, present, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { accountOf, verificationsIn } from "../account.ts";
 import { conflictsAmong } from "../conflicts.ts";
-import type { Aside } from "../groups.ts";
+import type { OutsideFacts } from "../groups.ts";
 import { recentRuns } from "./recent-runs.ts";
 
 export interface ReportOptions extends Place {
-  /** One run, in place of the night. */
+  /** Reports on this one run instead of the night. */
   run?: string;
-  /** A span such as `3d`, or a date. By default the last night, the last day, and a week's unapplied diffs. */
+  /** Takes a duration such as `3d`, or a date. The default is the last night, day, and week's unapplied diffs. */
   since?: string;
 }
 
-/** Every open run, and those that ended lately. It reads the journal and nothing else. */
+/** Reports on every open run and those that ended recently. It reads only the journal. */
 export function report(options: ReportOptions = {}): Promise<Morning> {
   return withRunStore(options, async (runStore) => {
     const one = options.run === undefined ? undefined : await find(runStore, options.run);
-    const { since, night, summaries, asideOf } = await recentRuns(runStore, options.since);
-    const own = one ? [one] : summaries.filter(({ audits }) => audits === undefined);
+    const { since, night, summaries, factsOf } = await recentRuns(runStore, options.since);
+    const reported = one ? [one] : summaries.filter(({ audits }) => audits === undefined);
     const runs: Account[] = [];
-    for (const summary of own) runs.push(await accountFor(runStore, summary, asideOf(summary)));
+    for (const summary of reported) runs.push(await accountFor(runStore, summary, factsOf(summary)));
     const order = (run: Account): number => Group.options.indexOf(run.group);
-    const isRival = ({ changed }: Summary): boolean => !one || changed.some((path) => one.changed.includes(path));
-    const rivals = [...new Map([...summaries, ...own].map((run) => [run.run, run])).values()].filter(
-      (run) => isRival(run) && run.audits === undefined && !asideOf(run).revisedAs,
+    const mayConflict = ({ changed }: Summary): boolean => !one || changed.some((path) => one.changed.includes(path));
+    const rivals = [...new Map([...summaries, ...reported].map((run) => [run.run, run])).values()].filter(
+      (run) => mayConflict(run) && run.audits === undefined && !factsOf(run).revisedAs,
     );
     const counted = one ? [one, ...summaries.filter(({ audits }) => audits === one.run)] : summaries;
     return {
@@ -40,26 +40,26 @@ export function report(options: ReportOptions = {}): Promise<Morning> {
       night: one ? null : night,
       runs: runs.sort((a, b) => order(a) - order(b)),
       conflicts: (await conflictsOf(runStore, rivals)).filter((conflict) => !one || conflict.runs.includes(one.run)),
-      spent: total(counted.map(({ usage }) => usage)),
+      spent: totalUsage(counted.map(({ usage }) => usage)),
     };
   });
 }
 
-async function accountFor(runStore: RunStore, summary: Summary, aside: Aside): Promise<Account> {
+async function accountFor(runStore: RunStore, summary: Summary, facts: OutsideFacts): Promise<Account> {
   const [run, artifacts] = [await present(runStore, summary), new Artifacts(runStore.store)];
-  const tell = (events: readonly Event[]): Promise<Account> =>
-    accountOf(run, events, (said) => artifacts.text(said), aside, wordingOf(run));
+  const build = (events: readonly Event[]): Promise<Account> =>
+    accountOf(run, events, (ref) => artifacts.text(ref), facts, wordingOf(run));
   try {
-    return await tell(await eventsOf(runStore, run.run));
+    return await build(await eventsOf(runStore, run.run));
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
-    // One damaged journal is news, and no reason to withhold the others.
+    // A damaged journal is reported, and must not hide the other runs.
     const { code, message, next } = error;
-    return { ...(await tell([])), group: "needs_you", reason: { code, message, next }, next };
+    return { ...(await build([])), group: "needs_you", reason: { code, message, next }, next };
   }
 }
 
-/** Among the diffs that a person may still take, one repository at a time. */
+/** Finds conflicts among the diffs that can still be applied, one repository at a time. */
 async function conflictsOf(runStore: RunStore, summaries: readonly Summary[]): Promise<Conflict[]> {
   const artifacts = new Artifacts(runStore.store);
   const byRepository = new Map<string, Map<string, Footprint>>();
@@ -72,7 +72,7 @@ async function conflictsOf(runStore: RunStore, summaries: readonly Summary[]): P
   return [...byRepository.values()].flatMap(conflictsAmong);
 }
 
-/** Less those that only a later version of Belay can read. */
+/** Returns a run's events, without those that only a later version of Belay can read. */
 export async function eventsOf({ store }: RunStore, run: string): Promise<Event[]> {
   return [...(await readChain(store, run)).events].filter((event): event is Event => !("foreign" in event));
 }

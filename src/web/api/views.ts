@@ -5,35 +5,38 @@ import { Group } from "../../domain/morning.ts";
 import { holdsEdit, isAboutDiff } from "../../domain/pending.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Place } from "../../project/project.ts";
-import { WORKING } from "../../queue/api/work.ts";
+import { WORKER_LOCK } from "../../queue/api/work.ts";
 import { recentRuns } from "../../report/api/recent-runs.ts";
 import { report } from "../../report/api/report.ts";
-import { type Aside, groupOf } from "../../report/groups.ts";
+import { groupOf, type OutsideFacts } from "../../report/groups.ts";
 import { present, withRunStore } from "../../runs/api/run-store.ts";
 import { pendingWords } from "../../runs/output/pending.ts";
 import type { Wording } from "../../runs/output/wording.ts";
 import { timelineOf } from "../timeline.ts";
 import type { Card, Inbox, RunView } from "../views.ts";
 
-/** The runs of the report, without opening a journal. */
+/** Lists the same runs as the report, without opening any journal. */
 export function inbox(place: Place & { since?: string } = {}): Promise<Inbox> {
   return withRunStore(place, async (runStore) => {
-    const { night, summaries, asideOf } = await recentRuns(runStore, place.since);
+    const { night, summaries, factsOf } = await recentRuns(runStore, place.since);
     const cards = summaries
       .filter(({ audits }) => audits === undefined)
       .map(async (summary): Promise<Card> => {
         const shown = await present(runStore, { ...summary, verdict: null });
         const { run, title, status, updated_at, scripted } = shown;
-        const aside = asideOf(summary);
-        return { run, title, status, updated_at, scripted, group: groupOf(shown, aside), note: noteOn(shown, aside) };
+        const facts = factsOf(summary);
+        return { run, title, status, updated_at, scripted, group: groupOf(shown, facts), note: noteOn(shown, facts) };
       });
     const order = ({ group }: Card): number => Group.options.indexOf(group);
     const sorted = (await Promise.all(cards)).sort((a, b) => order(a) - order(b));
-    return { night, cards: sorted, isWorking: await runStore.ownership.isOwned(WORKING) };
+    return { night, cards: sorted, isWorking: await runStore.ownership.isOwned(WORKER_LOCK) };
   });
 }
 
-function noteOn({ applied, branch, audit, pending, reason }: Run, { skipped, revisedAs }: Aside): string | undefined {
+function noteOn(
+  { applied, branch, audit, pending, reason }: Run,
+  { skipped, revisedAs }: OutsideFacts,
+): string | undefined {
   if (applied || branch) return applied ? "applied" : "on a branch";
   if (revisedAs) return "sent back";
   return pending?.kind ?? (audit === "doubtful" ? "doubtful audit" : (reason ?? skipped)?.code);
@@ -49,12 +52,12 @@ export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
     account,
     asked: pending ? askedOf(pending, run, wording) : undefined,
     conflicts,
-    course: timelineOf(events as Event[], wording),
+    timeline: timelineOf(events as Event[], wording),
     outcome: wording.outcomeRows?.(account) ?? [],
   };
 }
 
-/** The page shows the diff, so a last line that tells how to print it is left out. */
+/** The page shows the diff itself, so the last line, which says how to print the diff, is left out. */
 function askedOf(pending: NonNullable<Run["pending"]>, run: string, wording: Wording): RunView["asked"] {
   const { heading, body } = pendingWords(pending, run, wording);
   const showsDiff = holdsEdit(pending) || isAboutDiff(pending);
@@ -63,5 +66,5 @@ function askedOf(pending: NonNullable<Run["pending"]>, run: string, wording: Wor
 }
 
 export function isQueueWorked(place: Place): Promise<boolean> {
-  return withRunStore(place, ({ ownership }) => ownership.isOwned(WORKING));
+  return withRunStore(place, ({ ownership }) => ownership.isOwned(WORKER_LOCK));
 }

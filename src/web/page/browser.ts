@@ -5,7 +5,7 @@ export function useMedia(query: string): boolean {
   return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
 }
 
-/** The run that the address names, so that Back and reloading work. */
+/** Returns the run that the URL names. Keeping the choice there makes Back and reloading work. */
 export function useChosenRun(): string {
   const subscribe = (onChange: () => void): (() => void) => listen(window, "hashchange", onChange);
   return useSyncExternalStore(subscribe, () => /^#(\w+)$/.exec(location.hash)?.[1] ?? "");
@@ -15,7 +15,7 @@ export function choose(run: string): void {
   location.hash = run;
 }
 
-/** Single keys, which do nothing while the person types or a dialog is open. */
+/** Binds single-key shortcuts, which are off while the user types or a dialog is open. */
 export function useKeys(keys: Readonly<Record<string, () => void>>): void {
   useEffect(() =>
     listen(window, "keydown", (event) => {

@@ -5,12 +5,12 @@ import type { PageAction } from "../views.ts";
 export interface Choice {
   readonly label: string;
   readonly act: PageAction;
-  /** The answer that it gives. */
+  /** This is the answer that the choice sends. */
   readonly text?: string;
   readonly isEnding?: boolean;
-  /** It overrules a doubt, so nothing on the page should nudge a person to it. */
+  /** The choice overrides a warning, so the page must not highlight it. */
   readonly overrules?: boolean;
-  /** What to ask before it is done. */
+  /** This dialog asks for confirmation first. */
   readonly dialog?: { readonly says: string; readonly field?: string; readonly initial?: string };
 }
 
@@ -48,10 +48,10 @@ const APPLY: Choice = {
   },
 };
 
-/** The likeliest first. The library refuses whatever should not be done, so this only spares the person a refusal. */
+/** Lists the likeliest choice first. The library enforces what is allowed; this only hides what it would refuse. */
 export function choicesFor(account: Account): Choice[] {
   const { run, status, pending, applied, branch, level, audit, reason, workflow } = account;
-  if (workflow !== "change" && (pending || account.ended_at)) return outsideChoices(account);
+  if (workflow !== "change" && (pending || account.ended_at)) return jobOrReleaseChoices(account);
   const toBranch: Choice = {
     label: "Commit to a branch",
     act: "apply",
@@ -84,8 +84,8 @@ export function choicesFor(account: Account): Choice[] {
   }
 }
 
-/** The page never deploys: that takes `belay release execute`. */
-function outsideChoices({ pending, status }: Account): Choice[] {
+/** Lists the choices for a job or a release. The page never deploys: that takes `belay release execute`. */
+function jobOrReleaseChoices({ pending, status }: Account): Choice[] {
   if (!pending) return [];
   const end = {
     ...(pending.subject.item ? CANCEL : REJECT),

@@ -4,31 +4,30 @@ import type { Account } from "../../domain/morning.ts";
 import type { Card, PageAction, RunView } from "../views.ts";
 import { choose } from "./browser.ts";
 import { type Choice, choicesFor } from "./choices.ts";
-import { Notice, Quiet } from "./parts.tsx";
-import { order } from "./server.ts";
+import { sendAction } from "./client.ts";
+import { Notice, Quiet } from "./components.tsx";
 
-/** How the run stands, and what a person can do about it. */
 export function Decision({
   view,
   cards,
-  onOrdered,
+  onActed,
 }: {
   view: RunView;
   cards: readonly Card[];
-  onOrdered: () => void;
+  onActed: () => void;
 }): ReactNode {
   const { account: run, asked, conflicts } = view;
   const [error, setError] = useState<string>();
   const [busy, setBusy] = useState<string>();
   const [answer, setAnswer] = useState("");
-  // A dialog keeps the run as it stood when it opened, so that it cannot decide on anything that came later.
+  // A dialog keeps the run's state from when it opened, so that it cannot decide a question that came later.
   const [open, setOpen] = useState<{ choice: Choice; seen: Account }>();
 
   const send = async (label: string, seen: Account, act: PageAction, text?: string): Promise<void> => {
     setBusy(label);
     setError(undefined);
     try {
-      const next = await order(seen, act, text);
+      const next = await sendAction(seen, act, text);
       if (next !== run.run) choose(next);
       setAnswer("");
       setOpen(undefined);
@@ -36,7 +35,7 @@ export function Decision({
       setError((refusal as Error).message);
     }
     setBusy(undefined);
-    onOrdered();
+    onActed();
   };
   const take = (choice: Choice): void => {
     setError(undefined);
@@ -46,7 +45,7 @@ export function Decision({
 
   const choices = choicesFor(run);
   const [first] = choices;
-  const [heading, words] = asked ? [asked.heading, asked.body] : standingOf(run);
+  const [heading, words] = asked ? [asked.heading, asked.body] : statusText(run);
   return (
     <Panel size="2" asChild>
       <section aria-label="Decision" className="decision" data-group={run.group}>
@@ -86,7 +85,7 @@ export function Decision({
           )}
           {error && !open && <Notice>{error}</Notice>}
           {choices.length > 0 && (
-            // New buttons for a new decision, so that a second Enter cannot agree to something unread.
+            // The key gives each decision new buttons, so that a second Enter cannot approve something unread.
             <Flex key={run.pending?.id ?? run.status} gap="2" wrap="wrap">
               {choices.map((choice) => (
                 <Button
@@ -170,19 +169,8 @@ function onSubmitKey(submit: () => void): (event: KeyboardEvent) => void {
   };
 }
 
-function standingOf({
-  status,
-  reason,
-  verdict,
-  applied,
-  branch,
-  audit,
-  queue,
-  next,
-  revised_as: revision,
-  workflow,
-  release,
-}: Account): [heading: string, words: string] {
+function statusText(run: Account): [heading: string, words: string] {
+  const { status, reason, verdict, applied, branch, audit, queue, next, revised_as: revision, workflow, release } = run;
   if (applied || branch) return [applied ? "Applied" : `Committed to ${branch}`, `Now ${next.replace(/^.*; /, "")}.`];
   if (workflow !== "change" && status === "succeeded")
     return [release?.stage === "rolled_back" ? "Rolled back" : "Done", reason?.message ?? ""];

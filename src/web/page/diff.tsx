@@ -15,9 +15,9 @@ import {
 import { refractor } from "refractor";
 import type { Account } from "../../domain/morning.ts";
 import type { Finding } from "../../domain/verdict.ts";
+import { useFetched } from "./client.ts";
+import { Notice, Quiet, Section } from "./components.tsx";
 import { Findings } from "./evidence.tsx";
-import { Notice, Quiet, Section } from "./parts.tsx";
-import { useFetched } from "./server.ts";
 
 /** Highlighting a larger file, or a minified one, would freeze the page. */
 const MAX_HIGHLIGHTED_CHARS = 60_000;
@@ -125,12 +125,12 @@ function highlight(hunks: HunkData[], path: string): HunkTokens {
   const language = Object.hasOwn(LANGUAGES, extension) ? (LANGUAGES[extension] as string) : extension;
   const enhancers = [markEdits(hunks)];
   if (!refractor.registered(language)) return tokenize(hunks, { enhancers });
-  // The diff library expects the list of nodes that refractor gave before it wrapped them in a root.
+  // The diff library expects a list of nodes, which newer versions of refractor wrap in a root.
   const nodes = { highlight: (code: string) => refractor.highlight(code, language).children };
   return tokenize(hunks, { highlight: true, refractor: nodes, language, enhancers });
 }
 
-/** Belay's patches have no renames, so the two paths of a header are one. The library would split them at a space. */
+/** Belay's patches have no renames, so a header's two paths are equal. The library would split them at a space. */
 function pathOf(text: string): string {
   const both = text.slice("diff --git ".length, text.indexOf("\n"));
   return both.slice(0, (both.length - 1) / 2).replace(/^"?a\/|"$/g, "");

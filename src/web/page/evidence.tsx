@@ -5,7 +5,7 @@ import type { Account } from "../../domain/morning.ts";
 import type { Answers } from "../../domain/report.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
 import { FAILURE_NAMES, isNews, QUESTIONS } from "../../report/names.ts";
-import { type Colour, Quiet, Rows, Section, Tag } from "./parts.tsx";
+import { type Colour, Quiet, Rows, Section, Tag } from "./components.tsx";
 
 const MAX_TESTS = 50;
 

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from "react";
 import { GROUP_TITLES } from "../../report/names.ts";
 import { dollars, short, when } from "../../text/figures.ts";
 import type { Card, Inbox } from "../views.ts";
-import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
+import { Notice, STATUS_COLOURS, Tag } from "./components.tsx";
 
 export function NightSummary({ inbox: { night, isWorking, cards } }: { inbox: Inbox }): ReactNode {
   const waiting = cards.filter(({ group }) => group === "needs_you").length;
@@ -33,14 +33,14 @@ export function NightSummary({ inbox: { night, isWorking, cards } }: { inbox: In
 
 export function Cards({ cards, chosen }: { cards: readonly Card[]; chosen?: string }): ReactNode {
   return Object.entries(GROUP_TITLES).map(([group, title]) => {
-    const own = cards.filter((card) => card.group === group);
+    const members = cards.filter((card) => card.group === group);
     return (
-      own.length > 0 && (
+      members.length > 0 && (
         <section key={group} aria-label={title}>
           <Heading as="h2" size="1" color="gray" mx="4" mt="3" mb="1">
-            {title} · {own.length}
+            {title} · {members.length}
           </Heading>
-          {own.map((card) => (
+          {members.map((card) => (
             <CardLink key={card.run} card={card} isChosen={card.run === chosen} />
           ))}
         </section>

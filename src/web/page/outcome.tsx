@@ -2,11 +2,11 @@ import { Flex, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
 import type { OutcomeRow } from "../../runs/output/wording.ts";
-import { Quiet, Rows, Section } from "./parts.tsx";
+import { Quiet, Rows, Section } from "./components.tsx";
 
 const COLOURS = { green: "green", yellow: "amber", red: "red" } as const;
 
-/** What a job or a release has in place of a verdict. */
+/** Shows the result of a job or a release, which has no verdict. */
 export function Outcome({ run, outcome }: { run: Account; outcome: readonly OutcomeRow[] }): ReactNode {
   const rows = outcome.map(({ tone, ...row }) => ({ ...row, colour: tone && COLOURS[tone] }));
   return (

@@ -2,38 +2,35 @@ import { Button, Code, Flex, Heading, Kbd, Spinner, Text, Theme } from "@radix-u
 import { type ReactNode, useEffect, useState } from "react";
 import type { Inbox } from "../views.ts";
 import { choose, useChosenRun, useKeys, useMedia } from "./browser.ts";
+import { useFetched } from "./client.ts";
+import { Notice, Quiet } from "./components.tsx";
 import { Cards, NightSummary } from "./inbox.tsx";
-import { Notice, Quiet } from "./parts.tsx";
 import { RunPane } from "./run.tsx";
-import { useFetched } from "./server.ts";
 
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 export function Page(): ReactNode {
   const [prefersDark, isWide] = [useMedia("(prefers-color-scheme: dark)"), useMedia("(min-width: 860px)")];
   const [isFlipped, setFlipped] = useState(false);
-  const [orders, setOrders] = useState(0);
+  const [actionCount, setActionCount] = useState(0);
   const { value: inbox, error } = useFetched<Inbox & { troubles: Record<string, string> }>(
     "inbox",
-    `${orders}`,
-    LOOK_MS,
+    `${actionCount}`,
+    POLL_MS,
   );
   const [chosen, cards, isDark] = [useChosenRun(), inbox?.cards ?? [], prefersDark !== isFlipped];
-  const place = cards.findIndex(({ run }) => chosen !== "" && run.startsWith(chosen));
-  const [card, first, waiting] = [
-    cards[place],
-    cards[0]?.run,
-    cards.filter(({ group }) => group === "needs_you").length,
-  ];
+  const index = cards.findIndex(({ run }) => chosen !== "" && run.startsWith(chosen));
+  const [card, first] = [cards[index], cards[0]?.run];
+  const waiting = cards.filter(({ group }) => group === "needs_you").length;
 
-  // The choice goes into the address, so that the run under the pointer stays the same when the list is reordered.
+  // The selection goes into the URL, so that it stays the same when the list is reordered.
   useEffect(() => {
     if (isWide && !chosen && first) location.replace(`#${first}`);
   }, [isWide, chosen, first]);
   useEffect(() => {
     document.title = waiting > 0 ? `(${waiting}) Belay` : "Belay";
   }, [waiting]);
-  const step = (by: number) => (): void => choose(cards[place + by]?.run ?? chosen);
+  const step = (by: number) => (): void => choose(cards[index + by]?.run ?? chosen);
   useKeys({ j: step(1), k: step(-1) });
 
   return (
@@ -73,10 +70,10 @@ export function Page(): ReactNode {
             <RunPane
               key={chosen}
               id={chosen}
-              version={`${orders} ${card?.status} ${card?.updated_at}`}
+              version={`${actionCount} ${card?.status} ${card?.updated_at}`}
               cards={cards}
               trouble={inbox?.troubles[card?.run ?? ""]}
-              onOrdered={() => setOrders((count) => count + 1)}
+              onActed={() => setActionCount((count) => count + 1)}
             />
           )}
         </main>

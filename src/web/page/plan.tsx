@@ -2,20 +2,20 @@ import { Flex, Grid, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
 import { dollars, short } from "../../text/figures.ts";
-import type { Point, Timeline } from "../timeline.ts";
-import { Quiet, Rows, Section } from "./parts.tsx";
+import type { SpendPoint, Timeline } from "../timeline.ts";
+import { Quiet, Rows, Section } from "./components.tsx";
 
 const [WIDTH, HEIGHT] = [300, 80];
 const STATES = { ahead: "gray", begun: "blue", done: "green" } as const;
 
 export function PlanAndSpend({
   run: { usage, budget, spend: shares, priced, workflow, ended_at: ended },
-  course,
+  timeline,
 }: {
   run: Account;
-  course: Timeline;
+  timeline: Timeline;
 }): ReactNode {
-  const stages = course.stages.map(
+  const stages = timeline.stages.map(
     ({ id, role, goal, paths, state }) =>
       ({
         tag: ended && state === "begun" ? "stopped" : state,
@@ -24,13 +24,13 @@ export function PlanAndSpend({
         detail: paths.length > 0 ? `Writes ${paths.join(", ")}` : "Writes nothing",
       }) as const,
   );
-  const points = course.spend;
+  const points = timeline.spend;
   return (
     <Flex direction="column" gap="5">
       <Section title="Plan">
-        {course.goal ? (
+        {timeline.goal ? (
           <>
-            <Text size="2">{course.goal}</Text>
+            <Text size="2">{timeline.goal}</Text>
             <Rows rows={stages} />
           </>
         ) : (
@@ -39,10 +39,10 @@ export function PlanAndSpend({
       </Section>
       <Section title="Spend against the budget">
         <Grid columns={{ initial: "1", xs: usage.cost_usd > 0 ? "3" : "2" }} gap="4">
-          <Chart name="Model calls" of="model_calls" points={points} most={budget.max_model_calls} say={String} />
-          <Chart name="Tokens" of="tokens" points={points} most={budget.max_tokens} say={short} />
+          <Chart name="Model calls" of="model_calls" points={points} limit={budget.max_model_calls} format={String} />
+          <Chart name="Tokens" of="tokens" points={points} limit={budget.max_tokens} format={short} />
           {usage.cost_usd > 0 && (
-            <Chart name="Cost" of="cost_usd" points={points} most={budget.max_cost_usd} say={dollars} />
+            <Chart name="Cost" of="cost_usd" points={points} limit={budget.max_cost_usd} format={dollars} />
           )}
         </Grid>
         <Quiet>
@@ -58,7 +58,7 @@ export function PlanAndSpend({
       </Section>
       <Section title="Task">
         <Text as="div" size="2" className="verbatim">
-          {course.task}
+          {timeline.task}
         </Text>
       </Section>
     </Flex>
@@ -67,21 +67,21 @@ export function PlanAndSpend({
 
 interface ChartProps {
   readonly name: string;
-  readonly of: Exclude<keyof Point, "at">;
-  readonly points: readonly Point[];
-  readonly most?: number;
-  readonly say: (figure: number) => string;
+  readonly of: Exclude<keyof SpendPoint, "at">;
+  readonly points: readonly SpendPoint[];
+  readonly limit?: number;
+  readonly format: (figure: number) => string;
 }
 
-/** Spend over time. The dashed line at the top is the budget. */
-function Chart({ name, of, points, most, say }: ChartProps): ReactNode {
+/** Plots spend over time. The dashed line is the budget. */
+function Chart({ name, of, points, limit, format }: ChartProps): ReactNode {
   const [from = 0, to = 0, spent = 0] = [points[0]?.at, points.at(-1)?.at, points.at(-1)?.[of]];
-  const top = Math.max(most ?? 0, spent) || 1;
+  const top = Math.max(limit ?? 0, spent) || 1;
   const steps = points.map(
     (point) => `H${((point.at - from) / (to - from || 1)) * WIDTH}V${HEIGHT - (point[of] / top) * HEIGHT}`,
   );
   const line = `M0 ${HEIGHT}${steps.join("")}H${WIDTH}`;
-  const caption = `${say(spent)}${most === undefined ? "" : ` of ${say(most)}`}`;
+  const caption = `${format(spent)}${limit === undefined ? "" : ` of ${format(limit)}`}`;
   const time = (at: number): string => (at ? new Date(at).toLocaleTimeString("sv") : "");
   return (
     <div className="chart">
@@ -99,7 +99,7 @@ function Chart({ name, of, points, most, say }: ChartProps): ReactNode {
       >
         <path className="area" d={`${line}V${HEIGHT}Z`} />
         <path className="line" d={line} />
-        {most !== undefined && <path className="limit" d={`M0 ${HEIGHT - (most / top) * HEIGHT}H${WIDTH}`} />}
+        {limit !== undefined && <path className="limit" d={`M0 ${HEIGHT - (limit / top) * HEIGHT}H${WIDTH}`} />}
       </svg>
       <Flex justify="between">
         <Text size="1" color="gray">

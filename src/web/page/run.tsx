@@ -5,27 +5,27 @@ import { isUnsafe } from "../../runs/output/sandbox-warning.ts";
 import { when } from "../../text/figures.ts";
 import type { Card, RunView } from "../views.ts";
 import { useKeys } from "./browser.ts";
+import { useFetched } from "./client.ts";
+import { Notice, STATUS_COLOURS, Tag } from "./components.tsx";
 import { Decision } from "./decision.tsx";
 import { Changes } from "./diff.tsx";
 import { Evidence } from "./evidence.tsx";
 import { Outcome } from "./outcome.tsx";
-import { Notice, STATUS_COLOURS, Tag } from "./parts.tsx";
 import { PlanAndSpend } from "./plan.tsx";
-import { useFetched } from "./server.ts";
 import { TimelineTab } from "./timeline.tsx";
 
 const TABS = ["Evidence", "Diff", "Timeline", "Plan"];
 
-interface Props {
+interface RunPaneProps {
   readonly id: string;
-  /** It changes when the run does. */
+  /** This changes whenever the run does. */
   readonly version: string;
   readonly cards: readonly Card[];
   readonly trouble?: string;
-  readonly onOrdered: () => void;
+  readonly onActed: () => void;
 }
 
-export function RunPane({ id, version, cards, trouble, onOrdered }: Props): ReactNode {
+export function RunPane({ id, version, cards, trouble, onActed }: RunPaneProps): ReactNode {
   const { value: view, error } = useFetched<RunView>(`runs/${id}`, version);
   const [picked, pick] = useState<string>();
   const isChange = view?.account.workflow === "change";
@@ -44,7 +44,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
       </Flex>
     );
 
-  const { account: run, asked, course } = view;
+  const { account: run, asked, timeline } = view;
   return (
     <Flex direction="column" gap="4">
       {back}
@@ -71,7 +71,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
         </Flex>
       </header>
       {trouble && <Notice>{trouble}</Notice>}
-      <Decision view={view} cards={cards} onOrdered={onOrdered} />
+      <Decision view={view} cards={cards} onActed={onActed} />
       <Tabs.Root value={picked ?? likeliestTab(view)} onValueChange={pick}>
         <Tabs.List>
           {tabs.map((tab) => (
@@ -88,10 +88,10 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
             <Changes run={run} holdsEdit={Boolean(asked?.holdsEdit)} />
           </Tabs.Content>
           <Tabs.Content value="Timeline">
-            <TimelineTab run={run} course={course} />
+            <TimelineTab run={run} timeline={timeline} />
           </Tabs.Content>
           <Tabs.Content value="Plan">
-            <PlanAndSpend run={run} course={course} />
+            <PlanAndSpend run={run} timeline={timeline} />
           </Tabs.Content>
         </Box>
       </Tabs.Root>
@@ -99,7 +99,7 @@ export function RunPane({ id, version, cards, trouble, onOrdered }: Props): Reac
   );
 }
 
-/** What the person needs to see for the decision at hand. */
+/** Picks the tab that the user needs for the pending decision. */
 function likeliestTab({ account: { pending, verdict, status, workflow }, asked }: RunView): string {
   if (workflow !== "change") return "Evidence";
   if (asked?.holdsEdit || (pending && isAboutDiff(pending))) return "Diff";

@@ -2,16 +2,16 @@ import { Code, Spinner, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
 import type { Timeline, TimelineEntry } from "../timeline.ts";
-import { Quiet } from "./parts.tsx";
+import { Quiet } from "./components.tsx";
 
-/** The newest first, so that a live run needs no scrolling. */
-export function TimelineTab({ run, course: { moments, earlier } }: { run: Account; course: Timeline }): ReactNode {
+/** Lists the newest event first, so that a live run needs no scrolling. */
+export function TimelineTab({ run, timeline: { entries, earlier } }: { run: Account; timeline: Timeline }): ReactNode {
   return (
     <>
       {run.status === "running" && <Spinner mb="2" />}
       <ol className="timeline" aria-label="Events, the newest first">
-        {moments.toReversed().map((moment) => (
-          <Row key={moment.seq} moment={moment} />
+        {entries.toReversed().map((entry) => (
+          <Row key={entry.seq} entry={entry} />
         ))}
       </ol>
       {earlier > 0 && (
@@ -23,7 +23,7 @@ export function TimelineTab({ run, course: { moments, earlier } }: { run: Accoun
   );
 }
 
-function Row({ moment: { at, step, text, result, log, isTrouble } }: { moment: TimelineEntry }): ReactNode {
+function Row({ entry: { at, step, text, result, log, isTrouble } }: { entry: TimelineEntry }): ReactNode {
   const words = (
     <Text size="2" color={isTrouble ? "amber" : undefined}>
       {text} <Text color="gray">{result}</Text>

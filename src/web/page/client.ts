@@ -5,7 +5,7 @@ import type { PageAction } from "../views.ts";
 const authorization = `Bearer ${new URLSearchParams(location.search).get("token")}`;
 const GONE = "Belay does not answer. Start belay ui again, and open the address that it prints.";
 
-async function ask<T>(path: string, init: RequestInit): Promise<T> {
+async function request<T>(path: string, init: RequestInit): Promise<T> {
   const response = await fetch(`/api/${path}`, { ...init, headers: { authorization } }).catch(() => undefined);
   if (!response) throw new Error(GONE);
   const { error, ...value } = await response
@@ -15,33 +15,33 @@ async function ask<T>(path: string, init: RequestInit): Promise<T> {
   return value;
 }
 
-/** The server refuses it unless the run still stands as in `seen`. Gives the run to look at next. */
-export async function order(seen: Run, act: PageAction, text?: string): Promise<string> {
+/** Sends an action, which the server refuses unless the run is still as in `seen`. Returns the run to show next. */
+export async function sendAction(seen: Run, act: PageAction, text?: string): Promise<string> {
   const body = JSON.stringify({ act, text, seen: { status: seen.status, pending: seen.pending?.id ?? null } });
-  return (await ask<{ run: string }>(`runs/${seen.run}`, { method: "POST", body })).run;
+  return (await request<{ run: string }>(`runs/${seen.run}`, { method: "POST", body })).run;
 }
 
-export interface Fetched<T> {
+interface Fetched<T> {
   readonly value?: T;
   readonly error?: string;
 }
 
-/** Asks again when `version` changes, and every `everyMs`. The last value stays while it does, and beside an error. */
+/** Refetches when `version` changes and every `everyMs`. The last value is kept while loading and after an error. */
 export function useFetched<T>(path: string, version: string, everyMs?: number): Fetched<T> {
   const [fetched, setFetched] = useState<Fetched<T>>({});
   useEffect(() => {
     const stop = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const look = async (): Promise<void> => {
-      const next = await ask<T>(path, { signal: stop.signal }).then(
+    const load = async (): Promise<void> => {
+      const next = await request<T>(path, { signal: stop.signal }).then(
         (value) => ({ value, error: undefined }),
         (error: Error) => ({ error: error.message }),
       );
       if (stop.signal.aborted) return;
       setFetched((last) => ({ ...last, ...next }));
-      if (everyMs) timer = setTimeout(look, everyMs);
+      if (everyMs) timer = setTimeout(load, everyMs);
     };
-    void look();
+    void load();
     return () => {
       stop.abort();
       clearTimeout(timer);

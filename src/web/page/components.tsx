@@ -61,7 +61,6 @@ export function Quiet({ children }: { children: ReactNode }): ReactNode {
   );
 }
 
-/** A tag and its text on each row. */
 export function Rows({
   rows,
 }: {

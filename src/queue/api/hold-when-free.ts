@@ -2,7 +2,7 @@ import type { Ownership } from "../../domain/ports/store.ts";
 
 const RETRY_MS = 5000;
 
-/** Holds a lock whenever no other process does, until the function that it gives is called. */
+/** Takes a lock whenever no other process holds it, until the returned function is called. */
 export async function holdWhenFree(ownership: Ownership, name: string): Promise<() => Promise<void>> {
   let held = Promise.resolve(await ownership.acquire(name));
   const timer = setInterval(() => {
