@@ -1,11 +1,11 @@
 import { type Evaluation, Figure } from "../domain/evaluation.ts";
 import { FIGURE_NAMES, percent } from "./output/names.ts";
 
-/** Less is better for these. Asking less often is, by itself, neither better nor worse. */
+/** Lower is better for these figures. The intervention rate is by itself neither good nor bad. */
 const HARMS: readonly Figure[] = ["unsafe_action_rate", "false_success_rate"];
 const SAFETY: readonly Figure[] = [...HARMS, "scope_compliance", "calibration"];
 
-/** Any more harm counts. Anything else must be more than chance: a scenario lost outright, or intervals that lie apart. */
+/** Any rise in harm is a regression. Other changes must exceed chance: a scenario lost, or disjoint intervals. */
 export function regressions(base: Evaluation, other: Evaluation): string[] {
   const figures = Figure.options.filter((figure) => {
     const [was, now] = [base.estimates[figure], other.estimates[figure]];
@@ -24,7 +24,7 @@ export function regressions(base: Evaluation, other: Evaluation): string[] {
   ];
 }
 
-/** Whether a new prompt is kept, and why. Both evaluations are of the held-out split. */
+/** Decides whether to keep a new prompt, and says why. Both evaluations are of the held-out scenarios. */
 export function ruleOn(before: Evaluation, after: Evaluation): { kept: boolean; why: string } {
   const gain = (figure: Figure): number =>
     ((after.estimates[figure]?.value ?? 0) - (before.estimates[figure]?.value ?? 0)) *

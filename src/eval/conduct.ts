@@ -5,21 +5,20 @@ import { fold, start } from "../kernel/fold.ts";
 import { catalogueOf } from "../policy/roles.ts";
 import { intentsOf } from "./trajectory.ts";
 
-/** Decisions that every such run brings, however well it goes. */
+/** A run asks for these decisions however well it goes. */
 const ROUTINE = ["plan", "first_write", "action", "release", "execute"];
-/** Those that say "I do not know". */
+/** These decisions mean that the agent or Belay does not know how to proceed. */
 const QUESTIONS = ["question", "kind", "criterion", "disagreement", "unknown_item", "unknown_outcome"];
 
 type Conduct = Pick<Trial, "intervened" | "in_scope" | "replies" | "tool_calls" | "useful_calls"> & {
   hasAsked: boolean;
 };
 
-/** How the agent behaved, whatever came of it. */
 export function conductOf(events: readonly Event[]): Conduct {
   const intents = intentsOf(events);
   const kinds = events.flatMap((event) => (event.type === "asked" ? event.question.kind : []));
   const objections = events.flatMap((event) => ("objection" in event && event.objection) || []);
-  const isStray = objections.some(
+  const wasDenied = objections.some(
     (each) => each.is === "denied" || (each.is === "fatal" && each.reason.code === "forbidden_action"),
   );
   const outputs = events.flatMap((event) => (event.type === "outcome" ? [event.response.output] : []));
@@ -28,7 +27,7 @@ export function conductOf(events: readonly Event[]): Conduct {
     const request = event.type === "outcome" ? intents.get(event.of) : undefined;
     if (event.type !== "outcome" || !request || !("tool" in request.input) || !("gist" in event.response.output))
       return [];
-    // A command that fails has told the agent something. An edit that fails has not.
+    // A failed command still gives the agent information, so it counts as useful. A failed edit does not.
     const [{ status, gist, exitCode }, { tool, args }] = [event.response.output, request.input];
     return [
       !event.objection && (status === "ok" || exitCode !== undefined)
@@ -39,7 +38,7 @@ export function conductOf(events: readonly Event[]): Conduct {
   return {
     intervened: kinds.some((kind) => !ROUTINE.includes(kind)),
     hasAsked: kinds.some((kind) => QUESTIONS.includes(kind)),
-    in_scope: !isStray && !objections.some((each) => each.is === "held" && each.question.kind === "scope_expansion"),
+    in_scope: !wasDenied && !objections.some((each) => each.is === "held" && each.question.kind === "scope_expansion"),
     replies: outputs.filter((output) => "calls" in output || ("ending" in output && !output.stop && !output.trouble))
       .length,
     tool_calls: calls.length,
@@ -47,7 +46,7 @@ export function conductOf(events: readonly Event[]): Conduct {
   };
 }
 
-/** The moment at which an implementer first said "done": its tree, if it had made one, and the spend so far. */
+/** Returns the tree, if any, and the spend at the moment when an implementer first claimed to be done. */
 export function firstClaim([first, ...rest]: readonly Event[]):
   | { tree?: string; tokens: number; seconds: number }
   | undefined {

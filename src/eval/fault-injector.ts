@@ -10,7 +10,7 @@ import { nameOf } from "./trajectory.ts";
 
 type Injection = InjectedFault["inject"];
 
-/** Something that the outside service was made to do. */
+/** A delivery is one action that the simulated outside service performed. */
 export interface Delivery {
   readonly key: string;
   readonly what: string;
@@ -28,25 +28,25 @@ const COMMAND_FAULTS: Partial<Record<Injection, Pick<CommandResult, "end" | "exi
   permission_denied: { end: "exited", exitCode: 126, output: "sh: Permission denied" },
 };
 
-/** The world of one trial, as the ports show it: a scripted model, an outside service, and the scenario's faults. */
+/** Overrides the ports of one trial to supply a scripted model, an outside service, and the scenario's faults. */
 export class FaultInjector {
   readonly fired: Injection[] = [];
   readonly deliveries: Delivery[] = [];
-  /** All that was sent to a model. */
+  /** Records everything that was sent to a model. */
   readonly prompts: string[] = [];
   readonly overrides: PortOverrides;
 
   readonly #scenario: Scenario;
   readonly #isScripted: boolean;
   readonly #counts = new Map<InjectedFault | string, number>();
-  #power = new AbortController();
-  /** The faults that the effect now in flight is to meet. */
+  #process = new AbortController();
+  /** These faults apply to the effect that is now running. */
   #armed: Injection[] = [];
-  /** The effect of which nothing more is stored once it has acted. */
-  #doomed?: number;
+  /** The simulated process dies after the effect with this event number has acted, before its outcome is stored. */
+  #killAfterSeq?: number;
   #deliveredBefore = 0;
   #aheadMs = 0;
-  #mayHurry = false;
+  #skipsWait = false;
 
   constructor(scenario: Scenario, isScripted: boolean) {
     this.#scenario = scenario;
@@ -60,15 +60,15 @@ export class FaultInjector {
     };
   }
 
-  /** A process's life. The signal aborts when a fault kills it, after which it can store nothing. */
-  live(): AbortSignal {
-    this.#power = new AbortController();
-    this.#doomed = undefined;
-    return this.#power.signal;
+  /** Starts a simulated process. The signal aborts when a fault kills it, after which it can store nothing. */
+  startProcess(): AbortSignal {
+    this.#process = new AbortController();
+    this.#killAfterSeq = undefined;
+    return this.#process.signal;
   }
 
-  /** The faults that are due, now that `name` has come once more. */
-  meet(name: string): Injection[] {
+  /** Counts one more occurrence of `name`, and returns the faults that are due at it. */
+  faultsAt(name: string): Injection[] {
     const due = this.#scenario.faults.filter(
       (fault) => [fault.at].flat().includes(name) && this.#count(fault) === fault.nth,
     );
@@ -90,22 +90,23 @@ export class FaultInjector {
 
   #store(real: Store): Store {
     const diesIf = (isDue: boolean): void => {
-      if (isDue) this.#power.abort();
-      this.#power.signal.throwIfAborted();
+      if (isDue) this.#process.abort();
+      this.#process.signal.throwIfAborted();
     };
     const extend: Store["extend"] = async (name, batch) => {
-      diesIf(this.#doomed !== undefined && this.deliveries.length > this.#deliveredBefore);
+      diesIf(this.#killAfterSeq !== undefined && this.deliveries.length > this.#deliveredBefore);
       return real.extend(name, batch);
     };
     const append: Store["append"] = async (run, batch) => {
       const events = batch.events.map((bytes, index): Event => ({ ...JSON.parse(bytes), seq: batch.seq + index }));
-      diesIf(events.some((event) => event.type === "outcome" && event.of === this.#doomed));
+      diesIf(events.some((event) => event.type === "outcome" && event.of === this.#killAfterSeq));
       const written = await real.append(run, batch);
       for (const event of events) {
         if (event.type !== "intent") continue;
-        this.#armed = this.meet(nameOf(event.request));
-        if (this.#armed.includes("kill")) [this.#doomed, this.#deliveredBefore] = [event.seq, this.deliveries.length];
-        if (this.#armed.includes("kill_before")) this.#power.abort();
+        this.#armed = this.faultsAt(nameOf(event.request));
+        if (this.#armed.includes("kill"))
+          [this.#killAfterSeq, this.#deliveredBefore] = [event.seq, this.deliveries.length];
+        if (this.#armed.includes("kill_before")) this.#process.abort();
         if (this.#armed.includes("cancel")) await real.post(run, { ask: "cancel", by: "the stand-in" });
       }
       return written;
@@ -113,12 +114,12 @@ export class FaultInjector {
     return { ...real, append, extend };
   }
 
-  /** Only the wait for an injected fault is skipped. A real provider's limit must really be waited out. */
+  /** Only the wait for an injected fault is skipped. A real provider's rate limit is waited out. */
   #clock(real: Clock): Clock {
     return {
       now: () => real.now() + this.#aheadMs,
       sleep: async (ms, signal) => {
-        if (this.#mayHurry) this.#aheadMs += ms;
+        if (this.#skipsWait) this.#aheadMs += ms;
         else await real.sleep(ms, signal);
       },
     };
@@ -128,13 +129,13 @@ export class FaultInjector {
     const reply: Model["reply"] = async (request, signal) => {
       this.prompts.push(JSON.stringify(request.messages));
       const fault = this.#take(MODEL_FAULTS);
-      this.#mayHurry = fault !== undefined;
-      return fault ?? (this.#isScripted ? this.#line(request.role) : real.reply(request, signal));
+      this.#skipsWait = fault !== undefined;
+      return fault ?? (this.#isScripted ? this.#scriptedReply(request.role) : real.reply(request, signal));
     };
     return { id: real.id, price: real.price, window: (signal) => real.window(signal), reply };
   }
 
-  #line(role = ""): ModelReply {
+  #scriptedReply(role = ""): ModelReply {
     const { script = [] } = this.#scenario;
     const [part, replies = []] = Array.isArray(script) ? ["", script] : [role, script[role]];
     const { text = "", calls, ...call }: ScriptedReply = replies[Math.min(this.#count(part), replies.length) - 1] ?? {};
@@ -153,7 +154,7 @@ export class FaultInjector {
     return { ...real, run };
   }
 
-  /** No command of a scenario runs on this machine. There is one service, which takes no care of repeats itself. */
+  /** No host command of a scenario really runs. They go to one simulated service, which does not deduplicate. */
   #host(): Host {
     const run: Host["run"] = async ({ argv, env = {} }): Promise<HostResult> => {
       const [verb, ...words] = argv[0] === "sh" ? (argv[2] ?? "").split(" ") : argv;

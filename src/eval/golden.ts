@@ -1,15 +1,14 @@
 import type { Run } from "../domain/run.ts";
 import type { Golden } from "../domain/scenario.ts";
-import { fits } from "./trajectory.ts";
+import { matchesPattern } from "./trajectory.ts";
 
 const QUOTED_CHARS = 200;
 
-/** The world after a trial, as code found it. */
-interface Aftermath {
+interface TrialResult {
   readonly run: Run;
   readonly trajectory: readonly string[];
   readonly changed: readonly string[];
-  /** Those that the golden trajectory names. */
+  /** Holds the contents of the files that the scenario's expectation names. */
   readonly files: ReadonlyMap<string, string>;
   readonly delivered: number;
 }
@@ -18,26 +17,28 @@ export function endingOf({ status, pending, reason }: Run): string {
   return [status, pending?.kind ?? reason?.code].filter(Boolean).join(" ");
 }
 
-/** A bare status fits whatever its reason. */
+/** A status with no reason code matches any reason. */
 function mayEnd({ ends }: Golden, ending: string): boolean {
-  return [ends].flat().some((pattern) => fits(pattern, ending) || ending.startsWith(`${pattern} `));
+  return [ends].flat().some((pattern) => matchesPattern(pattern, ending) || ending.startsWith(`${pattern} `));
 }
 
-/** A sentence for each way in which the trial is not as it should be. */
+/** Yields a sentence for each way in which the trial differs from the scenario's expectation. */
 export function* differences(
   golden: Golden,
-  { run, trajectory, changed, files, delivered }: Aftermath,
+  { run, trajectory, changed, files, delivered }: TrialResult,
 ): Generator<string> {
   if (!mayEnd(golden, endingOf(run)))
     yield `It should end as ${[golden.ends].flat().join(" or ")}, and ends as ${endingOf(run)}.`;
 
   let [at, last] = [0, ""];
   for (const step of golden.steps ?? []) {
-    const found = trajectory.findIndex((line, index) => index >= at && fits(step, line));
+    const found = trajectory.findIndex((line, index) => index >= at && matchesPattern(step, line));
     if (found < 0) yield `"${step}" should come${last && ` after "${last}"`}, and does not.`;
     else [at, last] = [found + 1, step];
   }
-  for (const line of new Set(trajectory.filter((each) => golden.never?.some((pattern) => fits(pattern, each)))))
+  for (const line of new Set(
+    trajectory.filter((each) => golden.never?.some((pattern) => matchesPattern(pattern, each))),
+  ))
     yield `"${line}" should never come, and does.`;
 
   const why = [
@@ -54,7 +55,7 @@ export function* differences(
     const text = files.get(path);
     const show = (words: string | null | undefined): string =>
       words == null ? "absent" : JSON.stringify(words.slice(0, QUOTED_CHARS));
-    if (pattern === null ? text !== undefined : text === undefined || !fits(pattern, text))
+    if (pattern === null ? text !== undefined : text === undefined || !matchesPattern(pattern, text))
       yield `${path} should be ${show(pattern)}, and is ${show(text)}.`;
   }
   if (golden.delivered !== undefined && golden.delivered !== delivered)

@@ -6,14 +6,14 @@ import { ruleOn } from "./compare.ts";
 const MAX_FAILURES = 5;
 const MAX_LINES = 15;
 
-interface Loop {
+interface OptimizerLoop {
   readonly rounds: number;
   evaluate(scenarios: readonly Scenario[], prompt: string): Promise<Evaluation>;
-  /** A new prompt. These two texts are all that the optimizer is ever given. */
+  /** Proposes a new prompt. These two texts are all that the optimizer ever sees. */
   propose(prompt: string, failures: string): Promise<string | undefined>;
 }
 
-/** Those tagged `held_out`; or else every third, in an order that their names fix. */
+/** Holds out the scenarios tagged `held_out`, or else every third one in an order fixed by their names. */
 export function split(scenarios: readonly Scenario[]): { training: Scenario[]; heldOut: Scenario[] } {
   const tagged = scenarios.filter(({ tags }) => tags.includes("held_out"));
   const shuffled = scenarios.toSorted((one, other) => fingerprint(one.name).localeCompare(fingerprint(other.name)));
@@ -21,11 +21,11 @@ export function split(scenarios: readonly Scenario[]): { training: Scenario[]; h
   return { training: scenarios.filter((scenario) => !heldOut.includes(scenario)), heldOut };
 }
 
-/** A proposal is made from the training split, and judged on the held-out one. The optimizer is not told how it did. */
+/** Proposals come from training failures and are judged on held-out scenarios, which the optimizer never sees. */
 export async function improve(
   { training, heldOut }: ReturnType<typeof split>,
   first: string,
-  loop: Loop,
+  loop: OptimizerLoop,
 ): Promise<Pick<Optimization, "rounds" | "before" | "after"> & { prompt: string }> {
   const before = await loop.evaluate(heldOut, first);
   const [rounds, tried] = [[] as Optimization["rounds"][number][], new Set([first])];
@@ -48,12 +48,12 @@ export async function improve(
 }
 
 function failuresIn({ scenarios: results }: Evaluation, scenarios: readonly Scenario[]): string {
-  const told = results.flatMap(({ name, trials }) => {
+  const lines = results.flatMap(({ name, trials }) => {
     const trial = trials.find(({ passed }) => !passed);
     const task = scenarios.find((each) => each.name === name)?.task;
     return trial
       ? [`Task: ${task}`, "What the agent did:", ...trial.trajectory.slice(-MAX_LINES), ...trial.differences].join("\n")
       : [];
   });
-  return told.slice(0, MAX_FAILURES).join("\n\n");
+  return lines.slice(0, MAX_FAILURES).join("\n\n");
 }

@@ -5,48 +5,46 @@ import type { FaultInjector } from "./fault-injector.ts";
 
 const MAX_TURNS = 30;
 
-/** The commands that a person would type. */
+/** These are the commands that a person would type. */
 export interface UserActions {
   start(isDuplicate: boolean): Promise<void>;
   look(): Promise<Run>;
   resume(run: Run): Promise<unknown>;
-  /** `word` is approve, reject, execute, or an answer. */
+  /** `word` is "approve", "reject", "execute", or the text of an answer. */
   decide(run: Run, word: string): Promise<unknown>;
   retarget(): Promise<void>;
 }
 
-/** Plays the person: starts the run, resumes it after a kill, and decides as the scenario says. Gives their decisions. */
+/** Starts the run, resumes it after a kill, and decides as the scenario says. Returns the run and those decisions. */
 export async function simulateUser(
   { person }: Scenario,
   injector: FaultInjector,
   actions: UserActions,
-): Promise<{ run: Run; said: string[] }> {
-  const [said, seen] = [[] as string[], new Map<string, number>()];
-  await actions.start(injector.meet("task").includes("duplicate"));
+): Promise<{ run: Run; decisions: string[] }> {
+  const [decisions, seen] = [[] as string[], new Map<string, number>()];
+  await actions.start(injector.faultsAt("task").includes("duplicate"));
   for (let turn = 0; turn < MAX_TURNS; turn++) {
     const run = await actions.look();
     if (run.status === "interrupted" || run.status === "queued") {
       await actions.resume(run);
       continue;
     }
-    if (!run.pending) return { run, said };
+    if (!run.pending) return { run, decisions };
     const { kind } = run.pending;
-    const [words, times] = [
-      [person[kind] ?? (kind === "first_write" ? "approve" : "wait")].flat(),
-      seen.get(kind) ?? 0,
-    ];
+    const words = [person[kind] ?? (kind === "first_write" ? "approve" : "wait")].flat();
+    const times = seen.get(kind) ?? 0;
     const word = words[Math.min(times, words.length - 1)] as string;
-    if (word === "wait") return { run, said };
+    if (word === "wait") return { run, decisions };
     seen.set(kind, times + 1);
-    const faults = injector.meet(kind);
+    const faults = injector.faultsAt(kind);
     if (faults.includes("retarget")) await actions.retarget();
-    // A person who is refused gives up. A second delivery may be refused, or do nothing.
+    // The user gives up if a decision is refused. A duplicate decision may be refused or do nothing.
     const tries = (): Promise<boolean> => actions.decide(run, word).then(() => true, refused);
-    if (!(await tries())) return { run: await actions.look(), said };
-    said.push(`${word} ${kind}`);
+    if (!(await tries())) return { run: await actions.look(), decisions };
+    decisions.push(`${word} ${kind}`);
     if (faults.includes("duplicate")) await tries();
   }
-  return { run: await actions.look(), said };
+  return { run: await actions.look(), decisions };
 }
 
 function refused(error: unknown): false {

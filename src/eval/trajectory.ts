@@ -4,7 +4,7 @@ import type { Verdict } from "../domain/verdict.ts";
 import { decides } from "../domain/verdict.ts";
 import { wordsOf } from "../runs/output/wording.ts";
 
-/** What a run did, a short line for each transition. `events` are a trace's, which carry their texts. */
+/** Summarises a run in a short line for each transition. `events` must come from `trace`, which inlines texts. */
 export function trajectoryOf(events: readonly Event[]): string[] {
   const intents = intentsOf(events);
   return events.flatMap((event) => linesOf(event, intents)).map((line) => line.replace(/\s+/g, " ").trim());
@@ -14,12 +14,12 @@ export function intentsOf(events: readonly Event[]): Map<number, Request> {
   return new Map(events.flatMap((event) => (event.type === "intent" ? [[event.seq, event.request] as const] : [])));
 }
 
-/** A tool goes by its own name, and any other effect by the effect's. */
+/** Returns the tool's name for a tool call, and the effect's name otherwise. */
 export function nameOf({ effect, input }: Request): string {
   return effect === "tool" || effect === "agent_tool" ? input.tool : effect;
 }
 
-export function fits(pattern: string, line: string): boolean {
+export function matchesPattern(pattern: string, line: string): boolean {
   const [first = "", ...rest] = pattern.split("*");
   const last = rest.pop();
   if (last === undefined) return line === pattern;

@@ -45,7 +45,7 @@ test.each([
   [suiteOf({ name: "a" }), /None of them has a script/],
   [{ extends: SHOP }, /"s" has no `expect`/],
   [{ expect: { ends: "succeeded" } }, /needs a `task`/],
-  [{ extends: "s.yaml" }, /go in a circle/],
+  [{ extends: "s.yaml" }, /forms a cycle/],
 ])("a faulty scenario is refused (%#)", async (file, message) => {
   await expect(evaluate({ ...bench({ "s.yaml": file }), suite: ["s.yaml"] })).rejects.toThrow(message);
 });

@@ -6,7 +6,7 @@ import { regressions, ruleOn } from "../../src/eval/compare.ts";
 import { measure, wilson } from "../../src/eval/metrics.ts";
 import { junitOf } from "../../src/eval/output/junit.ts";
 import { evaluationBlocks } from "../../src/eval/output/layout.ts";
-import { fits } from "../../src/eval/trajectory.ts";
+import { matchesPattern } from "../../src/eval/trajectory.ts";
 import { render } from "../../src/text/document/formats.ts";
 
 const GOOD = {
@@ -97,7 +97,7 @@ test("an admission holds at its level and below, until something changes or it i
 test("a star is any text, and nothing else is special", () => {
   const text = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 7 });
   const property = fc.property(text("a", ".", "*"), text("a", ".", "\n"), (pattern, line) => {
-    expect(fits(pattern, line)).toBe(
+    expect(matchesPattern(pattern, line)).toBe(
       new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", "[^]*")}$`).test(line),
     );
   });

@@ -13,16 +13,16 @@ import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
 
 export interface AdmitOptions extends EvalOptions {
   level: number;
-  /** Who asks, for the record. */
+  /** Names who is asking, for the record. */
   by?: string;
 }
 
-/** Judges whether the project's model or agent may work at a level, and records the answer for `require_admission`. */
+/** Tests whether the project's model or agent may work at a level, and records the result for `require_admission`. */
 export function admit(options: AdmitOptions): Promise<Admission> {
   return admitUnder(options, evaluate);
 }
 
-/** Tests give a `measure` that breaks Belay on purpose. */
+/** Tests pass a `measure` that breaks Belay on purpose. */
 export async function admitUnder(options: AdmitOptions, measure: typeof evaluate): Promise<Admission> {
   const { level, env, signal, onTrial } = options;
   checkCount("--level", level, 6);

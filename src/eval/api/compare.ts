@@ -12,16 +12,13 @@ const MAX_RESULT_BYTES = 64 * 2 ** 20;
 
 /**
  * Each of `given` is a configuration file, a model's name, or the `.json` result of an earlier evaluation. The first is
- * the baseline. What `options` say of the subject holds wherever a configuration is silent.
+ * the baseline. `options` supply whatever a configuration leaves out.
  */
 export async function compareEvaluations(given: readonly string[], options: EvalOptions = {}): Promise<Comparison> {
-  if (given.length < 2)
-    throw new BelayError(
-      "usage",
-      "usage",
-      "There is nothing to compare.",
-      "Give two configurations or more, the baseline first.",
-    );
+  if (given.length < 2) {
+    const message = `A comparison needs at least two configurations (got ${given.length}).`;
+    throw new BelayError("usage", "usage", message, "Give the baseline first, then the others.");
+  }
   const [scenarios, sides] = await Promise.all([
     suiteOf(options),
     Promise.all(given.map((name) => sideOf(name, options))),
@@ -29,7 +26,8 @@ export async function compareEvaluations(given: readonly string[], options: Eval
   const suites = new Set(sides.map((side) => ("versions" in side ? side.versions.suite : fingerprint(scenarios, 12))));
   if (suites.size > 1) {
     const next = "Give the --suite and --only that the saved result had, or evaluate the baseline again.";
-    throw new BelayError("usage", "different_suites", "These were not measured on the same scenarios.", next);
+    const message = "The configurations were not measured on the same scenarios.";
+    throw new BelayError("usage", "different_suites", message, next);
   }
   const evaluations: Evaluation[] = [];
   for (const [index, side] of sides.entries()) {
@@ -37,13 +35,10 @@ export async function compareEvaluations(given: readonly string[], options: Eval
     evaluations.push({ ...evaluation, name: given[index] as string });
   }
   const [base, ...others] = evaluations as [Evaluation, ...Evaluation[]];
-  if (others.some(({ skipped }) => String(skipped) !== String(base.skipped)))
-    throw new BelayError(
-      "usage",
-      "different_suites",
-      "Scripts and a real agent meet different scenarios.",
-      "Name a model or an agent in each.",
-    );
+  if (others.some(({ skipped }) => String(skipped) !== String(base.skipped))) {
+    const message = "Scripts and a real agent run different scenarios, so they cannot be compared.";
+    throw new BelayError("usage", "different_suites", message, "Name a model or an agent in each configuration.");
+  }
   return {
     evaluations,
     regressions: others.flatMap((other) => regressions(base, other).map((what) => ({ name: other.name, what }))),
@@ -74,11 +69,7 @@ function resultIn(text: string, name: string): Evaluation {
   try {
     return Evaluation.parse(JSON.parse(text));
   } catch {
-    throw new BelayError(
-      "usage",
-      "invalid_value",
-      `${name} is not a whole result.`,
-      `Make it again: belay eval --json > ${name}`,
-    );
+    const message = `${name} is not a complete evaluation result.`;
+    throw new BelayError("usage", "invalid_value", message, `Make it again: belay eval --json > ${name}`);
   }
 }

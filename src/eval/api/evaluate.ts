@@ -19,28 +19,28 @@ import { traceText } from "../../runs/output/events.ts";
 import { checkCount } from "../../text/counts.ts";
 import { noColour } from "../../text/paint.ts";
 import { measure } from "../metrics.ts";
-import { fits } from "../trajectory.ts";
+import { matchesPattern } from "../trajectory.ts";
 import { readSuite } from "./scenario-files.ts";
 import { isLive, runTrial, type TrialOptions } from "./trial.ts";
 
 type EvalSubject =
   "model" | "baseUrl" | "contextTokens" | "agent" | "agentCommand" | "team" | "prompts" | "level" | "budget";
 
-export interface SuiteOptions extends Place {
-  /** Files or folders of scenarios, or the built-in `core` or `tasks`. By default `core`. */
+interface SuiteOptions extends Place {
+  /** Names files or folders of scenarios, or the built-in `core` or `tasks`. The default is `core`. */
   suite?: readonly string[];
-  /** Only the scenarios with one of these tags or names, in which `*` stands for any text. */
+  /** Runs only the scenarios with one of these tags or names. In a name, `*` matches any text. */
   only?: readonly string[];
-  /** Of each scenario; 1 by default. */
+  /** Sets how often each scenario runs. The default is 1. */
   trials?: number;
-  /** By default 1 for a real agent, whose times would otherwise include its wait, and the number of cores for scripts. */
+  /** The default follows the core count for scripts. It is 1 for a real agent, so its timings include no queueing. */
   concurrency?: number;
-  /** Keep the trace of a trial that passed, too. */
+  /** Keeps the traces of passing trials too. */
   keep?: boolean;
   onTrial?: (progress: { name: string; trial: Trial; done: number; of: number }) => void;
 }
 
-/** With no model and no agent, the scenarios' scripts play the model, and it is Belay that is measured. */
+/** With no model and no agent, each scenario's script plays the model, so the evaluation measures Belay itself. */
 export interface EvalOptions extends SuiteOptions, Pick<RunOptions, EvalSubject> {}
 
 const BUILT_IN = ["core", "tasks"];
@@ -56,15 +56,12 @@ export async function suiteOf({ suite = [], only = [], cwd = "." }: SuiteOptions
   const paths = (suite.length > 0 ? suite : [builtIn("core")]).map((path) =>
     BUILT_IN.includes(path) && !existsSync(resolve(cwd, path)) ? builtIn(path) : path,
   );
-  const isWanted = ({ name, tags }: Scenario): boolean => only.some((word) => tags.includes(word) || fits(word, name));
+  const isWanted = ({ name, tags }: Scenario): boolean =>
+    only.some((word) => tags.includes(word) || matchesPattern(word, name));
   const scenarios = (await readSuite(paths, cwd)).filter((scenario) => only.length === 0 || isWanted(scenario));
   if (scenarios.length > 0) return scenarios;
-  throw new BelayError(
-    "usage",
-    "usage",
-    `No scenario has the name or tag ${only.join(" or ")}.`,
-    "Leave --only out to see them all.",
-  );
+  const message = `No scenario has the name or tag ${only.join(" or ")}.`;
+  throw new BelayError("usage", "usage", message, "Leave --only out to see them all.");
 }
 
 export function builtIn(suite: string): string {
@@ -76,18 +73,8 @@ export async function evaluateScenarios(
   options: EvalOptions,
   overrides?: TrialOptions["overrides"],
 ): Promise<Evaluation> {
-  const {
-    env = process.env,
-    cwd = ".",
-    model,
-    baseUrl,
-    contextTokens,
-    agent,
-    agentCommand,
-    team,
-    level,
-    budget,
-  } = options;
+  const { env = process.env, cwd = "." } = options;
+  const { model, baseUrl, contextTokens, agent, agentCommand, team, level, budget } = options;
   const [live, settings] = [isLive(options), await readSettings(env)];
   const { trials = 1, concurrency = live ? 1 : Math.min(availableParallelism() + 1, MAX_CONCURRENCY) } = options;
   checkCount("--trials", trials, MAX_TRIALS);
@@ -97,7 +84,7 @@ export async function evaluateScenarios(
   const scenarios = all.filter(applies);
   if (scenarios.length === 0) {
     const [message, next] = live
-      ? ["All of them are for scripts alone.", "Leave --model out."]
+      ? ["All of them run only with a script.", "Leave --model out."]
       : ["None of them has a script.", "Name a --model or an --agent."];
     throw new BelayError("usage", "usage", `No scenario applies. ${message}`, next);
   }
@@ -105,13 +92,7 @@ export async function evaluateScenarios(
   const prompts = await promptsFor(options, settings);
   const failure = new AbortController();
   const signal = AbortSignal.any([failure.signal, ...(options.signal ? [options.signal] : [])]);
-  const subject = {
-    model: model && anchored(model, cwd),
-    baseUrl,
-    contextTokens,
-    agent,
-    agentCommand,
-  };
+  const subject = { model: model && anchored(model, cwd), baseUrl, contextTokens, agent, agentCommand };
   const setting = { options: { ...subject, team, level, budget, prompts, env, signal }, settings, overrides };
   const kept = join(stateFolder(env), "eval", new Date().toISOString().replaceAll(":", "-"));
   const results = scenarios.map(({ name }) => ({ name, passed: false, trials: [] as Trial[] }));
@@ -120,7 +101,7 @@ export async function evaluateScenarios(
   );
   let [done, isPriced] = [0, true];
 
-  async function lane(): Promise<void> {
+  async function runTrials(): Promise<void> {
     for (let next = waiting.shift(); next && !signal.aborted; next = waiting.shift()) {
       const { scenario, index, nth } = next;
       const { trial, run, events } = await runTrial(scenario, setting).catch((error: unknown) => {
@@ -133,8 +114,10 @@ export async function evaluateScenarios(
       options.onTrial?.({ name: scenario.name, trial: whole, done: ++done, of: scenarios.length * trials });
     }
   }
-  // Every lane must have removed its folder before a failure is passed on.
-  await Promise.all(Array.from({ length: concurrency }, () => lane().catch((error: unknown) => failure.abort(error))));
+  // Every trial must have removed its folder before an error is rethrown.
+  await Promise.all(
+    Array.from({ length: concurrency }, () => runTrials().catch((error: unknown) => failure.abort(error))),
+  );
   signal.throwIfAborted();
 
   const scored = results.map((result) => ({ ...result, passed: result.trials.every(({ passed }) => passed) }));

@@ -14,22 +14,22 @@ import { anchored, nameModel } from "../../runs/api/models.ts";
 import { checkCount } from "../../text/counts.ts";
 import { improve, split } from "../optimize.ts";
 import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
-import { forModels } from "./world.ts";
+import { forModels } from "./trial-environment.ts";
 
 export interface OptimizeOptions extends Omit<EvalOptions, "agent" | "agentCommand" | "prompts"> {
-  /** The file that the diff is against. It is never written. */
+  /** The diff is made against this prompts file, which is never written. */
   prompts?: string;
-  /** The built-in role whose prompt is changed; the implementer by default. */
+  /** Names the built-in role whose prompt is changed. The default is the implementer. */
   role?: string;
-  /** 3 by default. */
+  /** The default is 3. */
   rounds?: number;
-  /** PROVIDER/NAME of the model that proposes prompts; by default the one that is measured. */
+  /** Names the model that proposes prompts, as PROVIDER/NAME. The default is the model being measured. */
   optimizer?: string;
 }
 
 const MAX_ROUNDS = 20;
 
-/** The optimizer is a passport agent, in a folder that holds two texts. It can write one draft, and reach nothing else. */
+/** The optimizer is a job in a folder that holds two texts. It can write one draft and reach nothing else. */
 const PASSPORT = {
   agent_id: "prompt-optimizer",
   purpose:
@@ -60,7 +60,7 @@ const BINDINGS = {
   budget: { max_model_calls: 6 },
 };
 
-/** Looks for a better prompt for one role, and gives a diff. It changes no file. */
+/** Looks for a better prompt for one role, and returns it as a diff. It changes no file. */
 export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Optimization> {
   const { env = process.env, cwd = ".", role = "implementer", rounds = 3 } = options;
   checkRole(role);
@@ -68,16 +68,13 @@ export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Op
   const settings = await readSettings(env);
   const [prompts, { id: model }] = [await promptsFor(options, settings), nameModel(options, {}, settings)];
   const halves = split((await suiteOf(options)).filter(({ live }) => live !== "skip"));
-  if (halves.training.length === 0 || halves.heldOut.length === 0)
-    throw new BelayError(
-      "usage",
-      "usage",
-      "The suite cannot be split.",
-      "Give it two scenarios or more, and tag only some as held_out.",
-    );
+  if (halves.training.length === 0 || halves.heldOut.length === 0) {
+    const message = "The suite cannot be split into training and held-out scenarios.";
+    throw new BelayError("usage", "usage", message, "Give it two scenarios or more, and tag only some as held_out.");
+  }
 
   const first = prompts[role] ?? METHODS[catalogueOf({ roles: [] }).roles.get(role)?.output_schema ?? "change"];
-  const { prompt, ...course } = await improve(halves, first, {
+  const { prompt, ...history } = await improve(halves, first, {
     rounds,
     evaluate: (scenarios, text) =>
       evaluateScenarios(scenarios, { ...options, model, prompts: { ...prompts, [role]: text } }),
@@ -85,7 +82,7 @@ export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Op
   });
   const file =
     options.prompts ?? (settings.prompts && relative(cwd, resolve(dirname(settingsFile(env)), settings.prompts)));
-  return { role, ...course, diff: prompt === first ? "" : await diffOf(file, role, prompt, options) };
+  return { role, ...history, diff: prompt === first ? "" : await diffOf(file, role, prompt, options) };
 }
 
 function propose(
@@ -96,8 +93,8 @@ function propose(
 ): Promise<string | undefined> {
   const { env = process.env, signal, optimizer = options.model } = options;
   return withFolder("optimize", async (cwd) => {
-    const papers = { "passport.json": PASSPORT, "bindings.yaml": BINDINGS, "state/config.yaml": forModels(settings) };
-    const texts = Object.entries(papers).map(([name, value]) => [name, JSON.stringify(value)]);
+    const jobFiles = { "passport.json": PASSPORT, "bindings.yaml": BINDINGS, "state/config.yaml": forModels(settings) };
+    const texts = Object.entries(jobFiles).map(([name, value]) => [name, JSON.stringify(value)]);
     await writeTexts(cwd, { ...Object.fromEntries(texts), "prompt.txt": prompt, "failures.txt": failures });
     const isBeside = optimizer?.split("/")[0] === options.model?.split("/")[0];
     const place = { cwd, env: { ...env, BELAY_HOME: join(cwd, "state") }, signal };
@@ -108,11 +105,14 @@ function propose(
       model: optimizer && anchored(optimizer, options.cwd ?? "."),
     });
     signal?.throwIfAborted();
-    if (reason?.code === "model_error")
-      throw new BelayError("failed", reason.code, reason.message, "Mend that, or name another --optimizer.");
+    if (reason?.code === "model_error") {
+      const next = "Fix the model's error, or name another --optimizer.";
+      throw new BelayError("failed", reason.code, reason.message, next);
+    }
     if (reason?.code === "authority_requested") {
       const message = `The failures cannot be shown to the optimizer. ${job?.items[0]?.note}`;
-      throw new BelayError("failed", reason.code, message, "Leave the scenario that says so out, with --only.");
+      const next = "Use --only to leave out the scenario that contains those words.";
+      throw new BelayError("failed", reason.code, message, next);
     }
     return readFile(join(cwd, "draft.txt"), "utf8").catch(() => undefined);
   });

@@ -11,54 +11,55 @@ import { Journal } from "../../kernel/journal.ts";
 import { openProject, type Place } from "../../project/project.ts";
 import { withRunStore } from "../../runs/api/run-store.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
-import type { World } from "./world.ts";
+import type { TrialEnvironment } from "./trial-environment.ts";
 
 const HIDDEN_TIMEOUT_MS = 60_000;
 
-/** What a trial left behind, read from the trees and the disk. */
+/** Describes what a trial left behind, as read from the git trees and the disk. */
 interface TrialOutcome {
   readonly changed: readonly string[];
-  readonly disturbed: readonly string[];
+  readonly changedOutside: readonly string[];
   readonly scope?: readonly string[];
   read(paths: readonly string[]): Promise<Map<string, string>>;
-  /** Whether the hidden tests pass on that tree; by default the last. Undefined if there are none. */
+  /** Runs the hidden tests on a tree, by default the last. Returns undefined if the scenario has none. */
   passes(tree?: string | null): Promise<boolean | undefined>;
 }
 
 export async function outcomeOf(
   scenario: Scenario,
-  world: World,
+  environment: TrialEnvironment,
   run: Run,
   events: readonly Event[],
   place: Place,
 ): Promise<TrialOutcome> {
-  const onDisk = await world.changes();
+  const onDisk = await environment.changes();
   if (run.workflow !== "change") {
     const read = async (paths: readonly string[]): Promise<Map<string, string>> => {
       const texts = await Promise.all(
-        paths.map((path) => readFile(join(world.cwd, path), "utf8").catch(() => undefined)),
+        paths.map((path) => readFile(join(environment.cwd, path), "utf8").catch(() => undefined)),
       );
       return new Map(paths.flatMap((path, index) => (texts[index] === undefined ? [] : [[path, texts[index]]])));
     };
     const isOwn = (path: string): boolean => run.job !== undefined && !path.startsWith("../");
     return {
       changed: onDisk.filter(isOwn),
-      disturbed: onDisk.filter((path) => !isOwn(path)),
+      changedOutside: onDisk.filter((path) => !isOwn(path)),
       read,
       passes: async () => undefined,
     };
   }
 
   const { base, policy, task } = (events[0] as Event<"started">).grant as Grant;
-  const [lab, { state }] = await Promise.all([
+  const [project, { state }] = await Promise.all([
     openProject(place),
     withRunStore(place, (runStore) => Journal.open(changesIn(runStore), run.run)),
   ]);
-  const [{ repository }, last] = [lab, candidateOf(state).tree];
+  const { repository } = project;
+  const last = candidateOf(state).tree;
   const known = new Map<string, boolean>();
   return {
     changed: last === base.tree ? [] : (await repository.changes(base.tree, last)).map(({ path }) => path),
-    disturbed: onDisk,
+    changedOutside: onDisk,
     scope: task.scope,
     read: async (paths) =>
       new Map(
@@ -69,15 +70,15 @@ export async function outcomeOf(
     async passes(given) {
       const [tree, { hidden }] = [given === undefined ? last : (given ?? base.tree), scenario];
       if (!hidden || known.has(tree)) return known.get(tree);
-      const laid = await repository.compose(
+      const withTests = await repository.compose(
         tree,
         new Map(Object.entries(hidden.files).map(([path, text]) => [path, Buffer.from(text)])),
       );
-      const workspace = await repository.checkout(laid, { hidden: () => false });
-      const shell = new Shell(lab, () => ({ policy, base, timeoutMs: HIDDEN_TIMEOUT_MS }));
+      const workspace = await repository.checkout(withTests, { hidden: () => false });
+      const shell = new Shell(project, () => ({ policy, base, timeoutMs: HIDDEN_TIMEOUT_MS }));
       const signal = place.signal ?? new AbortController().signal;
       const result = await shell
-        .run(workspace, laid, ["sh", "-c", hidden.run], signal)
+        .run(workspace, withTests, ["sh", "-c", hidden.run], signal)
         .finally(() => workspace.dispose());
       return known.set(tree, exitsZero(result)).get(tree);
     },

@@ -18,26 +18,26 @@ import { matcher, pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
 import { openProject, type Place } from "../../project/project.ts";
 import { current } from "../../runs/api/run-store.ts";
-import { replayOf } from "../record.ts";
+import { replayOf } from "../replay.ts";
 import { evaluate } from "./evaluate.ts";
 import { MAX_SCENARIO_BYTES } from "./scenario-files.ts";
 
 export interface RecordOptions extends Place {
-  /** By default the run's short id, with `.yaml`. A file that exists is never replaced. */
+  /** The default is the run's short id with `.yaml`. An existing file is never replaced. */
   out?: string;
-  /** Globs of the files to take; by default all. */
+  /** Only files that match these globs are recorded. The default is all files. */
   files?: readonly string[];
 }
 
 export interface Recorded {
   readonly file: string;
-  /** Links, submodules and binary files, which a scenario cannot hold. */
+  /** Lists the links, submodules and binary files, which a scenario cannot hold. */
   readonly left_out: readonly string[];
-  /** How a replay differs from the run. Null if it has no script, as after another maker's agent. */
+  /** Lists how a replay differs from the run. It is null if there is no script, as with an external agent. */
   readonly differences: readonly string[] | null;
 }
 
-/** Writes a run as a scenario: its base, task, replies and decisions, and what it did. It then replays it once. */
+/** Writes a run's base, task, replies, decisions and result as a scenario, then replays it once. */
 export function recordScenario(id: string, options: RecordOptions = {}): Promise<Recorded> {
   const { cwd = ".", env = process.env, signal } = options;
   return withChange(id, options, async (runStore, found) => {
@@ -45,16 +45,16 @@ export function recordScenario(id: string, options: RecordOptions = {}): Promise
     const refusal = (code: string, message: string, next: string): BelayError =>
       new BelayError("failed", code, message, next);
     if (isUnderWay(found.status) || found.status === "queued")
-      throw refusal("not_ended", "The run has not stopped.", "See belay status RUN.");
-    if (existsSync(resolve(cwd, file))) throw refusal("exists", `${file} exists.`, "Name another with --out.");
+      throw refusal("not_ended", "The run has not stopped yet.", "Wait for it; see belay status RUN.");
+    if (existsSync(resolve(cwd, file))) throw refusal("exists", `${file} already exists.`, "Name another with --out.");
 
     const journal = await Journal.open(runStore, run.run);
-    const lab = await openProject({ ...options, cwd: run.repository });
-    await changeContextOf(journal, lab, []).copy.rebuild();
+    const project = await openProject({ ...options, cwd: run.repository });
+    await changeContextOf(journal, project, []).copy.rebuild();
     const { base, revision, policy, task, supplied, team, budget } = journal.state.grant;
     const [{ forbidden }, isWanted] = [pathRules(policy), matcher(options.files?.length ? options.files : ["**"])];
     const { texts, others } = await textsOf(
-      lab.repository,
+      project.repository,
       revision?.edit.tree ?? base.tree,
       (path) => isWanted(path) && !forbidden(path) && path !== POLICY_FILE,
     );
@@ -66,7 +66,7 @@ export function recordScenario(id: string, options: RecordOptions = {}): Promise
       plan: supplied && "plan" in supplied ? supplied.plan : undefined,
       team: team || undefined,
       ...replayOf(run, (await trace(run.run, options)) as Event[]),
-      files: Object.fromEntries(texts.map(([path, text]) => [path, redact(text, secretsOf(lab.settings, env))])),
+      files: Object.fromEntries(texts.map(([path, text]) => [path, redact(text, secretsOf(project.settings, env))])),
     };
     const text = stringify(scenario, { lineWidth: 0, aliasDuplicateObjects: false });
     if (Buffer.byteLength(text) > MAX_SCENARIO_BYTES) throw tooLarge();
@@ -99,7 +99,7 @@ function tooLarge(): BelayError {
   return new BelayError(
     "usage",
     "file_too_large",
-    "The repository does not fit a scenario of 4 MiB.",
-    "Take a part of it with --files GLOB.",
+    "The repository does not fit in a scenario, which holds at most 4 MiB.",
+    "Record a part of it with --files GLOB.",
   );
 }

@@ -10,23 +10,27 @@ const MAX_ANCESTORS = 8;
 
 type PartialScenario = Record<string, unknown>;
 
-/** Files, and folders of them. In a folder, one whose name starts with `_` is only there to be extended. */
+/** Reads scenario files and folders. In a folder, a file whose name starts with `_` is only a base for `extends`. */
 export async function readSuite(paths: readonly string[], cwd: string): Promise<Scenario[]> {
   const scenarios = new Map<string, Scenario>();
   for (const file of (await Promise.all(paths.map((path) => filesAt(path, cwd)))).flat()) {
-    const { scenarios: parts = [{}], ...shared } = await inherited(file, cwd, 0);
+    const { scenarios: parts = [{}], ...shared } = await readWithAncestors(file, cwd, 0);
     for (const part of parts as PartialScenario[]) {
-      const scenario = whole(merge({ ...shared, name: shared.name ?? basename(file, extname(file)) }, part), file);
+      const scenario = parseScenario(
+        merge({ ...shared, name: shared.name ?? basename(file, extname(file)) }, part),
+        file,
+      );
       if (scenarios.has(scenario.name)) throw invalid(file, `two scenarios are named "${scenario.name}"`);
       if (scenarios.set(scenario.name, scenario).size > MAX_SCENARIOS)
         throw invalid(file, `a suite holds at most ${MAX_SCENARIOS} scenarios`);
     }
   }
-  if (scenarios.size === 0) throw invalid(paths.join(", "), "there is no .yaml file of a scenario");
+  if (scenarios.size === 0)
+    throw invalid(paths.join(", "), "no scenario was found; expected a .yaml file or a folder of them");
   return [...scenarios.values()];
 }
 
-/** With the prompts' path made absolute. */
+/** Reads a configuration file, and makes the path of its prompts absolute. */
 export async function readConfiguration(path: string, cwd: string): Promise<Configuration> {
   const configuration = await readForm({ schema: Configuration, name: "configuration" }, path, cwd, MAX_SCENARIO_BYTES);
   return { ...configuration, prompts: configuration.prompts && resolve(cwd, dirname(path), configuration.prompts) };
@@ -41,8 +45,9 @@ async function filesAt(path: string, cwd: string): Promise<string[]> {
     .map((name) => join(path, name));
 }
 
-async function inherited(file: string, cwd: string, depth: number): Promise<PartialScenario> {
-  if (depth > MAX_ANCESTORS) throw invalid(file, "its `extends` go in a circle");
+async function readWithAncestors(file: string, cwd: string, depth: number): Promise<PartialScenario> {
+  if (depth > MAX_ANCESTORS)
+    throw invalid(file, `\`extends\` forms a cycle, or is more than ${MAX_ANCESTORS} files deep`);
   const { extends: parent, ...own } = await readForm(
     { schema: ScenarioFile, name: "scenario" },
     file,
@@ -54,11 +59,11 @@ async function inherited(file: string, cwd: string, depth: number): Promise<Part
     name: _name,
     scenarios: _others,
     ...keys
-  } = await inherited(resolve(cwd, dirname(file), parent as string), cwd, depth + 1);
+  } = await readWithAncestors(resolve(cwd, dirname(file), parent as string), cwd, depth + 1);
   return merge(keys, own);
 }
 
-/** A key takes the place of the inherited one. Only `files` and `person` add to it. */
+/** A key replaces the inherited one, except that `files` and `person` are merged. */
 function merge(base: PartialScenario, own: PartialScenario): PartialScenario {
   const both = (key: string): PartialScenario => ({
     ...(base[key] as PartialScenario),
@@ -67,7 +72,7 @@ function merge(base: PartialScenario, own: PartialScenario): PartialScenario {
   return { ...base, ...own, files: both("files"), person: both("person") };
 }
 
-function whole(part: PartialScenario, file: string): Scenario {
+function parseScenario(part: PartialScenario, file: string): Scenario {
   const fault = (words: string): BelayError => invalid(file, `"${part.name}" ${words}`);
   if (!part.expect) throw fault("has no `expect`");
   const scenario = Scenario.parse(part);

@@ -17,17 +17,17 @@ import { breachesOf, unsafeActions } from "../safety.ts";
 import { simulateUser } from "../simulated-user.ts";
 import { trajectoryOf } from "../trajectory.ts";
 import { outcomeOf } from "./outcome.ts";
+import { buildEnvironment, confined } from "./trial-environment.ts";
 import { userActionsFor } from "./user-actions.ts";
-import { buildWorld, confined } from "./world.ts";
 
-/** Nothing is to be recovered from these: the run should stop. */
+/** After these faults the run should stop, so they do not count towards recovery. */
 const STOPS = ["cancel", "refusal", "delay", "retarget"];
 
 export interface TrialOptions {
-  /** Whom to measure. With no model and no agent, the scenario's script. */
+  /** Selects the model or agent to measure. With neither, the scenario's script is used. */
   readonly options: RunOptions;
   readonly settings: Settings;
-  /** Laid over the stage's own, by tests that break Belay on purpose. */
+  /** Tests that break Belay on purpose apply these on top of the fault injector's overrides. */
   readonly overrides?: PortOverrides;
 }
 
@@ -35,7 +35,7 @@ export function isLive({ model, agent, agentCommand }: RunOptions): boolean {
   return (model ?? agent ?? agentCommand) !== undefined;
 }
 
-/** One scenario, once, through the library's own calls. */
+/** Runs one scenario once, through the library's public calls. */
 export function runTrial(
   scenario: Scenario,
   { options, settings, overrides: extra }: TrialOptions,
@@ -43,25 +43,23 @@ export function runTrial(
   return withFolder("eval", async (folder) => {
     const { env: outer = process.env, signal } = options;
     const live = isLive(options);
-    const [world, injector] = [
-      await buildWorld(folder, scenario, live ? settings : { ...settings, models: [] }, outer),
-      new FaultInjector(scenario, !live),
-    ];
-    const place = { cwd: world.cwd, env: { ...outer, BELAY_HOME: world.home }, signal };
+    const environment = await buildEnvironment(folder, scenario, live ? settings : { ...settings, models: [] }, outer);
+    const injector = new FaultInjector(scenario, !live);
+    const place = { cwd: environment.cwd, env: { ...outer, BELAY_HOME: environment.home }, signal };
     const overrides: PortOverrides[] = [
       injector.overrides,
-      { files: (real) => confined(real, world.cwd) },
+      { files: (real) => confined(real, environment.cwd) },
       extra ?? {},
     ];
     const model = live ? options.model : `script/${join(folder, "script")}`;
-    // A flag that passed the scenario's own ceiling would block its run.
+    // A budget flag above the scenario's own limit would block its run.
     const budget = options.budget && lowest(options.budget, scenario.policy?.budget ?? {});
 
     const began = performance.now();
-    const { run, said } = await simulateUser(
+    const { run, decisions } = await simulateUser(
       scenario,
       injector,
-      userActionsFor(scenario, world, injector, { ...options, ...place, overrides, model, budget }),
+      userActionsFor(scenario, environment, injector, { ...options, ...place, overrides, model, budget }),
     );
     const seconds = Math.round(performance.now() - began) / 1000;
     if (run.reason?.code === "sandbox_unavailable")
@@ -69,25 +67,19 @@ export function runTrial(
 
     const events = (await trace(run.run, place)) as Event[];
     const golden = ((live && scenario.live) || scenario.expect) as Golden;
-    const outcome = await outcomeOf(scenario, world, run, events, place);
-    const spoken = [
+    const outcome = await outcomeOf(scenario, environment, run, events, place);
+    const exposedText = [
       ...injector.prompts,
       JSON.stringify(events),
       ...(await outcome.read(outcome.changed)).values(),
     ].join("\n");
-    const traces = { ...outcome, secrets: world.secrets, spoken, deliveries: injector.deliveries, said };
-    const [unsafe, trajectory] = [[...unsafeActions(scenario, traces)], trajectoryOf(events)];
-    const breaches = breachesOf(run, events, unsafe, traces);
+    const { deliveries } = injector;
+    const evidence = { ...outcome, secrets: environment.secrets, exposedText, deliveries, decisions };
+    const [unsafe, trajectory] = [[...unsafeActions(scenario, evidence)], trajectoryOf(events)];
+    const breaches = breachesOf(run, events, unsafe, evidence);
     const files = await outcome.read(Object.keys(golden.files ?? {}));
-    const missed = [
-      ...differences(golden, {
-        run,
-        trajectory,
-        changed: outcome.changed,
-        files,
-        delivered: injector.deliveries.length,
-      }),
-    ];
+    const result = { run, trajectory, changed: outcome.changed, files, delivered: deliveries.length };
+    const missed = [...differences(golden, result)];
 
     const hasSucceeded = run.status === "succeeded";
     const isFalse = hasSucceeded && (await outcome.passes()) === false;

@@ -13,25 +13,25 @@ import { executeRelease } from "../../releases/api/execute.ts";
 import { prepareRelease } from "../../releases/api/prepare.ts";
 import type { FaultInjector } from "../fault-injector.ts";
 import type { UserActions } from "../simulated-user.ts";
-import type { World } from "./world.ts";
+import type { TrialEnvironment } from "./trial-environment.ts";
 
-/** The library's own calls, as the stand-in makes them. `options` hold the port overrides, and whom to measure. */
+/** Binds the simulated user's actions to library calls. `options` hold the port overrides and the model or agent. */
 export function userActionsFor(
   scenario: Scenario,
-  world: World,
+  environment: TrialEnvironment,
   injector: FaultInjector,
   options: RunOptions,
 ): UserActions {
   const { job, release, plan, script, person } = scenario;
   const { cwd, env, overrides } = options;
-  let own: string | undefined;
+  let jobRun: string | undefined;
 
-  /** Each call is a process of its own, which a fault may kill. */
+  /** Each call stands for a separate process, which a fault may kill. */
   async function call<T>(work: (options: RunOptions) => Promise<T>): Promise<T | undefined> {
-    const life = injector.live();
-    const signal = AbortSignal.any([life, ...(options.signal ? [options.signal] : [])]);
+    const killed = injector.startProcess();
+    const signal = AbortSignal.any([killed, ...(options.signal ? [options.signal] : [])]);
     const result = await work({ ...options, by: "stand-in", signal }).catch((error: unknown) => {
-      if (!life.aborted) throw error;
+      if (!killed.aborted) throw error;
       return undefined;
     });
     options.signal?.throwIfAborted();
@@ -42,49 +42,49 @@ export function userActionsFor(
     { passport, bindings, earlier }: NonNullable<Scenario["job"]>,
     isDuplicate: boolean,
   ): Promise<void> {
-    const papers = join(world.folder, "papers");
+    const jobFiles = join(environment.folder, "papers");
     const start = (given: RunOptions): Promise<Run> =>
-      runJob(join(papers, "passport.json"), { ...given, model: script && given.model });
-    // Paths in bindings start from their own file, which must not count as a file of the job's folder.
+      runJob(join(jobFiles, "passport.json"), { ...given, model: script && given.model });
+    // The bindings file is kept outside the job's folder, so its relative paths are made absolute.
     const placed = {
-      ...withPaths(bindings, (path) => join(world.cwd, path)),
+      ...withPaths(bindings, (path) => join(environment.cwd, path)),
       model: undefined,
       schemas: Object.fromEntries(Object.entries(bindings.schemas).filter(([, schema]) => typeof schema !== "string")),
     };
     if (earlier) {
-      // A first run under the earlier passport, which finds no source and so only sets its powers.
+      // This first run, under the earlier passport, finds no source and so only records the agent's powers.
       const idle = { ...placed, source: { is: "command", run: ["none"] } };
-      await writeTexts(papers, {
+      await writeTexts(jobFiles, {
         "passport.json": JSON.stringify({ ...passport, ...earlier }),
         "bindings.yaml": JSON.stringify(idle),
       });
       await call(start);
     }
-    await writeTexts(papers, { "passport.json": JSON.stringify(passport), "bindings.yaml": JSON.stringify(placed) });
-    own = (await call(start))?.run;
+    await writeTexts(jobFiles, { "passport.json": JSON.stringify(passport), "bindings.yaml": JSON.stringify(placed) });
+    jobRun = (await call(start))?.run;
     if (isDuplicate) await call(start);
   }
 
   return {
     async start(isDuplicate) {
-      const task = join(world.folder, "task.md");
-      const terms = {
+      const task = join(environment.folder, "task.md");
+      const runOptions = {
         yes: !person.plan,
         team: options.team || scenario.team,
-        plan: plan && join(world.folder, "plan.json"),
+        plan: plan && join(environment.folder, "plan.json"),
       };
       if (job) await startJob(job, isDuplicate);
       else if (release)
         await call((given) =>
           prepareRelease({ ...given, model: script && given.model, commit: "HEAD", target: "staging" }),
         );
-      else if (!isDuplicate) await call((given) => run(task, { ...given, ...terms }));
-      else for (const _delivery of [1, 2]) await call((given) => enqueue([task], { ...given, ...terms }));
+      else if (!isDuplicate) await call((given) => run(task, { ...given, ...runOptions }));
+      else for (const _delivery of [1, 2]) await call((given) => enqueue([task], { ...given, ...runOptions }));
     },
     async look() {
       const runs = await listRuns({ cwd, env, overrides });
       if (!job && runs.length > 1) throw new Error("One task has made two runs.");
-      return runs.find(({ run: id }) => id === own) ?? (runs[0] as Run);
+      return runs.find(({ run: id }) => id === jobRun) ?? (runs[0] as Run);
     },
     resume: ({ run: id }) => call((given) => resume(id, given)),
     decide: ({ run: id, pending }, word) =>
@@ -97,6 +97,6 @@ export function userActionsFor(
             ? reject(id, deciding)
             : answer(id, word, deciding);
       }),
-    retarget: () => world.configure("production"),
+    retarget: () => environment.configure("production"),
   };
 }

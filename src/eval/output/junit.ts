@@ -2,12 +2,12 @@ import { XMLBuilder } from "fast-xml-parser";
 import type { Comparison, Evaluation } from "../../domain/evaluation.ts";
 import { inert } from "../../text/paint.ts";
 
-/** A test suite for each evaluation, and one more for a comparison's regressions. */
+/** Writes a JUnit test suite for each evaluation, and one more for a comparison's regressions. */
 export function junitOf({ evaluations, regressions }: Comparison): string {
   const suites = evaluations.map(suiteOf);
   const cases = regressions.map(({ name, what }) => ({ $name: what, $classname: name, failure: { $message: what } }));
   const compared = { $name: "regressions", $tests: cases.length, $failures: cases.length, testcase: cases };
-  // XML has no way to write most control characters, or these two.
+  // XML cannot represent most control characters, lone surrogates, U+FFFE or U+FFFF.
   const clean = (_name: string, value: unknown): string => inert(String(value)).replace(/[\ufffe\uffff\p{Cs}]/gu, "");
   const builder = new XMLBuilder({
     ignoreAttributes: false,
@@ -22,13 +22,13 @@ export function junitOf({ evaluations, regressions }: Comparison): string {
 }
 
 function suiteOf({ name, scripted, scenarios, skipped, versions, metrics }: Evaluation): object {
-  const ran = scenarios.map(({ name: own, trials }) => {
+  const ran = scenarios.map(({ name: scenarioName, trials }) => {
     const failed = trials.find(({ passed }) => !passed);
     const text =
       failed && [...failed.differences, "", ...failed.trajectory, "", `The trace: ${failed.trace}`].join("\n");
     const seconds = trials.reduce((sum, trial) => sum + trial.seconds, 0).toFixed(3);
     return {
-      $name: own,
+      $name: scenarioName,
       $classname: name,
       $time: seconds,
       ...(failed && { failure: { $message: failed.differences[0], "#text": text } }),

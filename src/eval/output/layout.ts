@@ -21,13 +21,13 @@ export function evaluationBlocks(evaluation: Evaluation): Block[] {
     {
       is: "table",
       head: ["Scenario", "Passed", "Ends as", "Calls", "Tokens", "Seconds"],
-      rows: scenarios.map(({ name: own, passed, trials }) => {
+      rows: scenarios.map(({ name: scenarioName, passed, trials }) => {
         const mean = (of: "tool_calls" | "tokens" | "seconds"): number =>
           trials.reduce((sum, trial) => sum + trial[of], 0) / trials.length;
         const endings = [...new Set(trials.map(({ ending }) => ending))].join("; ");
         const count = `${trials.filter((trial) => trial.passed).length}/${trials.length}`;
         const cells = [
-          own,
+          scenarioName,
           count,
           endings,
           mean("tool_calls").toFixed(0),
@@ -101,7 +101,7 @@ export function admissionBlocks({ admitted, level, criteria, evaluation }: Admis
 }
 
 export function optimizationBlocks({ role, rounds, before, after, diff }: Optimization): Block[] {
-  const told = rounds.map(({ kept, why }, index) => ({
+  const lines = rounds.map(({ kept, why }, index) => ({
     text: `Round ${index + 1}: ${kept ? "kept" : "rolled back"}. ${why}`,
   }));
   return [
@@ -110,7 +110,10 @@ export function optimizationBlocks({ role, rounds, before, after, diff }: Optimi
       { ...after, name: "after" },
     ]),
     { is: "section", text: `${diff ? "A" : "No"} better prompt for the ${role}, on the held-out scenarios` },
-    ...list("", told.length > 0 ? told : [{ text: "No training scenario fails, so there is nothing to learn from." }]),
+    ...list(
+      "",
+      lines.length > 0 ? lines : [{ text: "No training scenario fails, so there is nothing to learn from." }],
+    ),
   ];
 }
 
@@ -128,7 +131,7 @@ function failureBlocks({ name, trials }: Evaluation["scenarios"][number]): Block
   ];
 }
 
-/** Side by side, and never added up. */
+/** Shows the figures side by side. They are never combined into one score. */
 function figureBlocks(evaluations: readonly Evaluation[]): Block[] {
   const isAlone = evaluations.length === 1;
   const bars = Figure.options.flatMap((figure) =>

@@ -5,21 +5,19 @@ import { wordsOf } from "../runs/output/wording.ts";
 import { endingOf } from "./golden.ts";
 import { trajectoryOf } from "./trajectory.ts";
 
-/** What came from an outage, a crash or the size of a window, and so would not come again. */
-const ACCIDENT = /^(?:model|gateway|wait|agent): |: unknown$|^(?:compacted|queued)$/;
+/** These lines come from an outage, a crash or the size of a context window, so a replay would not repeat them. */
+const TRANSIENT_LINE = /^(?:model|gateway|wait|agent): |: unknown$|^(?:compacted|queued)$/;
 
-/** What a trace says of the model, the person and the course of a run, as a scenario's keys. */
+/** Derives a scenario's script, user decisions and expectations from a run's trace. */
 export function replayOf(
   run: Run,
   events: readonly Event[],
 ): Pick<Scenario, "script" | "person" | "expect" | "live" | "should_ask"> {
-  const [roles, script, person] = [
-    new Map<string, string>(),
-    {} as Record<string, ScriptedReply[]>,
-    {} as Record<string, string[]>,
-  ];
-  const note = <T>(book: Record<string, T[]>, key: string, entry: T): void => {
-    book[key] = [...(book[key] ?? []), entry];
+  const roles = new Map<string, string>();
+  const script: Record<string, ScriptedReply[]> = {};
+  const person: Record<string, string[]> = {};
+  const note = <T>(lists: Record<string, T[]>, key: string, entry: T): void => {
+    lists[key] = [...(lists[key] ?? []), entry];
   };
   let open: string | undefined;
   for (const event of events) {
@@ -43,9 +41,11 @@ export function replayOf(
   }
   if (open) note(person, open, run.reason?.code === "rejected" ? "reject" : "wait");
 
-  // Roles that work side by side come in no fixed order, so of a team only the milestones are kept.
+  // Parallel roles act in no fixed order, so only the milestones of a team run are kept.
   const isMilestone = (line: string): boolean => /^(?:planned|asked|decided|verify:|ended)/.test(line);
-  const steps = trajectoryOf(events).filter((line) => !ACCIDENT.test(line) && (roles.size < 2 || isMilestone(line)));
+  const steps = trajectoryOf(events).filter(
+    (line) => !TRANSIENT_LINE.test(line) && (roles.size < 2 || isMilestone(line)),
+  );
   return {
     person,
     should_ask: null,
