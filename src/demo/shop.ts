@@ -1,5 +1,3 @@
-/** The demo's repository, its task, and what its scripted model says. */
-
 export const BUG = "return price * (1 + rate) - coupon;";
 
 export const FILES: Readonly<Record<string, string>> = {
@@ -24,9 +22,9 @@ export const TASK = "Customers pay tax on their coupons";
 interface DemoScene {
   readonly name: string;
   readonly title: string;
-  /** The reason code that the run must end with, or `succeeded`. */
+  /** The run must end with this reason code, or as `succeeded`. */
   readonly expected: string;
-  /** Its last reply repeats. */
+  /** The last reply repeats. */
   readonly script: readonly { readonly tool: string; readonly args: Readonly<Record<string, string>> }[];
 }
 

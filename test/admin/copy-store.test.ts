@@ -76,7 +76,7 @@ test("a run that went on is brought up to date; one that is live, forked or dama
   expect(copied.runs).toEqual({ copied: 1, present: 3 });
   expect(Object.fromEntries(copied.left.map(({ name, why }) => [name, why]))).toEqual({
     [`run ${runs.Solved.slice(0, 8)}`]: "a process is working on it",
-    [`run ${runs.Asks.slice(0, 8)}`]: "it has gone on differently in each store",
+    [`run ${runs.Asks.slice(0, 8)}`]: "its history differs between the two stores",
     [`run ${runs.Lies.slice(0, 8)}`]: "it is damaged: event 3 does not follow from the one before it",
     "artifact rotten": "it is damaged",
   });
@@ -102,8 +102,8 @@ test("memory that was copied is every clone's, and comes back", async (context) 
 test.for([
   ["local", "shared", /name no store/],
   ["local", "./new", /no journal in/],
-  ["local", "shard", /names no store/],
-  ["postgre://ann:sesame@db/belay", "local", /^That names no store\.$/],
+  ["local", "shard", /not recognised/],
+  ["postgre://ann:sesame@db/belay", "local", /^One of the two stores is not recognised\.$/],
 ])("copying %s to %s is refused", async ([from, to, words]) => {
   const copying = copyStore(from, to, { cwd: scratch(), env: { BELAY_HOME: scratch() } });
   await expect(copying).rejects.toMatchObject({ class: "usage", message: expect.stringMatching(words) });

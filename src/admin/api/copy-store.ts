@@ -12,15 +12,15 @@ import { type CopyOutcome, copyArtifacts, copyRun, copyStream } from "./transfer
 export interface Copied {
   readonly from: string;
   readonly to: string;
-  /** `copied` counts those that the target lacked, whole or in part. It had the others already. */
+  /** `copied` counts the items that the target lacked in whole or in part, and `present` those it already had. */
   readonly runs: CopyCounts;
   readonly streams: CopyCounts;
   readonly artifacts: CopyCounts;
-  /** What could not be copied. The copy is whole if there is none. */
+  /** Lists what could not be copied. The copy is complete if this is empty. */
   readonly left: readonly { readonly name: string; readonly why: string }[];
 }
 
-export interface CopyCounts {
+interface CopyCounts {
   copied: number;
   present: number;
 }
@@ -38,7 +38,7 @@ export async function copyStore(from: string, to: string, place: Place = {}): Pr
     const target = await open(destination, place);
     try {
       if (source.name === target.name)
-        throw new BelayError("usage", "usage", `Both stores are ${source.name}.`, STORES);
+        throw new BelayError("usage", "usage", `Both stores are ${source.name}, and they must differ.`, STORES);
       const copied = await copy(source, target, place.signal);
       if (isStoreAddress(destination)) await shareMemory(source, target, place);
       return copied;
@@ -50,20 +50,21 @@ export async function copyStore(from: string, to: string, place: Place = {}): Pr
   }
 }
 
-const STORES = "A store is local, shared, a state folder, or a postgres:// address.";
+const STORES = 'A store must be "local", "shared", a state folder, or a postgres:// address.';
 
-async function locate(words: string, { cwd = ".", env = process.env }: Place): Promise<string> {
-  if (words === "local") return stateFolder(env);
-  if (words === "shared") {
+async function locate(name: string, { cwd = ".", env = process.env }: Place): Promise<string> {
+  if (name === "local") return stateFolder(env);
+  if (name === "shared") {
     const { store } = await readSettings(env);
     if (store) return store;
     throw new BelayError("usage", "usage", "Your settings name no store.", `Set \`store\` in ${settingsFile(env)}.`);
   }
-  if (isStoreAddress(words)) return words;
-  // A mistyped name must not become a folder, and a mistyped address may hold a password.
-  if (words.trim() !== "" && !/:\/|@/.test(words) && (words.includes("/") || existsSync(resolve(cwd, words))))
-    return resolve(cwd, words);
-  throw new BelayError("usage", "usage", "That names no store.", `${STORES} Write a new folder as ./NAME.`);
+  if (isStoreAddress(name)) return name;
+  // A mistyped name must not become a folder. The error omits the value, since an address may hold a password.
+  if (name.trim() !== "" && !/:\/|@/.test(name) && (name.includes("/") || existsSync(resolve(cwd, name))))
+    return resolve(cwd, name);
+  const message = "One of the two stores is not recognised.";
+  throw new BelayError("usage", "usage", message, `${STORES} Write a new folder as ./NAME.`);
 }
 
 async function open(location: string, place: Place): Promise<Storage> {
@@ -71,19 +72,17 @@ async function open(location: string, place: Place): Promise<Storage> {
 }
 
 async function copy(source: Storage, target: Storage, signal?: AbortSignal): Promise<Copied> {
-  const [runs, streams] = [
-    { copied: 0, present: 0 },
-    { copied: 0, present: 0 },
-  ];
+  const runs = { copied: 0, present: 0 };
+  const streams = { copied: 0, present: 0 };
   const left: Copied["left"][number][] = [];
-  const count = async (tally: CopyCounts, name: string, work: () => Promise<CopyOutcome>): Promise<void> => {
+  const count = async (counts: CopyCounts, name: string, work: () => Promise<CopyOutcome>): Promise<void> => {
     signal?.throwIfAborted();
     const outcome = await work();
-    if (typeof outcome === "string") tally[outcome]++;
+    if (typeof outcome === "string") counts[outcome]++;
     else left.push({ name, ...outcome });
   };
 
-  // Artifacts go first, so that no run arrives without its own; and again last, for a run that moved meanwhile.
+  // Artifacts are copied first, so that no run arrives without them, and again last, for runs that advanced meanwhile.
   const first = await copyArtifacts(source.store, target.store, signal);
   for (const { run } of (await source.store.summaries("")).toReversed())
     await count(runs, `run ${run.slice(0, 8)}`, () => copyRun(source, target, run));
@@ -95,7 +94,7 @@ async function copy(source: Storage, target: Storage, signal?: AbortSignal): Pro
   return { from: source.name, to: target.name, runs, streams, artifacts, left };
 }
 
-/** Memory is kept by the path of its checkout. For those that lie on this machine, other clones can now find it. */
+/** Memory is keyed by checkout path. This registers the checkouts on this machine, so other clones can find theirs. */
 async function shareMemory(source: Storage, target: Storage, { cwd = ".", env = process.env }: Place): Promise<void> {
   const streams = await source.store.streams();
   const roots = (await source.store.summaries("")).map(({ repository }) => repository);

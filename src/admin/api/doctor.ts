@@ -15,7 +15,7 @@ import { runBaseline } from "../../verify/baseline.ts";
 
 export interface Diagnosis {
   readonly name: string;
-  /** `absent` is no fault: `verify` needs no model, and the machine can be checked outside a repository. */
+  /** `absent` is not a failure: `verify` needs no model, and the machine can be checked outside a repository. */
   readonly state: "ok" | "absent" | "warning" | "broken";
   readonly detail: string;
   readonly cure?: string;
@@ -27,7 +27,7 @@ export interface DoctorOptions extends Place, Pick<ModelOptions, "model" | "base
 
 const ABSENCES = ["no_model", "not_a_repository", "temporal_missing"];
 
-/** Tries all that a run needs, as a run would. It spends no tokens. */
+/** Tests everything that a run needs, in the way a run would use it. It spends no tokens. */
 export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean; checks: Diagnosis[] }> {
   const { env = process.env, signal = new AbortController().signal } = options;
   const checks: Diagnosis[] = [];
@@ -81,15 +81,15 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       checks.push({
         name: "wsl",
         state: "warning",
-        detail: `${folder} lies on a drive of Windows, which is slow from Linux and lacks its file modes and named pipes.`,
-        cure: "Keep your checkout and BELAY_HOME in Linux's own file system, under ~ for instance.",
+        detail: `${folder} is on a Windows drive, which is slow from Linux and lacks Linux file modes and named pipes.`,
+        cure: "Keep your checkout and BELAY_HOME in the Linux file system, for example under ~.",
       });
   if (settings) {
     await attempt("model", async () => {
       const model = reachModel(nameModel(options, opened?.policy ?? {}, settings), settings, options);
       const window = await model.window(signal);
       return [
-        `${model.id}, ${window ? `with a window of ${window} tokens` : "not called; no server told its window"}`,
+        `${model.id}, ${window ? `with a window of ${window} tokens` : "not called; its context window is unknown"}`,
         true,
       ];
     });
@@ -97,16 +97,18 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
   if (opened && isolates) {
     const failing = await attempt("checks", async () => {
       const { project, ...config } = opened;
-      const trial = await runBaseline(
+      const baseline = await runBaseline(
         { ...config, scope: ["**"], fixes: [], criteria: [], description: "" },
         project,
         signal,
       );
-      if (!trial.works)
-        throw new BelayError("blocked", "environment", `${trial.message}\n${excerpt(trial.output)}`.trim(), trial.cure);
+      if (!baseline.works) {
+        const message = `${baseline.message}\n${excerpt(baseline.output)}`.trim();
+        throw new BelayError("blocked", "environment", message, baseline.cure);
+      }
       return [
-        config.policy.checks.map((check) => `${check} (${trial.red.includes(check) ? "red" : "green"})`).join(", "),
-        trial.red.length > 0 && trial,
+        config.policy.checks.map((check) => `${check} (${baseline.red.includes(check) ? "red" : "green"})`).join(", "),
+        baseline.red.length > 0 && baseline,
       ];
     });
     if (failing) {

@@ -8,17 +8,19 @@ import type { Place } from "../../project/project.ts";
 import { withRunStore } from "../../runs/api/run-store.ts";
 
 export interface GcOptions extends Place {
-  /** Installed dependencies and compile caches go once they have been unused for this long. The default is 14. */
+  /** Dependencies and compile caches are removed after this many days without use. The default is 14. */
   olderThanDays?: number;
 }
 
 const DAY_MS = 86_400_000;
 
-/** Frees what can be made again. Every diff is in the journal, which is never touched. */
+/** Deletes whatever can be rebuilt. Every diff is in the journal, which is never touched. */
 export async function gc(options: GcOptions = {}): Promise<{ freed_bytes: number }> {
   const { olderThanDays = 14, env = process.env } = options;
-  if (!(olderThanDays >= 0))
-    throw new BelayError("usage", "usage", "--older-than is no number of days.", "Give 0 or more.");
+  if (!(olderThanDays >= 0)) {
+    const message = `--older-than must be a number of days (got ${olderThanDays}).`;
+    throw new BelayError("usage", "usage", message, "Give 0 or more.");
+  }
   const runs = await withRunStore(options, ({ store }) => store.summaries(""));
   const ended = new Set(runs.filter(({ ended_at: at }) => at !== null).map(({ run }) => run));
   const copies = await freeCopies(stateFolder(env), (name) => !ended.has(name.split("-")[0] ?? ""));

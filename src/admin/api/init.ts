@@ -11,9 +11,9 @@ import { openProject, type Place } from "../../project/project.ts";
 import { schema } from "./schema.ts";
 
 export interface InitOptions extends Place {
-  /** Replace a `belay.yaml` that is already there. */
+  /** Replaces an existing `belay.yaml`. */
   force?: boolean;
-  /** Propose the file without writing it. */
+  /** Returns the proposed file without writing it. */
   dryRun?: boolean;
 }
 
@@ -21,18 +21,18 @@ export interface Initialised {
   readonly file: string;
   readonly written: boolean;
   readonly content: string;
-  /** The package managers and build tools that were recognised. */
+  /** Lists the package managers and build tools that were recognised. */
   readonly tools: readonly string[];
   readonly setup?: string;
   readonly build?: string;
-  /** Empty if no way to test the project was found. */
+  /** Is empty if no way to test the project was found. */
   readonly checks: readonly string[];
   readonly commands: readonly string[];
-  /** A `setup` that was left as a comment, because the user's settings allow it no host. */
+  /** Describes a `setup` that was commented out, because the user's settings allow no package host. */
   readonly unused_setup?: {
     readonly command: string;
     readonly settings_file: string;
-    /** The registries that the user's own package managers name; some do not tell. */
+    /** Lists the registries that the user's package managers report. Some managers report none. */
     readonly hosts: readonly string[];
   };
 }
@@ -47,7 +47,7 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
       "failed",
       "already_exists",
       `${file} exists already.`,
-      "`belay init --dry-run` shows what would be proposed, `--force` replaces the file, and `--schema` serves your editor.",
+      "`belay init --dry-run` shows what would be proposed, `--force` replaces the file, and `--schema` writes only the schema for your editor.",
     );
 
   const project = await readProject(repository, await repository.workingTree());
@@ -66,7 +66,7 @@ export async function init(options: InitOptions = {}): Promise<Initialised> {
   return { ...result, unused_setup: { command: setup, settings_file: settingsFile(env), hosts } };
 }
 
-/** Writes only the schema that the first line of `belay.yaml` names, as a new clone or a newer Belay needs. */
+/** Writes only the editor schema that `belay.yaml` refers to, which is needed after a clone or an upgrade. */
 export async function initSchema(place: Place = {}): Promise<{ readonly file: string }> {
   const { repository } = await openProject(place);
   return { file: await writeEditorSchema(repository.root, schema("policy")) };

@@ -3,15 +3,11 @@ import type { Role } from "../../domain/role.ts";
 import { catalogueOf } from "../../policy/roles.ts";
 import { checkoutPolicy, openProject, type Place } from "../../project/project.ts";
 
-/** The built-in roles as this project narrows them, and its own. */
+/** Lists the built-in roles, as this project narrows them, and the project's own roles. */
 export async function listRoles(place: Place = {}): Promise<Role[]> {
   const { repository } = await openProject(place);
   const { roles, violations } = catalogueOf(await checkoutPolicy(repository.root));
   if (violations.length === 0) return [...roles.values()];
-  throw new BelayError(
-    "usage",
-    "invalid_value",
-    violations.join("\n"),
-    "A project can only narrow a role, or add one that narrows a built-in one.",
-  );
+  const next = "A project can only narrow a role, or add one that narrows a built-in one.";
+  throw new BelayError("usage", "invalid_value", violations.join("\n"), next);
 }

@@ -38,7 +38,7 @@ const SCHEMAS = new Map<string, z.ZodType>(
 
 export const SCHEMA_NAMES: readonly string[] = [...SCHEMAS.keys()];
 
-/** The JSON Schema of a file that people write, or of JSON that Belay prints. */
+/** Returns the JSON Schema of a file that people write, or of JSON that Belay prints. */
 export function schema(name: string): Record<string, unknown> {
   const found = SCHEMAS.get(name.trim().toLowerCase());
   if (found) return z.toJSONSchema(found, { io: "input" });

@@ -7,7 +7,6 @@ import type { Storage } from "../../project/storage.ts";
 
 const BATCH_BYTES = 8 * 2 ** 20;
 
-/** What became of one chain. */
 export type CopyOutcome = "copied" | "present" | { readonly why: string };
 
 export async function copyRun(source: Storage, target: Storage, run: string): Promise<CopyOutcome> {
@@ -20,7 +19,7 @@ export async function copyRun(source: Storage, target: Storage, run: string): Pr
       read: () => target.store.chain(run),
       write: (batch) => target.store.append(run, { ...batch, summary, artifacts: new Map(), read: [], flush: true }),
     });
-    // A target that has gone further has answered its letters.
+    // A target that is ahead of the source has already handled these inbox messages.
     if (typeof outcome === "string" && (await target.store.chain(run)).head === links.head) {
       const waiting = await target.store.inbox(run);
       for (const { letter } of await source.store.inbox(run))
@@ -39,25 +38,25 @@ export async function copyStream(source: Store, target: Store, name: string): Pr
   });
 }
 
-interface Target {
+interface ChainTarget {
   read(): Promise<Links>;
   write(batch: Pick<Batch, "seq" | "events" | "head">): Promise<"written" | "fenced">;
 }
 
-async function copyChain(name: string, links: Links, target: Target): Promise<CopyOutcome> {
+async function copyChain(name: string, links: Links, target: ChainTarget): Promise<CopyOutcome> {
   const had = await target.read();
   const fault = faultIn(name, links) ?? (had.head === "" ? undefined : faultIn(name, had, "in the target "));
   if (fault) return { why: fault };
-  if (begins(had, links)) return "present";
-  if (!begins(links, had)) return { why: "it has gone on differently in each store" };
+  if (startsWith(had, links)) return "present";
+  if (!startsWith(links, had)) return { why: "its history differs between the two stores" };
   const batch = { seq: had.events.length + 1, events: links.events.slice(had.events.length), head: links.head };
   if ((await target.write(batch)) === "fenced") return { why: "it was written to during the copy" };
   const has = await target.read();
-  if (begins(has, links) && !faultIn(name, has)) return "copied";
-  throw unfaithful(name);
+  if (startsWith(has, links) && !faultIn(name, has)) return "copied";
+  throw readBackError(name);
 }
 
-function begins(whole: Links, start: Links): boolean {
+function startsWith(whole: Links, start: Links): boolean {
   return start.events.every((event, index) => event === whole.events[index]);
 }
 
@@ -89,7 +88,7 @@ export async function copyArtifacts(
     bytes += content?.length ?? 0;
     if (bytes < BATCH_BYTES && ref !== missing.at(-1)) continue;
     await target.keep(batch);
-    for (const [kept, sent] of batch) if (!(await target.artifact(kept))?.equals(sent)) throw unfaithful(kept);
+    for (const [kept, sent] of batch) if (!(await target.artifact(kept))?.equals(sent)) throw readBackError(kept);
     batch.clear();
     bytes = 0;
   }
@@ -101,7 +100,7 @@ function unlessDamaged(error: unknown): undefined {
   throw error;
 }
 
-function unfaithful(name: string): BelayError {
-  const message = `The target does not give back ${name} as it was written.`;
-  return new BelayError("failed", "journal_damaged", message, "Do not use the target. The source is as it was.");
+function readBackError(name: string): BelayError {
+  const message = `${name} reads back from the target differently than it was written.`;
+  return new BelayError("failed", "journal_damaged", message, "Do not use the target. The source is unchanged.");
 }

@@ -13,7 +13,7 @@ import { FILES, SCENES, TASK } from "../shop.ts";
 
 export interface Scene {
   readonly title: string;
-  /** For a script, whether the run ended as the title says. For a live model, whether it succeeded. */
+  /** With a script, this tells whether the run ended as the title says. With a live model, whether it succeeded. */
   readonly shown: boolean;
   readonly run: Run;
   readonly diff: string;
@@ -25,16 +25,16 @@ export interface DemoOptions extends DriveOptions, ModelOptions {
   onScene?: (scene: Scene) => void;
 }
 
-/** The real pipeline on a small repository in a temporary folder. The model is a script unless `model` names one. */
+/** Runs the real pipeline on a small temporary repository. The model is a script unless `model` names one. */
 export function demo(options: DemoOptions = {}): Promise<Scene[]> {
   const { env: outer = process.env, model } = options;
-  return withShop(FILES, options, async (place, folder) => {
+  return withDemoRepository(FILES, options, async (place, folder) => {
     if (model && existsSync(settingsFile(outer))) await copyFile(settingsFile(outer), settingsFile(place.env));
-    const acts = model
+    const planned = model
       ? [{ name: "live", title: `${model} tries the task`, expected: "succeeded", script: [] }]
       : SCENES;
     const scenes: Scene[] = [];
-    for (const { name, title, expected, script } of acts) {
+    for (const { name, title, expected, script } of planned) {
       options.onStart?.(title);
       await writeFile(join(folder, `${name}.json`), JSON.stringify(script));
       const result = await run(TASK, {
@@ -60,8 +60,8 @@ export function demo(options: DemoOptions = {}): Promise<Scene[]> {
   });
 }
 
-/** A repository of these files and a state folder, which last as long as the work. */
-export function withShop<T>(
+/** Calls `work` with a temporary repository of these files and a temporary state folder. */
+export function withDemoRepository<T>(
   files: Texts,
   { env: outer = process.env }: Place,
   work: (place: { cwd: string; env: NodeJS.ProcessEnv }, folder: string) => Promise<T>,

@@ -5,15 +5,15 @@ import { cancel } from "../../control/api/decisions.ts";
 import type { Place } from "../../project/project.ts";
 import { enqueue } from "../../queue/api/enqueue.ts";
 import { type WorkOptions, work } from "../../queue/api/work.ts";
-import { withShop } from "./demo.ts";
-import { NIGHT, NIGHT_FILES } from "./tasks.ts";
+import { withDemoRepository } from "./demo.ts";
+import { NIGHT, NIGHT_FILES } from "./night-tasks.ts";
 
-/** Works through a scripted night with every kind of outcome, then lends its place to `visit`. */
+/** Works through a scripted night with every kind of outcome, then calls `visit` before removing its folders. */
 export function demoNight<T>(
   options: Pick<WorkOptions, "signal" | "onNews"> & { unsafeNoSandbox?: boolean },
   visit: (place: Place) => Promise<T>,
 ): Promise<T> {
-  return withShop(NIGHT_FILES, {}, async (shop, folder) => {
+  return withDemoRepository(NIGHT_FILES, {}, async (shop, folder) => {
     const place = { ...options, ...shop };
     const scripted = async (name: string, replies: readonly object[]): Promise<string> => {
       await writeFile(join(folder, `${name}.json`), JSON.stringify(replies));
@@ -40,7 +40,7 @@ export function demoNight<T>(
   });
 }
 
-/** With no sandbox the runs have no diffs, and the page says why. */
+/** Without a sandbox the runs have no diffs to audit, and the page says why. */
 function unlessNoDiff(error: { code?: string }): void {
   if (error.code !== "no_diff") throw error;
 }

@@ -1,8 +1,6 @@
 import type { EnqueueOptions } from "../../queue/api/enqueue.ts";
 import { BUG, edit, FILES, finish, read } from "../shop.ts";
 
-/** The demo night's repository, its tasks, and what the scripted model says to each. */
-
 const SHIPPING = "return subtotal > FREE_FROM ? 0 : 4.9;";
 const MONEY = "return `$${amount}`;";
 
@@ -32,9 +30,9 @@ export const NIGHT_FILES: Readonly<Record<string, string>> = {
 interface NightTask {
   readonly task: string;
   readonly options: EnqueueOptions;
-  /** Its last reply repeats. */
+  /** The last reply repeats. */
   readonly script: readonly object[];
-  /** The scripted auditor's answers. */
+  /** These are the scripted auditor's answers. */
   readonly audit?: object;
   readonly isCancelled?: boolean;
 }
