@@ -1,4 +1,4 @@
-// What one edit costs Belay (write, snapshot of its path, changes, patch) in a small and a large repository.
+// Measures what one edit costs (write, snapshot, changes, patch) in a small and a large repository.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -12,7 +12,7 @@ const EDITS = 41;
 const pathOf = (number) => `src/part${Math.floor(number / FILES_IN_A_FOLDER)}/file${number}.js`;
 const textOf = (number, version) => `export const value${number} = ${version};\n`.repeat(30);
 
-/** The median time of an edit at each size. The sizes take turns, so that a busy machine slows both alike. */
+/** Returns the median time of an edit at each size. The sizes take turns, so that a busy machine slows both alike. */
 export async function measureEdits() {
   const folder = mkdtempSync(join(tmpdir(), "belay-bench-"));
   try {

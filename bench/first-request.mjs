@@ -8,7 +8,7 @@ import { FILES, TASK } from "../dist/demo/shop.js";
 import { run } from "../dist/index.js";
 import { makeRepository } from "./repository.mjs";
 
-/** The bytes of the first request's body, as a server gets it, for the demo's task. */
+/** Returns the size in bytes of the first model request for the demo's task. */
 export async function measureFirstRequest() {
   const bodies = [];
   const server = createServer(async (request, response) => {

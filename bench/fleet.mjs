@@ -1,5 +1,5 @@
 // Works through a queue with 1, 2 and 4 workers on a real PostgreSQL and Temporal, with a scripted model that takes
-// 200 ms. Then times a takeover, and the store's share of the work, from which docs/fleet.md reckons with 1,000 workers.
+// 200 ms. Then times a takeover, and the store's share of the work, which docs/fleet.md extrapolates from.
 // Usage: node bench/fleet.mjs [TASKS]
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -19,7 +19,7 @@ import { makeRepository } from "./repository.mjs";
 const [TASKS = 16] = process.argv.slice(2).map(Number);
 const CLI = join(import.meta.dirname, "../dist/cli.js");
 const MODEL_MS = 200;
-const STORY = [
+const SCRIPT = [
   ...Array.from({ length: 8 }, (_, line) => ["read_file", { path: "notes", start_line: line + 1, end_line: line + 1 }]),
   ["write_file", { path: "done", content: "yes\n" }],
   ["finish", { summary: "Done" }],
@@ -32,13 +32,13 @@ const model = createServer(async (request, response) => {
   const position = positionIn(body.messages);
   onRequest(Number(request.headers.authorization?.at(-1)), position);
   await sleep(MODEL_MS);
-  const [name, args] = STORY[position];
+  const [name, args] = SCRIPT[position];
   const call = { id: "call", type: "function", function: { name, arguments: JSON.stringify(args) } };
   response.writeHead(200, { "content-type": "application/json" });
   response.end(JSON.stringify({ choices: [{ index: 0, message: { role: "assistant", tool_calls: [call] } }] }));
 });
 await once(model.listen(0, "127.0.0.1"), "listening");
-const terms = {
+const runOptions = {
   model: "local/scripted",
   baseUrl: `http://127.0.0.1:${model.address().port}/v1`,
   kind: "bug",
@@ -50,7 +50,7 @@ const notes = Array.from({ length: 9 }, (_, line) => `Note ${line}\n`).join("");
 const cwd = makeRepository(join(folder, "repository"), { "belay.yaml": 'checks: ["test -f done"]', notes });
 const [temporal, postgres] = await Promise.all([startTemporal(), startPostgres({ fsync: true })]);
 
-/** A new store, and workers that have each started and are idle. */
+/** Calls `work` with a new store and `size` idle workers. */
 async function withFleet(size, work) {
   const store = await postgres.database();
   const settings = {
@@ -70,7 +70,7 @@ async function withFleet(size, work) {
   async function finish(count) {
     const queued = await enqueue(
       Array.from({ length: count }, (_, n) => `task${n}`),
-      { ...places[0], ...terms },
+      { ...places[0], ...runOptions },
     );
     const began = Date.now();
     while ((await storage.store.recent(Number.MAX_SAFE_INTEGER)).length > 0) await sleep(500);
@@ -94,24 +94,24 @@ async function throughput(size) {
   return withFleet(size, async ({ finish, address }) => {
     const { seconds } = await finish(TASKS);
     const rate = ((60 * TASKS) / seconds).toFixed(1);
-    console.log(`${size} at work: ${TASKS} tasks in ${seconds.toFixed(1)} s, ${rate} a minute; load ${loadavg()[0]}`);
+    console.log(`Workers: ${size}; ${TASKS} tasks in ${seconds.toFixed(1)} s, ${rate} a minute; load ${loadavg()[0]}`);
     return address;
   });
 }
 
 async function takeover(signal) {
   await withFleet(2, async ({ finish, workers, place }) => {
-    let struck;
+    let signalledAt;
     onRequest = (worker, position) => {
-      if (position === 3) struck ??= workers[worker].kill(signal) && Date.now();
+      if (position === 3) signalledAt ??= workers[worker].kill(signal) && Date.now();
     };
     const { runs } = await finish(1);
     const claim = (await trace(runs[0].run, place)).findLast(({ type }) => type === "claimed");
-    console.log(`${signal}: claimed by the other worker after ${((claim.at - struck) / 1000).toFixed(1)} s`);
+    console.log(`${signal}: claimed by the other worker after ${((claim.at - signalledAt) / 1000).toFixed(1)} s`);
   });
 }
 
-/** With 1,000 open runs in the store, each like one that was really done. */
+/** Times the store with 1,000 open runs, each a copy of one real run. */
 async function shareOfStore(address) {
   const [{ commits }] = await postgres.ask(
     address,
@@ -121,7 +121,7 @@ async function shareOfStore(address) {
   const [done] = await store.summaries("");
   const [event] = (await store.chain(done.run)).events.slice(-3);
   console.log(
-    `A run of ${STORY.length} model calls: ${(commits / TASKS).toFixed(0)} commits; its summary has ${JSON.stringify(done).length} bytes`,
+    `A run of ${SCRIPT.length} model calls: ${(commits / TASKS).toFixed(0)} commits; its summary has ${JSON.stringify(done).length} bytes`,
   );
   const batch = { events: [event], head: "", artifacts: new Map(), read: [], summary: { ...done, ended_at: null } };
   let began = performance.now();
@@ -134,7 +134,7 @@ async function shareOfStore(address) {
   began = performance.now();
   for (let look = 0; look < 20; look++) await store.recent(0);
   const lookMs = (performance.now() - began) / 20;
-  console.log(`A look at 1,000 runs: ${lookMs.toFixed(0)} ms, of which the query ${plan[0]["Execution Time"]} ms`);
+  console.log(`Polling 1,000 runs: ${lookMs.toFixed(0)} ms, of which the query ${plan[0]["Execution Time"]} ms`);
   await close();
 }
 

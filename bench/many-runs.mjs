@@ -1,4 +1,4 @@
-// How `status`, `report` and the page's inbox grow with the number of stored runs. Prints a Markdown table.
+// Measures how `status`, `report` and the page's inbox grow with the number of stored runs. Prints a Markdown table.
 // One real run is recorded, and its events are stored again under new ids: 20 for last night, the rest a month old.
 // Usage: node bench/many-runs.mjs
 
@@ -17,25 +17,25 @@ import { positionIn, scriptedModel } from "./model.mjs";
 import { makeRepository } from "./repository.mjs";
 
 const [SIZES, LAST_NIGHT, MONTH_MS] = [[1000, 10_000], 20, 30 * 86_400_000];
-const STORY = [
+const SCRIPT = [
   ["write_file", { path: "done", content: "yes\n" }],
   ["finish", { summary: "Done" }],
 ];
 
 const folder = mkdtempSync(join(tmpdir(), "belay-bench-"));
 const cwd = makeRepository(join(folder, "repository"), { "belay.yaml": 'checks: ["test -f done"]' });
-const model = await scriptedModel((messages) => STORY[positionIn(messages)]);
+const model = await scriptedModel((messages) => SCRIPT[positionIn(messages)]);
 
 async function fill(place, size) {
   const { run: id } = await run("Finish it", { ...place, ...model, kind: "bug", yes: true });
-  await withRunStore(place, async (records) => {
-    const [started, ...rest] = (await eventsOf(records, id)).map(({ run, seq, v, at, prev, ...body }) => body);
+  await withRunStore(place, async (runStore) => {
+    const [started, ...rest] = (await eventsOf(runStore, id)).map(({ run, seq, v, at, prev, ...body }) => body);
     for (let count = 1; count < size; count++) {
       const clock = { now: () => Date.now() - (count > size - LAST_NIGHT ? 0 : MONTH_MS) };
       const journal = Journal.create(
-        { ...changesIn(records), clock },
+        { ...changesIn(runStore), clock },
         randomBytes(16).toString("hex"),
-        new Artifacts(records.store),
+        new Artifacts(runStore.store),
         started,
       );
       for (const body of rest) journal.record(body);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
-/** A scripted model on loopback. `reply(messages)` gives the name and the arguments of a call. */
+/** Serves a scripted model on the loopback. `reply(messages)` returns the name and the arguments of a tool call. */
 export async function scriptedModel(reply) {
   const server = createServer(async (request, response) => {
     const body = await json(request).catch(() => undefined);
@@ -18,7 +18,7 @@ export async function scriptedModel(reply) {
   return { model: "local/scripted", baseUrl: `http://127.0.0.1:${server.address().port}/v1` };
 }
 
-/** How far a story has got. A command that was interrupted does not count, and so is asked for again. */
+/** Returns the position in the script. An interrupted command does not count, so the model asks for it again. */
 export function positionIn(messages) {
   return messages.filter(({ role, content }) => role === "tool" && !content.startsWith("unknown")).length;
 }

@@ -17,7 +17,7 @@ const CLI = join(import.meta.dirname, "../dist/cli.js");
 const MAX_GROWTH = 1.15;
 
 // Appending is not idempotent, so a command that took effect twice would show in the diff.
-const storyOf = (task) => [
+const scriptOf = (task) => [
   ["run_command", { command: `sh append.sh ${task}` }],
   ["write_file", { path: "done", content: `${task}\n` }],
   ["finish", { summary: "Done" }],
@@ -26,7 +26,7 @@ const requests = new Map();
 const model = await scriptedModel((messages) => {
   const [task] = /task\d+/.exec(messages[1].content);
   requests.set(task, (requests.get(task) ?? 0) + 1);
-  return storyOf(task)[positionIn(messages)];
+  return scriptOf(task)[positionIn(messages)];
 });
 
 const folder = mkdtempSync(join(tmpdir(), "belay-night-"));
@@ -38,7 +38,7 @@ const place = { cwd, env: { ...process.env, BELAY_HOME: join(folder, "state") } 
 const tasks = Array.from({ length: TASKS }, (_, index) => `task${index}`);
 await enqueue(tasks, { ...place, ...model, kind: "bug", yes: true });
 
-/** It is killed a random instant after it has finished `share` runs. Gives its resident memory after each, in MB. */
+/** Runs a worker, and kills it at a random instant after `share` runs. Returns its memory (MB) and open files. */
 async function worker(share) {
   const args = [CLI, "work", "--until-empty", "--concurrency", "4"];
   const child = spawn(process.execPath, args, { ...place, stdio: ["ignore", "ignore", "pipe"] });
@@ -49,7 +49,7 @@ async function worker(share) {
       files.push(readdirSync(`/proc/${child.pid}/fd`).length);
       memory.push(Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))[1]) / 1000);
     } catch {
-      // It has just ended.
+      // The worker has just exited.
     }
     if (memory.length === share) setTimeout(() => child.kill("SIGKILL"), Math.random() * 1000);
   }

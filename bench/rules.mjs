@@ -1,9 +1,8 @@
-// How often the diff rules alone send a real commit to review. It runs no tests.
+// Measures how often the diff rules alone send a real commit to review. It runs no tests.
 // Usage: node --expose-gc bench/rules.mjs COMMITS REPOSITORY...
 import { execFileSync } from "node:child_process";
 import { setImmediate } from "node:timers/promises";
 import { applyRules } from "../dist/verify/rules/rules.js";
-
 import { isTestFile } from "../dist/verify/syntax/tests.js";
 
 const CODE = ["*.js", "*.mjs", "*.cjs", "*.jsx", "*.ts", "*.tsx", "*.py", "*.go", "*.rs", "*.java"];

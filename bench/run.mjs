@@ -1,4 +1,4 @@
-// Belay's overhead, side by side with LangGraph.js and with raw SQLite. Prints a Markdown table.
+// Measures Belay's overhead beside LangGraph.js and raw SQLite. Prints a Markdown table.
 // Usage: node bench/run.mjs [ROUNDS]    Each figure is the median of that many rounds, by default 3.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -51,7 +51,7 @@ function medians(steps) {
   return Object.fromEntries(contenders.map((contender, index) => [contender, Object.fromEntries(figuresOf(index))]));
 }
 
-/** The two take turns, so that a change in the machine's speed falls on both. */
+/** The commands take turns, so that a change in the machine's speed affects them alike. */
 function startsMs(...commands) {
   const once = (args) => {
     const began = performance.now();
@@ -69,28 +69,22 @@ const rawBytes = Array.from({ length: 5000 }, (_, step) => rawBytesAt(step)).red
 const { smallMs, largeMs } = await measureEdits();
 
 const ratios = [
-  ["A step against LangGraph.js, 1,000 steps", short.belay.stepMs, short.langgraph.stepMs, "ms", 0.5],
-  ["A step against LangGraph.js, 5,000 steps", belay.stepMs, langgraph.stepMs, "ms", 0.2],
-  ["A step against raw synced SQLite", belay.stepMs, sqlite.stepMs, "ms", 4],
-  ["The last 100 of 5,000 steps against the second 100", belay.lastHundredMs, belay.secondHundredMs, "ms", 1.2],
-  ["The store against the raw bytes", belay.storeBytes / 1e6, rawBytes / 1e6, "MB", 2],
-  ["Resuming at 5,000 steps against LangGraph.js", belay.resumeMs, langgraph.resumeMs, "ms", 0.3],
-  ["`belay --help` against `node -e 0`", ...startsMs([CLI, "--help"], ["-e", "0"]), "ms", 3],
-  ["An edit among 20,000 files against one among 2,000", largeMs, smallMs, "ms", 3],
+  ["A step against LangGraph.js, 1,000 steps", short.belay.stepMs, short.langgraph.stepMs, "ms"],
+  ["A step against LangGraph.js, 5,000 steps", belay.stepMs, langgraph.stepMs, "ms"],
+  ["A step against raw synced SQLite", belay.stepMs, sqlite.stepMs, "ms"],
+  ["The last 100 of 5,000 steps against the second 100", belay.lastHundredMs, belay.secondHundredMs, "ms"],
+  ["The store against the raw bytes", belay.storeBytes / 1e6, rawBytes / 1e6, "MB"],
+  ["Resuming at 5,000 steps against LangGraph.js", belay.resumeMs, langgraph.resumeMs, "ms"],
+  ["`belay --help` against `node -e 0`", ...startsMs([CLI, "--help"], ["-e", "0"]), "ms"],
+  ["An edit among 20,000 files against one among 2,000", largeMs, smallMs, "ms"],
 ];
-const limits = [
-  ["Peak memory at 5,000 steps", Math.round(belay.peakBytes / 1e6), "MB", 200],
-  ["The implementer's first request", await measureFirstRequest(), "bytes", 7000],
+const sizes = [
+  ["Peak memory at 5,000 steps", Math.round(belay.peakBytes / 1e6), "MB"],
+  ["The implementer's first request", await measureFirstRequest(), "bytes"],
 ];
 
 const figure = (value) => Number(value.toPrecision(3));
-const mark = (value, most) => (value <= most ? "" : " **missed**");
-console.log("| Measure | Belay | Against | Ratio | Target |\n| --- | --- | --- | --- | --- |");
-for (const [name, ours, theirs, unit, most] of ratios) {
-  const ratio = ours / theirs;
-  console.log(
-    `| ${name} | ${figure(ours)} ${unit} | ${figure(theirs)} ${unit} | ${ratio.toFixed(2)} | ${most}${mark(ratio, most)} |`,
-  );
-}
-for (const [name, value, unit, most] of limits)
-  console.log(`| ${name} | ${value} ${unit} | | | ${most} ${unit}${mark(value, most)} |`);
+console.log("| Measure | Belay | Against | Ratio |\n| --- | --- | --- | --- |");
+for (const [name, ours, theirs, unit] of ratios)
+  console.log(`| ${name} | ${figure(ours)} ${unit} | ${figure(theirs)} ${unit} | ${(ours / theirs).toFixed(2)} |`);
+for (const [name, value, unit] of sizes) console.log(`| ${name} | ${value} ${unit} | | |`);

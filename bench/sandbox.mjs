@@ -1,4 +1,4 @@
-// What the sandbox adds to a command. Usage: node bench/sandbox.mjs [ROUNDS]
+// Measures the time that the sandbox adds to a command. Usage: node bench/sandbox.mjs [ROUNDS]
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

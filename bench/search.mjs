@@ -1,4 +1,4 @@
-// The time of a role's search over 100,000 chunks, and what recall adds to a run on a small repository.
+// Times a role's search over 100,000 chunks, and what recall adds to a run on a small repository.
 // The documents are generated from a seed, with word frequencies that follow Zipf's law. Usage: node bench/search.mjs
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
@@ -34,13 +34,13 @@ async function open(name, files) {
   git("init", "-q", "-b", "main");
   git("add", "-A");
   git("commit", "-qm", "Add the documents");
-  const lab = await openProject({ cwd, env: { BELAY_HOME: `${cwd}-state` } });
-  const at = { ...(await lab.repository.resolve("HEAD")), readable: () => true };
-  await lab.repository.list(at.tree);
-  return { lab, at, sections, store: openStore(lab.stateFolder) };
+  const project = await openProject({ cwd, env: { BELAY_HOME: `${cwd}-state` } });
+  const at = { ...(await project.repository.resolve("HEAD")), readable: () => true };
+  await project.repository.list(at.tree);
+  return { project, at, sections, store: openStore(project.stateFolder) };
 }
 
-/** `cpu` is this process's alone, without git's. Where `wall` is far above it, the machine was busy. */
+/** `cpu` counts only this process, not git. If `wall` is far above it, the machine was busy. */
 async function timed(work) {
   const [start, before] = [performance.now(), process.cpuUsage()];
   const result = await work();
@@ -60,21 +60,22 @@ function report(what, samples, more = "") {
 try {
   const [cold, warm] = [[], []];
   for (let round = 0; round < 20; round++) {
-    const { lab, store, at } = await open(`small-${round}`, Array(10).fill(5));
+    const { project, store, at } = await open(`small-${round}`, Array(10).fill(5));
     for (const samples of [cold, warm]) {
-      samples.push(await timed(() => openKnowledge(lab, store).recall(times(40, word).join(" "), at, 8000)));
+      samples.push(await timed(() => openKnowledge(project, store).recall(times(40, word).join(" "), at, 8000)));
     }
     store.close();
   }
   report("Recall on 10 documents, with no index yet", cold);
   report("Recall on 10 documents, in a later run", warm);
 
-  const { lab, store, at, sections } = await open("large", Array(FILES).fill(SECTIONS));
-  const knowledge = openKnowledge(lab, store);
-  const size = () => openSearch(lab.stateFolder, lab.repository.id).withIndex((index) => index.frequencies("docs", []));
+  const { project, store, at, sections } = await open("large", Array(FILES).fill(SECTIONS));
+  const knowledge = openKnowledge(project, store);
+  const size = () =>
+    openSearch(project.stateFolder, project.repository.id).withIndex((index) => index.frequencies("docs", []));
   const filling = [];
   while ((await size()).chunks < FILES * SECTIONS) filling.push(await timed(() => knowledge.search("fill", at, 8000)));
-  const folder = join(lab.stateFolder, "search");
+  const folder = join(project.stateFolder, "search");
   const megabytes = (statSync(join(folder, readdirSync(folder)[0])).size / 2 ** 20).toFixed(0);
   report(
     "A call that fills the index",

@@ -15,7 +15,7 @@ const CLI = join(import.meta.dirname, "../dist/cli.js");
 const ROUNDS = [1, 2, 3, 4, 5, 6];
 
 // Neither the command nor the edit is idempotent, so one that took effect twice would show in the diff.
-const STORY = [
+const SCRIPT = [
   ...ROUNDS.flatMap((round) => [
     ["run_command", { command: `sh append.sh ${"abcdefg"[round]}` }],
     ["edit_file", { path: "notes.txt", old_text: "end", new_text: `note ${round}\nend` }],
@@ -27,7 +27,7 @@ const STORY = [
 let requests = 0;
 const { model, baseUrl } = await scriptedModel((messages) => {
   requests++;
-  return STORY[positionIn(messages)];
+  return SCRIPT[positionIn(messages)];
 });
 
 const folder = mkdtempSync(join(tmpdir(), "belay-soak-"));
@@ -38,7 +38,7 @@ const cwd = makeRepository(join(folder, "repository"), {
 });
 const RUN = ["run", "Finish it", "--kind", "bug", "--yes", "--model", model, "--base-url", baseUrl];
 
-/** One run to its end. Each process is killed after a random share of `lifeMs`, if it lasts that long. */
+/** Drives one run to its end. Each process is killed after a random share of `lifeMs`, if it lasts that long. */
 async function soak(name, lifeMs) {
   const place = { cwd, env: { ...process.env, BELAY_HOME: join(folder, name) } };
   let [kills, run] = [0, undefined];
@@ -61,8 +61,8 @@ async function soak(name, lifeMs) {
     events.filter(({ response }) => response?.effect === effect).map(({ response }) => response.output);
   const interrupted = outputs("tool").filter(({ status }) => status === "unknown").length;
   assert.equal(run.status, "succeeded");
-  assert.equal(outputs("model").length - interrupted, STORY.length, "a finished model call was made again");
-  assert.equal(outputs("tool").length - interrupted, STORY.length, "a finished tool call was made again");
+  assert.equal(outputs("model").length - interrupted, SCRIPT.length, "a finished model call was made again");
+  assert.equal(outputs("tool").length - interrupted, SCRIPT.length, "a finished tool call was made again");
   assert.ok(requests <= run.usage.model_calls, "a request was not paid for");
   const caught = events.filter(({ type }) => type === "unknown").length + interrupted;
   return { kills, caught, patch: String((await diff(run.run, place)).patch) };

@@ -19,7 +19,7 @@ const { values } = parseArgs({
 });
 const msEach = (1000 * Number(values.seconds)) / TESTS;
 
-/** What each test does besides asserting. The second is measured in processor time, so load makes it last longer. */
+/** Each test does this besides asserting. `computing` counts processor time, so load makes it last longer. */
 const SUITES = {
   waiting: `await new Promise((resolve) => setTimeout(resolve, ${msEach}));`,
   computing: `const start = process.cpuUsage(); while (process.cpuUsage(start).user < ${msEach * 1000}) new Array(1e5).fill(0);`,

@@ -1,5 +1,5 @@
-// Belay's whole step: prompt, policy, budget, journal, loop check, redaction and compaction. Only the model and the
-// reading of the file are stand-ins, as they are for the others.
+// Times Belay's whole step: prompt, policy, budget, journal, loop check, redaction and compaction. Only the model and
+// the file read are stubs, as they are for the other contenders.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -25,10 +25,10 @@ const placeIn = (folder) => ({ cwd: join(folder, "repository"), env: { ...proces
 
 /** Drives the folder's one run until `model` returns nothing. */
 async function driveWith(folder, model) {
-  const lab = await openProject(placeIn(folder));
+  const project = await openProject(placeIn(folder));
   const repository = {
-    ...lab.repository,
-    checkout: async (tree, copy) => (copy.name ? WORKSPACE : lab.repository.checkout(tree, copy)),
+    ...project.repository,
+    checkout: async (tree, copy) => (copy.name ? WORKSPACE : project.repository.checkout(tree, copy)),
   };
   const interrupt = new AbortController();
   const reply = async () => {
@@ -37,15 +37,15 @@ async function driveWith(folder, model) {
     interrupt.abort();
     throw interrupt.signal.reason;
   };
-  await withRunStore(placeIn(folder), async (records) => {
-    const [{ run: id }] = await records.store.summaries("");
-    const journal = await Journal.open(changesIn(records), id);
+  await withRunStore(placeIn(folder), async (runStore) => {
+    const [{ run: id }] = await runStore.store.summaries("");
+    const journal = await Journal.open(changesIn(runStore), id);
     await claim(journal);
     await drive(
       journal,
-      effectsOf(changeContextOf(journal, { ...lab, repository }, []), {
+      effectsOf(changeContextOf(journal, { ...project, repository }, []), {
         model: () => ({ reply }),
-        knowledge: openKnowledge(lab, records.store),
+        knowledge: openKnowledge(project, runStore.store),
       }),
       interrupt.signal,
     );

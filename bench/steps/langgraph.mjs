@@ -1,4 +1,4 @@
-// LangGraph.js with its SQLite checkpointer, in delta mode, saving before each step goes on.
+// Times LangGraph.js with its SQLite checkpointer in delta mode, saving before each step continues.
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { contend, pathAt, resultAt } from "./workload.mjs";

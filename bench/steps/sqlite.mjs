@@ -1,4 +1,4 @@
-// The floor: three rows in one synced commit, and nothing else.
+// Times the lower bound: three rows in one synced commit, and nothing else.
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { contend, pathAt, resultAt } from "./workload.mjs";

@@ -1,4 +1,4 @@
-// What every contender is given: a model that answers at once, and a tool that returns 1 KB of text at once.
+// Every contender gets the same workload: a model that answers at once, and a tool that returns 1 KB at once.
 import { createHash } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ false ( ) { } [ ] = => === && ; , . : string number`.split(/\s+/);
 
 export const pathAt = (step) => `src/part${step}.js`;
 
-/** Different at each step, and about as compressible as source code. */
+/** Returns text that differs at each step, and is about as compressible as source code. */
 export function resultAt(step) {
   const noise = createHash("shake256", { outputLength: 400 }).update(String(step)).digest();
   return [...noise]
@@ -18,7 +18,7 @@ export function resultAt(step) {
     .slice(0, 1024);
 }
 
-/** The bytes that a step has to keep: the call and its result. */
+/** Counts the bytes that a step has to store: the call and its result. */
 export const rawBytesAt = (step) =>
   JSON.stringify({ tool: "read_file", path: pathAt(step) }).length + resultAt(step).length;
 
