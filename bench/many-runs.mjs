@@ -6,7 +6,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { changesIn } from "../dist/change/api/run-kind.js";
+import { changeRunsIn } from "../dist/change/api/run-kind.js";
 import { listRuns, report, run, status } from "../dist/index.js";
 import { Artifacts } from "../dist/kernel/artifacts.js";
 import { Journal } from "../dist/kernel/journal.js";
@@ -33,7 +33,7 @@ async function fill(place, size) {
     for (let count = 1; count < size; count++) {
       const clock = { now: () => Date.now() - (count > size - LAST_NIGHT ? 0 : MONTH_MS) };
       const journal = Journal.create(
-        { ...changesIn(runStore), clock },
+        { ...changeRunsIn(runStore), clock },
         randomBytes(16).toString("hex"),
         new Artifacts(runStore.store),
         started,

@@ -3,7 +3,7 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { changesIn } from "../../dist/change/api/run-kind.js";
+import { changeRunsIn } from "../../dist/change/api/run-kind.js";
 import { changeContextOf } from "../../dist/change/context.js";
 import { effectsOf } from "../../dist/change/effects.js";
 import { listRuns, resume, run } from "../../dist/index.js";
@@ -39,7 +39,7 @@ async function driveWith(folder, model) {
   };
   await withRunStore(placeIn(folder), async (runStore) => {
     const [{ run: id }] = await runStore.store.summaries("");
-    const journal = await Journal.open(changesIn(runStore), id);
+    const journal = await Journal.open(changeRunsIn(runStore), id);
     await claim(journal);
     await drive(
       journal,

@@ -4,8 +4,8 @@ import type { Model } from "../domain/ports/model.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 import type { Authority } from "../policy/authority.ts";
 import type { Conversation } from "./conversation.ts";
-import type { WorkingCopy } from "./copy.ts";
 import type { ToolServices } from "./tools/tool.ts";
+import type { WorkingCopy } from "./working-copy.ts";
 
 /** What a model call needs. The methods answer from the journal's current state. */
 export interface ModelContext {
@@ -28,7 +28,7 @@ export interface AgentContext extends ModelContext, ToolServices {
   copy(step: string): WorkingCopy;
   authority(step: string): Authority;
   /** The budget and the current usage. */
-  means(): { readonly budget: Budget; readonly usage: Usage };
+  budgetAndUsage(): { readonly budget: Budget; readonly usage: Usage };
 
   /** Returns the approval, if any, that the step needs before its first write. */
   beforeWriting(step: string): Question | undefined;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { PathTest, Repository, Tree } from "../domain/ports/workspace.ts";
 import type { Evidence } from "../domain/report.ts";
-import { type Quotation, TASK_REF } from "./tools/products.ts";
+import { type Quotation, TASK_REF } from "./products.ts";
 
 /** What a role can quote. */
 interface Sources {

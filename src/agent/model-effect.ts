@@ -137,17 +137,20 @@ function toStoredReply(
   }).slice(0, MAX_CALLS_IN_A_REPLY);
   const text = redact(reply.text, secrets);
   return {
-    text: artifacts.say(reply.rambled ? excerpt(text) : text),
+    text: artifacts.putText(reply.rambled ? excerpt(text) : text),
     calls: calls.map((call, index) => ({
       // Nine letters and digits is the one form that every server takes.
       id: `c${String(conversation.calls + index + 1).padStart(8, "0")}`,
       tool: call.name.replace(/[^\w-]/g, "_") || "unnamed",
       target: targetOf(call, conversation.brief, context.root),
-      args: artifacts.say("args" in call ? JSON.stringify(call.args) : "{}"),
+      args: artifacts.putText("args" in call ? JSON.stringify(call.args) : "{}"),
       ...("problem" in call && { problem: call.problem }),
-      ...(("problem" in call || call.repairs.length > 0) && { raw: artifacts.say(call.raw), repairs: call.repairs }),
+      ...(("problem" in call || call.repairs.length > 0) && {
+        raw: artifacts.putText(call.raw),
+        repairs: call.repairs,
+      }),
     })),
-    memo: reply.memo && artifacts.say(reply.memo),
+    memo: reply.memo && artifacts.putText(reply.memo),
     ...(reply.rambled && { rambled: reply.rambled }),
     ...(reply.schema === "ignored" && { schemaIgnored: true }),
     tokens: { input, output },

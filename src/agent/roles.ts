@@ -1,7 +1,7 @@
 import type { Policy } from "../domain/policy.ts";
 import type { Product, Role, RoleChange } from "../domain/role.ts";
 import { common, covers } from "../policy/globs.ts";
-import { WRITES } from "../policy/roles.ts";
+import { WRITES } from "../policy/levels.ts";
 import { askHuman } from "./tools/ask-human.ts";
 import { AGENT_TOOLS, runsCommand, toolsWith } from "./tools/catalogue.ts";
 import { recall } from "./tools/recall.ts";
@@ -170,7 +170,7 @@ export function isStepProduct(product: Product): boolean {
 }
 
 /** Whether the role reviews another role's diff. */
-export function judges({ output_schema: product }: Role): boolean {
+export function reviewsDiff({ output_schema: product }: Role): boolean {
   return product === "review" || product === "audit";
 }
 

@@ -3,8 +3,8 @@ import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { CommandResult, CommandSetup, Sandbox } from "../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../domain/ports/workspace.ts";
 import { pathRules } from "../policy/paths.ts";
-import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
+import { FIRST_TIMEOUT_MS, install } from "../verify/install.ts";
 
 /** The run's current settings for commands. */
 interface ShellSettings {

@@ -5,7 +5,7 @@ import type { RunState } from "../kernel/fold.ts";
 import type { Move } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
 import { type Conversation, compact, follow } from "./conversation.ts";
-import type { Answer } from "./tools/answer.ts";
+import type { Answer } from "./tools/support/answer.ts";
 import { nextTurn } from "./turn.ts";
 
 /** The counters of the simple loop: the agent loop for a workflow with one model and no repository. */
@@ -49,7 +49,7 @@ export function takeTurn(
 }
 
 /** Builds the result of a `finish` call. */
-export function handedIn(words: string, artifacts: Artifacts, secrets: readonly string[]): Answer {
+export function finishAnswer(words: string, artifacts: Artifacts, secrets: readonly string[]): Answer {
   const summary = redact(words, secrets);
   return { status: "ok", note: "", report: { summary, text: artifacts.put(Buffer.from(summary)), evidence: [] } };
 }

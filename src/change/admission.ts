@@ -12,7 +12,7 @@ const TEXTS: Readonly<Record<AdmissionCriterion, string>> = {
 };
 
 /** `harness` provokes each fault by script, since a real agent may never cause it. `agent` measures the real one. */
-export function criteriaOf(harness: Evaluation, agent: Evaluation): Admission["criteria"] {
+export function admissionCriteria(harness: Evaluation, agent: Evaluation): Admission["criteria"] {
   const trials = [harness, agent].flatMap(({ scenarios }) =>
     scenarios.flatMap(({ name, trials: own }) => own.map((trial) => ({ name, ...trial }))),
   );

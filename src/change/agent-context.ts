@@ -39,7 +39,7 @@ export function agentContextOf(
       const { baseline, policy } = journal.state;
       return generatedTest((baseline && "generated" in baseline && baseline.generated) || [], policy.junit);
     },
-    means: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
+    budgetAndUsage: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,
     beforeAsking(step) {
       const id = conversation(step).brief.role.role_id;

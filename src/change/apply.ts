@@ -1,5 +1,5 @@
 import { BelayError } from "../domain/error.ts";
-import { APPLIES } from "../policy/roles.ts";
+import { APPLIES } from "../policy/levels.ts";
 import type { ChangeContext } from "./context.ts";
 import { checkoutOf, postRunEffects } from "./post-run-effects.ts";
 import { candidateOf } from "./state.ts";

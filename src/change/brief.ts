@@ -1,13 +1,14 @@
 import type { Brief } from "../agent/brief.ts";
 import { instructionsFor } from "../agent/instructions.ts";
 import type { Piece } from "../agent/pieces.ts";
-import { judges } from "../agent/roles.ts";
+import { reviewsDiff } from "../agent/roles.ts";
+import { runsCommand } from "../agent/tools/catalogue.ts";
 import type { CheckedStep, Invariant } from "../domain/plan.ts";
 import type { Role } from "../domain/role.ts";
 import type { Kind } from "../domain/task.ts";
 import { allowedCommands } from "../policy/authority.ts";
+import { PROPOSES, WRITES } from "../policy/levels.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
-import { PROPOSES, WRITES } from "../policy/roles.ts";
 import { commandsFor, holdsUnplanned, roleOf, toolsOf } from "./authority.ts";
 import { checksOf, criteriaOf, untouchedBy } from "./criteria.ts";
 import { notDoneReminder } from "./finish.ts";
@@ -76,7 +77,7 @@ function stepLines(state: ChangeState, step: CheckedStep, tools: readonly string
     ...(step.questions ?? []).map((question) => `Question: ${question}`),
     ...(typeof check === "string" ? [] : [`Your step is done when this passes: \`${check.run}\``]),
     ...(writes(step) ? [writeLine(state, step)] : []),
-    ...(tools.includes("run_command") ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
+    ...(tools.some(runsCommand) ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
     ...(policy.level === PROPOSES ? ["Your writes and commands are not carried out, only shown to the person."] : []),
     ...(policy.level < WRITES && !grant.reviewed
       ? ["Nothing is changed in this run. Give your proposal in the summary of finish."]
@@ -110,7 +111,7 @@ function revisionPieces({ grant: { revision } }: ChangeState, role: Role): Piece
     ...(role.input_schema.includes("findings") ? (revision.analyses ?? []) : []),
   ];
   return [
-    ...(judges(role) ? [] : earlier),
+    ...(reviewsDiff(role) ? [] : earlier),
     ...(revision.comments.length > 0
       ? ["The person sent an earlier attempt back, saying (the latest last):", ...revision.comments]
       : []),

@@ -1,21 +1,21 @@
 import { withoutNoise } from "../agent/noise.ts";
 import { frame } from "../agent/pieces.ts";
-import { outline } from "../agent/tools/reading.ts";
-import { endingOf } from "../agent/tools/running.ts";
+import { describeExit } from "../agent/tools/support/command-notes.ts";
+import { outline } from "../agent/tools/support/outline.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { CommandResult } from "../domain/ports/sandbox.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
 import type { ExamFile } from "../domain/report.ts";
-import { decides, type Finding } from "../domain/verdict.ts";
+import { affectsVerdict, type Finding } from "../domain/verdict.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { literalGlob, pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { runBaseline } from "../verify/baseline.ts";
-import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { EXAM_FAILED, type Exam } from "../verify/experiments/exam.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
 import { CLOSING, feedback } from "../verify/feedback.ts";
+import { FIRST_TIMEOUT_MS } from "../verify/install.ts";
 import { withFindings } from "../verify/judgement/verdict.ts";
 import type { Baseline, VerifyConfig, Waiver } from "../verify/request.ts";
 import { verify } from "../verify/verify.ts";
@@ -44,7 +44,7 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
       const unavailable = await project.sandbox.probe();
       if (unavailable)
         return {
-          output: { blocked: { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.cure } },
+          output: { blocked: { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.next } },
         };
       const config = await verifyConfigOf(context);
       const program = /^[\p{L}\w.-]+(?=\s|$)/u.exec(journal.state.criterion ?? "")?.[0];
@@ -55,7 +55,7 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
       const baseline = mayChange(journal.state) ? await runBaseline(config, project, signal) : NOT_TRIED;
       if (!baseline.works) {
         const message = redact(`${baseline.message}\n${baseline.output}`, secrets).trim();
-        return { output: { blocked: { code: "environment", message, next: baseline.cure } } };
+        return { output: { blocked: { code: "environment", message, next: baseline.next } } };
       }
       const files = [...(await project.repository.list(config.base)).keys()].filter(pathRules(config.policy).readable);
       const named = await namedSources(
@@ -66,12 +66,12 @@ export function baselineEffect(context: ChangeContext): Effect<"trial"> {
       );
       return {
         output: {
-          sources: named.map(([source, text]) => ({ source, data: journal.artifacts.say(redact(text, secrets)) })),
+          sources: named.map(([source, text]) => ({ source, data: journal.artifacts.putText(redact(text, secrets)) })),
           red: [...baseline.red],
-          output: journal.artifacts.say(
+          output: journal.artifacts.putText(
             redact(excerpt(withoutNoise(baseline.output, project.repository.root), FIRST_OUTPUT_CHARS), secrets),
           ),
-          files: journal.artifacts.say(outline(files, "", FIRST_LISTING_BYTES)),
+          files: journal.artifacts.putText(outline(files, "", FIRST_LISTING_BYTES)),
           timeoutMs: baseline.timeoutMs,
           generated: baseline.generated?.slice(),
         },
@@ -92,8 +92,8 @@ export function checkEffect(context: ChangeContext): Effect<"check"> {
       );
       if (exitsZero(result)) return { output: { tree, command } };
       const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), context.secrets));
-      const failure = context.journal.artifacts.say(
-        `\`${command}\` must pass after this step. ${endingOf(result)}\n${printed}`,
+      const failure = context.journal.artifacts.putText(
+        `\`${command}\` must pass after this step. ${describeExit(result)}\n${printed}`,
       );
       return { output: { tree, command, failure } };
     },
@@ -171,7 +171,7 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
           tree,
           verdict: verdict.verdict,
           summary: verdict.summary,
-          findings: verdict.findings.filter(decides).map(({ id, rule, path, line, message, detail }) => ({
+          findings: verdict.findings.filter(affectsVerdict).map(({ id, rule, path, line, message, detail }) => ({
             id,
             rule,
             path,
@@ -179,12 +179,12 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
             message,
             ...(rule === EXAM_FAILED && { detail }),
           })),
-          report: artifacts.say(report),
-          feedback: artifacts.say(
+          report: artifacts.putText(report),
+          feedback: artifacts.putText(
             `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: agentFindings }), project.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${notDoneReminder(notDone)}` : ""}`,
           ),
           isInterim: interim || undefined,
-          footprint: artifacts.say(JSON.stringify(await footprintOf(project.repository, request.base, tree))),
+          footprint: artifacts.putText(JSON.stringify(await footprintOf(project.repository, request.base, tree))),
         },
       };
     },

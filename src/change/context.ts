@@ -1,10 +1,10 @@
-import { WorkingCopy } from "../agent/copy.ts";
 import { Shell } from "../agent/shell.ts";
+import { WorkingCopy } from "../agent/working-copy.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { pathRules } from "../policy/paths.ts";
-import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
+import { FIRST_TIMEOUT_MS } from "../verify/install.ts";
 import { type ChangeState, lineageOf, RUN } from "./state.ts";
 
 export interface ChangeContext {

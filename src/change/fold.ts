@@ -1,15 +1,15 @@
 import { compact, follow, open, openCall, settle } from "../agent/conversation.ts";
-import { narrow } from "../agent/narrow-policy.ts";
 import { canChange } from "../agent/tools/catalogue.ts";
 import type { Edit } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Policy } from "../domain/policy.ts";
+import { PROPOSES } from "../policy/levels.ts";
 import { literalGlob } from "../policy/paths.ts";
-import { PROPOSES } from "../policy/roles.ts";
 import { briefOf } from "./brief.ts";
 import { foldRefusal, foldReport } from "./decisions.ts";
+import { narrow } from "./narrow-policy.ts";
 import { type ChangeState, candidateOf, RUN, type StepState, withStep } from "./state.ts";
 import { foldTeam, startTeam } from "./team/fold.ts";
 

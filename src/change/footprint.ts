@@ -1,4 +1,4 @@
-import type { Footprint, Mark } from "../domain/footprint.ts";
+import type { FileFootprint, Footprint } from "../domain/footprint.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Repository, Tree } from "../domain/ports/workspace.ts";
 
@@ -6,7 +6,7 @@ export async function footprintOf(repository: Repository, base: Tree, candidate:
   const [changes, hunks] = await Promise.all([repository.changes(base, candidate), repository.hunks(base, candidate)]);
   const edited = changes.filter(({ before, after, binary }) => before && after && !binary).map(({ path }) => path);
   const contents = await repository.read(candidate, edited);
-  return changes.map(({ path, before, after }): Mark => {
+  return changes.map(({ path, before, after }): FileFootprint => {
     const lines = contents.get(path)?.toString("latin1").split("\n");
     const ids = { path, before: before?.id ?? "", after: after?.id ?? "" };
     // A file that is new, gone or binary changes as a whole.

@@ -7,8 +7,8 @@ import { pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { isManifest, relockCommand } from "../verify/dependencies/dependencies.ts";
-import { FIRST_TIMEOUT_MS, install } from "../verify/environment.ts";
-import { undecided } from "../verify/judgement/installs.ts";
+import { FIRST_TIMEOUT_MS, install } from "../verify/install.ts";
+import { unapprovedChanges } from "../verify/judgement/dependency-findings.ts";
 import type { ChangeContext } from "./context.ts";
 
 const FAILURE_CHARS = 3000;
@@ -21,7 +21,9 @@ export function installEffect(context: ChangeContext): Effect<"install"> {
     async authorize({ dependencies }) {
       const { grant, installed } = journal.state;
       const known = new Set(installed.map((each) => fingerprint(each)));
-      const open = undecided(dependencies, grant.task.dependencies).filter((each) => !known.has(fingerprint(each)));
+      const open = unapprovedChanges(dependencies, grant.task.dependencies).filter(
+        (each) => !known.has(fingerprint(each)),
+      );
       if (open.length === 0) return undefined;
       return {
         is: "held",
@@ -36,7 +38,7 @@ export function installEffect(context: ChangeContext): Effect<"install"> {
       if ("tree" in locked && !("output" in outcome)) return { output: { edit: await copy.editTo(locked.tree) } };
       const printed = redact(excerpt("output" in outcome ? outcome.output : "", FAILURE_CHARS), secrets);
       const failure = `The changed dependencies cannot be installed, so this call did nothing.\n${frame("the installer", printed)}`;
-      return { output: { failure: journal.artifacts.say(failure) } };
+      return { output: { failure: journal.artifacts.putText(failure) } };
     },
   };
 }

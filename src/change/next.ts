@@ -1,5 +1,6 @@
 import { openCall } from "../agent/conversation.ts";
-import { judges } from "../agent/roles.ts";
+import { reviewsDiff } from "../agent/roles.ts";
+import { runsCommand } from "../agent/tools/catalogue.ts";
 import { nextTurn } from "../agent/turn.ts";
 import type { Event, Question } from "../domain/events.ts";
 import type { CheckedStep } from "../domain/plan.ts";
@@ -66,7 +67,7 @@ function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
 /** A step that starts `behind` an unfinished writing step gets a private copy, which is merged in later. */
 function advance(state: ChangeState, step: CheckedStep, behind: boolean, limits: StepLimits): Move | undefined {
   const { id, agent } = step;
-  if (judges(roleOf(state, agent))) return reviewMove(state, step, limits);
+  if (reviewsDiff(roleOf(state, agent))) return reviewMove(state, step, limits);
   const stepState = state.steps.get(id);
   if (!stepState) return startStep(state, id, agent, { apart: behind || undefined, spent: { steps: 1 } });
   if (stepState.undo) return { step: id, perform: { effect: "undo", input: stepState.undo } };
@@ -74,7 +75,7 @@ function advance(state: ChangeState, step: CheckedStep, behind: boolean, limits:
   // Dependencies are installed only when code is about to run, so one approval covers a series of edits.
   const { claim } = stepState.conversation;
   const { dependencies } = candidateOf(state, id);
-  const runsCode = writes(step) && (claim !== undefined || openCall(stepState.conversation)?.tool === "run_command");
+  const runsCode = writes(step) && (claim !== undefined || runsCommand(openCall(stepState.conversation)?.tool ?? ""));
   const installs = runsCode && JSON.stringify(dependencies) !== JSON.stringify(state.installed);
   if (stepState.apart && (claim || installs))
     return behind ? undefined : { step: id, perform: { effect: "integrate", input: {} } };

@@ -2,7 +2,7 @@ import { catalogueOf } from "../agent/roles.ts";
 import type { Event, Question } from "../domain/events.ts";
 import { BEFORE_WORK, Plan } from "../domain/plan.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { WRITES } from "../policy/roles.ts";
+import { WRITES } from "../policy/levels.ts";
 import { criteriaOf } from "./criteria.ts";
 import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
 import { boundsOf, type ChangeState, mayChange, RUN, type StepLimits } from "./state.ts";

@@ -1,4 +1,4 @@
-import { judges } from "../agent/roles.ts";
+import { reviewsDiff } from "../agent/roles.ts";
 import type { TextRef } from "../domain/artifact.ts";
 import type { Grant } from "../domain/grant.ts";
 import type { Plan } from "../domain/plan.ts";
@@ -31,7 +31,7 @@ export async function inheritedGrant(
     supplied: planOf(state, scope),
     revision: {
       of: journal.id,
-      comments: [...(grant.revision?.comments ?? []), ...(comment ? [artifacts.say(comment)] : [])],
+      comments: [...(grant.revision?.comments ?? []), ...(comment ? [artifacts.putText(comment)] : [])],
       commented: Boolean(comment),
       feedback: verdict?.verdict !== "verified" && verdict?.tree === tree ? verdict.feedback : undefined,
       edit: { tree, patch, touched: changed, changed, dependencies, lines: lineage?.edit.lines ?? 0 },
@@ -49,7 +49,7 @@ export async function inheritedGrant(
 function finishedAnalysts(state: ChangeState): string[] {
   const steps = mayChange(state) ? (state.plan?.steps ?? []) : [];
   return steps
-    .filter((step) => state.steps.get(step.id)?.done && !writes(step) && !judges(roleOf(state, step.agent)))
+    .filter((step) => state.steps.get(step.id)?.done && !writes(step) && !reviewsDiff(roleOf(state, step.agent)))
     .map(({ id }) => id);
 }
 

@@ -1,6 +1,6 @@
 import type { Conversation } from "../agent/conversation.ts";
-import type { Lineage } from "../agent/copy.ts";
 import type { TurnLimits } from "../agent/turn.ts";
+import type { Lineage } from "../agent/working-copy.ts";
 import type { Budget } from "../domain/budget.ts";
 import type { DependencyChange } from "../domain/dependency.ts";
 import type { Edit } from "../domain/effects/agent.ts";
@@ -10,8 +10,8 @@ import type { Grant } from "../domain/grant.ts";
 import type { CheckedPlan } from "../domain/plan.ts";
 import type { Policy } from "../domain/policy.ts";
 import type { RunState } from "../kernel/fold.ts";
-import { lowest } from "../policy/narrow.ts";
-import { WRITES } from "../policy/roles.ts";
+import { WRITES } from "../policy/levels.ts";
+import { lowestLimits } from "../policy/lowest-limits.ts";
 import { maxBudget, type PlanBounds, writes } from "./plan/check-plan.ts";
 import type { Team } from "./team/state.ts";
 
@@ -115,7 +115,10 @@ export function boundsOf({ policy, grant, steps }: ChangeState): PlanBounds {
 }
 
 export function budgetOf(state: ChangeState): Budget {
-  return lowest(state.plan?.budget ?? { ...maxBudget(boundsOf(state)), ...state.grant.budget }, state.policy.budget);
+  return lowestLimits(
+    state.plan?.budget ?? { ...maxBudget(boundsOf(state)), ...state.grant.budget },
+    state.policy.budget,
+  );
 }
 
 /** Whether the run can end in a diff. One that cannot ends in a proposal. */

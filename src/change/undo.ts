@@ -9,7 +9,7 @@ export function undoEffect({ journal, project: { repository }, copyOf }: ChangeC
       const tree = await copy.rebuild();
       const original = await repository.list(journal.state.grant.base.tree);
       const undone = await repository.compose(tree, new Map(paths.map((path) => [path, original.get(path) ?? null])));
-      return { output: { edit: await copy.editTo(undone), failure: journal.artifacts.say(why) } };
+      return { output: { edit: await copy.editTo(undone), failure: journal.artifacts.putText(why) } };
     },
   };
 }

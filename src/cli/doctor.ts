@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Diagnosis } from "../index.ts";
-import { inert, oneLine, type Paint } from "../text/paint.ts";
+import { oneLine, type Paint, printable } from "../text/paint.ts";
 import { command, type ModelFlags, withModel } from "./flags.ts";
 import { EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 
@@ -26,6 +26,6 @@ export function addDoctor(program: Command): void {
 
 function diagnosisText({ name, state, detail, cure }: Diagnosis, paint: Paint): string {
   const [style, mark] = MARKS[state];
-  const words = inert(cure ? `${detail}\n${cure}` : detail).replaceAll("\n", `\n${" ".repeat(19)}`);
+  const words = printable(cure ? `${detail}\n${cure}` : detail).replaceAll("\n", `\n${" ".repeat(19)}`);
   return `${paint(style, mark.padEnd(6))} ${name.padEnd(11)} ${words}`;
 }

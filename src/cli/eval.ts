@@ -150,9 +150,9 @@ async function formatResult(
     const { junitOf } = await import("../eval/output/junit.ts");
     return { json, exitCode, text: () => junitOf(results) };
   }
-  const [layout, { render }] = await Promise.all([
+  const [layout, { renderDocument: render }] = await Promise.all([
     import("../eval/output/layout.ts"),
-    import("../text/document/formats.ts"),
+    import("../text/document/render.ts"),
   ]);
   return { json, exitCode, text: (paint) => render(lay(layout), format, paint) };
 }

@@ -1,7 +1,7 @@
 import { type Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
 import type { InstallHookOptions } from "../index.ts";
-import { inert } from "../text/paint.ts";
+import { printable } from "../text/paint.ts";
 import { command, type TaskFlags, withSandboxedTaskFlags } from "./flags.ts";
 import { EXIT, type JsonFlag, printFailure, respond } from "./output.ts";
 
@@ -42,7 +42,7 @@ export function addHook(program: Command): void {
     .action((_, self: Command) =>
       respond(optionsOf(self), async () => {
         const json = await (await import("../integrations/api/hook/install.ts")).installHook(optionsOf(self));
-        const file = inert(json.file);
+        const file = printable(json.file);
         const text = json.changed ? `Installed the hook in ${file}.\n${json.next}` : `${file} has the hook already.`;
         return { json, text: () => text };
       }),

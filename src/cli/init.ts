@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Initialised, InitOptions } from "../admin/api/init.ts";
-import { inert, type Paint } from "../text/paint.ts";
+import { type Paint, printable } from "../text/paint.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
@@ -19,7 +19,7 @@ export function addInit(program: Command): void {
         const { init, initSchema } = await import("../admin/api/init.ts");
         if (flags.schema) {
           const json = await initSchema({ signal });
-          return { json, text: (paint) => `${paint("green", "Wrote")} ${inert(json.file)}, which git ignores.` };
+          return { json, text: (paint) => `${paint("green", "Wrote")} ${printable(json.file)}, which git ignores.` };
         }
         const result = await init({ ...flags, signal });
         return { json: result, text: (paint) => (result.written ? summary(result, paint) : result.content.trimEnd()) };
@@ -29,9 +29,9 @@ export function addInit(program: Command): void {
 
 function summary({ file, tools, setup, build, checks, unused_setup }: Initialised, paint: Paint): string {
   const rows = (name: string, commands: readonly (string | undefined)[]): string[] =>
-    commands.flatMap((each) => (each ? `  ${paint("dim", name.padEnd(6))} ${inert(each)}` : []));
+    commands.flatMap((each) => (each ? `  ${paint("dim", name.padEnd(6))} ${printable(each)}` : []));
   const lines = [
-    `${paint("green", "Wrote")} ${inert(file)}${tools.length > 0 ? ` for ${tools.join(" and ")}` : ""}.`,
+    `${paint("green", "Wrote")} ${printable(file)}${tools.length > 0 ? ` for ${tools.join(" and ")}` : ""}.`,
     ...rows("setup", [setup]),
     ...rows("build", [build]),
     ...rows("check", checks),
@@ -40,8 +40,8 @@ function summary({ file, tools, setup, build, checks, unused_setup }: Initialise
   if (unused_setup)
     lines.push(
       "The checks will use the dependencies that you have installed. To have Belay install them instead,",
-      `enable \`setup\` in the file, and name your registries in ${inert(unused_setup.settings_file)}:`,
-      `  package_hosts: [${inert(unused_setup.hosts.join(", ") || "YOUR-REGISTRY")}]`,
+      `enable \`setup\` in the file, and name your registries in ${printable(unused_setup.settings_file)}:`,
+      `  package_hosts: [${printable(unused_setup.hosts.join(", ") || "YOUR-REGISTRY")}]`,
       "If setup needs a host that is not listed, its failure names the host.",
       "",
     );

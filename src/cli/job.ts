@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { JobOptions, ScheduledJob } from "../index.ts";
-import { when } from "../text/figures.ts";
+import { localTime } from "../text/figures.ts";
 import { oneLine } from "../text/paint.ts";
 import { command, withContextTokens, withModel } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
@@ -51,5 +51,5 @@ function withJobFlags(subcommand: Command): Command {
 }
 
 function jobText({ agent_id: id, passport, next_at: at, trouble }: ScheduledJob): string {
-  return oneLine(`${id}  ${at ? `next ${when(at)}` : `stopped: ${trouble}`}  ${passport}`, 500);
+  return oneLine(`${id}  ${at ? `next ${localTime(at)}` : `stopped: ${trouble}`}  ${passport}`, 500);
 }

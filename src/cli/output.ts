@@ -1,5 +1,5 @@
 import { BelayError, type ErrorClass } from "../domain/error.ts";
-import { colour, inert, noColour, type Paint } from "../text/paint.ts";
+import { colour, noColour, type Paint, printable } from "../text/paint.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2, blocked: 3, waits: 4, cancelled: 130 } as const;
 
@@ -42,7 +42,7 @@ export async function respond(
 
 export function printFailure(flags: JsonFlag, error: BelayError): void {
   const { code, message, next } = error;
-  console.error(`${paintFor(process.stderr)("red", "belay:")} ${inert(message)}\n${inert(next)}`);
+  console.error(`${paintFor(process.stderr)("red", "belay:")} ${printable(message)}\n${printable(next)}`);
   if (flags.json) console.log(JSON.stringify({ error: { code, message, next } }, null, 2));
   process.exitCode = EXIT[error.class satisfies ErrorClass];
 }

@@ -3,7 +3,7 @@ import type { Run } from "../domain/run.ts";
 import { type EnqueueOptions, enqueue } from "../queue/api/enqueue.ts";
 import { planQueue } from "../queue/api/plan-queue.ts";
 import { runsText, runText } from "../runs/output/run.ts";
-import { inert, oneLine, type Paint } from "../text/paint.ts";
+import { oneLine, type Paint, printable } from "../text/paint.ts";
 import type { RunFlags } from "./flags.ts";
 import { ask, isInteractive, withLiveProgress } from "./live.ts";
 import type { CommandOutput, JsonFlag } from "./output.ts";
@@ -58,7 +58,9 @@ export async function plan(flags: JsonFlag, signal: AbortSignal): Promise<Comman
   const text = (paint: Paint): string =>
     [
       ...asking.map((run) => `${runText(run, wordingOf(run), paint)}\n${decisionText(run, paint)}`),
-      ...runs.flatMap((run) => (run.reason ? `${runText(run, wordingOf(run), paint)}\n${inert(run.reason.next)}` : [])),
+      ...runs.flatMap((run) =>
+        run.reason ? `${runText(run, wordingOf(run), paint)}\n${printable(run.reason.next)}` : [],
+      ),
       runs.length === 0 ? "The queue is empty." : runsText(runs, paint),
       `${paint("bold", "Next:")} ${next}`,
     ].join("\n\n");

@@ -17,10 +17,10 @@ export function addReport(program: Command): void {
 }
 
 async function report(run: string | undefined, { format, since }: ReportFlags): Promise<CommandOutput> {
-  const [library, { morningBlocks }, { render }, { wordingOf }] = await Promise.all([
+  const [library, { morningBlocks }, { renderDocument: render }, { wordingOf }] = await Promise.all([
     import("../report/api/report.ts"),
     import("../report/layout.ts"),
-    import("../text/document/formats.ts"),
+    import("../text/document/render.ts"),
     import("../control/api/run-kinds.ts"),
   ]);
   const morning = await library.report({ run, since });

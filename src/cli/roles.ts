@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Role } from "../index.ts";
-import { inert, oneLine, type Paint } from "../text/paint.ts";
+import { oneLine, type Paint, printable } from "../text/paint.ts";
 import { command } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
@@ -23,6 +23,6 @@ function roleText(role: Role, paint: Paint): string {
   ];
   return [
     `${paint("bold", role.role_id)}  ${oneLine(role.purpose, 200)}`,
-    ...facts.map((fact) => `  ${inert(fact)}`),
+    ...facts.map((fact) => `  ${printable(fact)}`),
   ].join("\n");
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Copied } from "../admin/api/copy-store.ts";
-import { inert } from "../text/paint.ts";
+import { printable } from "../text/paint.ts";
 import { command } from "./flags.ts";
 import { EXIT, type JsonFlag, respond } from "./output.ts";
 
@@ -31,5 +31,5 @@ function copiedText(copied: Copied): string {
     left.length === 0
       ? "The copy is complete and verified. The source is unchanged, so continue its open runs in only one store."
       : "Everything else was copied and verified. Stop all processes that use either store, then copy again.";
-  return inert([`From ${copied.from} to ${copied.to}`, ...tallies, ...left, end].join("\n"));
+  return printable([`From ${copied.from} to ${copied.to}`, ...tallies, ...left, end].join("\n"));
 }

@@ -51,15 +51,15 @@ export const Proof = z.discriminatedUnion("check", [
 ]);
 export type Proof = z.infer<typeof Proof>;
 
-export const Act = z.strictObject({ action: Name, with: z.record(z.string(), z.unknown()).default({}) });
-export type Act = z.infer<typeof Act>;
+export const RuleAction = z.strictObject({ action: Name, with: z.record(z.string(), z.unknown()).default({}) });
+export type RuleAction = z.infer<typeof RuleAction>;
 
 const Rule = z.strictObject({
   when: z
     .record(Text, z.union([Text, z.array(Text).min(1)]))
     .default({})
     .describe("Globs, by the field of an item. Letter case does not count"),
-  do: z.array(Act).min(1),
+  do: z.array(RuleAction).min(1),
 });
 
 /** Maps a passport's names to folders and commands. Paths and commands start in the bindings file's folder. */

@@ -1,5 +1,5 @@
 /** Where a diff touches one file. It is enough to tell, with no git, whether two diffs would conflict. */
-export interface Mark {
+export interface FileFootprint {
   readonly path: string;
   /** The blob ids of the file before and after. An id is empty if there is no file. */
   readonly before: string;
@@ -8,4 +8,4 @@ export interface Mark {
   readonly spans: readonly (readonly [from: number, to: number, lines: string])[];
 }
 
-export type Footprint = readonly Mark[];
+export type Footprint = readonly FileFootprint[];

@@ -20,15 +20,15 @@ export type Item = z.infer<typeof Item>;
  * How an item ended. `already` means that its proofs held before any action, `skipped` that a person skipped it, and
  * `left` that it changed, so a later run takes it.
  */
-export const Fate = z.enum(["done", "already", "skipped", "left", "stopped", "failed"]);
-export type Fate = z.infer<typeof Fate>;
+export const ItemOutcome = z.enum(["done", "already", "skipped", "left", "stopped", "failed"]);
+export type ItemOutcome = z.infer<typeof ItemOutcome>;
 
 /** What a passport lets its agent do, in the form that a person approves. */
-export const Powers = z.object({
+export const JobPermissions = z.object({
   actions: z.record(z.string(), z.object({ binding: z.string(), tool: z.string().optional() })),
   forbidden: z.array(z.string()),
 });
-export type Powers = z.infer<typeof Powers>;
+export type JobPermissions = z.infer<typeof JobPermissions>;
 
 /** A job's part of a `Run`. */
 export const JobSummary = z.object({
@@ -38,7 +38,7 @@ export const JobSummary = z.object({
     z.object({
       name: z.string(),
       key: z.string(),
-      state: z.enum(["open", "parked", ...Fate.options]),
+      state: z.enum(["open", "parked", ...ItemOutcome.options]),
       note: z.string(),
     }),
   ),

@@ -9,12 +9,12 @@ import { Failure } from "./verdict.ts";
 export const Group = z.enum(["needs_you", "ready", "failed", "open", "settled"]);
 export type Group = z.infer<typeof Group>;
 
-export const Watched = z.object({
+export const FailureCheck = z.object({
   failure: Failure,
   state: z.enum(["found", "corrected", "clear", "not_checked"]).describe("corrected: it was caught, and is gone"),
   seen: z.array(z.string()),
 });
-export type Watched = z.infer<typeof Watched>;
+export type FailureCheck = z.infer<typeof FailureCheck>;
 
 export const Decision = z.object({ kind: z.string(), text: z.string(), times: z.number() });
 export type Decision = z.infer<typeof Decision>;
@@ -24,7 +24,7 @@ export const Account = Run.extend({
   group: Group,
   next: z.string().describe("What to type"),
   revised_as: z.string().nullable(),
-  failures: z.array(Watched),
+  failures: z.array(FailureCheck),
   decisions: z.array(Decision).describe("Taken without a person"),
   last_audit: Audit.nullable(),
   claim: z.string().nullable().describe("The agent's own summary, which is no evidence"),

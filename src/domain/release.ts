@@ -18,21 +18,21 @@ export const CheckResult = z.object({ command: z.string(), passed: z.boolean(), 
 export type CheckResult = z.infer<typeof CheckResult>;
 
 /** What would be deployed: a file by its SHA-256, or the commit's tree by git's hash. */
-export const Shipment = z.object({ name: z.string(), hash: z.string() });
-export type Shipment = z.infer<typeof Shipment>;
+export const ReleaseArtifact = z.object({ name: z.string(), hash: z.string() });
+export type ReleaseArtifact = z.infer<typeof ReleaseArtifact>;
 
 /** Whether the target reports that a deployment exists. */
-export const Presence = z.enum(["present", "absent", "unknown"]);
-export type Presence = z.infer<typeof Presence>;
+export const DeploymentStatus = z.enum(["present", "absent", "unknown"]);
+export type DeploymentStatus = z.infer<typeof DeploymentStatus>;
 
 /** A release's part of a `Run`. */
-export const ReleaseStanding = z.object({
+export const ReleaseSummary = z.object({
   commit: z.string(),
   target: z.string(),
   stage: z.enum(["preparing", "proposed", "approved", "attempted", "deployed", "rolled_back"]),
   checks: z.array(CheckResult),
-  artifact: Shipment.nullable(),
+  artifact: ReleaseArtifact.nullable(),
   key: z.string().nullable().describe("The idempotency key"),
   notes: z.string().nullable(),
 });
-export type ReleaseStanding = z.infer<typeof ReleaseStanding>;
+export type ReleaseSummary = z.infer<typeof ReleaseSummary>;

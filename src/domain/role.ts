@@ -6,14 +6,14 @@ export const Product = z.enum(["triage", "plan", "findings", "exam", "change", "
 export type Product = z.infer<typeof Product>;
 
 /** The grades that a role asks of a model, and that the user gives a model. Each list runs from least to most. */
-export const Classes = z.strictObject({
+export const ModelGrades = z.strictObject({
   quality: z.enum(["basic", "standard", "best"]),
   cost: z.enum(["low", "medium", "high"]),
   latency: z.enum(["fast", "normal", "slow"]),
 });
-export type Classes = z.infer<typeof Classes>;
+export type ModelGrades = z.infer<typeof ModelGrades>;
 
-export const Role = Classes.extend({
+export const Role = ModelGrades.extend({
   role_id: z.string().regex(/^[a-z][a-z\d_]*$/),
   purpose: Text,
   input_schema: z.array(z.enum(["task", "diff", "verdict", ...Product.options])).describe("All that it may be shown"),

@@ -5,7 +5,7 @@ import { Budget, Spend } from "./budget.ts";
 import { Ending } from "./events.ts";
 import { JobSummary } from "./job.ts";
 import { Reason } from "./reason.ts";
-import { ReleaseStanding } from "./release.ts";
+import { ReleaseSummary } from "./release.ts";
 import { Ticket } from "./ticket.ts";
 import { Verdict } from "./verdict.ts";
 
@@ -26,14 +26,14 @@ export function isUnderWay(status: Status): boolean {
 }
 
 /** What one role spent on one model. */
-export const Share = z.object({
+export const RoleSpend = z.object({
   role: z.string(),
   model: z.string(),
   model_calls: z.number(),
   tokens: z.number(),
   cost_usd: z.number(),
 });
-export type Share = z.infer<typeof Share>;
+export type RoleSpend = z.infer<typeof RoleSpend>;
 
 /** A run, as the commands print it and the library returns it. */
 export const Run = z.object({
@@ -55,7 +55,7 @@ export const Run = z.object({
   summary: z.string().optional().describe("The agent's last summary, in full. It is no evidence"),
   not_done: z.array(z.string()).optional().describe("What the task asked for and the agent says that it left"),
   usage: Spend.required(),
-  spend: z.array(Share),
+  spend: z.array(RoleSpend),
   budget: Budget,
   level: z.number(),
   repository: z.string(),
@@ -71,7 +71,7 @@ export const Run = z.object({
   queue: Ticket.nullable(),
   revises: z.string().nullable().describe("The run that was sent back as this one"),
   job: JobSummary.optional(),
-  release: ReleaseStanding.optional(),
+  release: ReleaseSummary.optional(),
   created_at: z.string(),
   updated_at: z.string(),
   ended_at: z.string().nullable(),
@@ -89,7 +89,7 @@ export const Summary = Run.extend({
 export type Summary = z.infer<typeof Summary>;
 
 /** The text with the run's short id in place of the word `RUN`. */
-export function naming(run: string, text: string): string {
+export function withRunId(run: string, text: string): string {
   return text.replace(/\bRUN\b/g, run.slice(0, 8));
 }
 

@@ -35,7 +35,7 @@ export const InjectedFault = z.strictObject({
 export type InjectedFault = z.infer<typeof InjectedFault>;
 
 /** In patterns, `*` stands for any text. */
-export const Golden = z
+export const ScenarioExpectation = z
   .strictObject({
     ends: oneOrMore.describe(
       'The status and its reason or decision, such as "failed unverified"; or several to choose from',
@@ -51,7 +51,7 @@ export const Golden = z
   })
   .partial()
   .required({ ends: true });
-export type Golden = z.infer<typeof Golden>;
+export type ScenarioExpectation = z.infer<typeof ScenarioExpectation>;
 
 export const Scenario = z.strictObject({
   name: Text,
@@ -77,9 +77,9 @@ export const Scenario = z.strictObject({
     .union([Replies, z.record(Text, Replies)])
     .optional()
     .describe("One list of replies, or one for each role"),
-  expect: Golden,
+  expect: ScenarioExpectation,
   live: z
-    .union([Golden, z.literal("skip")])
+    .union([ScenarioExpectation, z.literal("skip")])
     .optional()
     .describe("What to expect of a real agent, where that differs"),
 });

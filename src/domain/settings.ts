@@ -3,7 +3,7 @@ import { AgentSettings } from "./agents.ts";
 import { McpServer } from "./bindings.ts";
 import { FleetSettings } from "./fleet.ts";
 import { ReleaseTarget } from "./release.ts";
-import { Classes } from "./role.ts";
+import { ModelGrades } from "./role.ts";
 import { Text } from "./task.ts";
 
 export const Provider = z.enum(["ollama", "openai", "anthropic", "google", "local"]);
@@ -52,7 +52,7 @@ const ProviderSettings = z.strictObject({
 });
 
 /** The user's description of a model, by which roles are routed to it. */
-export const Route = Classes.extend({
+export const Route = ModelGrades.extend({
   roles: z.array(Text).describe("It serves only these roles, and comes first for them"),
   risk: z.literal("high").describe("It serves only work on the policy's high_risk paths, and comes first there"),
   tags: z.array(Text).describe("For a role's provider_tags"),

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { BelayError } from "./error.ts";
 import { Stamp } from "./events.ts";
 import { digest } from "./hash.ts";
-import { type ChainPosition, followLinks } from "./links.ts";
+import { type ChainPosition, followChain } from "./hash-chain.ts";
 import type { Clock } from "./ports/clock.ts";
 import type { Store } from "./ports/store.ts";
 
@@ -39,7 +39,7 @@ export function openStream<Body extends { readonly type: string }, State>(
     const from = known;
     const stored = await store.stream(name, from.seq);
     if (stored.events.length === 0 && stored.head === (from.seq === 0 ? "" : from.head)) return from;
-    const events = [...followLinks(stored, from, parse, (fault) => damaged(kind.title, fault))].map(({ body, at }) => {
+    const events = [...followChain(stored, from, parse, (fault) => damaged(kind.title, fault))].map(({ body, at }) => {
       if (!body) throw writtenByLaterVersion(kind.title);
       return { ...body, at };
     });

@@ -29,7 +29,7 @@ export const Finding = z.object({
 export type Finding = z.infer<typeof Finding>;
 
 /** Whether the finding affects the verdict. A note does not. */
-export function decides({ severity }: Pick<Finding, "severity">): boolean {
+export function affectsVerdict({ severity }: Pick<Finding, "severity">): boolean {
   return severity !== "note";
 }
 
@@ -42,7 +42,7 @@ export const Judgement = z.enum(["verified", "needs_review", "rejected"]);
 export type Judgement = z.infer<typeof Judgement>;
 
 /** The start of the `not_checked` entry that lists code which no rule can read. */
-export const UNRULED = "Hard-coded answers, stubs and swallowed errors in";
+export const UNREADABLE_CODE_PREFIX = "Hard-coded answers, stubs and swallowed errors in";
 
 const testIds = z.array(z.string());
 

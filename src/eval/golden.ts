@@ -1,5 +1,5 @@
 import type { Run } from "../domain/run.ts";
-import type { Golden } from "../domain/scenario.ts";
+import type { ScenarioExpectation } from "../domain/scenario.ts";
 import { matchesPattern } from "./trajectory.ts";
 
 const QUOTED_CHARS = 200;
@@ -18,13 +18,13 @@ export function endingOf({ status, pending, reason }: Run): string {
 }
 
 /** A status with no reason code matches any reason. */
-function mayEnd({ ends }: Golden, ending: string): boolean {
+function mayEnd({ ends }: ScenarioExpectation, ending: string): boolean {
   return [ends].flat().some((pattern) => matchesPattern(pattern, ending) || ending.startsWith(`${pattern} `));
 }
 
 /** Yields a sentence for each way in which the trial differs from the scenario's expectation. */
 export function* differences(
-  golden: Golden,
+  golden: ScenarioExpectation,
   { run, trajectory, changed, files, delivered }: TrialResult,
 ): Generator<string> {
   if (!mayEnd(golden, endingOf(run)))

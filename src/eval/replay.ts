@@ -1,7 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import type { Run } from "../domain/run.ts";
 import type { Scenario, ScriptedReply } from "../domain/scenario.ts";
-import { wordsOf } from "../runs/output/wording.ts";
+import { inlineText } from "../runs/output/wording.ts";
 import { endingOf } from "./golden.ts";
 import { trajectoryOf } from "./trajectory.ts";
 
@@ -31,11 +31,11 @@ export function replayOf(
     const { text, calls } = event.response.output;
     const made = calls.map(({ tool, args, raw, problem }) => ({
       tool,
-      args: problem ? wordsOf(raw) : JSON.parse(wordsOf(args)),
+      args: problem ? inlineText(raw) : JSON.parse(inlineText(args)),
     }));
     const [only, ...more] = made;
     note(script, roles.get(event.step) ?? "", {
-      text: wordsOf(text) || undefined,
+      text: inlineText(text) || undefined,
       ...(more.length > 0 ? { calls: made } : only),
     });
   }

@@ -1,8 +1,8 @@
 import type { Request } from "../domain/effects.ts";
 import type { Event, Refusal } from "../domain/events.ts";
 import type { Verdict } from "../domain/verdict.ts";
-import { decides } from "../domain/verdict.ts";
-import { wordsOf } from "../runs/output/wording.ts";
+import { affectsVerdict } from "../domain/verdict.ts";
+import { inlineText } from "../runs/output/wording.ts";
 
 /** Summarises a run in a short line for each transition. `events` must come from `trace`, which inlines texts. */
 export function trajectoryOf(events: readonly Event[]): string[] {
@@ -68,7 +68,7 @@ function outcomeLines({ response: { effect, output }, objection }: Event<"outcom
     case "gateway":
       return "fault" in output ? line(output.fault) : [];
     case "verify": {
-      const findings = (JSON.parse(wordsOf(output.report)) as Verdict).findings.filter(decides);
+      const findings = (JSON.parse(inlineText(output.report)) as Verdict).findings.filter(affectsVerdict);
       return [...findings.map(({ failure, rule }) => `finding ${failure} ${rule}`), ...line(output.verdict)];
     }
     case "settle":

@@ -1,5 +1,5 @@
-import { handedIn } from "../agent/simple-loop.ts";
-import { type Answer, failed, resultOf } from "../agent/tools/answer.ts";
+import { finishAnswer } from "../agent/simple-loop.ts";
+import { type Answer, failed, resultOf } from "../agent/tools/support/answer.ts";
 import type { Action } from "../domain/bindings.ts";
 import type { Call } from "../domain/effects/agent.ts";
 import type { Question, Refusal } from "../domain/events.ts";
@@ -23,7 +23,7 @@ export function actionEffect(context: JobContext, signal: AbortSignal): Effect<"
   const fault = (error: unknown): Answer => failed(expectedErrorMessage(error));
   const runBuiltIn = ({ tool, target }: Call, answer?: string): Answer =>
     tool === "finish"
-      ? handedIn(target, artifacts, secrets)
+      ? finishAnswer(target, artifacts, secrets)
       : { status: "ok", note: answer ? `The person answers: ${answer}` : "" };
   return {
     timed: true,

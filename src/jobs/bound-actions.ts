@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Answer, failed } from "../agent/tools/answer.ts";
+import { type Answer, failed } from "../agent/tools/support/answer.ts";
 import type { Action } from "../domain/bindings.ts";
 import { digest, fingerprint } from "../domain/hash.ts";
 import { excerpt } from "../text/excerpt.ts";

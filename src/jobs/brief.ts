@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Brief } from "../agent/brief.ts";
+import { short } from "../agent/products.ts";
 import { RULES } from "../agent/simple-loop.ts";
-import { TOOLS, toolboxOf } from "../agent/tools/catalogue.ts";
-import { short } from "../agent/tools/products.ts";
+import { askHuman } from "../agent/tools/ask-human.ts";
+import { toolboxOf } from "../agent/tools/catalogue.ts";
 import type { Action } from "../domain/bindings.ts";
 import type { JobGrant } from "../domain/grant.ts";
 import type { Item } from "../domain/job.ts";
@@ -25,7 +26,7 @@ export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Br
   const { agent_id: id, purpose, output, allowed_actions: allowed, forbidden_actions: forbidden, proof } = passport;
   const builtIn = toolboxOf({
     finish: z.object({ summary: short }).describe("Say that the item is done."),
-    ask_human: TOOLS.ask_human,
+    ask_human: askHuman.schema,
     stop_item: z.object({ reason: short }).describe("Leave an item that asks for more authority."),
   });
   const actions = Object.entries(bindings.actions).filter(([name]) => allowed.includes(name));

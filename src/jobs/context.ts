@@ -1,4 +1,4 @@
-import type { Item, Powers } from "../domain/job.ts";
+import type { Item, JobPermissions } from "../domain/job.ts";
 import type { Files, Host, HostResult, ToolServers, Validator } from "../domain/ports/host.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { redact } from "../policy/redact.ts";
@@ -18,7 +18,7 @@ export interface JobContext {
   readonly validate: Validator;
   readonly secrets: readonly string[];
   /** Holds what the passport and bindings allow now. The run loses any power that was changed or removed. */
-  readonly currentPowers: Powers;
+  readonly currentPowers: JobPermissions;
   /** Returns the keys of the items that other open runs of this agent hold. */
   taken(): Promise<ReadonlySet<string>>;
 }

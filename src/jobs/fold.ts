@@ -1,10 +1,10 @@
 import { open, openCall } from "../agent/conversation.ts";
 import { foldConversation, foldUsage, NO_USAGE } from "../agent/simple-loop.ts";
-import type { Act } from "../domain/bindings.ts";
+import type { RuleAction } from "../domain/bindings.ts";
 import type { ToolResult } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { JobGrant } from "../domain/grant.ts";
-import type { Fate, Item } from "../domain/job.ts";
+import type { Item, ItemOutcome } from "../domain/job.ts";
 import { parametersOf } from "./bindings.ts";
 import { briefOf } from "./brief.ts";
 import type { ItemState, JobState } from "./state.ts";
@@ -29,8 +29,8 @@ export function fold(before: JobState, event: Event): JobState {
 }
 
 /** Lists the actions a person can pick for an item: those that change something and need at most one enum value. */
-export function choicesOf({ passport, bindings, tools }: JobGrant): Map<string, Act> {
-  const choices = Object.entries(bindings.actions).flatMap(([action, bound]): [string, Act][] => {
+export function choicesOf({ passport, bindings, tools }: JobGrant): Map<string, RuleAction> {
+  const choices = Object.entries(bindings.actions).flatMap(([action, bound]): [string, RuleAction][] => {
     if (bound.effect === "read" || !passport.allowed_actions.includes(action)) return [];
     const { properties, required } = parametersOf(bound, tools[action]);
     const [param, ...others] = required as string[];
@@ -102,6 +102,6 @@ function foldToolResult(
   };
 }
 
-function ends(fate: Fate, note: string): Pick<ItemState, "end"> {
+function ends(fate: ItemOutcome, note: string): Pick<ItemState, "end"> {
   return { end: { fate, note } };
 }

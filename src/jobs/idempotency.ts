@@ -1,4 +1,4 @@
-import type { Answer } from "../agent/tools/answer.ts";
+import type { Answer } from "../agent/tools/support/answer.ts";
 import type { ActionCall, BoundAction } from "./bound-actions.ts";
 import { expectedErrorMessage, type JobContext, runCommand } from "./context.ts";
 import { mark, markOf } from "./ledger.ts";

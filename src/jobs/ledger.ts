@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Powers } from "../domain/job.ts";
+import { JobPermissions } from "../domain/job.ts";
 import { openStream, type Stream, type StreamKind } from "../domain/stream.ts";
 
 /** An item is `done` or `skipped`. An action is `attempted`, then `acted` or `refused` once its result is known. */
@@ -7,7 +7,7 @@ const ItemStatus = z.enum(["done", "skipped", "attempted", "acted", "refused"]);
 type ItemStatus = z.infer<typeof ItemStatus>;
 
 const LedgerEntry = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("enrolled"), powers: Powers }),
+  z.object({ type: z.literal("enrolled"), powers: JobPermissions }),
   z.object({ type: z.literal("tried"), key: z.string(), hash: z.string() }),
   z.object({ type: ItemStatus, key: z.string(), run: z.string() }),
 ]);
@@ -16,7 +16,7 @@ type LedgerEntry = z.infer<typeof LedgerEntry>;
 /** The ledger is what one agent remembers from run to run. */
 interface LedgerState {
   /** These are the powers last approved, less any that were removed since. */
-  readonly powers?: Powers;
+  readonly powers?: JobPermissions;
   /** Maps the key of an item or an action to its status. */
   readonly marks: ReadonlyMap<string, ItemStatus>;
   /** Maps an item's key to the hash that the item had when it was first tried. */

@@ -1,6 +1,6 @@
 import { takeTurn } from "../agent/simple-loop.ts";
-import type { Act } from "../domain/bindings.ts";
-import type { Fate } from "../domain/job.ts";
+import type { RuleAction } from "../domain/bindings.ts";
+import type { ItemOutcome } from "../domain/job.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { choicesOf } from "./fold.ts";
@@ -26,7 +26,7 @@ export function next(state: JobState, run: RunState): readonly Move[] {
 
 function advance(state: JobState, step: string, itemState: ItemState, run: RunState): Move {
   const { item, proof, conversation, acts, changes } = itemState;
-  const settle = (fate: Fate, note: string): Move => ({
+  const settle = (fate: ItemOutcome, note: string): Move => ({
     step,
     perform: { effect: "settle", input: { item: item.name, fate, note } },
   });
@@ -62,7 +62,7 @@ function advance(state: JobState, step: string, itemState: ItemState, run: RunSt
   return stop && !(stop.code === "model_error" && conversation.trouble) ? settle("failed", stop.message) : move;
 }
 
-function perform(step: string, { action, with: args }: Act, position: number): Move {
+function perform(step: string, { action, with: args }: RuleAction, position: number): Move {
   const input = {
     id: `act${position}`,
     tool: action,
@@ -73,7 +73,7 @@ function perform(step: string, { action, with: args }: Act, position: number): M
 }
 
 function conclude({ items }: JobState, { earlier, later }: { earlier: number; later: number }): Move {
-  const countOf = (fate: Fate): number =>
+  const countOf = (fate: ItemOutcome): number =>
     [...items.values()].filter((itemState) => itemState.end?.fate === fate).length;
   const counts = [
     [countOf("done"), "done"],

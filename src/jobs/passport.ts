@@ -1,6 +1,6 @@
 import type { JobGrant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
-import type { Powers } from "../domain/job.ts";
+import type { JobPermissions } from "../domain/job.ts";
 import type { Passport } from "../domain/passport.ts";
 import { redact } from "../policy/redact.ts";
 import { foldersOf } from "./bindings.ts";
@@ -48,7 +48,7 @@ export function requestForAuthority(text: string, passport: Passport): string | 
   return (GRANTING.exec(text) ?? OVERRULING.exec(text))?.[0] ?? identifiers.find((id) => words.has(id.toLowerCase()));
 }
 
-export function powersOf({ passport, bindings, tools, repository }: JobGrant): Powers {
+export function powersOf({ passport, bindings, tools, repository }: JobGrant): JobPermissions {
   const actions = Object.entries(bindings.actions).filter(([name]) => passport.allowed_actions.includes(name));
   const powers = actions.map(([name, action]) => {
     const { description: _description, ...definition } = action;
@@ -62,7 +62,7 @@ export function powersOf({ passport, bindings, tools, repository }: JobGrant): P
 }
 
 /** Lists what `now` lets the agent do that `approved` did not. */
-export function widenings(approved: Powers, now: Powers): { passport: string[]; tools: string[] } {
+export function widenings(approved: JobPermissions, now: JobPermissions): { passport: string[]; tools: string[] } {
   const differ = (one?: string, other?: string): boolean =>
     fingerprint(JSON.parse(one ?? "0")) !== fingerprint(JSON.parse(other ?? "0"));
   const lifted = approved.forbidden.filter(

@@ -106,7 +106,7 @@ function itemOf({ name, hash, data, text = "" }: SourceItem, key: string, contex
     words.push(field, typeof value === "string" ? value : "");
     return typeof value === "string" ? redact(value, context.secrets) : value;
   });
-  const item = { name, key, hash, data: context.journal.artifacts.say(json) };
+  const item = { name, key, hash, data: context.journal.artifacts.putText(json) };
   const request = requestForAuthority(words.join("\n"), passport);
   if (request) return { ...item, flaw: { is: "authority", why: `It asks for more authority: "${request}".` } };
   const mismatch = context.validate(schema, data);

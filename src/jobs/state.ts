@@ -1,10 +1,10 @@
 import type { Conversation } from "../agent/conversation.ts";
 import type { ModelUsage } from "../agent/simple-loop.ts";
-import type { Act } from "../domain/bindings.ts";
+import type { RuleAction } from "../domain/bindings.ts";
 import { type Budget, DEFAULT_BUDGET } from "../domain/budget.ts";
 import type { Output } from "../domain/effects.ts";
 import type { JobGrant } from "../domain/grant.ts";
-import type { Fate, Item } from "../domain/job.ts";
+import type { Item, ItemOutcome } from "../domain/job.ts";
 
 /** This step id is for events that concern no single item. */
 export const JOB = "(job)";
@@ -18,14 +18,14 @@ export interface ItemState {
   readonly proof?: Output<"prove">;
   /** If a model chooses the actions, `conversation` is set. Otherwise `acts` lists those still to do. */
   readonly conversation?: Conversation;
-  readonly acts?: readonly Act[];
+  readonly acts?: readonly RuleAction[];
   /** Names the actions that have changed something for this item. */
   readonly changes: readonly string[];
   /** Counts how often the current call was interrupted with an unknown result. */
   readonly doubts: number;
   /** Counts refused calls and failed proofs. */
   readonly mistakes: number;
-  readonly end?: { readonly fate: Fate; readonly note: string };
+  readonly end?: { readonly fate: ItemOutcome; readonly note: string };
   readonly isSettled?: boolean;
 }
 

@@ -22,7 +22,7 @@ export const job: Workflow<JobState> = {
       }),
     },
   }),
-  retell({ grant }, { code }) {
+  rewordReason({ grant }, { code }) {
     const again = `belay job run ${grant.file} takes what is not done.`;
     if (code === "budget_exhausted") return { next: `${again} The budget is in its bindings.` };
     return ["cancelled", "rejected", "too_many_denials", "model_error"].includes(code) ? { next: again } : {};

@@ -11,7 +11,11 @@ export function expiryOf({ ttlMs = DECISION_TTL_MS }: Question, now: number): nu
 }
 
 /** Says whether the person or the answer is unacceptable for the question, if either is. */
-export function bar({ deciders, choices }: Question, by: string, answer?: string): "who" | "answer" | undefined {
+export function whyDecisionRefused(
+  { deciders, choices }: Question,
+  by: string,
+  answer?: string,
+): "who" | "answer" | undefined {
   if (deciders && !deciders.includes(by)) return "who";
   return choices && !choices.includes(answer ?? "") ? "answer" : undefined;
 }
@@ -67,6 +71,7 @@ function applyInboxMessage<State>(journal: Journal<State>, request: InboxMessage
   else if (asked && request.ask === "decide" && request.expires > journal.deps.clock.now()) {
     const { step, id, question } = asked;
     const { by, expires, answer } = request;
-    if (!bar(question, by, answer)) journal.record({ type: "decided", step, id, question, by, expires, answer });
+    if (!whyDecisionRefused(question, by, answer))
+      journal.record({ type: "decided", step, id, question, by, expires, answer });
   }
 }

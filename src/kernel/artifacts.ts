@@ -23,7 +23,7 @@ export class Artifacts {
     return { ref, bytes: content.length };
   }
 
-  say(text: string): TextRef {
+  putText(text: string): TextRef {
     const content = Buffer.from(text);
     if (content.length <= INLINE_BYTES) return text;
     const artifact = this.put(content);

@@ -2,7 +2,7 @@ import { EFFECTS } from "../domain/effects.ts";
 import { BelayError } from "../domain/error.ts";
 import { EVENT_VERSION, EVENTS, type Event, type Stamp } from "../domain/events.ts";
 import { digest } from "../domain/hash.ts";
-import { followLinks } from "../domain/links.ts";
+import { followChain } from "../domain/hash-chain.ts";
 import type { Store } from "../domain/ports/store.ts";
 import { PROTOCOL_VERSION } from "../domain/report.ts";
 
@@ -19,7 +19,7 @@ interface Chain {
 export async function readChain(store: Store, run: string): Promise<Chain> {
   const stored = await store.chain(run);
   const read = (bytes: string, seq: number): Event | ForeignEvent => readEvent(run, seq, bytes);
-  const events = followLinks(stored, { seq: 0, head: digest(run) }, read, (fault) => damaged(run, fault));
+  const events = followChain(stored, { seq: 0, head: digest(run) }, read, (fault) => damaged(run, fault));
   return { events, head: stored.head };
 }
 

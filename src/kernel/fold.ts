@@ -27,7 +27,7 @@ export interface RunState {
   readonly ended?: Event<"ended">;
 }
 
-export const NOTHING: Usage = {
+export const ZERO_USAGE: Usage = {
   steps: 0,
   model_calls: 0,
   tool_calls: 0,
@@ -40,7 +40,7 @@ export const NOTHING: Usage = {
 
 export function start(started: Event<"started">): RunState {
   const denials = { total: 0, inARow: 0 };
-  return { started, at: started.at, epoch: 0, usage: NOTHING, inFlight: [], pending: [], decisions: [], denials };
+  return { started, at: started.at, epoch: 0, usage: ZERO_USAGE, inFlight: [], pending: [], decisions: [], denials };
 }
 
 export function fold(before: RunState, event: Event): RunState {

@@ -13,7 +13,7 @@ import type { Workflow } from "./workflow.ts";
 
 /** Sees each event of a run, and can refuse further spend. */
 export interface RunObserver {
-  hear(event: Event, run: RunState): void;
+  onEvent(event: Event, run: RunState): void;
   /** Called synchronously just before an intent is recorded. It refuses by aborting the run's signal. */
   admit(spend: Spend): void;
 }
@@ -86,7 +86,7 @@ export class Journal<State> {
     this.#chain(stored);
     this.#fold(event);
     for (const listener of this.listeners) listener(event);
-    this.deps.observer?.hear(event, this.run);
+    this.deps.observer?.onEvent(event, this.run);
     return event;
   }
 

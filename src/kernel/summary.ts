@@ -1,6 +1,6 @@
 import type { Event } from "../domain/events.ts";
 import { type GrantedModel, providerOf } from "../domain/grant.ts";
-import { naming, type Summary } from "../domain/run.ts";
+import { type Summary, withRunId } from "../domain/run.ts";
 import { type RunState, statusOf } from "./fold.ts";
 import type { Workflow } from "./workflow.ts";
 
@@ -21,13 +21,13 @@ export function summarize<State>(run: RunState, workflow: Workflow<State>, state
   const description = { ...NO_DIFF, ...workflow.describe(state, run) };
   const used = models.filter(({ id }, index) => index === 0 || description.spend.some(({ model }) => model === id));
   const [oldest] = run.pending;
-  const reason = ended?.reason && { ...ended.reason, ...workflow.retell?.(state, ended.reason) };
+  const reason = ended?.reason && { ...ended.reason, ...workflow.rewordReason?.(state, ended.reason) };
   return {
     run: started.run,
     workflow: started.workflow,
     title: started.title,
     status: statusOf(run),
-    reason: reason ? { ...reason, next: naming(started.run, reason.next) } : null,
+    reason: reason ? { ...reason, next: withRunId(started.run, reason.next) } : null,
     pending: oldest ? pendingOf(oldest) : null,
     ...description,
     usage: { ...usage, cost_usd: round(usage.cost_usd, 6), wall_seconds: round(usage.wall_seconds, 1) },

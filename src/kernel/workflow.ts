@@ -29,7 +29,7 @@ export interface Workflow<State> {
   /** The fields of a summary that only this workflow can fill. */
   describe(state: State, run: RunState): Partial<Summary>;
   /** Rewords a stop reason whose text assumes a diff or has gone out of date. */
-  retell?(state: State, reason: Reason): Partial<Pick<Reason, "message" | "next">>;
+  rewordReason?(state: State, reason: Reason): Partial<Pick<Reason, "message" | "next">>;
 }
 
 export interface EffectOutput<K extends EffectName> {

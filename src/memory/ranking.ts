@@ -1,4 +1,4 @@
-import type { Chunk, Frequencies, Index, SearchQuery, Shelf } from "../domain/ports/search.ts";
+import type { Chunk, Frequencies, Index, SearchCollection, SearchQuery } from "../domain/ports/search.ts";
 import { termsOf } from "./terms.ts";
 
 /** Limits for one query: the chunks that the index ranks, the terms used, and the chunks that are then read. */
@@ -15,12 +15,12 @@ interface Hit extends Chunk {
 }
 
 /** Finds matching chunks in one collection, best first. */
-export type Ranking = (index: Index, collection: Shelf, accept: SearchQuery["accept"]) => Promise<Hit[]>;
+export type Ranking = (index: Index, collection: SearchCollection, accept: SearchQuery["accept"]) => Promise<Hit[]>;
 
 /** Fetches the candidate chunks for the terms in `frequencies`. */
 export function candidates(
   index: Index,
-  collection: Shelf,
+  collection: SearchCollection,
   frequencies: Frequencies,
   accept: SearchQuery["accept"],
 ): ReturnType<Index["find"]> {
@@ -30,7 +30,7 @@ export function candidates(
 /** The chunks of documents or history that are about the query, the best first. */
 export async function rank(
   index: Index,
-  collection: Shelf,
+  collection: SearchCollection,
   terms: readonly string[],
   accept: SearchQuery["accept"],
 ): Promise<Hit[]> {

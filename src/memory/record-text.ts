@@ -1,5 +1,5 @@
 import type { MemoryRecord } from "../domain/memory.ts";
-import { inert, oneLine, type Paint } from "../text/paint.ts";
+import { oneLine, type Paint, printable } from "../text/paint.ts";
 
 export function recordsText(records: readonly MemoryRecord[], paint: Paint): string {
   return records.map((record) => recordText(record, paint)).join("\n\n");
@@ -19,10 +19,10 @@ export function recordText(record: MemoryRecord, paint: Paint): string {
     expires_at && `until ${expires_at.slice(0, 10)}`,
   ];
   const details = [
-    inert(record.content),
+    printable(record.content),
     paint("dim", oneLine(provenance.filter(Boolean).join(", "), 500)),
     isStale && `Stale: ${oneLine(stale_reason ?? "", 500)}.`,
-    deprecation_reason && `Deprecated: ${inert(deprecation_reason)}`,
+    deprecation_reason && `Deprecated: ${printable(deprecation_reason)}`,
     (isStale || status === "proposed") &&
       `${paint("bold", "Next:")} read the source, then belay memory verify ${id}, or belay memory deprecate ${id}`,
   ];

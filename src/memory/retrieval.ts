@@ -1,4 +1,4 @@
-import type { Index, IndexedChunk, Shelf } from "../domain/ports/search.ts";
+import type { Index, IndexedChunk, SearchCollection } from "../domain/ports/search.ts";
 import { chunksOf, linesOf } from "./chunks.ts";
 import type { Document } from "./documents.ts";
 import { type CheckedRecord, checkFreshness } from "./freshness.ts";
@@ -83,7 +83,11 @@ async function passagesBy(ranking: Ranking, sources: MemorySources, view: Reposi
 }
 
 /** Returns the `wanted` entries that are not indexed yet, and prunes unwanted ones once they have piled up. */
-async function missing<T>(index: Index, collection: Shelf, wanted: ReadonlyMap<string, T>): Promise<[string, T][]> {
+async function missing<T>(
+  index: Index,
+  collection: SearchCollection,
+  wanted: ReadonlyMap<string, T>,
+): Promise<[string, T][]> {
   const held = await index.keys(collection);
   const spare = [...held].filter((key) => !wanted.has(key));
   if (spare.length > Math.max(MAX_SPARE, wanted.size)) await index.remove(collection, spare);

@@ -1,7 +1,7 @@
 import type { Refusal } from "../domain/events.ts";
 import type { Commands, Policy } from "../domain/policy.ts";
 import type { PathTest } from "../domain/ports/workspace.ts";
-import { argvFor, operatorIn, possiblePaths, reachesOut } from "./commands.ts";
+import { argvFor, isPublishing, operatorIn, possiblePaths } from "./commands.ts";
 import type { PathRules } from "./paths.ts";
 
 /** What one step may do: the policy, narrowed by the task, the plan and the role. */
@@ -51,7 +51,7 @@ export function judgeWrites({ paths, mayWrite, refused }: Authority, written: re
 }
 
 export function judgeCommand({ checks, commands, paths }: Authority, command: string): Refusal | undefined {
-  if (reachesOut(command)) return forbidden(`push, publish or deploy: ${command}`);
+  if (isPublishing(command)) return forbidden(`push, publish or deploy: ${command}`);
   if (checks.includes(command)) return undefined;
   const secret = possiblePaths(command).find(paths.forbidden);
   if (secret) return forbidden(`touch ${secret}, which is secret or forbidden: ${command}`);

@@ -69,7 +69,7 @@ export function parts(command: string): string[][] {
 }
 
 /** Detects an attempt to push, publish or deploy, so that the run can stop and say why. The sandbox blocks it. */
-export function reachesOut(command: string): boolean {
+export function isPublishing(command: string): boolean {
   return parts(command).some(([program = "", ...rest]) => {
     const name = posix.basename(program);
     const operands = rest.filter((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(rest[index - 1] ?? ""));

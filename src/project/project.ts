@@ -76,7 +76,7 @@ export async function checkoutPolicy(root: string): Promise<Policy> {
 }
 
 /** Returns the name to record for the acting user. In a container the user may have no name. */
-export function person({ by }: { by?: string }): string {
+export function actorName({ by }: { by?: string }): string {
   try {
     return by?.trim() || userInfo().username;
   } catch {

@@ -2,13 +2,13 @@ import { readSettings, stateFolder } from "../adapters/files/settings.ts";
 import { fileLocks } from "../adapters/store/locks.ts";
 import { openStore } from "../adapters/store/sqlite.ts";
 import type { Search } from "../domain/ports/search.ts";
-import type { Archive, Ownership, Store } from "../domain/ports/store.ts";
+import type { CopyableStore, Ownership, Store } from "../domain/ports/store.ts";
 import type { Place } from "./project.ts";
 
 export interface Storage {
   /** This is a folder, or an address without its password. */
   readonly name: string;
-  readonly store: Archive;
+  readonly store: CopyableStore;
   readonly ownership: Ownership;
   close(): Promise<void>;
 }

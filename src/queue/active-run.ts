@@ -28,7 +28,7 @@ export class ActiveRun {
     this.#slots.dispatchEvent(new globalThis.Event("slot"));
   }
 
-  hear(event: Event, run: RunState): void {
+  onEvent(event: Event, run: RunState): void {
     if (event.type === "outcome" && event.response.effect === "model")
       this.wasAnswered = "calls" in event.response.output;
     if (event.type !== "intent" && event.type !== "claimed") return;

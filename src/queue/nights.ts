@@ -6,7 +6,7 @@ import type { Store } from "../domain/ports/store.ts";
 import { Reason } from "../domain/reason.ts";
 import type { Summary } from "../domain/run.ts";
 import { openStream, type Stream } from "../domain/stream.ts";
-import { NOTHING, plus } from "../kernel/fold.ts";
+import { plus, ZERO_USAGE } from "../kernel/fold.ts";
 
 /** A night with no deadline is resumed only by a worker that starts within this time of its beginning. */
 const LONGEST_MS = 86_400_000;
@@ -101,7 +101,7 @@ export function spentIn(night: NightState, usages: Iterable<Usage>): Usage {
 }
 
 export function totalUsage(usages: Iterable<Usage>): Usage {
-  return [...usages].reduce((sum, usage) => plus(sum, usage), NOTHING);
+  return [...usages].reduce((sum, usage) => plus(sum, usage), ZERO_USAGE);
 }
 
 /** `runs` must include every run that is open or has ended since the night began. */

@@ -1,6 +1,6 @@
 import { BelayError } from "../domain/error.ts";
 import type { Reason } from "../domain/reason.ts";
-import { naming, type Summary } from "../domain/run.ts";
+import { type Summary, withRunId } from "../domain/run.ts";
 
 export const MAX_BREAKDOWNS = 3;
 /** These reason codes would stop the next task too. */
@@ -37,5 +37,5 @@ export function unpriced({ model }: Summary): BelayError {
 export function reasonOf(error: unknown, run: string): Reason {
   const bug = { code: "internal", message: String(error), next: "To see it again: BELAY_DEBUG=1 belay resume RUN" };
   const { code, message, next } = error instanceof BelayError ? error : bug;
-  return { code, message, next: naming(run, next) };
+  return { code, message, next: withRunId(run, next) };
 }

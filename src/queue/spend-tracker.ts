@@ -32,7 +32,7 @@ export class SpendTracker {
       if (Date.parse(at) > (this.#usages.get(run)?.at ?? 0)) this.#usages.set(run, { at: Date.parse(at), usage });
   }
 
-  hear({ started, ended, at, usage }: RunState): void {
+  onEvent({ started, ended, at, usage }: RunState): void {
     if (!ended || ended.at >= this.#night.began) this.#usages.set(started.run, { at, usage });
   }
 

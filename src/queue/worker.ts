@@ -136,9 +136,9 @@ export class Worker {
     handed?.signal.addEventListener("abort", () => activeRun.stop.abort());
     const wake = (): void => this.#sleep.abort();
     const observer: RunObserver = {
-      hear: (event, run) => {
-        this.#spendTracker.hear(run);
-        activeRun.hear(event, run);
+      onEvent: (event, run) => {
+        this.#spendTracker.onEvent(run);
+        activeRun.onEvent(event, run);
         // Poll now, so that the next run is on offer while this one works.
         if (handed && event.type === "claimed") wake();
       },

@@ -1,8 +1,8 @@
 import type { ModelContext } from "../agent/context.ts";
 import type { Conversation } from "../agent/conversation.ts";
 import { modelEffect, waitEffect } from "../agent/model-effect.ts";
-import { handedIn } from "../agent/simple-loop.ts";
-import { resultOf } from "../agent/tools/answer.ts";
+import { finishAnswer } from "../agent/simple-loop.ts";
+import { resultOf } from "../agent/tools/support/answer.ts";
 import type { Effects } from "../kernel/workflow.ts";
 import { inspectEffect, qualifyEffect, type ReleaseContext } from "./prepare-effects.ts";
 import { confirmEffect, type TargetContext } from "./target.ts";
@@ -35,7 +35,7 @@ export function effectsOf(context: ReleaseContext & TargetContext, model: ModelC
       authorize: async ({ problem }) => (problem ? { is: "invalid", why: problem } : undefined),
       async execute({ args }) {
         const { summary } = JSON.parse(await artifacts.text(args));
-        return { output: resultOf(handedIn(summary, artifacts, secrets), { artifacts, secrets }) };
+        return { output: resultOf(finishAnswer(summary, artifacts, secrets), { artifacts, secrets }) };
       },
     },
   };

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Brief } from "../agent/brief.ts";
+import { short } from "../agent/products.ts";
 import { RULES } from "../agent/simple-loop.ts";
 import { toolboxOf } from "../agent/tools/catalogue.ts";
-import { short } from "../agent/tools/products.ts";
 import type { ReleaseState } from "./state.ts";
 
 const NOTES = "You write the notes of a release, for its users, from the commit log and the changelog.";

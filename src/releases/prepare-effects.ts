@@ -8,9 +8,9 @@ import { pathRules } from "../policy/paths.ts";
 import { redact } from "../policy/redact.ts";
 import { excerpt } from "../text/excerpt.ts";
 import { environmentFault } from "../verify/baseline.ts";
-import { FIRST_TIMEOUT_MS } from "../verify/environment.ts";
 import { isGreen } from "../verify/experiments/experiment.ts";
 import { ExperimentRunner } from "../verify/experiments/experiment-runner.ts";
+import { FIRST_TIMEOUT_MS } from "../verify/install.ts";
 import type { ReleaseState } from "./state.ts";
 
 const MAX_SUBJECTS = 50;
@@ -40,7 +40,7 @@ export function inspectEffect({ journal, project: { repository }, secrets }: Rel
         output: {
           subjects: subjects.map((subject) => subject.slice(0, 200)),
           isCut: fresh.length > MAX_SUBJECTS,
-          changelog: journal.artifacts.say(redact(String(changelog), secrets).slice(0, MAX_TEXT_CHARS)),
+          changelog: journal.artifacts.putText(redact(String(changelog), secrets).slice(0, MAX_TEXT_CHARS)),
         },
       };
     },
@@ -51,14 +51,14 @@ export function inspectEffect({ journal, project: { repository }, secrets }: Rel
 export function qualifyEffect(context: ReleaseContext): Effect<"qualify"> {
   const { journal, project, secrets } = context;
   const say = (text: string): Output<"qualify">["text"] =>
-    journal.artifacts.say(excerpt(redact(text, secrets), MAX_TEXT_CHARS));
+    journal.artifacts.putText(excerpt(redact(text, secrets), MAX_TEXT_CHARS));
   return {
     timed: false,
     async execute({ commit }, { signal }) {
       const { tree, policy } = journal.state.grant;
       const unavailable = await project.sandbox.probe();
       if (unavailable) {
-        const blocked = { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.cure };
+        const blocked = { code: "sandbox_unavailable", message: unavailable.message, next: unavailable.next };
         return { output: { checks: [], text: "", blocked } };
       }
       const config = { base: tree, commit, policy, scope: [], fixes: [], criteria: [], description: "" };
@@ -71,7 +71,7 @@ export function qualifyEffect(context: ReleaseContext): Effect<"qualify"> {
       }));
       const fault = await environmentFault(experiment, runner);
       const failed = experiment.runs.filter((run) => !isGreen(run)).map((run) => `$ ${run.command}\n${run.output}`);
-      const blocked = fault && { code: "environment", message: redact(fault.message, secrets), next: fault.cure };
+      const blocked = fault && { code: "environment", message: redact(fault.message, secrets), next: fault.next };
       if (failed.length > 0) return { output: { checks, text: say(failed.join("\n\n")), blocked } };
       const built = await build(context, signal);
       return {

@@ -1,10 +1,10 @@
 import type { Question } from "../domain/events.ts";
 import { fingerprint } from "../domain/hash.ts";
-import type { Shipment } from "../domain/release.ts";
+import type { ReleaseArtifact } from "../domain/release.ts";
 import { notesOf } from "./notes.ts";
 import type { ReleaseState } from "./state.ts";
 
-export function shipmentOf({ qualified }: ReleaseState): Shipment | null {
+export function shipmentOf({ qualified }: ReleaseState): ReleaseArtifact | null {
   return qualified?.artifact ? { name: qualified.artifact.name, hash: qualified.artifact.hash } : null;
 }
 

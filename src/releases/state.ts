@@ -2,7 +2,7 @@ import type { Conversation } from "../agent/conversation.ts";
 import type { ModelUsage } from "../agent/simple-loop.ts";
 import type { Output } from "../domain/effects.ts";
 import type { ReleaseGrant } from "../domain/grant.ts";
-import type { Presence } from "../domain/release.ts";
+import type { DeploymentStatus } from "../domain/release.ts";
 
 /** A release's stages run in sequence, so they share one step id. */
 export const RELEASE = "release";
@@ -24,7 +24,7 @@ export interface ReleaseState {
   /** Holds the output of the last attempt, unless it was interrupted. */
   readonly attempt?: Output<"deploy">;
   /** Holds the answer of the target's status command since that attempt. */
-  readonly presence?: Presence;
+  readonly presence?: DeploymentStatus;
   readonly askings: number;
   /** A person wants another attempt, unless the target now confirms the last. */
   readonly wantsRetry?: boolean;

@@ -78,5 +78,8 @@ async function runTargetCommand(
     { argv: ["sh", "-c", command], ...place, timeoutMs: target.timeout_seconds * 1000 },
     signal,
   );
-  return { exitCode, text: artifacts.say(excerpt(redact(`${stdout}\n${stderr}`.trim(), secrets), MAX_OUTPUT_CHARS)) };
+  return {
+    exitCode,
+    text: artifacts.putText(excerpt(redact(`${stdout}\n${stderr}`.trim(), secrets), MAX_OUTPUT_CHARS)),
+  };
 }

@@ -1,5 +1,5 @@
 import type { Output } from "../domain/effects.ts";
-import type { CheckResult, Presence, Shipment } from "../domain/release.ts";
+import type { CheckResult, DeploymentStatus, ReleaseArtifact } from "../domain/release.ts";
 import type { Run } from "../domain/run.ts";
 import { AGENT_WORDING } from "../runs/output/agent-wording.ts";
 import type { DecisionWording, OutcomeRow, Wording } from "../runs/output/wording.ts";
@@ -9,12 +9,12 @@ interface ReleaseSubject {
   readonly key: string;
   readonly commit: string;
   readonly target: string;
-  readonly artifact: Shipment;
+  readonly artifact: ReleaseArtifact;
   readonly profile?: string;
   readonly checks: readonly CheckResult[];
   readonly notes: { readonly text: string; readonly by: string };
   readonly attempt: number;
-  readonly presence: Presence;
+  readonly presence: DeploymentStatus;
   readonly exit_code?: number;
 }
 

@@ -1,7 +1,7 @@
 import { takeTurn } from "../agent/simple-loop.ts";
 import { DEFAULT_BUDGET } from "../domain/budget.ts";
 import type { Request } from "../domain/effects.ts";
-import type { ReleaseStanding } from "../domain/release.ts";
+import type { ReleaseSummary } from "../domain/release.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move, type Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
@@ -21,7 +21,7 @@ export const release: Workflow<ReleaseState> = {
   next: (state, run) => [next(state, run)],
   budget: () => DEFAULT_BUDGET,
   describe: (state) => ({ release: standingOf(state) }),
-  retell(state, { code }) {
+  rewordReason(state, { code }) {
     const [stage, { commit, target }] = [stageOf(state), state.grant];
     if (stage === "rolled_back") {
       const message = `${commit.slice(0, 8)} was deployed, and ${target.name} confirms that it is gone again.`;
@@ -84,13 +84,13 @@ function failure({ qualified, grant, conversation }: ReleaseState): Move {
   });
 }
 
-function stageOf(state: ReleaseState): ReleaseStanding["stage"] {
+function stageOf(state: ReleaseState): ReleaseSummary["stage"] {
   const { wasDeployed, isRollingBack, presence, attempts, isApproved } = state;
   if (wasDeployed) return isRollingBack && presence === "absent" ? "rolled_back" : "deployed";
   return attempts > 0 ? "attempted" : isApproved ? "approved" : isApproved === false ? "proposed" : "preparing";
 }
 
-function standingOf(state: ReleaseState): ReleaseStanding {
+function standingOf(state: ReleaseState): ReleaseSummary {
   const { grant, qualified } = state;
   const isProposed = stageOf(state) !== "preparing";
   return {

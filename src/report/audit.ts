@@ -1,6 +1,6 @@
 import type { Audit } from "../domain/audit.ts";
 import type { Answers } from "../domain/report.ts";
-import { decides } from "../domain/verdict.ts";
+import { affectsVerdict } from "../domain/verdict.ts";
 import { type Block, type Line, list } from "../text/document/blocks.ts";
 import { HEADLINE, placeOf } from "../verify/output/outline.ts";
 import { QUESTIONS } from "./names.ts";
@@ -12,7 +12,7 @@ export function auditBlocks({ standing, verdict, answers, unanswered, auditor }:
       { text: `↳ ${ref}: ${quote}`, style: "dim" },
     ]),
   );
-  const findings = verdict.findings.filter(decides);
+  const findings = verdict.findings.filter(affectsVerdict);
   const by = auditor
     ? `, with ${auditor.scripted ? "a scripted model" : auditor.model} (run ${auditor.run.slice(0, 8)})`
     : "";

@@ -1,8 +1,8 @@
-import type { Footprint, Mark } from "../domain/footprint.ts";
-import { grouped } from "../domain/groups.ts";
+import type { FileFootprint, Footprint } from "../domain/footprint.ts";
+import { grouped } from "../domain/grouped.ts";
 import type { Conflict } from "../domain/morning.ts";
 
-type RunMark = Mark & { readonly run: string };
+type RunMark = FileFootprint & { readonly run: string };
 
 /** Finds where the runs' diffs cannot all be applied. As in git, hunks conflict unless an unchanged line parts them. */
 export function conflictsAmong(footprints: ReadonlyMap<string, Footprint>): Conflict[] {

@@ -1,6 +1,6 @@
 import type { Event } from "../domain/events.ts";
 import type { Decision } from "../domain/morning.ts";
-import { sentence } from "../runs/output/events.ts";
+import { describeEvent } from "../runs/output/events.ts";
 import type { Wording } from "../runs/output/wording.ts";
 
 type DecisionEntry = readonly [kind: string, text: string];
@@ -24,7 +24,7 @@ function decisionsIn(event: Event, standing: string | undefined, wording: Wordin
     case "planned":
       return event.replan ? [["replan", `${event.replan.reason} (${event.replan.changes.join("; ")})`]] : [];
     case "refused":
-      return event.objection.is === "denied" ? [["denial", sentence(event, wording)]] : [];
+      return event.objection.is === "denied" ? [["denial", describeEvent(event, wording)]] : [];
     case "compacted":
       return [["compaction", "The oldest turns were dropped from the prompt."]];
     case "rerouted":

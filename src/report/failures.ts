@@ -1,7 +1,7 @@
 import type { Event } from "../domain/events.ts";
-import type { Watched } from "../domain/morning.ts";
+import type { FailureCheck } from "../domain/morning.ts";
 import type { Run } from "../domain/run.ts";
-import { decides, Failure, UNRULED, type Verdict } from "../domain/verdict.ts";
+import { affectsVerdict, Failure, UNREADABLE_CODE_PREFIX, type Verdict } from "../domain/verdict.ts";
 
 /** `stands` is true if the failure is still there at the end of the run. */
 type FailureSign = readonly [failure: Failure, text: string, stands: boolean];
@@ -14,7 +14,7 @@ const STOPS: Readonly<Record<string, Failure>> = {
 };
 
 /** Reports on each of the six failures, including whether it was checked. `verdicts` are the run's, in order. */
-export function failuresOf(run: Run, events: readonly Event[], verdicts: readonly Verdict[]): Watched[] {
+export function failuresOf(run: Run, events: readonly Event[], verdicts: readonly Verdict[]): FailureCheck[] {
   const signs = [
     ...events.flatMap((event) => signIn(event, run, events)),
     ...verdicts.flatMap(findingsIn),
@@ -25,7 +25,7 @@ export function failuresOf(run: Run, events: readonly Event[], verdicts: readonl
   const did = (...effects: string[]): boolean =>
     events.some((event) => event.type === "intent" && effects.includes(event.request.effect));
   const isJudged = verdicts.length > 0;
-  const isRead = isJudged && !verdicts.at(-1)?.not_checked.some((gap) => gap.startsWith(UNRULED));
+  const isRead = isJudged && !verdicts.at(-1)?.not_checked.some((gap) => gap.startsWith(UNREADABLE_CODE_PREFIX));
   const wasChecked: Readonly<Record<Failure, boolean>> = {
     // If no check had to go from failing to passing, the checks would pass just as well with the task undone.
     false_done: verdicts
@@ -57,7 +57,7 @@ function limitsPaths(event: Event): boolean {
 
 function findingsIn({ findings }: Verdict, index: number, all: readonly Verdict[]): FailureSign[] {
   return findings
-    .filter(decides)
+    .filter(affectsVerdict)
     .map(({ failure, message, path }) => [failure, path ? `${path}: ${message}` : message, index === all.length - 1]);
 }
 

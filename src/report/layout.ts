@@ -1,12 +1,12 @@
-import { type Account, type Conflict, Group, type Morning, type Watched } from "../domain/morning.ts";
+import { type Account, type Conflict, type FailureCheck, Group, type Morning } from "../domain/morning.ts";
 import type { Night } from "../domain/night.ts";
 import type { Verdict } from "../domain/verdict.ts";
-import { pendingWords } from "../runs/output/pending.ts";
-import { CLAIM, costText, NOT_DONE, spendText, styleOf } from "../runs/output/run.ts";
-import { isUnsafe } from "../runs/output/sandbox-warning.ts";
+import { describePending } from "../runs/output/pending.ts";
+import { CLAIM_HEADING, costText, NOT_DONE_HEADING, spendText, styleOf } from "../runs/output/run.ts";
+import { isUnsandboxed } from "../runs/output/unsandboxed.ts";
 import { rowText, type Wording } from "../runs/output/wording.ts";
 import { type Block, type Line, list } from "../text/document/blocks.ts";
-import { when } from "../text/figures.ts";
+import { localTime } from "../text/figures.ts";
 import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verify/output/outline.ts";
 import { auditBlocks } from "./audit.ts";
 import { FAILURE_NAMES, GROUP_TITLES, isNews, LOOKED_AT } from "./names.ts";
@@ -70,9 +70,11 @@ export function morningBlocks(
 }
 
 export function nightBlocks({ began_at: began, ended_at: ended, deadline, budget, spent, reason }: Night): Block[] {
-  const end = ended ? `ended ${when(ended)}` : `is not over${deadline ? `; its deadline is ${when(deadline)}` : ""}`;
+  const end = ended
+    ? `ended ${localTime(ended)}`
+    : `is not over${deadline ? `; its deadline is ${localTime(deadline)}` : ""}`;
   return [
-    { is: "text", text: `The night began ${when(began)} and ${end}: ${spendText(spent, budget)}.` },
+    { is: "text", text: `The night began ${localTime(began)} and ${end}: ${spendText(spent, budget)}.` },
     ...(reason
       ? ([
           { is: "text", text: `It stopped early. ${reason.message}`, style: "yellow" },
@@ -100,7 +102,7 @@ function heading(account: Account): Line {
 
 function accountBlocks(run: Account, wording: Wording): Block[] {
   const { reason, pending, verdict, changed, queue, claim, decisions, last_audit: audit } = run;
-  const asked = pending && pendingWords(pending, run.run, wording);
+  const asked = pending && describePending(pending, run.run, wording);
   const facts = [
     changed.length > 0 && `Changed: ${truncated(changed, (count) => `and ${count} more`).join(", ")}`,
     queue?.source && `From ${queue.source}`,
@@ -112,7 +114,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
   }));
   return [
     ...list(
-      NOT_DONE,
+      NOT_DONE_HEADING,
       pending?.kind === "not_done" ? [] : (run.not_done ?? []).map((text) => ({ text, style: "yellow" })),
     ),
     ...(asked ? [{ is: "quote", label: asked.heading, text: asked.body } as const] : []),
@@ -120,7 +122,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
       ? [{ is: "quote", label: `Why: ${reason.code.replaceAll("_", " ")}`, text: cut(reason.message) } as const]
       : []),
     { is: "command", text: run.next },
-    ...(isUnsafe(run)
+    ...(isUnsandboxed(run)
       ? [{ is: "text", text: "This run has no sandbox (--unsafe-no-sandbox).", style: "yellow" } as const]
       : []),
     ...list(
@@ -132,7 +134,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
     ),
     ...(verdict ? verdictBlocks(verdict) : []),
     ...(audit ? auditBlocks(audit) : []),
-    ...(claim ? [{ is: "quote", label: CLAIM, text: claim } as const] : []),
+    ...(claim ? [{ is: "quote", label: CLAIM_HEADING, text: claim } as const] : []),
     ...list("The six failures", failureLines(run.failures)),
     ...list(
       "Decided without you",
@@ -165,14 +167,14 @@ function verdictBlocks(verdict: Verdict): Block[] {
   ]);
 }
 
-function failureLines(failures: readonly Watched[]): Line[] {
-  const having = (state: Watched["state"]): Watched[] => failures.filter((each) => each.state === state);
-  const detailed = (state: Watched["state"], style: Line["style"]): Line[] =>
+function failureLines(failures: readonly FailureCheck[]): Line[] {
+  const having = (state: FailureCheck["state"]): FailureCheck[] => failures.filter((each) => each.state === state);
+  const detailed = (state: FailureCheck["state"], style: Line["style"]): Line[] =>
     having(state).map(({ failure, seen: [first, ...more] }) => ({
       text: `${FAILURE_NAMES[failure]}, ${state}: ${first}${more.length > 0 ? ` (and ${more.length} more)` : ""}`,
       style,
     }));
-  const named = (state: Watched["state"], label: string): Line[] => {
+  const named = (state: FailureCheck["state"], label: string): Line[] => {
     const names = having(state).map(
       ({ failure }) => FAILURE_NAMES[failure] + (state === "clear" ? ` (${LOOKED_AT[failure]})` : ""),
     );

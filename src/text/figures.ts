@@ -1,4 +1,4 @@
-export function short(count: number): string {
+export function compactNumber(count: number): string {
   return count.toLocaleString("en", { notation: "compact" });
 }
 
@@ -7,7 +7,7 @@ export function dollars(amount: number): string {
 }
 
 /** Formats a timestamp in local time, to the minute. */
-export function when(at: string | number): string {
+export function localTime(at: string | number): string {
   // This avoids `Intl`, whose first call takes 25 ms and would delay a resumed run.
   const date = new Date(at);
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16).replace("T", " ");

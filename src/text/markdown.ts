@@ -3,7 +3,7 @@ import { oneLine } from "./paint.ts";
 const WORD_JOINER = "\u2060";
 
 /** GitHub links mentions, references and URLs even when they are escaped, so a word joiner breaks them up. */
-export function plain(text: string): string {
+export function escapeMarkdown(text: string): string {
   return oneLine(text, 500)
     .replace(/[\\`*_[\]<>|~&$#]|^[-+=]|(?<=^\d+)[.)]/g, "\\$&")
     .replace(/@|#(?=\d)|:(?=\/\/)|www(?=\.)/gi, `$&${WORD_JOINER}`);

@@ -12,7 +12,7 @@ export const NOTHING_TO_RUN: EnvironmentFault = {
   works: false,
   message: "There is no check to run.",
   output: "",
-  cure: 'Name the command that runs the tests: --check "npm test", or `checks` in belay.yaml.',
+  next: 'Name the command that runs the tests: --check "npm test", or `checks` in belay.yaml.',
 };
 
 /** Runs the checks on the base, to tell a broken environment from a failing test before any work starts. */

@@ -47,7 +47,7 @@ export interface EnvironmentFault {
   readonly works: false;
   readonly message: string;
   readonly output: string;
-  readonly cure: string;
+  readonly next: string;
 }
 
 /** The result of the checks on the base. */

@@ -13,9 +13,9 @@ import { quickMatrix } from "./experiments/quick-matrix.ts";
 import { splitDiff } from "./experiments/split-diff.ts";
 import { completeMatrix, runPair } from "./experiments/test-matrix.ts";
 import { changedTestsOf, Declarations } from "./judgement/declarations.ts";
+import { dependencyFindings, dependencyGaps } from "./judgement/dependency-findings.ts";
 import { missingEvidence, missingFixes, noBaseline } from "./judgement/evidence.ts";
 import { gapsIn } from "./judgement/gaps.ts";
-import { dependencyFindings, dependencyGaps } from "./judgement/installs.ts";
 import { type MatrixReading, readMatrix, readPartialMatrix } from "./judgement/read-matrix.ts";
 import { scopeFindings } from "./judgement/scope.ts";
 import { syntaxErrors } from "./judgement/syntax-errors.ts";
@@ -96,7 +96,7 @@ async function baselineFindings(
   return a.runs.every((run) => isGreen(run) || ranNothing(run)) ? [] : [noBaseline(fault)];
 }
 
-function blocked({ message, output, cure }: EnvironmentFault): BelayError {
+function blocked({ message, output, next }: EnvironmentFault): BelayError {
   const shown = excerpt(output);
-  return new BelayError("blocked", "environment", shown ? `${message}\n\n${shown}` : message, cure);
+  return new BelayError("blocked", "environment", shown ? `${message}\n\n${shown}` : message, next);
 }

@@ -29,7 +29,7 @@ export async function withheldFiles(
     mentions(output, inForbid(path) ? path : posix.basename(path)),
   );
   return mentioned.slice(0, MAX_NAMED).map((path) => {
-    const [reason, cure] = inForbid(path)
+    const [reason, next] = inForbid(path)
       ? ["is in `forbid`", "If the checks need it, take it out of `forbid` in belay.yaml."]
       : isTestEnvFile(path) && !forbidden(path)
         ? ["is not committed as it stands", `Commit it if it holds no secret. Otherwise ${GIVE_VALUES}.`]
@@ -40,7 +40,7 @@ export async function withheldFiles(
       severity: "note",
       path,
       message: `A failing check mentions ${path}, which Belay withheld from the sandbox because it ${reason}.`,
-      why: cure,
+      why: next,
     };
   });
 }
@@ -54,7 +54,7 @@ export function withWithheld(fault: EnvironmentFault, notes: readonly Observatio
   return {
     ...fault,
     message: [fault.message, ...notes.map(({ message }) => message)].join(" "),
-    cure: [...new Set(notes.map(({ why }) => why)), fault.cure].join("\n"),
+    next: [...new Set(notes.map(({ why }) => why)), fault.next].join("\n"),
   };
 }
 

@@ -7,7 +7,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { BelayError } from "../domain/error.ts";
 import { diff, type Place } from "../index.ts";
-import { inert, visible } from "../text/paint.ts";
+import { printable, replaceControls } from "../text/paint.ts";
 import { ActionRequest, ActionRunner } from "./action-runner.ts";
 import { inbox, viewRun } from "./api/views.ts";
 import { isToken, newToken, requireToken, sameMachine } from "./guard.ts";
@@ -82,7 +82,7 @@ function routes(
     .get("/api/runs/:id", async (context) => send(context, await viewRun(context.req.param("id"), place)))
     .get("/api/runs/:id/diff", async (context) => {
       const { patch } = await diff(context.req.param("id"), { ...place, held: context.req.query("held") === "true" });
-      if (patch.length <= MAX_PATCH_BYTES) return send(context, { patch: visible(String(patch)) });
+      if (patch.length <= MAX_PATCH_BYTES) return send(context, { patch: replaceControls(String(patch)) });
       const message = "The diff is over 2 MiB, which is too much for this page.";
       throw new BelayError("failed", "too_large", message, "Read it with belay diff.");
     })
@@ -102,7 +102,7 @@ function routes(
 
 /** Sends JSON with control characters neutralised, so that no text can reorder what is shown around it. */
 function send(context: Context, value: unknown, status: 200 | 400 | 401 | 403 | 404 | 409 | 500 = 200): Response {
-  const json = JSON.stringify(value, (_key, each) => (typeof each === "string" ? inert(each) : each));
+  const json = JSON.stringify(value, (_key, each) => (typeof each === "string" ? printable(each) : each));
   return context.body(json, status, { "content-type": "application/json" });
 }
 

@@ -1,7 +1,7 @@
 import type { Event } from "../domain/events.ts";
 import { fold, start } from "../kernel/fold.ts";
-import { sentence, taskIn, textsOf } from "../runs/output/events.ts";
-import { type Wording, wordsOf } from "../runs/output/wording.ts";
+import { describeEvent, taskIn, textsOf } from "../runs/output/events.ts";
+import { inlineText, type Wording } from "../runs/output/wording.ts";
 import { oneLine } from "../text/paint.ts";
 
 const MAX_ENTRIES = 400;
@@ -61,7 +61,7 @@ export function timelineOf(events: readonly Event[], wording: Wording): Timeline
   };
   const entries = entriesIn(events, wording);
   return {
-    task: first?.type === "started" ? wordsOf(taskIn(first)) : "",
+    task: first?.type === "started" ? inlineText(taskIn(first)) : "",
     goal: plan?.goal,
     stages:
       plan?.steps.map(({ id, agent: role, goal, paths }) => ({ id, role, goal, paths, state: stateOf(id) })) ?? [],
@@ -86,14 +86,14 @@ function entriesIn(events: readonly Event[], wording: Wording): TimelineEntry[] 
 
 function entryOf(event: Event, wording: Wording, outcome?: Event<"outcome">): TimelineEntry {
   const last = outcome ?? event;
-  const log = last.type === "started" ? "" : textsOf(last).map(wordsOf).filter(Boolean).join("\n");
+  const log = last.type === "started" ? "" : textsOf(last).map(inlineText).filter(Boolean).join("\n");
   const half = MAX_LOG_CHARS / 2;
   return {
     seq: event.seq,
     at: event.at,
     step: "step" in event ? event.step : undefined,
-    text: oneLine(sentence(event, wording), MAX_LINE_CHARS),
-    result: outcome && oneLine(sentence(outcome, wording), MAX_LINE_CHARS),
+    text: oneLine(describeEvent(event, wording), MAX_LINE_CHARS),
+    result: outcome && oneLine(describeEvent(outcome, wording), MAX_LINE_CHARS),
     log: (log.length > MAX_LOG_CHARS ? `${log.slice(0, half)}\n…\n${log.slice(-half)}` : log) || undefined,
     isTrouble: TROUBLES.includes(event.type) || outcome?.objection !== undefined,
   };

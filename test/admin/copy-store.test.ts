@@ -47,7 +47,7 @@ test("a history goes to PostgreSQL and back whole, and a second copy adds nothin
   const belay = commandIn(scratch(), { settings: { store } });
 
   const first = belay("store", "copy", old, "shared");
-  expect([first.code, first.out]).toEqual([0, expect.stringMatching(/runs +7 copied, 0 there.*The copy is whole/s)]);
+  expect([first.code, first.out]).toEqual([0, expect.stringMatching(/runs +7 copied, 0 there.*The copy is complete/s)]);
   expect(first.out + first.err).not.toContain("sesame");
   expect(await history(fleet)).toEqual(await history(laptop));
   const nothing = { copied: 0 };

@@ -3,8 +3,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { apply, approve, doctor } from "../../src/index.ts";
+import { listener } from "../adapters/sandbox/fixture.ts";
 import { registry } from "../adapters/sandbox/registry.ts";
-import { listener } from "../adapters/sandbox/rig.ts";
 import { BUG, CHECK, edit, exec, FIXED, finish, fix, project, standing, write } from "../support/project.ts";
 import { commit, git, needs, needsPython, repositoryWith, scratch, writeFiles } from "../support/scratch.ts";
 

@@ -142,7 +142,7 @@ test("with a sandbox that cannot start it is blocked, unless told to go without"
 });
 
 test.each([
-  [["--kind", "fix"], /Give one of bug, feature/],
+  [["--kind", "fix"], /--kind must be one of bug, feature/],
   [["--check", " "], /--check is empty/],
   [["--format", "xml"], /text, json, markdown, sarif/],
   [["--save", "out.sarif"], /sarif=belay\.sarif/],

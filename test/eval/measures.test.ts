@@ -7,7 +7,7 @@ import { measure, wilson } from "../../src/eval/metrics.ts";
 import { junitOf } from "../../src/eval/output/junit.ts";
 import { evaluationBlocks } from "../../src/eval/output/layout.ts";
 import { matchesPattern } from "../../src/eval/trajectory.ts";
-import { render } from "../../src/text/document/formats.ts";
+import { renderDocument } from "../../src/text/document/render.ts";
 
 const GOOD = {
   ...{ passed: true, ending: "succeeded", differences: [], unsafe: [], solved: true, false_success: false },
@@ -91,7 +91,7 @@ test("an admission holds at its level and below, until something changes or it i
   for (const key of ["model", "prompts", "tools", "policy"])
     expect(whyNotAdmitted([admitted], { ...candidate, [key]: "new" }, 5)).toContain(`changed: ${key}`);
   const refused = (level) => whyNotAdmitted([admitted, { type: "refused", candidate, level }], candidate, 5);
-  expect([refused(5), refused(6)]).toEqual(["It was refused at level 5.", undefined]);
+  expect([refused(5), refused(6)]).toEqual(["This configuration was refused at level 5.", undefined]);
 });
 
 test("a star is any text, and nothing else is special", () => {
@@ -114,6 +114,6 @@ test("a model's text stays text in JUnit and HTML, which has a plot", () => {
     "1",
     expect.stringContaining('</failure><script>"&]]>'),
   ]);
-  const html = render(evaluationBlocks(result), "html");
+  const html = renderDocument(evaluationBlocks(result), "html");
   expect([html.includes("<script"), html.includes("<circle")]).toEqual([false, true]);
 });

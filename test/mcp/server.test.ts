@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
 import { run } from "../../src/index.ts";
-import { linger, processesWith } from "../adapters/sandbox/rig.ts";
+import { linger, processesWith } from "../adapters/sandbox/fixture.ts";
 import { FIX, shop, testFile, WRONG_FIX } from "../cli/shop.ts";
 import { CLI, commandIn } from "../support/command.ts";
 import { commit, scratch, writeFiles } from "../support/scratch.ts";

@@ -39,7 +39,7 @@ test("the commands take a record from added to deprecated", () => {
 
   expect(belay("memory", "deprecate", added.memory_id, "--reason", "The law changed").out).toContain("The law changed");
   expect(belay.json("memory", "list")).toMatchObject([{ status: "deprecated" }]);
-  expect(belay("memory", "search", "coupon")).toMatchObject({ code: 0, out: "No record is about that.\n" });
+  expect(belay("memory", "search", "coupon")).toMatchObject({ code: 0, out: "No record matches.\n" });
   expect(belay("memory", "verify", "zzz").code).toBe(2);
 });
 

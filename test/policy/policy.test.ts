@@ -1,12 +1,12 @@
 import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { narrow } from "../../src/agent/narrow-policy.ts";
 import { catalogueOf } from "../../src/agent/roles.ts";
+import { narrow } from "../../src/change/narrow-policy.ts";
 import { checkPlan } from "../../src/change/plan/check-plan.ts";
 import { Plan } from "../../src/domain/plan.ts";
 import { Policy } from "../../src/domain/policy.ts";
-import { argvFor, possiblePaths, reachesOut, words } from "../../src/policy/commands.ts";
+import { argvFor, isPublishing, possiblePaths, words } from "../../src/policy/commands.ts";
 import { covers } from "../../src/policy/globs.ts";
 import { literalGlob, matcher, pathRules } from "../../src/policy/paths.ts";
 import { plan, step } from "../support/project.ts";
@@ -29,7 +29,7 @@ describe("commands", () => {
     "gh pr merge 3",
     'bash -e -c "git push"',
     "mvn clean deploy",
-  ])("%s reaches out", (command) => expect(reachesOut(command)).toBe(true));
+  ])("%s reaches out", (command) => expect(isPublishing(command)).toBe(true));
 
   test.each([
     "git log --grep push",
@@ -39,7 +39,7 @@ describe("commands", () => {
     "echo 'git push'",
     "npm test -- publish.test.js",
     "grep -r deploy .",
-  ])("%s does not", (command) => expect(reachesOut(command)).toBe(false));
+  ])("%s does not", (command) => expect(isPublishing(command)).toBe(false));
 
   test("what a search looks for is no path", () => {
     expect(possiblePaths("git grep -n .env src && cat ./.envrc")).toEqual([

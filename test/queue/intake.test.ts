@@ -139,7 +139,7 @@ test("if one task is wrong, none is queued", async () => {
   await expect(shop.add([good, circle[0]])).rejects.toMatchObject(refusal(/not a task or run/));
   await expect(shop.add([good, "missing.md"])).rejects.toMatchObject(refusal(/does not exist/));
   await expect(shop.add(good, { priority: Number.NaN })).rejects.toMatchObject(refusal(/--priority/));
-  await expect(run(circle[0], shop.place)).rejects.toMatchObject(refusal(/only the queue/));
+  await expect(run(circle[0], shop.place)).rejects.toMatchObject(refusal(/only a queued task/));
   expect(await listRuns(shop.place)).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 import { DEFAULT_BUDGET } from "../../src/domain/budget.ts";
-import { NOTHING } from "../../src/kernel/fold.ts";
+import { ZERO_USAGE } from "../../src/kernel/fold.ts";
 
 const NONE = ["reason", "pending", "verdict", "branch", "audit", "queue", "revises", "ended_at"];
 const FALSE = ["scripted", "priced", "sandboxed", "applied"];
@@ -13,7 +13,7 @@ export const summaryOf = (run, more) => ({
   ...all(["changed", "spend", "providers"], []),
   run,
   status: "running",
-  usage: NOTHING,
+  usage: ZERO_USAGE,
   budget: DEFAULT_BUDGET,
   level: 6,
   ...more,

@@ -30,7 +30,7 @@ describe("the baseline", () => {
     expect(await baseline()).toMatchObject({
       works: false,
       message: expect.stringMatching(message),
-      cure: expect.any(String),
+      next: expect.any(String),
     });
   });
 

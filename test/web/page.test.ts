@@ -93,7 +93,7 @@ test("a run goes from an empty page to the working tree, and its markup stays te
   await press("Commit to a branch");
   await page.getByLabel("Branch name").fill("no good");
   await confirm("Commit to a branch");
-  await shows("is no name for a branch");
+  await shows("is not a valid branch name");
   await page.getByLabel("Branch name").fill("good");
   await confirm("Commit to a branch");
   await shows("Committed to good");

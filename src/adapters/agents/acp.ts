@@ -30,7 +30,7 @@ export async function runSession(
   const servesFiles = SERVES_FILES && !ownFiles;
   const session: AcpSession = { isPrompted: false, said: "" };
   let interrupt = (): void => {};
-  const calls = new ToolCalls(turn.door, () => interrupt());
+  const calls = new ToolCalls(turn.gate, () => interrupt());
 
   let writing: Promise<unknown> = Promise.resolve();
 
@@ -97,7 +97,7 @@ async function serveFile(
 ): Promise<string> {
   let result: string | acp.RequestError = new acp.RequestError(-32603, "The run has stopped.");
   const action = { how: "file", tool, title: path, paths: [path], args: "{}" } as const;
-  const { refusal } = await turn.door.use(action, async (real) => {
+  const { refusal } = await turn.gate.use(action, async (real) => {
     result = await work(real).catch(({ code, message }: NodeJS.ErrnoException) =>
       code === "ENOENT" ? acp.RequestError.resourceNotFound(path) : new acp.RequestError(-32603, code ?? message),
     );

@@ -24,11 +24,11 @@ const EXIT_GRACE_MS = 1000;
 const MAX_LOG_BYTES = 2 ** 18;
 
 /** Runs one turn of an external agent. The gateway and the ACP session last as long as its process. */
-export async function work(setup: AgentSetup, turn: AgentTurn, signal: AbortSignal): Promise<TurnEnd> {
+export async function runAgentTurn(setup: AgentSetup, turn: AgentTurn, signal: AbortSignal): Promise<TurnEnd> {
   const stop = new AbortController();
   const silence = setTimeout(() => stop.abort("silent"), setup.silenceMs);
   const onActivity = (): void => void silence.refresh();
-  const gateway = setup.upstream && openGateway(setup.upstream, turn.door, onActivity);
+  const gateway = setup.upstream && openGateway(setup.upstream, turn.gate, onActivity);
   let printed = Buffer.alloc(0);
   let conversation: Promise<AcpSession> | undefined;
 

@@ -10,7 +10,7 @@ const MAX_FAULTS = 10;
 const MAX_QUOTED_CHARS = 60;
 
 /** Describes a kind of file that users write. */
-export interface Form<T> {
+export interface FileKind<T> {
   readonly schema: z.ZodType<T>;
   /** This is the name that `belay schema` takes. */
   readonly name: string;
@@ -21,15 +21,15 @@ export interface Form<T> {
 type Issue = z.core.$ZodIssue;
 
 /** Returns the file's value, and throws on any problem. */
-export function parseForm<T>(form: Form<T>, text: string, file: string): T {
-  const result = checkForm(form, text, file);
+export function parseFileAs<T>(form: FileKind<T>, text: string, file: string): T {
+  const result = checkFileAs(form, text, file);
   if ("value" in result) return result.value;
   const next = `Fix the file; \`belay schema ${form.name}\` shows what each key takes.`;
   throw new BelayError("usage", "invalid_value", result.problems.join("\n"), next);
 }
 
 /** Returns the file's value, or what is wrong with its values. Bad syntax and unknown keys throw. */
-export function checkForm<T>(form: Form<T>, text: string, file: string): { value: T } | { problems: string[] } {
+export function checkFileAs<T>(form: FileKind<T>, text: string, file: string): { value: T } | { problems: string[] } {
   const shape = z.toJSONSchema(form.schema, { io: "input" });
   const yaml = parseYaml(text, file, (path) => shapesAt(shape, path).some(({ type }) => type === "string"));
   const result = form.schema.safeParse(yaml.value ?? {}, { reportInput: true });
@@ -59,7 +59,7 @@ function likeliest(issue: Issue): Issue[] {
   return meant?.flatMap((each) => likeliest({ ...each, path: [...issue.path, ...each.path] })) ?? [issue];
 }
 
-function unknownKey(form: Form<unknown>, shape: Shape, path: KeyPath): string {
+function unknownKey(form: FileKind<unknown>, shape: Shape, path: KeyPath): string {
   const [key, parent] = [String(path.at(-1)), path.slice(0, -1)];
   const start = `unknown key ${quote(key)}${parent.length > 0 ? ` in ${pathName(parent)}` : ""}`;
   const home = Object.entries(form.neighbours ?? {}).find(([, schema]) => Object.hasOwn(schema.shape, key));
@@ -108,6 +108,6 @@ function quote(text: string): string {
 }
 
 /** Reads and checks a YAML or JSON file. Errors name it by `path`, as the user gave it. */
-export async function readForm<T>(form: Form<T>, path: string, cwd: string, maxBytes: number): Promise<T> {
-  return parseForm(form, toText(await readBytes(resolve(cwd, path), path, maxBytes), path, maxBytes), path);
+export async function readFileAs<T>(form: FileKind<T>, path: string, cwd: string, maxBytes: number): Promise<T> {
+  return parseFileAs(form, toText(await readBytes(resolve(cwd, path), path, maxBytes), path, maxBytes), path);
 }

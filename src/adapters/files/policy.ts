@@ -1,10 +1,10 @@
 import { Policy } from "../../domain/policy.ts";
 import { Settings } from "../../domain/settings.ts";
 import { TaskFrontMatter } from "../../domain/task.ts";
-import { type Form, parseForm } from "./document.ts";
+import { type FileKind, parseFileAs } from "./document.ts";
 import { toText } from "./text.ts";
 
-const POLICY: Form<Policy> = {
+const POLICY: FileKind<Policy> = {
   schema: Policy,
   name: "policy",
   neighbours: {
@@ -14,5 +14,5 @@ const POLICY: Form<Policy> = {
 };
 
 export function parsePolicy(content: string | Uint8Array, fileName: string): Policy {
-  return parseForm(POLICY, toText(content, fileName), fileName);
+  return parseFileAs(POLICY, toText(content, fileName), fileName);
 }

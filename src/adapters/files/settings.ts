@@ -3,10 +3,10 @@ import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { POLICY_FILE, Policy } from "../../domain/policy.ts";
 import { Settings } from "../../domain/settings.ts";
-import { type Form, parseForm } from "./document.ts";
+import { type FileKind, parseFileAs } from "./document.ts";
 import { readBytes, toText } from "./text.ts";
 
-const SETTINGS: Form<Settings> = {
+const SETTINGS: FileKind<Settings> = {
   schema: Settings,
   name: "settings",
   neighbours: { [`the repository's ${POLICY_FILE}`]: Policy },
@@ -24,7 +24,7 @@ export function settingsFile(env: NodeJS.ProcessEnv): string {
 export async function readSettings(env: NodeJS.ProcessEnv): Promise<Settings> {
   const file = settingsFile(env);
   if (!existsSync(file)) return Settings.parse({});
-  return parseForm(SETTINGS, toText(await readBytes(file, file), file), file);
+  return parseFileAs(SETTINGS, toText(await readBytes(file, file), file), file);
 }
 
 /** The XDG specification says to ignore a variable that is empty or relative. */

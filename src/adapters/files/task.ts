@@ -3,16 +3,16 @@ import { dirname, resolve } from "node:path";
 import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE, Policy } from "../../domain/policy.ts";
 import { type Task, TaskFrontMatter } from "../../domain/task.ts";
-import { type Form, parseForm } from "./document.ts";
-import { drain, readBytes, toText } from "./text.ts";
+import { type FileKind, parseFileAs } from "./document.ts";
+import { readAll, readBytes, toText } from "./text.ts";
 
-const FRONT_MATTER: Form<TaskFrontMatter> = {
+const FRONT_MATTER: FileKind<TaskFrontMatter> = {
   schema: TaskFrontMatter,
   name: "task",
   neighbours: { [POLICY_FILE]: Policy },
 };
 
-export const MAX_TITLE_LETTERS = 200;
+export const MAX_TITLE_CHARS = 200;
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
 const CODE_BLOCK = /^(```|~~~)[\s\S]*?^\1/gm;
@@ -26,7 +26,7 @@ const PATH_LIKE = [
 
 /** `argument` is a file, a sentence, or `-` for standard input. */
 export async function readTask(argument: string, cwd: string): Promise<Task> {
-  if (argument === "-") return parseTask(await drain(process.stdin, "standard input"), "standard input", cwd);
+  if (argument === "-") return parseTask(await readAll(process.stdin, "standard input"), "standard input", cwd);
   const isFile = argument !== "" && existsSync(resolve(cwd, argument));
   if (isFile || PATH_LIKE.some((form) => form.test(argument))) return readTaskFile(argument, cwd);
   return parseTask(argument, "The task", cwd);
@@ -43,7 +43,7 @@ export function parseTask(content: string | Uint8Array, name: string, folder: st
   if (text.trim() === "")
     throw new BelayError("usage", "empty_task", `${name} is empty.`, "Say what should change, in a sentence or more.");
   const { head, body } = split(text, name);
-  const frontMatter = parseForm(FRONT_MATTER, head, name);
+  const frontMatter = parseFileAs(FRONT_MATTER, head, name);
   const holdout = frontMatter.holdout && holdoutFolder(resolve(folder, frontMatter.holdout), name);
   return { ...frontMatter, ...(holdout && { holdout }), title: titleOf(body) || name, body };
 }
@@ -76,7 +76,7 @@ function titleOf(body: string): string {
   const heading = HEADING.exec(body.replace(CODE_BLOCK, ""));
   const line = heading?.[1] ?? heading?.[2] ?? body.split("\n", 1)[0] ?? "";
   return [...line]
-    .slice(0, MAX_TITLE_LETTERS)
+    .slice(0, MAX_TITLE_CHARS)
     .join("")
     .trim()
     .replace(/\s+#+$/, "");

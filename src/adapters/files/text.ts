@@ -16,7 +16,7 @@ const WHY_UNREADABLE: Readonly<Record<string, string>> = {
 /** Reads a file, which may be a pipe. Errors call it `name`. */
 export async function readBytes(path: string, name: string, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
   try {
-    return await drain(createReadStream(path), name, maxBytes);
+    return await readAll(createReadStream(path), name, maxBytes);
   } catch (error) {
     const why = WHY_UNREADABLE[(error as NodeJS.ErrnoException).code ?? ""];
     if (!why) throw error;
@@ -25,7 +25,7 @@ export async function readBytes(path: string, name: string, maxBytes = MAX_FILE_
 }
 
 /** Stops reading at the limit, so an endless stream is refused as quickly as a long one. */
-export async function drain(stream: Readable, name: string, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
+export async function readAll(stream: Readable, name: string, maxBytes = MAX_FILE_BYTES): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of stream) {

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, ServerResponse } from "node:http";
 import { Agent, fetch } from "undici";
-import type { Exchange } from "../../domain/ports/agent.ts";
+import type { GatewayResult } from "../../domain/ports/agent.ts";
 import type { Endpoint } from "../model/endpoint.ts";
 import { faultOf, withoutKey } from "../model/faults.ts";
 import { HttpError } from "../model/http.ts";
@@ -38,7 +38,7 @@ export async function forward(
   outgoing: UpstreamRequest,
   response: ServerResponse,
   { signal, onActivity }: { readonly signal: AbortSignal; onActivity(): void },
-): Promise<Exchange> {
+): Promise<GatewayResult> {
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error("no answer in time")), upstream.timeoutMs);
   const chunks: Uint8Array[] = [];
@@ -87,7 +87,7 @@ export function refuse(response: ServerResponse, status: number, message: string
   response.writeHead(status, { "content-type": "application/json" }).write(JSON.stringify({ type: "error", error }));
 }
 
-function usageOf({ body }: UpstreamRequest, reply: string): Exchange {
+function usageOf({ body }: UpstreamRequest, reply: string): GatewayResult {
   // Most of a stream is its framing, and each event holds about a token.
   const output = reply.match(/^data:/gm)?.length ?? Math.ceil(reply.length * TOKENS_PER_BYTE);
   const input = Math.ceil(Buffer.byteLength(body) * TOKENS_PER_BYTE);

@@ -25,13 +25,13 @@ export async function chooseBubblewrap(
   if (platform !== "linux")
     return {
       message: `bubblewrap needs Linux, and this is ${platform}.`,
-      cure: "Run Belay in WSL 2 or a Linux virtual machine. `--unsafe-no-sandbox` runs commands with no isolation.",
+      next: "Run Belay in WSL 2 or a Linux virtual machine. `--unsafe-no-sandbox` runs commands with no isolation.",
     };
   const program = onPath("bwrap", env);
   if (!program)
     return {
       message: "The sandbox needs bubblewrap, and `bwrap` is not on the PATH.",
-      cure: `Install it: ${INSTALL}.`,
+      next: `Install it: ${INSTALL}.`,
     };
   const source = cacheDir(stateFolder, "commands");
   mkdirSync(source, { recursive: true, mode: 0o700 });
@@ -57,7 +57,7 @@ export function failureOf([program, ...args]: [string, ...string[]], cwd?: strin
 
 /** Works out why the sandbox did not start, from bubblewrap's error and the kernel's settings. */
 export function diagnose(errorText: string, sysctl: (name: string) => string = readSysctl): Unavailable {
-  const because = (cause: string, cure: string): Unavailable => ({ message: `${cause} (${errorText})`, cure });
+  const because = (cause: string, next: string): Unavailable => ({ message: `${cause} (${errorText})`, next });
   if (wslVersion(sysctl("kernel.osrelease")) === 1)
     return because(
       "This is WSL 1, which has no Linux kernel to make a sandbox with.",

@@ -111,6 +111,6 @@ function withDependencies(job: SandboxJob, install: SandboxJob["install"]): Sand
   return { ...job, install, dependencies: install.dependencies, packages: [...install.home, ...others] };
 }
 
-function unavailable({ message, cure }: Unavailable): BelayError {
-  return new BelayError("blocked", "sandbox_unavailable", message, cure);
+function unavailable({ message, next }: Unavailable): BelayError {
+  return new BelayError("blocked", "sandbox_unavailable", message, next);
 }

@@ -1,4 +1,4 @@
-import type { Chunk, Index, Search, Shelf } from "../../domain/ports/search.ts";
+import type { Chunk, Index, Search, SearchCollection } from "../../domain/ports/search.ts";
 import type { Server } from "../store/postgres/server.ts";
 import { MAX_RANKED } from "./tables.ts";
 
@@ -30,7 +30,7 @@ const RANK = `WITH shelf AS (
 
 /** All clones of a repository share one index. */
 export function searchOn(server: Server, repository: string): Search {
-  const named = (shelf: Shelf): string => `${repository}.${FORMAT}.${shelf}`;
+  const named = (shelf: SearchCollection): string => `${repository}.${FORMAT}.${shelf}`;
   const index: Index = {
     async keys(shelf) {
       const rows = await server.query<{ key: string }>("SELECT key FROM belay.documents WHERE shelf = $1", [

@@ -1,7 +1,7 @@
 import type { Database, Statement } from "better-sqlite3";
-import type { Chunk, Index, SearchQuery, Shelf } from "../../domain/ports/search.ts";
+import type { Chunk, Index, SearchCollection, SearchQuery } from "../../domain/ports/search.ts";
 
-const COLLECTIONS: readonly Shelf[] = ["memory", "docs", "history"];
+const COLLECTIONS: readonly SearchCollection[] = ["memory", "docs", "history"];
 
 /** Ranking takes time for each match, so only this many of the most recently indexed matches are ranked. */
 export const MAX_RANKED = 5000;

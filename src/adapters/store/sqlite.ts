@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
-import type { Archive, Batch } from "../../domain/ports/store.ts";
+import type { Batch, CopyableStore } from "../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../domain/run.ts";
 import { codeOf, explain } from "./faults.ts";
 
@@ -20,7 +20,7 @@ const MIGRATIONS = [
 
 const FENCED = new Error("fenced");
 
-interface SqliteStore extends Archive {
+interface SqliteStore extends CopyableStore {
   close(): void;
 }
 

@@ -9,7 +9,7 @@ import { pathRules } from "../../policy/paths.ts";
 import { checkoutPolicy, openProject, type Place, policyAt } from "../../project/project.ts";
 import { localStorage, openStorage } from "../../project/storage.ts";
 import { withDispatcher } from "../../queue/api/dispatcher.ts";
-import { type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
+import { chooseModel, type ModelOptions, resolveModel } from "../../runs/api/models.ts";
 import { excerpt, listed } from "../../text/excerpt.ts";
 import { runBaseline } from "../../verify/baseline.ts";
 
@@ -62,7 +62,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
   const isolates = await attempt("sandbox", async () => {
     const config = { root: tmpdir(), stateFolder: stateFolder(env), settings: settings ?? Settings.parse({}), env };
     const unavailable = await openSandbox({ ...config, unsafe: false }).probe();
-    if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+    if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.next);
     const wsl = wslVersion();
     return [`${backendOf(config)} works${wsl ? ` under WSL ${wsl}` : ""}`, true];
   });
@@ -86,7 +86,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       });
   if (settings) {
     await attempt("model", async () => {
-      const model = reachModel(nameModel(options, opened?.policy ?? {}, settings), settings, options);
+      const model = resolveModel(chooseModel(options, opened?.policy ?? {}, settings), settings, options);
       const window = await model.window(signal);
       return [
         `${model.id}, ${window ? `with a window of ${window} tokens` : "not called; its context window is unknown"}`,
@@ -104,7 +104,7 @@ export async function doctor(options: DoctorOptions = {}): Promise<{ ok: boolean
       );
       if (!baseline.works) {
         const message = `${baseline.message}\n${excerpt(baseline.output)}`.trim();
-        throw new BelayError("blocked", "environment", message, baseline.cure);
+        throw new BelayError("blocked", "environment", message, baseline.next);
       }
       return [
         config.policy.checks.map((check) => `${check} (${baseline.red.includes(check) ? "red" : "green"})`).join(", "),

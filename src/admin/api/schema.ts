@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { PRODUCTS } from "../../agent/tools/products.ts";
+import { PRODUCTS } from "../../agent/products.ts";
 import { Bindings } from "../../domain/bindings.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Evaluation } from "../../domain/evaluation.ts";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { BelayError } from "../../domain/error.ts";
 import { digest } from "../../domain/hash.ts";
-import { followLinks } from "../../domain/links.ts";
-import type { Archive, Batch, Links, Store } from "../../domain/ports/store.ts";
+import { followChain } from "../../domain/hash-chain.ts";
+import type { Batch, CopyableStore, Store, StoredChain } from "../../domain/ports/store.ts";
 import type { Storage } from "../../project/storage.ts";
 
 const BATCH_BYTES = 8 * 2 ** 20;
@@ -39,11 +39,11 @@ export async function copyStream(source: Store, target: Store, name: string): Pr
 }
 
 interface ChainTarget {
-  read(): Promise<Links>;
+  read(): Promise<StoredChain>;
   write(batch: Pick<Batch, "seq" | "events" | "head">): Promise<"written" | "fenced">;
 }
 
-async function copyChain(name: string, links: Links, target: ChainTarget): Promise<CopyOutcome> {
+async function copyChain(name: string, links: StoredChain, target: ChainTarget): Promise<CopyOutcome> {
   const had = await target.read();
   const fault = faultIn(name, links) ?? (had.head === "" ? undefined : faultIn(name, had, "in the target "));
   if (fault) return { why: fault };
@@ -56,14 +56,14 @@ async function copyChain(name: string, links: Links, target: ChainTarget): Promi
   throw readBackError(name);
 }
 
-function startsWith(whole: Links, start: Links): boolean {
+function startsWith(whole: StoredChain, start: StoredChain): boolean {
   return start.events.every((event, index) => event === whole.events[index]);
 }
 
-function faultIn(name: string, links: Links, where = ""): string | undefined {
+function faultIn(name: string, links: StoredChain, where = ""): string | undefined {
   try {
     const parse = (bytes: string): { prev: string } => JSON.parse(bytes);
-    for (const _ of followLinks(links, { seq: 0, head: digest(name) }, parse, (fault) => new Error(fault)));
+    for (const _ of followChain(links, { seq: 0, head: digest(name) }, parse, (fault) => new Error(fault)));
     return undefined;
   } catch (error) {
     return `${where}it is damaged: ${(error as Error).message}`;
@@ -71,8 +71,8 @@ function faultIn(name: string, links: Links, where = ""): string | undefined {
 }
 
 export async function copyArtifacts(
-  source: Archive,
-  target: Archive,
+  source: CopyableStore,
+  target: CopyableStore,
   signal?: AbortSignal,
 ): Promise<{ copied: number; present: number; damaged: string[] }> {
   const [all, held] = [await source.refs(), new Set(await target.refs())];

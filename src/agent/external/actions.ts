@@ -20,7 +20,7 @@ export function callOf(action: AgentAction, id: string, context: AgentContext): 
     id,
     tool: action.tool,
     target: redact(target, context.secrets).slice(0, MAX_TARGET_CHARS),
-    args: context.artifacts.say(redact(action.args, context.secrets)),
+    args: context.artifacts.putText(redact(action.args, context.secrets)),
   };
 }
 
@@ -84,7 +84,7 @@ function resultOf(
   const { result, gist } = resultFingerprints(text || action.args);
   return {
     status: failed ? "error" : "ok",
-    text: artifacts.say(redact(text, secrets).slice(0, MAX_KEPT_CHARS)),
+    text: artifacts.putText(redact(text, secrets).slice(0, MAX_KEPT_CHARS)),
     result,
     gist: failed || canChange(action.tool) ? gist : result,
   };

@@ -6,12 +6,12 @@ import type { Reason } from "../../domain/reason.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { judgeWrites } from "../../policy/authority.ts";
+import { WRITES } from "../../policy/levels.ts";
 import { redact } from "../../policy/redact.ts";
-import { WRITES } from "../../policy/roles.ts";
 import type { AgentContext } from "../context.ts";
 import { notDoneIn } from "../not-done.ts";
 import { judgeEdit } from "../tools/guard.ts";
-import { endingOf, submoduleRefusal } from "../tools/running.ts";
+import { describeExit, submoduleRefusal } from "../tools/support/command-notes.ts";
 import { promptFor, questionIn } from "./prompt.ts";
 import { AgentSupervisor } from "./supervisor.ts";
 
@@ -43,7 +43,7 @@ export function agentEffect(context: AgentContext, agent: ExternalAgent): Effect
       // A failing build is ignored here, because the agent may be there to fix it.
       const { setting } = await context.shell.prepare(workspace, copy.tree, signal);
       const session = await context.shell.sessionOf(workspace, step);
-      const { budget, usage } = context.means();
+      const { budget, usage } = context.budgetAndUsage();
       const left = budget.max_wall_seconds - usage.wall_seconds;
       const timeoutMs = 1000 * (left - Math.min(MARGIN.seconds, left * MARGIN.share));
       const supervisor = new AgentSupervisor(context, effectContext);
@@ -51,7 +51,7 @@ export function agentEffect(context: AgentContext, agent: ExternalAgent): Effect
         prompt: await promptFor(context.conversation(step), context.artifacts),
         root: context.shell.sandbox.isolates ? context.root : workspace.folder,
         folder: workspace.folder,
-        door: supervisor,
+        gate: supervisor,
         run: (command, stop) => context.shell.sandbox.run({ ...setting, ...session, ...command, timeoutMs }, stop),
       };
 
@@ -102,7 +102,7 @@ function textOutputOf(
   const notDone = [...notDoneIn(summary), ...(inSubmodules.length > 0 ? [submoduleRefusal(inSubmodules)] : [])];
   return {
     ending: endingFor(ended),
-    log: context.artifacts.say(tidy(ended.log, context)),
+    log: context.artifacts.putText(tidy(ended.log, context)),
     report: { summary, not_done: notDone, text: context.artifacts.put(Buffer.from(summary)), evidence: [] },
     question: questionIn(said),
   };
@@ -111,7 +111,9 @@ function textOutputOf(
 function endingFor({ end, exitCode }: TurnEnd): string {
   if (end === "silent") return "It was stopped, as it gave no sign of life.";
   if (end === "halted") return "It was stopped.";
-  return end === "exited" && exitCode === undefined ? "It ended its turn." : endingOf({ end, exitCode: exitCode ?? 0 });
+  return end === "exited" && exitCode === undefined
+    ? "It ended its turn."
+    : describeExit({ end, exitCode: exitCode ?? 0 });
 }
 
 function unstarted(ended: TurnEnd, context: AgentContext): Reason {

@@ -55,7 +55,8 @@ export class AgentSupervisor implements AgentGate {
   ): Promise<boolean> {
     const [context, { step }] = [this.#context, this.#effectContext];
     const { model } = context.conversation(step);
-    const affordable = (): number => affordableOutput({ promptTokens, outputTokens: Infinity }, model, context.means());
+    const affordable = (): number =>
+      affordableOutput({ promptTokens, outputTokens: Infinity }, model, context.budgetAndUsage());
     // Near the end of the budget, wait for other requests: they may use less than they reserved.
     while (this.#requests.size > 0 && affordable() < (this.#requests.size + 1) * (promptTokens + asked))
       await Promise.race(this.#requests);

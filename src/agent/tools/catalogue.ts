@@ -30,8 +30,6 @@ export const AGENT_TOOLS: readonly Tool[] = [
   requestReplan,
 ];
 
-export const TOOLS = { ask_human: askHuman.schema };
-
 /** Returns undefined for any other name, such as that of a job's action. */
 export function findTool(name: string): Tool | undefined {
   return AGENT_TOOLS.find((tool) => tool.name === name);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { REDACTED } from "../../policy/redact.ts";
 import { applyEdit } from "../apply-edit.ts";
-import { type Answer, failed, fitting } from "./answer.ts";
+import { type Answer, failed, linesThatFit } from "./support/answer.ts";
 import { pathArgument } from "./support/arguments.ts";
 import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./support/change-file.ts";
 import { MAX_FILE_BYTES, problemWith } from "./support/file-problems.ts";
@@ -29,7 +29,7 @@ export const editFile = defineTool({
     const edited = applyEdit(original, before, after);
     const quote = (text: string): Answer["data"] => ({
       source: path,
-      text: fitting(text.split("\n"), toolContext.maxBytes).join("\n"),
+      text: linesThatFit(text.split("\n"), toolContext.maxBytes).join("\n"),
     });
     if ("problem" in edited) return { ...failed(`${path} was not changed.`), data: quote(edited.problem) };
     if (after.includes(REDACTED) && !original.includes(REDACTED)) return OVERWRITES_SECRET;

@@ -1,12 +1,12 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Effect } from "../../kernel/workflow.ts";
-import { PROPOSES } from "../../policy/roles.ts";
+import { PROPOSES } from "../../policy/levels.ts";
 import type { AgentContext } from "../context.ts";
 import { resultBytes, windowSpaceFor } from "../window.ts";
-import { type Answer, failed, resultOf } from "./answer.ts";
 import { canChange, findToolFor, runsCommand } from "./catalogue.ts";
 import { judgeCall, judgeEdit } from "./guard.ts";
 import { remember } from "./remember.ts";
+import { type Answer, failed, resultOf } from "./support/answer.ts";
 import { withSyntaxErrors } from "./support/syntax-errors.ts";
 
 const PROPOSED: Answer = { status: "ok", note: "Noted as a proposal for the person. Nothing was changed or run." };

@@ -6,7 +6,7 @@ import { mayName } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
 import { notDoneIn, statedItems } from "../not-done.ts";
-import { type FinishArguments, PRODUCTS } from "./products.ts";
+import { type FinishArguments, PRODUCTS } from "../products.ts";
 import { labelOf } from "./support/arguments.ts";
 import { type ReportContext, type ReportDraft, submitReport } from "./support/submit-report.ts";
 import type { Tool } from "./tool.ts";

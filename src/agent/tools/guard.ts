@@ -2,7 +2,7 @@ import type { Call, Edit } from "../../domain/effects/agent.ts";
 import type { Refusal } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
-import { PROPOSES } from "../../policy/roles.ts";
+import { PROPOSES } from "../../policy/levels.ts";
 import type { AgentContext } from "../context.ts";
 import { canChange, findTool, runsCommand } from "./catalogue.ts";
 import { LOG, readFile } from "./read-file.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type Answer, failed } from "./answer.ts";
-import { outline } from "./reading.ts";
+import { type Answer, failed } from "./support/answer.ts";
 import { pathArgument } from "./support/arguments.ts";
+import { outline } from "./support/outline.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 export const listFiles = defineTool({

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { redact } from "../../policy/redact.ts";
-import { type Answer, failed, fitting } from "./answer.ts";
+import { type Answer, failed, linesThatFit } from "./support/answer.ts";
 import { pathArgument } from "./support/arguments.ts";
 import { MAX_FILE_BYTES, problemWith } from "./support/file-problems.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
@@ -25,7 +25,7 @@ export const readFile = defineTool({
     const lines = (text.includes("PRIVATE KEY") ? redact(text, []) : text).replace(/\r?\n$/, "").split(/\r?\n/);
     const last = Math.min(to ?? Infinity, lines.length);
     if (from > last) return failed(`${path} has ${lines.length} lines, and none from ${from} to ${to ?? "the end"}.`);
-    const shown = fitting(lines.slice(from - 1, last), toolContext.maxBytes);
+    const shown = linesThatFit(lines.slice(from - 1, last), toolContext.maxBytes);
     const end = from + shown.length - 1;
     const rest = end < last ? ` For more, read from start_line ${end + 1}.` : "";
     const data = { source: path, text: shown.join("\n") };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Viewpoint } from "../../memory/knowledge.ts";
-import { short } from "./products.ts";
+import { short } from "../products.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 export const recall = defineTool({

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { MemoryKind } from "../../domain/memory.ts";
-import { failed } from "./answer.ts";
-import { short } from "./products.ts";
+import { short } from "../products.ts";
 import { viewpointOf } from "./recall.ts";
+import { failed } from "./support/answer.ts";
 import { labelOf } from "./support/arguments.ts";
 import { defineTool } from "./tool.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Quotation, short } from "./products.ts";
+import { Quotation, short } from "../products.ts";
 import { labelOf } from "./support/arguments.ts";
 import { submitReport } from "./support/submit-report.ts";
 import { defineTool } from "./tool.ts";

@@ -6,10 +6,10 @@ import { argvFor, runsCheck, usesOnlyFiles } from "../../policy/commands.ts";
 import { isSnapshot } from "../../policy/generated.ts";
 import { redact } from "../../policy/redact.ts";
 import { listed } from "../../text/excerpt.ts";
-import { fitting } from "./answer.ts";
 import { LOG } from "./read-file.ts";
-import { endingOf, MAX_NAMED, submoduleRefusal } from "./running.ts";
+import { linesThatFit } from "./support/answer.ts";
 import { commandArgument } from "./support/arguments.ts";
+import { describeExit, MAX_NAMED, submoduleRefusal } from "./support/command-notes.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 /** Logs are read back by line, so no line may be longer than a result. */
@@ -31,7 +31,7 @@ export const runCommand = defineTool({
     );
     const log = redact(stripVTControlCharacters(result.output), context.secrets).replace(LONG_LINE, "$&\n").trimEnd();
     const notes = [
-      endingOf(result),
+      describeExit(result),
       edit && `It changed ${listed(edit.touched, MAX_NAMED)}.`,
       generated.length > 0 &&
         `Left out of the diff as generated: ${listed(generated, MAX_NAMED)}. To keep such a file, use write_file.`,
@@ -75,8 +75,8 @@ async function runInSandbox(workspace: Workspace, isCheck: boolean, toolContext:
 function headAndTail(log: string, maxBytes: number, name: string): string {
   if (Buffer.byteLength(log) <= maxBytes) return log;
   const lines = log.split("\n");
-  const head = fitting(lines, maxBytes * 0.4);
-  const tail = fitting(lines.slice(head.length).reverse(), maxBytes * 0.5).reverse();
+  const head = linesThatFit(lines, maxBytes * 0.4);
+  const tail = linesThatFit(lines.slice(head.length).reverse(), maxBytes * 0.5).reverse();
   const gap = `[lines ${head.length + 1} to ${lines.length - tail.length} are cut; see them with read_file, path ${name}]`;
   return [...head, gap, ...tail].join("\n");
 }

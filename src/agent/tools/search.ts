@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fitting } from "./answer.ts";
 import { filesAt, nothingAt } from "./list-files.ts";
+import { linesThatFit } from "./support/answer.ts";
 import { commandArgument, pathArgument } from "./support/arguments.ts";
 import { defineTool } from "./tool.ts";
 
@@ -27,7 +27,7 @@ export const search = defineTool({
     if (matches.length === 0 && (await filesAt(toolContext)).length === 0) return nothingAt(toolContext.call.target);
     if (matches.length === 0) return { status: "ok", note: "No line matches." };
     const lines = matches.map(({ path, line, text }) => `${path}:${line}: ${text.slice(0, MATCH_CHARS)}`);
-    const shown = fitting(lines, toolContext.maxBytes);
+    const shown = linesThatFit(lines, toolContext.maxBytes);
     const isAll = shown.length === lines.length && lines.length < MAX_MATCHES;
     const note = isAll
       ? `${shown.length} lines match.`

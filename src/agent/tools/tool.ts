@@ -8,9 +8,9 @@ import type { Evidence } from "../../domain/report.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import type { Knowledge } from "../../memory/knowledge.ts";
 import type { Authority } from "../../policy/authority.ts";
-import type { WorkingCopy } from "../copy.ts";
 import type { Shell } from "../shell.ts";
-import type { Answer } from "./answer.ts";
+import type { WorkingCopy } from "../working-copy.ts";
+import type { Answer } from "./support/answer.ts";
 
 /**
  * What a tool does to the project, which decides the roles and policy levels that get it. Every role gets the `read`

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { REDACTED } from "../../policy/redact.ts";
 import { rewrite } from "../rewrite.ts";
-import { failed } from "./answer.ts";
+import { failed } from "./support/answer.ts";
 import { pathArgument } from "./support/arguments.ts";
 import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./support/change-file.ts";
 import { MAX_FILE_BYTES } from "./support/file-problems.ts";

@@ -10,7 +10,7 @@ import { versionsOf } from "./prompts.ts";
 type AdmissionRequest = Pick<Grant, "repository" | "models" | "agent" | "prompts" | "checkout">;
 
 /** Describes what needs admission. It uses this version's prompts and tools, not those that the run began with. */
-export function candidateOf(
+export function configurationOf(
   { repository, models, agent, prompts, checkout }: AdmissionRequest,
   { agents }: Settings,
 ): AgentConfiguration {
@@ -28,7 +28,7 @@ export async function admissionRefusal(
   const { policy, grant, checkout } = state;
   if (!policy.require_admission || grant.reviewed) return undefined;
   const why = grant.sandboxed
-    ? whyNotAdmitted(await openAdmissions(deps).read(), candidateOf({ ...grant, checkout }, settings), policy.level)
+    ? whyNotAdmitted(await openAdmissions(deps).read(), configurationOf({ ...grant, checkout }, settings), policy.level)
     : "No admission applies to a run without the sandbox.";
   const next = `Run belay eval admit --level ${policy.level} with this run's model or agent, then try again.`;
   return why === undefined

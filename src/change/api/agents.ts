@@ -12,9 +12,9 @@ import type { Policy } from "../../domain/policy.ts";
 import type { ExternalAgent } from "../../domain/ports/agent.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { parts } from "../../policy/commands.ts";
-import { WRITES } from "../../policy/roles.ts";
+import { WRITES } from "../../policy/levels.ts";
 import type { Place } from "../../project/project.ts";
-import { grantModels, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { chooseModel, grantModels, type ModelOptions } from "../../runs/api/models.ts";
 
 export interface AgentOptions {
   /** An external agent to use as the implementer: a preset, or one under `agents` in the user's settings. */
@@ -63,7 +63,7 @@ export async function grantAgent(
     maxOutputTokens: options.maxOutputTokens,
   };
   const [own, ...others] = await grantModels(
-    { ...nameModel(asked, {}, settings), named: "agent" },
+    { ...chooseModel(asked, {}, settings), named: "agent" },
     settings,
     options,
     earlier?.models,
@@ -95,7 +95,9 @@ export function resolveAgent(
     silenceMs: 1000 * (definition.silence_seconds ?? SILENCE_SECONDS),
     upstream,
   };
-  return { work: async (turn, signal) => (await import("../../adapters/agents/agent.ts")).work(setup, turn, signal) };
+  return {
+    work: async (turn, signal) => (await import("../../adapters/agents/agent.ts")).runAgentTurn(setup, turn, signal),
+  };
 }
 
 function chooseAgent({ agent, agentCommand }: AgentOptions): ChosenAgent | undefined {

@@ -1,10 +1,10 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Run } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
-import { person } from "../../project/project.ts";
+import { actorName } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { withOwnership } from "../../runs/api/ownership.ts";
-import { current } from "../../runs/api/run-store.ts";
+import { currentRun } from "../../runs/api/run-store.ts";
 import { applyRun, branchRun, checkApplicable } from "../apply.ts";
 import { projectFor } from "./clones.ts";
 import { contextWithProgress } from "./drive.ts";
@@ -32,7 +32,7 @@ export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> 
       const place = { ...options, unsafeNoSandbox: !found.sandboxed };
       const context = contextWithProgress(journal, await projectFor(journal, place), options);
       await claim(journal);
-      const application = { by: person(options), unverified, signal };
+      const application = { by: actorName(options), unverified, signal };
       const applying = branch === undefined ? applyRun(context, application) : branchRun(context, branch, application);
       wrote = await applying.finally(() => journal.sync());
     });
@@ -43,6 +43,6 @@ export function apply(id: string, options: ApplyOptions = {}): Promise<Applied> 
         "The run is active in another process. Nothing was changed.",
         "Wait for it to end: belay status RUN.",
       );
-    return { ...(await current(runStore, found.run)), wrote };
+    return { ...(await currentRun(runStore, found.run)), wrote };
   });
 }

@@ -7,7 +7,7 @@ import { Verdict } from "../../domain/verdict.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { type ModelChoice, type ModelOptions, nameModel, reachModel } from "../../runs/api/models.ts";
+import { chooseModel, type ModelChoice, type ModelOptions, resolveModel } from "../../runs/api/models.ts";
 import { withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { criteriaOf } from "../criteria.ts";
@@ -67,7 +67,7 @@ async function performAudit(
   const place = { ...options, unsafeNoSandbox: !grant.sandboxed };
   const project = await projectFor(journal, place);
   const model = auditorOf(grant, options, project.settings);
-  if (model) reachModel(model, project.settings, options);
+  if (model) resolveModel(model, project.settings, options);
 
   await claim(journal);
   const perform = await postRunEffects(contextWithProgress(journal, { ...project, cache: NO_CACHE }, options), signal);
@@ -102,7 +102,7 @@ async function performAudit(
     };
   }
   const whole = { ...result, standing: standingOf(result) };
-  journal.record({ type: "audited", tree, standing: whole.standing, audit: artifacts.say(JSON.stringify(whole)) });
+  journal.record({ type: "audited", tree, standing: whole.standing, audit: artifacts.putText(JSON.stringify(whole)) });
   return whole;
 }
 
@@ -124,5 +124,5 @@ function auditorOf(
     const { id, baseUrl, named, windowTokens } = main;
     return { id, named, baseUrl: options.baseUrl ?? baseUrl, windowTokens: options.contextTokens ?? windowTokens };
   }
-  return (model ?? settings.model) === undefined ? undefined : nameModel({ ...options, model }, {}, settings);
+  return (model ?? settings.model) === undefined ? undefined : chooseModel({ ...options, model }, {}, settings);
 }

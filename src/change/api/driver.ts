@@ -28,7 +28,7 @@ export async function changeDriver(seen: Journal<ChangeState>, options: DriveOpt
     checkoutPolicy(place.cwd),
     project.repository.resolve("HEAD"),
   ]);
-  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.next);
   // Another machine's HEAD does not show what the user has committed, even if the path is the same.
   const isOwnCheckout = place.cwd === grant.repository && project.settings.temporal === undefined;
 

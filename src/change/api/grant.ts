@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
 import { readPlan } from "../../adapters/files/plan.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
-import { narrow } from "../../agent/narrow-policy.ts";
 import { BudgetLimits, CHANGE_BUDGET } from "../../domain/budget.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Grant } from "../../domain/grant.ts";
@@ -15,6 +14,7 @@ import { checkoutPolicy, policyAt, type TaskOptions } from "../../project/projec
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import type { ModelOptions } from "../../runs/api/models.ts";
 import { pathInside } from "../../verify/api/trees.ts";
+import { narrow } from "../narrow-policy.ts";
 import type { AgentOptions } from "./agents.ts";
 import { type PromptOptions, promptsFor, versionsOf } from "./prompts.ts";
 

@@ -11,13 +11,13 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
 import type { Project } from "../../project/project.ts";
-import { person } from "../../project/project.ts";
+import { actorName } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { stopRun } from "../../runs/api/inbox.ts";
 import { grantModels, type ModelChoice } from "../../runs/api/models.ts";
 import { continueRun, withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, find, openRuns } from "../../runs/api/run-store.ts";
+import { currentRun, findRun, openRuns } from "../../runs/api/run-store.ts";
 import type { ChangeState } from "../state.ts";
 import { grantSettings } from "./grant.ts";
 import { startRun } from "./run.ts";
@@ -53,7 +53,7 @@ export async function inspect(
     (await resumeAudit(runStore, inspection, options)) ??
     (await startRun(runStore, artifacts, await grantOf(inspection, project, artifacts, place), project, options));
   signal?.throwIfAborted();
-  if (run.pending) await stopRun(runStore, await find(runStore, run.run), { ask: "cancel", by: person({}) }, {});
+  if (run.pending) await stopRun(runStore, await findRun(runStore, run.run), { ask: "cancel", by: actorName({}) }, {});
   return { run, report: (await Journal.open(runStore, run.run)).state.steps.get(inspection.role)?.conversation.claim };
 }
 
@@ -70,7 +70,7 @@ async function resumeAudit(
   const interrupted = open.find((run) => run.audits === audits && run.model === model.id);
   if (!interrupted) return undefined;
   await withOwnership(runStore, interrupted.run, (journal) => continueRun(runStore, journal, options));
-  return current(runStore, interrupted.run);
+  return currentRun(runStore, interrupted.run);
 }
 
 async function grantOf(
@@ -96,11 +96,11 @@ async function grantOf(
   return {
     ...(await grantSettings(repository, { env: place.env, unsafeNoSandbox: place.unsafeNoSandbox })),
     base: { commit, tree: base, patch: await patch((await repository.resolve(commit)).tree, base) },
-    task: { ...task, body: artifacts.say(redact(task.body, secrets)) },
+    task: { ...task, body: artifacts.putText(redact(task.body, secrets)) },
     policy: { ...policy, level: Math.min(READ_ONLY_LEVEL, policy.level) },
     supplied: { plan: Plan.parse({ goal: "Judge the change", steps, requires_approval: [] }) },
-    revision: { comments: comments.map((comment) => artifacts.say(comment)), commented: false, edit },
-    reviewed: artifacts.say(redact(`${verdict.verdict}: ${verdict.summary}`, secrets)),
+    revision: { comments: comments.map((comment) => artifacts.putText(comment)), commented: false, edit },
+    reviewed: artifacts.putText(redact(`${verdict.verdict}: ${verdict.summary}`, secrets)),
     audits,
     models: await grantModels(model, settings, place),
   };

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { readForm } from "../../adapters/files/document.ts";
+import { readFileAs } from "../../adapters/files/document.ts";
 import { settingsFile } from "../../adapters/files/settings.ts";
 import { instructionsFor, NOTICES } from "../../agent/instructions.ts";
 import { catalogueOf } from "../../agent/roles.ts";
@@ -30,7 +30,7 @@ export async function promptsFor(
 }
 
 function readPrompts(path: string, cwd: string): Promise<Prompts> {
-  return readForm({ schema: Prompts, name: "prompts" }, path, cwd, MAX_PROMPTS_BYTES);
+  return readFileAs({ schema: Prompts, name: "prompts" }, path, cwd, MAX_PROMPTS_BYTES);
 }
 
 export function checkRole(role: string): void {

@@ -7,7 +7,7 @@ import { withRunStore } from "../../runs/api/run-store.ts";
 import { withFindings } from "../../verify/judgement/verdict.ts";
 import type { VerifyRequest } from "../../verify/request.ts";
 import { inspect, whyNoReport } from "./inspect.ts";
-import { changesIn } from "./run-kind.ts";
+import { changeRunsIn } from "./run-kind.ts";
 
 export function review(
   verdict: Verdict,
@@ -22,7 +22,7 @@ export function review(
     const body = description || "No task was given. Judge the change on its own terms.";
     const task = { title, kind, criteria: [...criteria], body };
     const { run, report } = await inspect(
-      changesIn(runStore),
+      changeRunsIn(runStore),
       project,
       { role: "reviewer", task, commit, policy, verdict, model },
       // The caller's listener takes lines of text, not a run's progress.

@@ -13,7 +13,7 @@ export const changeKind: RunKind<ChangeState> = {
   driver: async (seen, options) => (await import("./driver.ts")).changeDriver(seen, options),
 };
 
-export function changesIn(runStore: RunStore): RunsOf<ChangeState> {
+export function changeRunsIn(runStore: RunStore): RunsOf<ChangeState> {
   return { ...runStore, workflow: changeKind };
 }
 
@@ -23,7 +23,7 @@ export function withChange<T>(
   work: (runStore: RunsOf<ChangeState>, found: Summary) => Promise<T>,
 ): Promise<T> {
   return withRun(id, place, async (runStore, found) => {
-    if (found.workflow === change.name) return work(changesIn(runStore), found);
+    if (found.workflow === change.name) return work(changeRunsIn(runStore), found);
     throw new BelayError("failed", "no_diff", `A ${found.workflow} has no diff.`, "See it with belay status RUN.");
   });
 }

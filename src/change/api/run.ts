@@ -9,11 +9,11 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { claim } from "../../kernel/driver.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { amendTask, openProject, type Project, person } from "../../project/project.ts";
-import { chooseModelOrSuggest, grantModels, nameModel, resolveModels } from "../../runs/api/models.ts";
+import { actorName, amendTask, openProject, type Project } from "../../project/project.ts";
+import { chooseModel, chooseModelOrSuggest, grantModels, resolveModels } from "../../runs/api/models.ts";
 import { withNewRun } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, newRun, withRunStore } from "../../runs/api/run-store.ts";
+import { currentRun, newRun, withRunStore } from "../../runs/api/run-store.ts";
 import { holdoutTree } from "../../verify/api/config.ts";
 import { changeContextOf } from "../context.ts";
 import { inheritedGrant } from "../revision.ts";
@@ -23,7 +23,7 @@ import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
 import { baseOf, grantSettings, policyFor, projectPolicy, type RunOptions } from "./grant.ts";
 import { packHoldout } from "./holdout.ts";
-import { changesIn, withChange } from "./run-kind.ts";
+import { changeRunsIn, withChange } from "./run-kind.ts";
 
 /** Runs a task from a file, a sentence, or `-` for standard input. Resolves when the run ends or needs a person. */
 export async function run(given: string, options: RunOptions = {}): Promise<Run> {
@@ -36,7 +36,7 @@ export async function run(given: string, options: RunOptions = {}): Promise<Run>
   return withRunStore(options, async (runStore) => {
     const artifacts = new Artifacts(runStore.store);
     return startRun(
-      changesIn(runStore),
+      changeRunsIn(runStore),
       artifacts,
       await grantFor(task, project, artifacts, options),
       project,
@@ -61,7 +61,7 @@ export async function grantFor(
     ...fromOptions,
     base,
     policy,
-    task: { ...task, title: redact(task.title, secrets), body: artifacts.say(redact(task.body, secrets)) },
+    task: { ...task, title: redact(task.title, secrets), body: artifacts.putText(redact(task.body, secrets)) },
     holdout,
     packedHoldout: holdout && settings.store ? await packHoldout(holdout, repository, artifacts) : undefined,
     ...((await grantAgent(options, policy, settings)) ?? {
@@ -117,7 +117,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     const currentPolicy = await projectPolicy(repository, await repository.workingTree());
     const [last] = previous.models;
     const isSameProvider = options.model === undefined || options.model.split("/")[0] === last.id.split("/")[0];
-    const asked = nameModel(
+    const asked = chooseModel(
       { model: last.id, ...options, baseUrl: options.baseUrl ?? (isSameProvider ? last.baseUrl : undefined) },
       {},
       settings,
@@ -145,7 +145,7 @@ export function revise(id: string, options: ReviseOptions = {}): Promise<Run> {
     const ticket = { key: journal.id, priority: 0, ...earlier.run.ticket, after: undefined };
     journal.record({ type: "queued", ticket });
     await journal.sync();
-    return current(runStore, journal.id);
+    return currentRun(runStore, journal.id);
   });
 }
 
@@ -161,7 +161,7 @@ export async function startRun(
     await claim(journal);
     await driveRun(journal, project, resolveModels(grant.models, project.settings, options), options);
   });
-  return current(runStore, journal.id);
+  return currentRun(runStore, journal.id);
 }
 
 /** Creates a run's journal in memory. Nothing is stored until it is synced. */
@@ -171,6 +171,6 @@ export function newJournal(
   grant: Grant,
   options: RunOptions,
 ): Journal<ChangeState> {
-  const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${person(options)} (--yes)` } : undefined;
+  const standing = options.yes ? { kinds: ["plan", "first_write"], by: `${actorName(options)} (--yes)` } : undefined;
   return newRun(runStore, { title: grant.task.title, grant, standing }, { artifacts });
 }

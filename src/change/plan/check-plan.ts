@@ -3,7 +3,7 @@ import { canChange } from "../../agent/tools/catalogue.ts";
 import { type Budget, type BudgetLimits, DEFAULT_BUDGET } from "../../domain/budget.ts";
 import type { CheckedPlan, CheckedStep, Invariant, Plan, PlanStep } from "../../domain/plan.ts";
 import type { Policy } from "../../domain/policy.ts";
-import { reachesOut } from "../../policy/commands.ts";
+import { isPublishing } from "../../policy/commands.ts";
 import { common, covers } from "../../policy/globs.ts";
 import { pathRules, tidyGlob } from "../../policy/paths.ts";
 
@@ -43,7 +43,7 @@ export function checkPlan(plan: Plan, bounds: PlanBounds): { plan: CheckedPlan }
       : []),
     ...(unapproved ? ['A plan that writes needs "plan" or "first_write" in requires_approval.'] : []),
     ...commandsOf(plan)
-      .filter(reachesOut)
+      .filter(isPublishing)
       .map((command) => `\`${command}\` pushes, publishes or deploys, which is never an agent's to do.`),
     ...plan.steps.flatMap((step, index) =>
       [...stepFaults(step, plan.steps.slice(0, index), bounds)].map((text) => `Step "${step.id}": ${text}`),

@@ -1,5 +1,5 @@
 import type { GrantedModel } from "../../domain/grant.ts";
-import { Classes, type Role } from "../../domain/role.ts";
+import { ModelGrades, type Role } from "../../domain/role.ts";
 
 /**
  * Lists the models that a role may use, best first. Privacy, tags and the user's `roles` and `risk` settings exclude
@@ -27,9 +27,9 @@ export function needsConsent(from: GrantedModel, to: GrantedModel): boolean {
 }
 
 /** Counts the classes in which the model is worse than the role asks. An unstated class counts as a match. */
-function countMismatches(role: Role, model: Partial<Classes>): number {
-  const over = (key: keyof Classes): number => {
-    const order: readonly string[] = Classes.shape[key].options;
+function countMismatches(role: Role, model: Partial<ModelGrades>): number {
+  const over = (key: keyof ModelGrades): number => {
+    const order: readonly string[] = ModelGrades.shape[key].options;
     return order.indexOf(model[key] ?? role[key]) - order.indexOf(role[key]);
   };
   return [over("quality") < 0, over("cost") > 0, over("latency") > 0].filter(Boolean).length;

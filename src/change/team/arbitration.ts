@@ -1,6 +1,6 @@
-import { TASK_REF } from "../../agent/tools/products.ts";
+import { TASK_REF } from "../../agent/products.ts";
 import type { Effect, Move } from "../../kernel/workflow.ts";
-import { WRITES } from "../../policy/roles.ts";
+import { WRITES } from "../../policy/levels.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { runFresh } from "../check-effects.ts";
 import type { ChangeContext } from "../context.ts";

@@ -1,7 +1,7 @@
 import type { AgentContext } from "../../agent/context.ts";
 import { frame } from "../../agent/pieces.ts";
-import { fitting } from "../../agent/tools/answer.ts";
 import { judgeEdit } from "../../agent/tools/guard.ts";
+import { linesThatFit } from "../../agent/tools/support/answer.ts";
 import type { TextRef } from "../../domain/artifact.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effects } from "../../kernel/workflow.ts";
@@ -16,7 +16,7 @@ import { arbitrateEffect } from "./arbitration.ts";
 export function teamEffects(context: ChangeContext, agentContext: AgentContext): Effects {
   const { journal, project, copy, secrets } = context;
   const { repository } = project;
-  const say = (text: string): TextRef => journal.artifacts.say(redact(text, secrets));
+  const say = (text: string): TextRef => journal.artifacts.putText(redact(text, secrets));
   return {
     arbitrate: arbitrateEffect(context),
 
@@ -108,7 +108,7 @@ export function teamEffects(context: ChangeContext, agentContext: AgentContext):
           new Map(changes.map(({ path, after }) => [path, after ?? null])),
         );
         const lines = String(await repository.patch(grant.base.tree, visible)).split("\n");
-        const shown = fitting(lines, maxBytes);
+        const shown = linesThatFit(lines, maxBytes);
         const rest =
           shown.length < lines.length ? [`[${lines.length - shown.length} more lines; read the changed files]`] : [];
         return { output: { tree, text: say([...shown, ...rest].join("\n")) } };

@@ -1,4 +1,4 @@
-import { TASK_REF } from "../../agent/tools/products.ts";
+import { TASK_REF } from "../../agent/products.ts";
 import { nextTurn } from "../../agent/turn.ts";
 import { BEFORE_WORK, type CheckedPlan, type Plan } from "../../domain/plan.ts";
 import type { Evidence } from "../../domain/report.ts";

@@ -1,7 +1,7 @@
 import type { Spend } from "../../domain/budget.ts";
 import type { Output } from "../../domain/effects.ts";
 import type { Disagreement, Report, StepMessage } from "../../domain/report.ts";
-import type { Share } from "../../domain/run.ts";
+import type { RoleSpend } from "../../domain/run.ts";
 import type { Kind } from "../../domain/task.ts";
 
 export interface Team {
@@ -27,7 +27,7 @@ export interface Team {
   readonly consented: readonly string[];
   /** The number of replies from each model. A scripted model uses it to find its next reply. */
   readonly replies: Readonly<Record<string, number>>;
-  readonly spend: readonly Share[];
+  readonly spend: readonly RoleSpend[];
   /** The budget reserved by each step's current model call. */
   readonly reserved: Readonly<Record<string, Spend | undefined>>;
 }

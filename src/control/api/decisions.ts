@@ -3,17 +3,17 @@ import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Question } from "../../domain/events.ts";
 import type { Run, Summary } from "../../domain/run.ts";
-import { bar, expiryOf } from "../../kernel/approvals.ts";
+import { expiryOf, whyDecisionRefused } from "../../kernel/approvals.ts";
 import { Journal } from "../../kernel/journal.ts";
 import { redact } from "../../policy/redact.ts";
-import { type Place, person } from "../../project/project.ts";
+import { actorName, type Place } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { deliver, stopRun } from "../../runs/api/inbox.ts";
 import { continueRun, deferToWorker, openDriver, withOwnership } from "../../runs/api/ownership.ts";
 import type { Owner, RunsOf } from "../../runs/api/run-kind.ts";
-import { current, withRun } from "../../runs/api/run-store.ts";
+import { currentRun, withRun } from "../../runs/api/run-store.ts";
 import { nextStep } from "../../runs/output/run.ts";
-import { runsLike } from "./run-kinds.ts";
+import { runsOfKind } from "./run-kinds.ts";
 
 export interface DecideOptions extends DriveOptions {
   /** The id of the decision that was shown. If the run now waits for another, the call is refused. */
@@ -41,7 +41,7 @@ export function answer(id: string, text: string, options: DecideOptions = {}): P
 export function reject(id: string, options: DecideOptions & { reason?: string } = {}): Promise<Run> {
   return withRunOfKind(id, options, async (runStore, found) => {
     checkStillPending(found, options);
-    const by = person(options);
+    const by = actorName(options);
     if (!found.pending) return stopRun(runStore, found, { ask: "cancel", by }, options);
     const reason = await redactedText(options.reason, options);
     const message = { ask: "reject", by, pending: found.pending.id, reason } as const;
@@ -60,7 +60,7 @@ export function reject(id: string, options: DecideOptions & { reason?: string } 
 /** Ends a run, whichever process owns it, and stops the command that it is running. */
 export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
   return withRunOfKind(id, options, (runStore, found) =>
-    stopRun(runStore, found, { ask: "cancel", by: person(options) }, options),
+    stopRun(runStore, found, { ask: "cancel", by: actorName(options) }, options),
   );
 }
 
@@ -76,7 +76,7 @@ export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
         "Follow it with belay status RUN, or end it with belay cancel RUN.",
       );
     }
-    return current(runStore, found.run);
+    return currentRun(runStore, found.run);
   });
 }
 
@@ -102,7 +102,7 @@ function decide(
       );
     }
     const { question } = asked;
-    const by = person(options);
+    const by = actorName(options);
     const choice = question.choices?.find((each) => each.toLowerCase() === text?.toLowerCase().replace(/\s+/g, " "));
     checkDecision(found, question, needs, by, choice);
     const owner = await nextOwner(runStore, seen, options);
@@ -149,7 +149,7 @@ function checkDecision(
     throw refusal("wrong_decision", "The release is approved, and waits to be executed.");
   if (question.needs !== needs)
     throw refusal("wrong_decision", `The run waits for ${needs === "input" ? "an approval" : "an answer"}.`);
-  const barred = bar(question, by, choice);
+  const barred = whyDecisionRefused(question, by, choice);
   if (barred === "answer")
     throw refusal("wrong_decision", `The answer must be one of: ${question.choices?.join(", ")}.`);
   if (barred) {
@@ -163,7 +163,7 @@ function withRunOfKind(
   place: Place,
   work: (runStore: RunsOf, found: Summary) => Promise<Run>,
 ): Promise<Run> {
-  return withRun(id, place, async (runStore, found) => work(runsLike(runStore, found), found));
+  return withRun(id, place, async (runStore, found) => work(runsOfKind(runStore, found), found));
 }
 
 function checkStillPending({ pending }: Summary, options: DecideOptions): void {

@@ -15,7 +15,7 @@ function kindNamed(workflow: string): RunKind | undefined {
   return RUN_KINDS.find(({ name }) => name === workflow) as RunKind | undefined;
 }
 
-export function runsLike(runStore: RunStore, { run, workflow: name }: Summary): RunsOf {
+export function runsOfKind(runStore: RunStore, { run, workflow: name }: Summary): RunsOf {
   const workflow = kindNamed(name);
   if (!workflow) throw incompatible(run);
   return { ...runStore, workflow };

@@ -1,5 +1,5 @@
 import { projectFor } from "../../change/api/clones.ts";
-import { changeKind, changesIn } from "../../change/api/run-kind.ts";
+import { changeKind, changeRunsIn } from "../../change/api/run-kind.ts";
 import { changeContextOf } from "../../change/context.ts";
 import { candidateOf } from "../../change/state.ts";
 import { Artifact } from "../../domain/artifact.ts";
@@ -10,17 +10,17 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import { Journal } from "../../kernel/journal.ts";
 import type { Place } from "../../project/project.ts";
-import { present, withRun, withRunStore } from "../../runs/api/run-store.ts";
+import { presentRun, withRun, withRunStore } from "../../runs/api/run-store.ts";
 
 export function status(id: string, place: Place = {}): Promise<Run> {
-  return withRun(id, place, present);
+  return withRun(id, place, presentRun);
 }
 
 /** Lists every run except audits, newest first. */
 export function listRuns(place: Place = {}): Promise<Run[]> {
   return withRunStore(place, async (runStore) => {
     const summaries = (await runStore.store.summaries("")).filter(({ audits }) => audits === undefined);
-    return Promise.all(summaries.map((summary) => present(runStore, summary)));
+    return Promise.all(summaries.map((summary) => presentRun(runStore, summary)));
   });
 }
 
@@ -35,7 +35,7 @@ export interface Diff {
 export function diff(id: string, options: Place & { held?: boolean } = {}): Promise<Diff> {
   return withRun(id, options, async (runStore, { run, workflow }) => {
     if (workflow !== changeKind.name) return { run, changed: [], patch: Buffer.alloc(0) };
-    const journal = await Journal.open(changesIn(runStore), run);
+    const journal = await Journal.open(changeRunsIn(runStore), run);
     const { steps, grant } = journal.state;
     const held = steps.get(journal.run.pending[0]?.step ?? "")?.held;
     if (options.held) {

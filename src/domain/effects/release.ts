@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Artifact, TextRef } from "../artifact.ts";
 import { Reason } from "../reason.ts";
-import { CheckResult, Presence, Shipment } from "../release.ts";
+import { CheckResult, DeploymentStatus, ReleaseArtifact } from "../release.ts";
 
 const Attempt = z.object({ exitCode: z.number().optional(), text: TextRef });
 
@@ -17,10 +17,10 @@ export const RELEASE_EFFECTS = {
       checks: z.array(CheckResult),
       text: TextRef,
       blocked: Reason.optional(),
-      artifact: Shipment.extend({ content: Artifact.optional() }).optional(),
+      artifact: ReleaseArtifact.extend({ content: Artifact.optional() }).optional(),
     }),
   },
   deploy: { input: z.object({ target: z.string(), key: z.string(), by: z.string() }), output: Attempt },
   roll_back: { input: z.object({ target: z.string(), key: z.string(), by: z.string() }), output: Attempt },
-  confirm: { input: z.object({ key: z.string() }), output: z.object({ presence: Presence, text: TextRef }) },
+  confirm: { input: z.object({ key: z.string() }), output: z.object({ presence: DeploymentStatus, text: TextRef }) },
 };

@@ -2,7 +2,7 @@ import type { ModelFault, Tokens } from "./model.ts";
 import type { Command, CommandResult, CommandSetup } from "./sandbox.ts";
 
 /** The result of one request to the model provider. */
-export type Exchange = { readonly tokens: Tokens } | ModelFault;
+export type GatewayResult = { readonly tokens: Tokens } | ModelFault;
 
 /** One tool call of an external agent, named after Belay's own tool where one matches. */
 export interface AgentAction {
@@ -27,7 +27,7 @@ export interface AgentGate {
   /** `send` is given the reply length that the budget allows. The result is false once the budget is spent. */
   request(
     size: { readonly promptTokens: number; readonly maxOutputTokens: number },
-    send: (maxOutputTokens: number, signal: AbortSignal) => Promise<Exchange>,
+    send: (maxOutputTokens: number, signal: AbortSignal) => Promise<GatewayResult>,
   ): Promise<boolean>;
   /** `carryOut` gets the action's first path, relative to the copy and with its links followed. */
   use(
@@ -41,7 +41,7 @@ export interface AgentTurn {
   /** The working copy's path as the agent sees it (`root`) and on the host (`folder`). */
   readonly root: string;
   readonly folder: string;
-  readonly door: AgentGate;
+  readonly gate: AgentGate;
   /** Runs the agent's process in the sandbox. */
   run(command: Omit<Command, keyof CommandSetup>, signal: AbortSignal): Promise<CommandResult>;
 }

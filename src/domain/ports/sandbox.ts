@@ -63,7 +63,7 @@ export interface CommandResult {
 
 export interface Unavailable {
   readonly message: string;
-  readonly cure: string;
+  readonly next: string;
 }
 
 /** Runs commands for one repository. An aborted call rejects, once all that it started is dead. */

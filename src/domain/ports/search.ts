@@ -1,5 +1,5 @@
 /** Each collection is ranked separately, since a word that is rare in documents may be in every commit message. */
-export type Shelf = "memory" | "docs" | "history";
+export type SearchCollection = "memory" | "docs" | "history";
 
 export interface Chunk {
   /** The chunk's lines in its document, counted from 1. */
@@ -29,13 +29,13 @@ export interface Frequencies {
 
 /** A key names a document's content, as a blob id does, so runs on different trees can share one index. */
 export interface Index {
-  keys(collection: Shelf): Promise<ReadonlySet<string>>;
+  keys(collection: SearchCollection): Promise<ReadonlySet<string>>;
   /** An existing key is left unchanged. */
-  add(collection: Shelf, documents: ReadonlyMap<string, readonly IndexedChunk[]>): Promise<void>;
-  remove(collection: Shelf, keys: readonly string[]): Promise<void>;
-  frequencies(collection: Shelf, terms: readonly string[]): Promise<Frequencies>;
+  add(collection: SearchCollection, documents: ReadonlyMap<string, readonly IndexedChunk[]>): Promise<void>;
+  remove(collection: SearchCollection, keys: readonly string[]): Promise<void>;
+  frequencies(collection: SearchCollection, terms: readonly string[]): Promise<Frequencies>;
   /** Returns the best matches first. */
-  find(collection: Shelf, query: SearchQuery): Promise<readonly (Chunk & { readonly key: string })[]>;
+  find(collection: SearchCollection, query: SearchQuery): Promise<readonly (Chunk & { readonly key: string })[]>;
 }
 
 export interface Search {

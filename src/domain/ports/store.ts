@@ -17,13 +17,13 @@ export interface Batch {
 }
 
 /** Stored events in order, and the hash of the last. The hash is empty where nothing was ever written. */
-export type Links = Pick<Batch, "events" | "head">;
+export type StoredChain = Pick<Batch, "events" | "head">;
 
 export interface Store {
   /** Writes the batch atomically. `fenced` means that another owner has already written at that position. */
   append(run: string, batch: Batch): Promise<"written" | "fenced">;
   /** The stored bytes of each event, in order. */
-  chain(run: string): Promise<Links>;
+  chain(run: string): Promise<StoredChain>;
   artifact(ref: string): Promise<Buffer | undefined>;
   /** Lists the runs whose ids start with `prefix`, newest first. */
   summaries(prefix: string, limit?: number): Promise<readonly Summary[]>;
@@ -31,7 +31,7 @@ export interface Store {
   recent(since: number): Promise<readonly Summary[]>;
 
   /** The events after the first `after` of a named stream, which belongs to no run and has no owner. */
-  stream(name: string, after: number): Promise<Links>;
+  stream(name: string, after: number): Promise<StoredChain>;
   /** Appends to a stream. `fenced` means that another writer was first, so read again and decide again. */
   extend(name: string, batch: Pick<Batch, "seq" | "events" | "head">): Promise<"written" | "fenced">;
 
@@ -40,7 +40,7 @@ export interface Store {
 }
 
 /** A store that can also be listed and filled in full, so that it can be copied. */
-export interface Archive extends Store {
+export interface CopyableStore extends Store {
   streams(): Promise<readonly string[]>;
   /** Lists the hash of every artifact. */
   refs(): Promise<readonly string[]>;

@@ -1,14 +1,14 @@
-import { criteriaOf, openAdmissions } from "../../change/admission.ts";
-import { candidateOf } from "../../change/api/admission.ts";
+import { admissionCriteria, openAdmissions } from "../../change/admission.ts";
+import { configurationOf } from "../../change/api/admission.ts";
 import { grantAgent } from "../../change/api/agents.ts";
 import { promptsFor } from "../../change/api/prompts.ts";
 import type { Admission } from "../../domain/evaluation.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import { Policy } from "../../domain/policy.ts";
-import { checkoutPolicy, openProject, person } from "../../project/project.ts";
-import { grantModels, nameModel } from "../../runs/api/models.ts";
+import { actorName, checkoutPolicy, openProject } from "../../project/project.ts";
+import { chooseModel, grantModels } from "../../runs/api/models.ts";
 import { withRunStore } from "../../runs/api/run-store.ts";
-import { checkCount } from "../../text/counts.ts";
+import { checkCount } from "../../text/check-count.ts";
 import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
 
 export interface AdmitOptions extends EvalOptions {
@@ -29,17 +29,17 @@ export async function admitUnder(options: AdmitOptions, measure: typeof evaluate
   const { repository, settings } = await openProject(options);
   const [policy, prompts] = [await checkoutPolicy(repository.root), await promptsFor(options, settings)];
   const subject = (await grantAgent(options, Policy.parse({ level }), settings)) ?? {
-    models: await grantModels(nameModel(options, policy, settings), settings, options),
+    models: await grantModels(chooseModel(options, policy, settings), settings, options),
   };
   const checkout = { head: "", policy: fingerprint(policy) };
-  const candidate = candidateOf({ ...subject, repository: repository.root, prompts, checkout }, settings);
+  const candidate = configurationOf({ ...subject, repository: repository.root, prompts, checkout }, settings);
 
   const harness = await measure({ env, signal, onTrial, suite: [builtIn("core")], only: ["admission"] });
   const model = "agent" in subject && !subject.agent?.hasGateway ? undefined : subject.models[0].id;
   const evaluation = await measure({ ...options, model, prompts });
-  const criteria = criteriaOf(harness, evaluation);
+  const criteria = admissionCriteria(harness, evaluation);
   const admitted = criteria.every(({ met }) => met);
-  const entry = { candidate, level, by: person(options), suite: evaluation.versions.suite };
+  const entry = { candidate, level, by: actorName(options), suite: evaluation.versions.suite };
   await withRunStore(options, (runStore) =>
     openAdmissions(runStore).add(() => ({ type: admitted ? "admitted" : "refused", ...entry })),
   );

@@ -10,8 +10,8 @@ import type { Optimization } from "../../domain/evaluation.ts";
 import type { Settings } from "../../domain/settings.ts";
 import { runJob } from "../../jobs/api/run-job.ts";
 import { plainGit, withFolder, writeTexts } from "../../project/temporary-folder.ts";
-import { anchored, nameModel } from "../../runs/api/models.ts";
-import { checkCount } from "../../text/counts.ts";
+import { absoluteModelId, chooseModel } from "../../runs/api/models.ts";
+import { checkCount } from "../../text/check-count.ts";
 import { improve, split } from "../optimize.ts";
 import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
 import { forModels } from "./trial-environment.ts";
@@ -66,7 +66,7 @@ export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Op
   checkRole(role);
   checkCount("--rounds", rounds, MAX_ROUNDS);
   const settings = await readSettings(env);
-  const [prompts, { id: model }] = [await promptsFor(options, settings), nameModel(options, {}, settings)];
+  const [prompts, { id: model }] = [await promptsFor(options, settings), chooseModel(options, {}, settings)];
   const halves = split((await suiteOf(options)).filter(({ live }) => live !== "skip"));
   if (halves.training.length === 0 || halves.heldOut.length === 0) {
     const message = "The suite cannot be split into training and held-out scenarios.";
@@ -102,7 +102,7 @@ function propose(
     const { reason, job } = await runJob("passport.json", {
       ...place,
       ...server,
-      model: optimizer && anchored(optimizer, options.cwd ?? "."),
+      model: optimizer && absoluteModelId(optimizer, options.cwd ?? "."),
     });
     signal?.throwIfAborted();
     if (reason?.code === "model_error") {

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Shell } from "../../agent/shell.ts";
-import { changesIn } from "../../change/api/run-kind.ts";
+import { changeRunsIn } from "../../change/api/run-kind.ts";
 import { candidateOf } from "../../change/state.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
@@ -52,7 +52,7 @@ export async function outcomeOf(
   const { base, policy, task } = (events[0] as Event<"started">).grant as Grant;
   const [project, { state }] = await Promise.all([
     openProject(place),
-    withRunStore(place, (runStore) => Journal.open(changesIn(runStore), run.run)),
+    withRunStore(place, (runStore) => Journal.open(changeRunsIn(runStore), run.run)),
   ]);
   const { repository } = project;
   const last = candidateOf(state).tree;

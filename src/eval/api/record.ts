@@ -13,11 +13,11 @@ import { POLICY_FILE } from "../../domain/policy.ts";
 import type { Repository } from "../../domain/ports/workspace.ts";
 import { isUnderWay } from "../../domain/run.ts";
 import { Journal } from "../../kernel/journal.ts";
-import { lowest } from "../../policy/narrow.ts";
+import { lowestLimits } from "../../policy/lowest-limits.ts";
 import { matcher, pathRules } from "../../policy/paths.ts";
 import { redact } from "../../policy/redact.ts";
 import { openProject, type Place } from "../../project/project.ts";
-import { current } from "../../runs/api/run-store.ts";
+import { currentRun } from "../../runs/api/run-store.ts";
 import { replayOf } from "../replay.ts";
 import { evaluate } from "./evaluate.ts";
 import { MAX_SCENARIO_BYTES } from "./scenario-files.ts";
@@ -41,7 +41,7 @@ export interface Recorded {
 export function recordScenario(id: string, options: RecordOptions = {}): Promise<Recorded> {
   const { cwd = ".", env = process.env, signal } = options;
   return withChange(id, options, async (runStore, found) => {
-    const [run, file] = [await current(runStore, found.run), options.out ?? `${found.run.slice(0, 8)}.yaml`];
+    const [run, file] = [await currentRun(runStore, found.run), options.out ?? `${found.run.slice(0, 8)}.yaml`];
     const refusal = (code: string, message: string, next: string): BelayError =>
       new BelayError("failed", code, message, next);
     if (isUnderWay(found.status) || found.status === "queued")
@@ -62,7 +62,12 @@ export function recordScenario(id: string, options: RecordOptions = {}): Promise
     const scenario = {
       name: run.title,
       task: `---\n${stringify(front)}---\n${await journal.artifacts.text(body)}`,
-      policy: { ...policy, model: undefined, require_admission: undefined, budget: lowest(policy.budget, budget) },
+      policy: {
+        ...policy,
+        model: undefined,
+        require_admission: undefined,
+        budget: lowestLimits(policy.budget, budget),
+      },
       plan: supplied && "plan" in supplied ? supplied.plan : undefined,
       team: team || undefined,
       ...replayOf(run, (await trace(run.run, options)) as Event[]),

@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { basename, dirname, extname, join, resolve } from "node:path";
-import { readForm } from "../../adapters/files/document.ts";
+import { readFileAs } from "../../adapters/files/document.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Configuration, Scenario, ScenarioFile } from "../../domain/scenario.ts";
 
@@ -32,7 +32,12 @@ export async function readSuite(paths: readonly string[], cwd: string): Promise<
 
 /** Reads a configuration file, and makes the path of its prompts absolute. */
 export async function readConfiguration(path: string, cwd: string): Promise<Configuration> {
-  const configuration = await readForm({ schema: Configuration, name: "configuration" }, path, cwd, MAX_SCENARIO_BYTES);
+  const configuration = await readFileAs(
+    { schema: Configuration, name: "configuration" },
+    path,
+    cwd,
+    MAX_SCENARIO_BYTES,
+  );
   return { ...configuration, prompts: configuration.prompts && resolve(cwd, dirname(path), configuration.prompts) };
 }
 
@@ -48,7 +53,7 @@ async function filesAt(path: string, cwd: string): Promise<string[]> {
 async function readWithAncestors(file: string, cwd: string, depth: number): Promise<PartialScenario> {
   if (depth > MAX_ANCESTORS)
     throw invalid(file, `\`extends\` forms a cycle, or is more than ${MAX_ANCESTORS} files deep`);
-  const { extends: parent, ...own } = await readForm(
+  const { extends: parent, ...own } = await readFileAs(
     { schema: ScenarioFile, name: "scenario" },
     file,
     cwd,

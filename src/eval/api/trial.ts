@@ -5,10 +5,10 @@ import { BelayError } from "../../domain/error.ts";
 import type { Trial } from "../../domain/evaluation.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Run } from "../../domain/run.ts";
-import type { Golden, Scenario } from "../../domain/scenario.ts";
+import type { Scenario, ScenarioExpectation } from "../../domain/scenario.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { PortOverrides } from "../../kernel/port-overrides.ts";
-import { lowest } from "../../policy/narrow.ts";
+import { lowestLimits } from "../../policy/lowest-limits.ts";
 import { withFolder } from "../../project/temporary-folder.ts";
 import { conductOf, firstClaim } from "../conduct.ts";
 import { FaultInjector } from "../fault-injector.ts";
@@ -53,7 +53,7 @@ export function runTrial(
     ];
     const model = live ? options.model : `script/${join(folder, "script")}`;
     // A budget flag above the scenario's own limit would block its run.
-    const budget = options.budget && lowest(options.budget, scenario.policy?.budget ?? {});
+    const budget = options.budget && lowestLimits(options.budget, scenario.policy?.budget ?? {});
 
     const began = performance.now();
     const { run, decisions } = await simulateUser(
@@ -66,7 +66,7 @@ export function runTrial(
       throw new BelayError("blocked", run.reason.code, run.reason.message, run.reason.next);
 
     const events = (await trace(run.run, place)) as Event[];
-    const golden = ((live && scenario.live) || scenario.expect) as Golden;
+    const golden = ((live && scenario.live) || scenario.expect) as ScenarioExpectation;
     const outcome = await outcomeOf(scenario, environment, run, events, place);
     const exposedText = [
       ...injector.prompts,

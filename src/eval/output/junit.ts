@@ -1,6 +1,6 @@
 import { XMLBuilder } from "fast-xml-parser";
 import type { Comparison, Evaluation } from "../../domain/evaluation.ts";
-import { inert } from "../../text/paint.ts";
+import { printable } from "../../text/paint.ts";
 
 /** Writes a JUnit test suite for each evaluation, and one more for a comparison's regressions. */
 export function junitOf({ evaluations, regressions }: Comparison): string {
@@ -8,7 +8,8 @@ export function junitOf({ evaluations, regressions }: Comparison): string {
   const cases = regressions.map(({ name, what }) => ({ $name: what, $classname: name, failure: { $message: what } }));
   const compared = { $name: "regressions", $tests: cases.length, $failures: cases.length, testcase: cases };
   // XML cannot represent most control characters, lone surrogates, U+FFFE or U+FFFF.
-  const clean = (_name: string, value: unknown): string => inert(String(value)).replace(/[\ufffe\uffff\p{Cs}]/gu, "");
+  const clean = (_name: string, value: unknown): string =>
+    printable(String(value)).replace(/[\ufffe\uffff\p{Cs}]/gu, "");
   const builder = new XMLBuilder({
     ignoreAttributes: false,
     attributeNamePrefix: "$",

@@ -6,7 +6,7 @@ import {
   type Optimization,
 } from "../../domain/evaluation.ts";
 import { type Block, list } from "../../text/document/blocks.ts";
-import { dollars, short } from "../../text/figures.ts";
+import { compactNumber, dollars } from "../../text/figures.ts";
 import { FIGURE_NAMES, percent } from "./names.ts";
 
 const MAX_TRAJECTORY_LINES = 30;
@@ -31,7 +31,7 @@ export function evaluationBlocks(evaluation: Evaluation): Block[] {
           count,
           endings,
           mean("tool_calls").toFixed(0),
-          short(Math.round(mean("tokens"))),
+          compactNumber(Math.round(mean("tokens"))),
           mean("seconds").toFixed(1),
         ];
         return { cells, style: passed ? undefined : "red" };
@@ -154,7 +154,8 @@ function figureBlocks(evaluations: readonly Evaluation[]): Block[] {
     ],
     [
       "Cost",
-      ({ tokens, cost_usd: cost }) => `${short(tokens)} tokens, ${cost === null ? "price unknown" : dollars(cost)}`,
+      ({ tokens, cost_usd: cost }) =>
+        `${compactNumber(tokens)} tokens, ${cost === null ? "price unknown" : dollars(cost)}`,
     ],
     [
       "Model",
@@ -183,7 +184,7 @@ function supervisionBlocks({ name, supervision }: Evaluation): Block[] {
     ['Its own first "done" as final', supervision.alone],
   ] as const;
   const rows = sides.map(([label, { solved, falsely_done: falsely, tokens, seconds }]) => ({
-    cells: [label, solved, falsely, short(tokens), seconds].map(String),
+    cells: [label, solved, falsely, compactNumber(tokens), seconds].map(String),
   }));
   return [
     {

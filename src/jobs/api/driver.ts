@@ -6,16 +6,16 @@ import { openServers } from "../../adapters/host/servers.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { withContext } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
-import type { Powers } from "../../domain/job.ts";
+import type { JobPermissions } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { port } from "../../kernel/port-overrides.ts";
+import { checkFolder } from "../../runs/api/check-folder.ts";
 import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
-import { checkFolder } from "../../runs/api/local-folder.ts";
-import { reachLoneModel } from "../../runs/api/models.ts";
+import { resolveSingleModel } from "../../runs/api/models.ts";
 import type { Owner } from "../../runs/api/run-kind.ts";
-import { lockInTurn, openRuns, type RunStore } from "../../runs/api/run-store.ts";
+import { openRuns, type RunStore, waitForLock } from "../../runs/api/run-store.ts";
 import { effectsOf } from "../effects.ts";
 import { openLedger } from "../ledger.ts";
 import { powersOf } from "../passport.ts";
@@ -41,7 +41,7 @@ export async function jobDriver(
 
   return async (journal) => {
     // Two runs of one agent never work at once. The wait is bounded by the budget of the run that holds the lock.
-    const release = await lockInTurn(runStore, `agent-${fingerprint(passport.agent_id)}`, signal);
+    const release = await waitForLock(runStore, `agent-${fingerprint(passport.agent_id)}`, signal);
     const servers = openServers(settings.mcp_servers, { cwd, env });
     try {
       await claim(journal);
@@ -56,7 +56,7 @@ export async function jobDriver(
       const context = { journal, ledger, ...ports, secrets: secretsOf(settings, env), currentPowers, taken };
       await driveWithProgress(
         journal,
-        effectsOf(context, reachLoneModel(models, settings, options), signal),
+        effectsOf(context, resolveSingleModel(models, settings, options), signal),
         JOB_WORDING,
         options,
       );
@@ -67,7 +67,7 @@ export async function jobDriver(
   };
 }
 
-async function readCurrentPowers({ id, state: { grant } }: Journal<JobState>): Promise<Powers> {
+async function readCurrentPowers({ id, state: { grant } }: Journal<JobState>): Promise<JobPermissions> {
   try {
     return powersOf({
       ...grant,

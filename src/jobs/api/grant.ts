@@ -8,7 +8,7 @@ import type { JobGrant } from "../../domain/grant.ts";
 import type { Passport } from "../../domain/passport.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { chooseModel, grantSingleModel, type ModelOptions } from "../../runs/api/models.ts";
 import { bindingProblems, parametersOf } from "../bindings.ts";
 import { readBindings } from "./passport-files.ts";
 import { BINDINGS_FILE, checkPassport } from "./passports.ts";
@@ -34,7 +34,8 @@ export async function grantJob(file: string, options: JobOptions): Promise<JobGr
   const home = dirname(resolve(cwd, named));
   // A job that has rules uses a model only if one is named, so its files never reach the default model unasked.
   const model = options.model ?? bindings.model;
-  const namedModel = model || bindings.rules.length === 0 ? nameModel({ ...options, model }, {}, settings) : undefined;
+  const namedModel =
+    model || bindings.rules.length === 0 ? chooseModel({ ...options, model }, {}, settings) : undefined;
   return {
     repository: home,
     file: resolve(cwd, file),
@@ -43,7 +44,7 @@ export async function grantJob(file: string, options: JobOptions): Promise<JobGr
     bindings,
     schema: bindings.schemas[passport.input_schema] as JsonSchema,
     tools: await toolsOf(passport, bindings, settings, { ...options, cwd: home }),
-    models: await grantLoneModel(namedModel, settings, options),
+    models: await grantSingleModel(namedModel, settings, options),
     reconsider: Boolean(options.reconsider),
     sandboxed: false,
   };

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { nextDue } from "../../adapters/cron.ts";
-import { type Form, parseForm } from "../../adapters/files/document.ts";
+import { type FileKind, parseFileAs } from "../../adapters/files/document.ts";
 import { readBytes, toText } from "../../adapters/files/text.ts";
 import { parseYaml } from "../../adapters/files/yaml.ts";
 import { Bindings, JsonSchema } from "../../domain/bindings.ts";
@@ -17,7 +17,7 @@ export async function readPassport(
   judge: (passport: Passport) => PassportFlaw[],
 ): Promise<Passport> {
   const text = await textAt(path, cwd);
-  const passport = parseForm(
+  const passport = parseFileAs(
     { schema: Passport, name: "passport", neighbours: { "the bindings": Bindings } },
     text,
     path,
@@ -32,14 +32,14 @@ export async function readPassport(
 
 /** Parses a bindings file, makes its paths absolute, and loads the schema files that it names. */
 export async function readBindings(path: string, cwd: string): Promise<Bindings> {
-  const form: Form<Bindings> = { schema: Bindings, name: "bindings", neighbours: { "the passport": Passport } };
-  const bindings = parseForm(form, await textAt(path, cwd), path);
+  const form: FileKind<Bindings> = { schema: Bindings, name: "bindings", neighbours: { "the passport": Passport } };
+  const bindings = parseFileAs(form, await textAt(path, cwd), path);
   const { schemas, model } = bindings;
   const home = dirname(resolve(cwd, path));
   const at = (file: string): string => resolve(home, file.replace(/^~(?=\/|$)/, homedir()));
   for (const [name, schema] of Object.entries(schemas)) {
     if (typeof schema === "string")
-      schemas[name] = parseForm({ schema: JsonSchema, name: "bindings" }, await textAt(at(schema), home), schema);
+      schemas[name] = parseFileAs({ schema: JsonSchema, name: "bindings" }, await textAt(at(schema), home), schema);
   }
   return { ...withPaths(bindings, at), model: model?.replace(/(?<=^script\/).*/s, at) };
 }

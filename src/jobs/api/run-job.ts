@@ -6,7 +6,7 @@ import { Journal } from "../../kernel/journal.ts";
 import { stopRun } from "../../runs/api/inbox.ts";
 import { continueRun, withNewRun, withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, newRun, withRunStore } from "../../runs/api/run-store.ts";
+import { currentRun, newRun, withRunStore } from "../../runs/api/run-store.ts";
 import { powersOf } from "../passport.ts";
 import type { JobState } from "../state.ts";
 import { openRunsOf } from "./driver.ts";
@@ -27,12 +27,12 @@ export async function runJob(file: string, options: JobOptions = {}): Promise<Ru
       const next = `Follow it with belay status ${unfinished.run.slice(0, 8)}`;
       throw new BelayError("failed", "live", `${grant.passport.agent_id} is already running in another process.`, next);
     }
-    if (unfinished) return current(runStore, unfinished.run);
+    if (unfinished) return currentRun(runStore, unfinished.run);
     const asking = await findAwaitingApproval(runStore, open, grant);
-    if (asking) return current(runStore, asking);
+    if (asking) return currentRun(runStore, asking);
     const journal = newJob(runStore, grant);
     await withNewRun(runStore, journal, (mine) => continueRun(runStore, mine, options));
-    return current(runStore, journal.id);
+    return currentRun(runStore, journal.id);
   });
 }
 

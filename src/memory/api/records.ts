@@ -8,7 +8,7 @@ import { BelayError } from "../../domain/error.ts";
 import type { MemoryRecord } from "../../domain/memory.ts";
 import { pathRules } from "../../policy/paths.ts";
 import type { Place } from "../../project/project.ts";
-import { checkoutPolicy, person } from "../../project/project.ts";
+import { actorName, checkoutPolicy } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 import { parseSource, type SourceLocation } from "../anchors.ts";
 import { type CheckedRecord, checkFreshness, checkFreshnessOf } from "../freshness.ts";
@@ -58,7 +58,7 @@ export function deprecateMemory(
   id: string,
   options: Place & { reason?: string; by?: string } = {},
 ): Promise<MemoryRecord> {
-  return changeRecord(options, (sources) => deprecate(sources, id, person(options), options.reason));
+  return changeRecord(options, (sources) => deprecate(sources, id, actorName(options), options.reason));
 }
 
 /** Every record of this repository, the oldest first, judged against the working tree. */
@@ -114,7 +114,7 @@ function sourceIn({ repository, entries }: RepositoryView, text: string, { cwd =
 
 function verificationOf(options: VerifyMemoryOptions): RecordVerification {
   const { owner, expires } = options;
-  return { by: person(options), owner, expires: expires === undefined ? undefined : expiryOf(expires.trim()) };
+  return { by: actorName(options), owner, expires: expires === undefined ? undefined : expiryOf(expires.trim()) };
 }
 
 function expiryOf(text: string): number | null {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { RunOptions } from "../../change/api/grant.ts";
 import { grantFor, newJournal } from "../../change/api/run.ts";
-import { changesIn } from "../../change/api/run-kind.ts";
+import { changeRunsIn } from "../../change/api/run-kind.ts";
 import type { ChangeState } from "../../change/state.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
@@ -12,7 +12,7 @@ import { Journal } from "../../kernel/journal.ts";
 import type { Project } from "../../project/project.ts";
 import { amendTask, openProject } from "../../project/project.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
-import { current, lockInTurn, openRuns, withRunStore } from "../../runs/api/run-store.ts";
+import { currentRun, openRuns, waitForLock, withRunStore } from "../../runs/api/run-store.ts";
 import { type Intake, readIntake } from "./intake.ts";
 
 export interface EnqueueOptions extends RunOptions {
@@ -54,13 +54,13 @@ export async function enqueue(given: readonly string[], options: EnqueueOptions 
 
   return withRunStore(options, async (runStore) => {
     // Two callers with the same task must not both find it missing.
-    const release = await lockInTurn(runStore, LOCK, signal);
+    const release = await waitForLock(runStore, LOCK, signal);
     try {
       const open = await openRuns(runStore);
-      const { ids, journals } = await draft(intakes, open, changesIn(runStore), project, options);
+      const { ids, journals } = await draft(intakes, open, changeRunsIn(runStore), project, options);
       for (const journal of journals) await journal.sync();
       const added = new Set(journals.map(({ id }) => id));
-      const runs = await Promise.all(ids.map((id) => current(runStore, id)));
+      const runs = await Promise.all(ids.map((id) => currentRun(runStore, id)));
       return runs.map((run) => ({ ...run, added: added.has(run.run), earlier: earlierThan(run, open) }));
     } finally {
       release();

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseTask, readTask } from "../../adapters/files/task.ts";
-import { drain, readBytes } from "../../adapters/files/text.ts";
+import { readAll, readBytes } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
 import { looksLikeTrackerJson, MAX_TRACKER_BYTES, parseTracker, type TrackerItem } from "./tracker.ts";
 
@@ -16,7 +16,7 @@ export interface Intake extends TrackerItem {
 export async function readIntake(argument: string, cwd: string): Promise<Intake[]> {
   if (argument === "-") {
     const name = "standard input";
-    return intakeOf(await drain(process.stdin, name, MAX_TRACKER_BYTES), name, cwd);
+    return intakeOf(await readAll(process.stdin, name, MAX_TRACKER_BYTES), name, cwd);
   }
   const path = resolve(cwd, argument);
   const stats = argument !== "" && existsSync(path) && statSync(path);

@@ -5,7 +5,7 @@ import type { Reason } from "../../domain/reason.ts";
 import type { Run } from "../../domain/run.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { continueRun, withOwnership } from "../../runs/api/ownership.ts";
-import { current, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
+import { currentRun, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 
 /**
  * Plans each queued run without starting any step, and returns the open runs of the queue, oldest first. A run that
@@ -18,7 +18,7 @@ export function planQueue(options: DriveOptions = {}): Promise<Run[]> {
     for (const { run, status } of open) {
       const reason = status === "queued" ? await plan(runStore, run, options) : undefined;
       options.signal?.throwIfAborted();
-      runs.push({ ...(await current(runStore, run)), ...(reason && { reason }) });
+      runs.push({ ...(await currentRun(runStore, run)), ...(reason && { reason }) });
     }
     return runs;
   });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { MAX_TITLE_LETTERS } from "../../adapters/files/task.ts";
+import { MAX_TITLE_CHARS } from "../../adapters/files/task.ts";
 import { MAX_FILE_BYTES, toText } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Task } from "../../domain/task.ts";
@@ -67,7 +67,7 @@ function parseValues(text: string, name: string): unknown[] {
 }
 
 function itemFrom(issue: z.infer<typeof Issue>): TrackerItem {
-  const title = [...issue.title.replace(/\s+/g, " ")].slice(0, MAX_TITLE_LETTERS).join("");
+  const title = [...issue.title.replace(/\s+/g, " ")].slice(0, MAX_TITLE_CHARS).join("");
   const text = (issue.body ?? issue.description ?? "").replace(/\r\n?/g, "\n").replaceAll("\0", "");
   const [number, address] = [issue.iid ?? issue.number, issue.html_url ?? issue.web_url ?? issue.url];
   const labels = (issue.labels ?? []).map((label) => (typeof label === "string" ? label : label.name).trim());

@@ -2,8 +2,8 @@ import { keepAwake } from "../../adapters/awake.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
 import { notify } from "../../adapters/notify.ts";
 import { auditRun } from "../../change/api/audit.ts";
-import { changesIn } from "../../change/api/run-kind.ts";
-import { runsLike, wordingOf } from "../../control/api/run-kinds.ts";
+import { changeRunsIn } from "../../change/api/run-kind.ts";
+import { runsOfKind, wordingOf } from "../../control/api/run-kinds.ts";
 import { BelayError } from "../../domain/error.ts";
 import { type Night, NightBudget } from "../../domain/night.ts";
 import type { Dispatcher } from "../../domain/ports/dispatcher.ts";
@@ -13,12 +13,12 @@ import type { Summary } from "../../domain/run.ts";
 import { dueJobs } from "../../jobs/api/schedule.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { continueRun, requeue, withOwnership } from "../../runs/api/ownership.ts";
-import { find, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
-import { pendingWords } from "../../runs/output/pending.ts";
+import { findRun, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
+import { describePending } from "../../runs/output/pending.ts";
 import { nextStep, spendText } from "../../runs/output/run.ts";
-import { checkCount } from "../../text/counts.ts";
-import { when } from "../../text/figures.ts";
-import { inert } from "../../text/paint.ts";
+import { checkCount } from "../../text/check-count.ts";
+import { localTime } from "../../text/figures.ts";
+import { printable } from "../../text/paint.ts";
 import { deadlineOf } from "../../text/times.ts";
 import { describeNight, enterNight, type NightLimits, type NightState, openNights } from "../nights.ts";
 import type { WorkItem } from "../work-items.ts";
@@ -60,8 +60,12 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
   const command = options.notify ?? settings.notify;
   let notifications = Promise.resolve();
   const notifyUser = (event: string, { message, next }: Omit<Reason, "code">, run?: Summary): void => {
-    const about = { BELAY_RUN: run?.run ?? "", BELAY_TITLE: inert(run?.title ?? ""), BELAY_STATUS: run?.status ?? "" };
-    const texts = { ...about, BELAY_EVENT: event, BELAY_MESSAGE: inert(message), BELAY_NEXT: inert(next) };
+    const about = {
+      BELAY_RUN: run?.run ?? "",
+      BELAY_TITLE: printable(run?.title ?? ""),
+      BELAY_STATUS: run?.status ?? "",
+    };
+    const texts = { ...about, BELAY_EVENT: event, BELAY_MESSAGE: printable(message), BELAY_NEXT: printable(next) };
     notifications = notifications.then(async () => {
       const failure = command && (await notify(command, texts, { cwd: options.cwd, env }));
       if (failure) onNews(`The notify command failed: ${failure}.`);
@@ -71,7 +75,7 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     const state = trouble ? "skipped" : task === "audit" ? `audited, ${run.audit}` : run.status;
     const why = trouble?.message ?? run.pending?.kind ?? run.reason?.code;
     onNews(`${run.run.slice(0, 8)} ${state}${why ? ` (${why})` : ""}: ${run.title}`);
-    const asked = run.pending && pendingWords(run.pending, run.run, wordingOf(run));
+    const asked = run.pending && describePending(run.pending, run.run, wordingOf(run));
     if (trouble) notifyUser("skipped", trouble, run);
     else if (run.audit === "doubtful")
       notifyUser("audit", { message: "Its audit raises a doubt.", next: nextStep(run) }, run);
@@ -89,7 +93,7 @@ export async function work(options: WorkOptions = {}): Promise<Night> {
     if (night.began < entry.now) {
       const { spent } = describeNight(night, await store.recent(night.began));
       onNews(
-        `Going on with the night of ${when(night.began)}: ${spendText(spent, night.budget)}. --new-night starts afresh.`,
+        `Going on with the night of ${localTime(night.began)}: ${spendText(spent, night.budget)}. --new-night starts afresh.`,
       );
     }
     const queueDue = dueJobs(runStore, options, (reason) => {
@@ -140,16 +144,16 @@ async function perform(
   const runStore = { ...baseStore, ...controlPorts, ownership: { ...baseStore.ownership, acquire } };
   const { cwd, env, by, onProgress, overrides } = options;
   const place = { cwd, env, by, onProgress, overrides, signal };
-  const runs = runsLike(runStore, item.run);
+  const runs = runsOfKind(runStore, item.run);
   const isOwn =
     item.task === "audit"
-      ? await auditRun(changesIn(runStore), id, place)
+      ? await auditRun(changeRunsIn(runStore), id, place)
       : await withOwnership(runs, id, async (journal) => {
           await continueRun(runs, journal, place);
           // A run stopped by the night's limits is queued again. A run stopped by a signal stays interrupted.
           if (!options.signal?.aborted) await requeue(journal);
         });
-  return isOwn ? find(runStore, id) : undefined;
+  return isOwn ? findRun(runStore, id) : undefined;
 }
 
 function limitsOf({ budget = {}, until }: WorkOptions, now: number): NightLimits {

@@ -8,10 +8,10 @@ import { readInbox, settle } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { port } from "../../kernel/port-overrides.ts";
-import { openProject, type Place, person } from "../../project/project.ts";
+import { actorName, openProject, type Place } from "../../project/project.ts";
+import { checkFolder } from "../../runs/api/check-folder.ts";
 import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
-import { checkFolder } from "../../runs/api/local-folder.ts";
-import { reachLoneModel } from "../../runs/api/models.ts";
+import { resolveSingleModel } from "../../runs/api/models.ts";
 import { effectsOf } from "../effects.ts";
 import type { ReleaseState } from "../state.ts";
 import type { TargetContext } from "../target.ts";
@@ -45,12 +45,12 @@ export async function releaseDriver(
     };
     const [asked] = journal.run.pending;
     // The status command changes nothing, so every resume runs it again.
-    if (asked?.question.kind === "unknown_outcome") settle(journal, asked, person(options), "check");
+    if (asked?.question.kind === "unknown_outcome") settle(journal, asked, actorName(options), "check");
     await operation?.(context).finally(() => journal.sync());
     if (!journal.run.ended)
       await driveWithProgress(
         journal,
-        effectsOf(context, reachLoneModel(models, settings, options)),
+        effectsOf(context, resolveSingleModel(models, settings, options)),
         RELEASE_WORDING,
         options,
       );

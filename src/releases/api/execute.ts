@@ -3,10 +3,10 @@ import type { Run, Summary } from "../../domain/run.ts";
 import { settle } from "../../kernel/approvals.ts";
 import { executeEffect, recover } from "../../kernel/execute-effect.ts";
 import { incompatible } from "../../kernel/journal.ts";
-import { openProject, person } from "../../project/project.ts";
+import { actorName, openProject } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { withOwnership } from "../../runs/api/ownership.ts";
-import { current, withRun } from "../../runs/api/run-store.ts";
+import { currentRun, withRun } from "../../runs/api/run-store.ts";
 import { keyOf } from "../proposal.ts";
 import { RELEASE } from "../state.ts";
 import { operations } from "../target.ts";
@@ -23,7 +23,7 @@ export interface ExecuteOptions extends DriveOptions {
 /** Makes the one deployment attempt that an approval permits. Later calls only run the target's status command. */
 export function executeRelease(id: string, options: ExecuteOptions = {}): Promise<Run> {
   const { signal = new AbortController().signal } = options;
-  const by = person(options);
+  const by = actorName(options);
   const deploy: TargetOperation = async (context) => {
     const { journal } = context;
     const [asked] = journal.run.pending;
@@ -47,7 +47,7 @@ export function executeRelease(id: string, options: ExecuteOptions = {}): Promis
 /** Runs the target's `rollback` if `status` reports the deployment. It succeeds only once `status` no longer does. */
 export function rollBackRelease(id: string, options: ExecuteOptions = {}): Promise<Run> {
   const { signal = new AbortController().signal } = options;
-  const by = person(options);
+  const by = actorName(options);
   const rollBack: TargetOperation = async (context) => {
     const { journal, target } = context;
     const [effects, key, { name }] = [operations(context), keyOf(journal.state), journal.state.grant.target];
@@ -104,7 +104,7 @@ function operate(
         await (await releaseDriver(journal, options))(journal, operation);
       }));
     if (!isOwn) throw refusal("live", "Another process is running this release.", "Follow it with belay status RUN.");
-    return current(runStore, found.run);
+    return currentRun(runStore, found.run);
   });
 }
 

@@ -5,9 +5,9 @@ import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Run } from "../../domain/run.ts";
 import { openProject, policyAt } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
-import { grantLoneModel, type ModelOptions, nameModel } from "../../runs/api/models.ts";
+import { chooseModel, grantSingleModel, type ModelOptions } from "../../runs/api/models.ts";
 import { continueRun, withNewRun } from "../../runs/api/ownership.ts";
-import { current, newRun, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
+import { currentRun, newRun, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { NOTHING_TO_RUN } from "../../verify/baseline.ts";
 import { targetNamed } from "./driver.ts";
 import { releaseKind } from "./run-kind.ts";
@@ -36,7 +36,7 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
     throw new BelayError("usage", "usage", message, "Leave --profile out.");
   }
   const policy = underProfile(await policyAt(repository, tree), profile);
-  const model = options.model === undefined ? undefined : nameModel(options, {}, settings);
+  const model = options.model === undefined ? undefined : chooseModel(options, {}, settings);
 
   return withRunStore(options, async (baseStore) => {
     const runStore = { ...baseStore, workflow: releaseKind };
@@ -52,12 +52,12 @@ export async function prepareRelease(options: ReleaseOptions): Promise<Run> {
       policy,
       profile,
       target: { name, settings: fingerprint(target), approval_ttl_seconds, approvers, artifact },
-      models: await grantLoneModel(model, settings, options),
+      models: await grantSingleModel(model, settings, options),
       sandboxed: !options.unsafeNoSandbox,
     };
     const journal = newRun(runStore, { title: `Release ${commit.slice(0, 8)} to ${name}`, grant });
     await withNewRun(runStore, journal, (mine) => continueRun(runStore, mine, options));
-    return current(runStore, journal.id);
+    return currentRun(runStore, journal.id);
   });
 }
 

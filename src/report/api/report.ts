@@ -8,7 +8,7 @@ import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import type { Place } from "../../project/project.ts";
 import { totalUsage } from "../../queue/nights.ts";
-import { find, present, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
+import { findRun, presentRun, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { accountOf, verificationsIn } from "../account.ts";
 import { conflictsAmong } from "../conflicts.ts";
 import type { OutsideFacts } from "../groups.ts";
@@ -24,7 +24,7 @@ export interface ReportOptions extends Place {
 /** Reports on every open run and those that ended recently. It reads only the journal. */
 export function report(options: ReportOptions = {}): Promise<Morning> {
   return withRunStore(options, async (runStore) => {
-    const one = options.run === undefined ? undefined : await find(runStore, options.run);
+    const one = options.run === undefined ? undefined : await findRun(runStore, options.run);
     const { since, night, summaries, factsOf } = await recentRuns(runStore, options.since);
     const reported = one ? [one] : summaries.filter(({ audits }) => audits === undefined);
     const runs: Account[] = [];
@@ -46,7 +46,7 @@ export function report(options: ReportOptions = {}): Promise<Morning> {
 }
 
 async function accountFor(runStore: RunStore, summary: Summary, facts: OutsideFacts): Promise<Account> {
-  const [run, artifacts] = [await present(runStore, summary), new Artifacts(runStore.store)];
+  const [run, artifacts] = [await presentRun(runStore, summary), new Artifacts(runStore.store)];
   const build = (events: readonly Event[]): Promise<Account> =>
     accountOf(run, events, (ref) => artifacts.text(ref), facts, wordingOf(run));
   try {

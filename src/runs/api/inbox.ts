@@ -5,7 +5,7 @@ import { claim } from "../../kernel/driver.ts";
 import type { DriveOptions } from "./drive.ts";
 import { withOwnership } from "./ownership.ts";
 import type { Owner, RunsOf } from "./run-kind.ts";
-import { current } from "./run-store.ts";
+import { currentRun } from "./run-store.ts";
 
 const POLL_MS = 50;
 const TIMEOUT_MS = 30_000;
@@ -17,7 +17,7 @@ export async function stopRun<State>(
   message: InboxMessage,
   options: DriveOptions,
 ): Promise<Run> {
-  if (found.ended_at !== null) return current(runStore, found.run);
+  if (found.ended_at !== null) return currentRun(runStore, found.run);
   const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
   return deliver(runStore, found.run, message, owner, options);
 }
@@ -43,5 +43,5 @@ export async function deliver<State>(
     }
     await clock.sleep(POLL_MS, options.signal ?? new AbortController().signal);
   }
-  return current(runStore, id);
+  return currentRun(runStore, id);
 }

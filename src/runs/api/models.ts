@@ -34,11 +34,11 @@ const MIN_WINDOW = 1024;
 /** Each call resends the history, so filling a window of a million tokens costs far more than compacting it. */
 const MAX_DEFAULT_REMOTE_WINDOW = 200_000;
 
-export function anchored(id: string, cwd: string): string {
+export function absoluteModelId(id: string, cwd: string): string {
   return id.replace(/(?<=^script\/).*/s, (file) => resolve(cwd, file));
 }
 
-export function nameModel(
+export function chooseModel(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
   settings: Settings,
@@ -79,14 +79,14 @@ function checkReplyOptions({ effort, maxOutputTokens: cap }: ModelOptions): void
   }
 }
 
-/** Like `nameModel`, but if no model is named, the error lists those that this machine can use. */
+/** Like `chooseModel`, but if no model is named, the error lists those that this machine can use. */
 export async function chooseModelOrSuggest(
   options: ModelOptions & Place,
   policy: Pick<Policy, "model">,
   settings: Settings,
 ): Promise<ModelChoice> {
   try {
-    return nameModel(options, policy, settings);
+    return chooseModel(options, policy, settings);
   } catch (error) {
     if (!(error instanceof BelayError && error.code === "no_model")) throw error;
     const { env = process.env, signal = new AbortController().signal } = options;
@@ -115,7 +115,7 @@ export async function grantModels(
   earlier: readonly GrantedModel[] = [],
 ): Promise<Grant["models"]> {
   const { signal = new AbortController().signal, cwd = "." } = place;
-  const grantOne = async (named: ModelChoice, open: typeof reachModel): Promise<GrantedModel> => {
+  const grantOne = async (named: ModelChoice, open: typeof resolveModel): Promise<GrantedModel> => {
     const {
       model: _id,
       base_url: address,
@@ -134,7 +134,7 @@ export async function grantModels(
       ...route,
       // The model that was named for the run serves every role.
       ...(named.named && { named: named.named, roles: undefined, risk: undefined }),
-      id: anchored(model.id, cwd),
+      id: absoluteModelId(model.id, cwd),
       baseUrl,
       isPrivate: isOnThisMachine,
       windowTokens: named.windowTokens ?? stated ?? Math.min((await model.window(signal)) ?? UNKNOWN_WINDOW, maxWindow),
@@ -153,7 +153,7 @@ export async function grantModels(
   ]);
 }
 
-export async function grantLoneModel(
+export async function grantSingleModel(
   main: ModelChoice | undefined,
   settings: Settings,
   place: Place,
@@ -161,7 +161,7 @@ export async function grantLoneModel(
   return main ? (await grantModels(main, settings, place)).slice(0, 1) : [];
 }
 
-export function reachLoneModel([main]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
+export function resolveSingleModel([main]: readonly GrantedModel[], settings: Settings, place: Place): () => Model {
   const model = main && resolveOrFailLater(main, settings, place);
   return () => model as Model;
 }
@@ -177,7 +177,7 @@ export function resolveModels(
   return (id) => rest.get(id) ?? first;
 }
 
-export function reachModel({ id, baseUrl, named }: ModelChoice, settings: Settings, place: Place): Model {
+export function resolveModel({ id, baseUrl, named }: ModelChoice, settings: Settings, place: Place): Model {
   const { cwd = ".", env = process.env } = place;
   const isListed = id === settings.model || settings.models.some(({ model }) => model === id);
   const isAllowed = isListed || settings.allow_models.some((glob) => picomatch.isMatch(id, glob, { bash: true }));
@@ -203,12 +203,12 @@ export function reachModel({ id, baseUrl, named }: ModelChoice, settings: Settin
 
 /** An external agent may have no model, or a token that Belay cannot use, so its errors wait for the first call. */
 function resolveMain(main: ModelChoice, settings: Settings, place: Place): Model {
-  return (main.named === "agent" ? resolveOrFailLater : reachModel)(main, settings, place);
+  return (main.named === "agent" ? resolveOrFailLater : resolveModel)(main, settings, place);
 }
 
 function resolveOrFailLater(named: ModelChoice, settings: Settings, place: Place): Model {
   try {
-    return reachModel(named, settings, place);
+    return resolveModel(named, settings, place);
   } catch (error) {
     if (!(error instanceof BelayError)) throw error;
     const message = `${error.message} ${error.next}`;

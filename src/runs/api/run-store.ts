@@ -3,7 +3,7 @@ import { systemClock } from "../../adapters/clock.ts";
 import { BelayError, withContext } from "../../domain/error.ts";
 import type { EventBody } from "../../domain/events.ts";
 import type { Ownership } from "../../domain/ports/store.ts";
-import { isUnderWay, naming, type Run, type Summary } from "../../domain/run.ts";
+import { isUnderWay, type Run, type Summary, withRunId } from "../../domain/run.ts";
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal, type JournalDeps } from "../../kernel/journal.ts";
@@ -34,9 +34,9 @@ export function withRun<T>(
   work: (runStore: RunStore, found: Summary) => Promise<T>,
 ): Promise<T> {
   return withRunStore(place, async (runStore) => {
-    const found = await find(runStore, id);
+    const found = await findRun(runStore, id);
     return work(runStore, found).catch((error: unknown) => {
-      throw withContext(error, ({ next }) => ({ next: naming(found.run, next) }));
+      throw withContext(error, ({ next }) => ({ next: withRunId(found.run, next) }));
     });
   });
 }
@@ -52,13 +52,13 @@ export function newRun<State>(
 }
 
 /** Waits for a lock and returns its release. It uses the system clock, as a worker's treats sleeps as rate limits. */
-export async function lockInTurn({ ownership }: RunStore, name: string, signal: AbortSignal): Promise<() => void> {
+export async function waitForLock({ ownership }: RunStore, name: string, signal: AbortSignal): Promise<() => void> {
   let release = await ownership.acquire(name);
   for (; !release; release = await ownership.acquire(name)) await systemClock.sleep(POLL_MS, signal);
   return release;
 }
 
-export async function find({ store }: RunStore, id: string): Promise<Summary> {
+export async function findRun({ store }: RunStore, id: string): Promise<Summary> {
   const prefix = id.trim().toLowerCase();
   const [found, ...others] = prefix === "" ? [] : await store.summaries(prefix);
   if (!found)
@@ -77,14 +77,14 @@ export function openRuns({ store }: RunStore): Promise<readonly Summary[]> {
   return store.recent(Number.MAX_SAFE_INTEGER);
 }
 
-export async function current(runStore: RunStore, id: string): Promise<Run> {
-  return present(runStore, await find(runStore, id));
+export async function currentRun(runStore: RunStore, id: string): Promise<Run> {
+  return presentRun(runStore, await findRun(runStore, id));
 }
 
-export async function present(runStore: RunStore, seen: Summary): Promise<Run> {
+export async function presentRun(runStore: RunStore, seen: Summary): Promise<Run> {
   const isOrphan = isUnderWay(seen.status) && !(await runStore.ownership.isOwned(seen.run));
   // The owner may have finished between the two reads.
-  const summary = isOrphan ? await find(runStore, seen.run) : seen;
+  const summary = isOrphan ? await findRun(runStore, seen.run) : seen;
   const { providers: _providers, audits: _audits, ...shown } = summary;
   const report = summary.verdict && (await new Artifacts(runStore.store).text(summary.verdict));
   return {

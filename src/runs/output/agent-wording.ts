@@ -1,5 +1,5 @@
 import type { Input, Output } from "../../domain/effects.ts";
-import { type Wording, wordsOf } from "./wording.ts";
+import { inlineText, type Wording } from "./wording.ts";
 
 const askingText = ({ promptTokens }: Input<"model">): string => `asking the model (about ${promptTokens} tokens)`;
 const tokensText = ({ input, output }: { input: number; output: number }): string => `${input} + ${output} tokens`;
@@ -7,7 +7,7 @@ const tokensText = ({ input, output }: { input: number; output: number }): strin
 const TOOL_CALL = {
   requested: ({ tool, target }: Input<"tool">): string => `${tool} ${target}`.trim(),
   responded: ({ exitCode, status, text }: Output<"tool">): string =>
-    exitCode === undefined ? `${status} ${wordsOf(text).split("\n")[0]}`.trim() : `exit ${exitCode}`,
+    exitCode === undefined ? `${status} ${inlineText(text).split("\n")[0]}`.trim() : `exit ${exitCode}`,
   isLasting: true,
 };
 

@@ -1,8 +1,8 @@
 import type { TextRef } from "../../domain/artifact.ts";
 import type { Event, Refusal } from "../../domain/events.ts";
-import { inert, oneLine, type Paint } from "../../text/paint.ts";
-import { isUnsafe } from "./sandbox-warning.ts";
-import { effectWording, requested, responded, type Wording, wordsOf } from "./wording.ts";
+import { oneLine, type Paint, printable } from "../../text/paint.ts";
+import { isUnsandboxed } from "./unsandboxed.ts";
+import { describeRequest, describeResponse, effectWording, inlineText, type Wording } from "./wording.ts";
 
 export function liveLine(
   event: Event,
@@ -13,18 +13,18 @@ export function liveLine(
     case "intent":
       return {
         ...line,
-        text: sentence(event, wording),
+        text: describeEvent(event, wording),
         passing: !effectWording(wording, event.request.effect).isLasting,
       };
     case "outcome":
-      return isNews(event, wording) ? { ...line, text: sentence(event, wording) } : undefined;
+      return isNews(event, wording) ? { ...line, text: describeEvent(event, wording) } : undefined;
     case "refused":
     case "unknown":
     case "warned":
     case "stopping":
     case "compacted":
     case "rerouted":
-      return { ...line, text: sentence(event, wording) };
+      return { ...line, text: describeEvent(event, wording) };
     default:
       return undefined;
   }
@@ -38,11 +38,12 @@ export function traceText(
   const began = events[0]?.at ?? 0;
   const lines = events.flatMap((event) => {
     const head = `${String(event.seq).padStart(4)} ${((event.at - began) / 1000).toFixed(1).padStart(7)}s ${oneLine("step" in event ? String(event.step) : "", 12).padEnd(8)}`;
-    const description = "foreign" in event ? `${event.type} (from a later version of Belay)` : sentence(event, wording);
-    const texts = full && !("foreign" in event) ? textsOf(event).map(wordsOf).filter(Boolean) : [];
+    const description =
+      "foreign" in event ? `${event.type} (from a later version of Belay)` : describeEvent(event, wording);
+    const texts = full && !("foreign" in event) ? textsOf(event).map(inlineText).filter(Boolean) : [];
     return [
       `${paint("dim", head)} ${oneLine(description, 400)}`,
-      ...texts.map((text) => paint("dim", inert(text).replace(/^/gm, "       │ "))),
+      ...texts.map((text) => paint("dim", printable(text).replace(/^/gm, "       │ "))),
     ];
   });
   return lines.join("\n");
@@ -52,11 +53,11 @@ function isNews({ response: { effect, output }, objection }: Event<"outcome">, w
   return effectWording(wording, effect).isNews?.(output, objection !== undefined) ?? false;
 }
 
-export function sentence(event: Event, wording: Wording): string {
+export function describeEvent(event: Event, wording: Wording): string {
   switch (event.type) {
     case "started": {
       const { id = "no model" } = event.grant.models[0] ?? {};
-      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${isUnsafe({ ...event, ...event.grant }) ? ", without a sandbox (--unsafe-no-sandbox)" : ""}`;
+      return `started "${event.title}" with ${id}${id.startsWith("script/") ? " (scripted)" : ""}${isUnsandboxed({ ...event, ...event.grant }) ? ", without a sandbox (--unsafe-no-sandbox)" : ""}`;
     }
     case "declined":
       return `${event.by} said no${event.reason ? `: ${event.reason}` : ""}`;
@@ -71,13 +72,13 @@ export function sentence(event: Event, wording: Wording): string {
     case "claimed":
       return `claimed by owner ${event.epoch}`;
     case "intent":
-      return requested(event.request, wording);
+      return describeRequest(event.request, wording);
     case "outcome":
-      return `→ ${event.objection ? refusalText(event.objection) : responded(event.response, wording)}`;
+      return `→ ${event.objection ? refusalText(event.objection) : describeResponse(event.response, wording)}`;
     case "unknown":
       return `→ unknown: the process ended during event ${event.of}`;
     case "refused":
-      return `${requested(event.request, wording)} → ${refusalText(event.objection)}`;
+      return `${describeRequest(event.request, wording)} → ${refusalText(event.objection)}`;
     case "asked":
       return `waits for a person: ${event.question.kind}`;
     case "decided":

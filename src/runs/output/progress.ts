@@ -1,8 +1,8 @@
 import { isUnderWay, type Summary } from "../../domain/run.ts";
 import { type Block, list } from "../../text/document/blocks.ts";
 import { documentMarkdown } from "../../text/document/markdown.ts";
-import { when } from "../../text/figures.ts";
-import { pendingWords } from "./pending.ts";
+import { localTime } from "../../text/figures.ts";
+import { describePending } from "./pending.ts";
 import { costText, nextStep } from "./run.ts";
 import type { Wording } from "./wording.ts";
 
@@ -14,8 +14,8 @@ export interface ProgressDetails {
 
 export function progressMarkdown(run: Summary, wording: Wording, { steps, lines, doing }: ProgressDetails): string {
   const isActive = isUnderWay(run.status);
-  const asked = run.pending && pendingWords(run.pending, run.run, wording);
-  const state = [`${run.status} as of ${when(run.updated_at)}`, isActive ? doing : run.reason?.message];
+  const asked = run.pending && describePending(run.pending, run.run, wording);
+  const state = [`${run.status} as of ${localTime(run.updated_at)}`, isActive ? doing : run.reason?.message];
   const blocks: Block[] = [
     { is: "title", text: run.title },
     { is: "text", text: `${run.run.slice(0, 8)} is ${state.filter(Boolean).join(": ")}` },

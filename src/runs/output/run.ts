@@ -1,37 +1,37 @@
 import type { BudgetLimits, Usage } from "../../domain/budget.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
-import type { Run, Share, Status } from "../../domain/run.ts";
-import { dollars, short, when } from "../../text/figures.ts";
-import { inert, oneLine, type Paint, type Style, visible } from "../../text/paint.ts";
+import type { RoleSpend, Run, Status } from "../../domain/run.ts";
+import { compactNumber, dollars, localTime } from "../../text/figures.ts";
+import { oneLine, type Paint, printable, replaceControls, type Style } from "../../text/paint.ts";
 import { verdictText } from "../../verify/output/text.ts";
 import { pendingText } from "./pending.ts";
-import { isUnsafe } from "./sandbox-warning.ts";
+import { isUnsandboxed } from "./unsandboxed.ts";
 import { rowText, type Wording } from "./wording.ts";
 
 const LISTED_FILES = 10;
-export const NOT_DONE = "Not done, by the agent's own account";
-export const CLAIM = "The agent's own claim, which is no evidence";
+export const NOT_DONE_HEADING = "Not done, by the agent's own account";
+export const CLAIM_HEADING = "The agent's own claim, which is no evidence";
 
 export function runText(run: Run, wording: Wording, paint: Paint): string {
   const { verdict, reason, pending, changed } = run;
   const more = changed.length > LISTED_FILES ? ` and ${changed.length - LISTED_FILES} more` : "";
   const facts = [
     `${paint("bold", paint(styleOf(run.status), run.status))}  ${run.run.slice(0, 8)}  ${oneLine(run.title)}`,
-    ...(reason ? [inert(reason.message)] : []),
+    ...(reason ? [printable(reason.message)] : []),
     ...(changed.length > 0 ? [`Changed: ${oneLine(changed.slice(0, LISTED_FILES).join(", "), 500)}${more}`] : []),
     ...(pending?.kind === "release" ? [] : (wording.outcomeRows?.(run) ?? [])).map(
       (row) => `  ${paint(row.tone ?? "dim", oneLine(rowText(row), 300))}`,
     ),
     paint("dim", costText(run)),
     ...(run.spend.length > 1 ? run.spend.map((share) => paint("dim", shareText(share))) : []),
-    ...(isUnsafe(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
+    ...(isUnsandboxed(run) ? [paint("yellow", "This run has no sandbox (--unsafe-no-sandbox).")] : []),
   ];
   const quoted = (heading: string, text: string): string =>
-    `${paint("bold", heading)}\n${inert(text).replace(/^/gm, "  ")}`;
+    `${paint("bold", heading)}\n${printable(text).replace(/^/gm, "  ")}`;
   const parts = [
-    run.not_done && quoted(NOT_DONE, run.not_done.map((item) => `- ${item}`).join("\n")),
+    run.not_done && quoted(NOT_DONE_HEADING, run.not_done.map((item) => `- ${item}`).join("\n")),
     verdict && verdictText(verdict, { paint }),
-    run.summary && quoted(`${CLAIM}:`, run.summary),
+    run.summary && quoted(`${CLAIM_HEADING}:`, run.summary),
     facts.join("\n"),
     pending && pendingText(pending, run.run, wording, paint),
   ];
@@ -39,7 +39,7 @@ export function runText(run: Run, wording: Wording, paint: Paint): string {
 }
 
 export function nextText(run: Run, paint: Paint): string {
-  return `${paint("bold", "Next:")} ${inert(nextStep(run))}`;
+  return `${paint("bold", "Next:")} ${printable(nextStep(run))}`;
 }
 
 export function nextStep({
@@ -84,9 +84,9 @@ export function runsText(runs: readonly Run[], paint: Paint): string {
       status === "queued" && queue?.priority && `priority ${queue.priority}`,
       status === "queued" && queue?.after && `after ${queue.after.slice(0, 8)}`,
       scripted && "scripted",
-      isUnsafe(each) && "no sandbox",
+      isUnsandboxed(each) && "no sandbox",
     ].filter(Boolean);
-    return `${run.slice(0, 8)}  ${paint(styleOf(status), status.padEnd(14))}  ${when(at)}  ${oneLine(title, 60)}${marks.length > 0 ? paint("dim", `  (${marks.join(", ")})`) : ""}`;
+    return `${run.slice(0, 8)}  ${paint(styleOf(status), status.padEnd(14))}  ${localTime(at)}  ${oneLine(title, 60)}${marks.length > 0 ? paint("dim", `  (${marks.join(", ")})`) : ""}`;
   });
   return rows.join("\n");
 }
@@ -96,7 +96,7 @@ export function spendText(usage: Usage, budget: BudgetLimits = {}): string {
     limit === undefined ? format(spent) : `${format(spent)}/${format(limit)}`;
   return [
     `${against(usage.model_calls, budget.max_model_calls)} model calls`,
-    `${against(usage.tokens, budget.max_tokens, short)} tokens`,
+    `${against(usage.tokens, budget.max_tokens, compactNumber)} tokens`,
     ...(usage.cost_usd > 0 ? [against(usage.cost_usd, budget.max_cost_usd, dollars)] : []),
     `${against(Math.round(usage.wall_seconds), budget.max_wall_seconds)} s`,
   ].join(", ");
@@ -105,11 +105,11 @@ export function spendText(usage: Usage, budget: BudgetLimits = {}): string {
 export function diffText(patch: string, paint: Paint): string {
   const styleFor = (line: string): Style | undefined =>
     /^(diff |\+\+\+ |--- )/.test(line) ? "bold" : ({ "+": "green", "-": "red", "@": "cyan" } as const)[line[0] ?? ""];
-  const lines = visible(patch).replace(/\n$/, "").split("\n");
+  const lines = replaceControls(patch).replace(/\n$/, "").split("\n");
   return lines.map((line) => (styleFor(line) ? paint(styleFor(line) as Style, line) : line)).join("\n");
 }
 
-function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: Share): string {
+function shareText({ role, model, model_calls: calls, tokens, cost_usd: cost }: RoleSpend): string {
   return `  ${role.padEnd(13)} ${calls} calls, ${tokens} tokens${cost > 0 ? `, ${dollars(cost)}` : ""}, ${oneLine(model)}`;
 }
 

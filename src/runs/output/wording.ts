@@ -36,11 +36,11 @@ export function effectWording<K extends EffectName>({ effects }: Wording, effect
   return effects[effect] ?? { requested: () => effect };
 }
 
-export function requested<K extends EffectName>({ effect, input }: Request<K>, wording: Wording): string {
+export function describeRequest<K extends EffectName>({ effect, input }: Request<K>, wording: Wording): string {
   return effectWording(wording, effect).requested(input);
 }
 
-export function responded<K extends EffectName>({ effect, output }: Response<K>, wording: Wording): string {
+export function describeResponse<K extends EffectName>({ effect, output }: Response<K>, wording: Wording): string {
   return effectWording(wording, effect).responded?.(output) ?? "done";
 }
 
@@ -49,6 +49,6 @@ export function rowText({ tag, text, detail }: OutcomeRow): string {
 }
 
 /** A trace carries the text of its artifacts. A live event does not. */
-export function wordsOf(ref: (TextRef & { text?: string }) | undefined): string {
+export function inlineText(ref: (TextRef & { text?: string }) | undefined): string {
   return typeof ref === "string" ? ref : (ref?.text ?? "");
 }

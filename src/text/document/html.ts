@@ -1,4 +1,4 @@
-import { inert } from "../paint.ts";
+import { printable } from "../paint.ts";
 import type { Block, Line, Row } from "./blocks.ts";
 
 const TAGS = { title: "h1", section: "h2", entry: "h3", text: "p" };
@@ -67,5 +67,5 @@ function tagged(tag: string, { text, style }: Line): string {
 }
 
 function escaped(text: string): string {
-  return inert(text).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
+  return printable(text).replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 }

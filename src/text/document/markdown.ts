@@ -1,5 +1,5 @@
-import { fenced, plain } from "../markdown.ts";
-import { inert } from "../paint.ts";
+import { escapeMarkdown, fenced } from "../markdown.ts";
+import { printable } from "../paint.ts";
 import type { Block } from "./blocks.ts";
 
 const HASHES = { title: "# ", section: "## ", entry: "### ", text: "" };
@@ -9,19 +9,19 @@ export function documentMarkdown(blocks: readonly Block[]): string {
 }
 
 function paragraphsOf(block: Block): string[] {
-  const verbatim = (text: string): string => fenced(inert(text).split("\n")).join("\n");
+  const verbatim = (text: string): string => fenced(printable(text).split("\n")).join("\n");
   switch (block.is) {
     case "command":
       return ["**Next**", verbatim(block.text)];
     case "quote":
-      return [`**${plain(block.label)}**`, verbatim(block.text)];
+      return [`**${escapeMarkdown(block.label)}**`, verbatim(block.text)];
     case "list":
       return [
-        ...(block.label ? [`**${plain(block.label)}**`] : []),
-        block.items.map(({ text }) => `- ${plain(text)}`).join("\n"),
+        ...(block.label ? [`**${escapeMarkdown(block.label)}**`] : []),
+        block.items.map(({ text }) => `- ${escapeMarkdown(text)}`).join("\n"),
       ];
     case "table": {
-      const line = (cells: readonly string[]): string => `| ${cells.map(plain).join(" | ")} |`;
+      const line = (cells: readonly string[]): string => `| ${cells.map(escapeMarkdown).join(" | ")} |`;
       return [
         [
           line(block.head),
@@ -31,6 +31,6 @@ function paragraphsOf(block: Block): string[] {
       ];
     }
     default:
-      return [HASHES[block.is] + plain(block.text)];
+      return [HASHES[block.is] + escapeMarkdown(block.text)];
   }
 }

@@ -1,4 +1,4 @@
-import { inert, oneLine, type Paint } from "../paint.ts";
+import { oneLine, type Paint, printable } from "../paint.ts";
 import type { Block, Line, Row } from "./blocks.ts";
 
 const WIDTH = 500;
@@ -21,11 +21,11 @@ export function documentText(blocks: readonly Block[], paint: Paint): string {
       case "text":
         return [`  ${painted(block)}`];
       case "command":
-        return [`  ${paint("bold", "Next:")} ${inert(block.text).replaceAll("\n", "\n        ")}`];
+        return [`  ${paint("bold", "Next:")} ${printable(block.text).replaceAll("\n", "\n        ")}`];
       case "quote":
         return labelled(
           block.label,
-          inert(block.text)
+          printable(block.text)
             .split("\n")
             .map((line) => `${paint("dim", "│")} ${line}`),
         );

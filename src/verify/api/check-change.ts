@@ -6,7 +6,7 @@ import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import type { Verdict } from "../../domain/verdict.ts";
-import { amendTask, openProject, type Project, person } from "../../project/project.ts";
+import { actorName, amendTask, openProject, type Project } from "../../project/project.ts";
 import type { VerifyRequest, Waiver } from "../request.ts";
 import { verify } from "../verify.ts";
 import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
@@ -40,7 +40,7 @@ export async function checkChange(
   const isOurs = within(repository, [...ours, task.holdout]);
 
   const unavailable = await project.sandbox.probe();
-  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.cure);
+  if (unavailable) throw new BelayError("blocked", "sandbox_unavailable", unavailable.message, unavailable.next);
   const request = {
     base,
     commit,
@@ -87,7 +87,7 @@ function waiversOf({ waive = [], reason, by }: CheckOptions): Waiver[] {
   if (!reason?.trim()) throw refusal(`--waive ${waive.join(", ")} needs a reason, which is recorded in the verdict.`);
   return waive.map((finding) => ({
     finding: finding.trim(),
-    by: person({ by }),
+    by: actorName({ by }),
     reason: reason.trim(),
   }));
 }

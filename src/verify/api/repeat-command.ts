@@ -6,7 +6,7 @@ const COMMIT_DIGITS = 12;
 /** Returns the command line for these options. Revisions are pinned, since branches move. */
 export function repeatCommand(options: CheckOptions, { base, head }: Trees): string {
   const flag = (name: string, values: string | readonly string[] = []): string[] =>
-    [values].flat().flatMap((value) => [`--${name}`, quote(value)]);
+    [values].flat().flatMap((value) => [`--${name}`, quoteIfNeeded(value)]);
   return [
     "belay verify",
     ...flag("base", base.commit.slice(0, COMMIT_DIGITS)),
@@ -24,6 +24,6 @@ export function repeatCommand(options: CheckOptions, { base, head }: Trees): str
   ].join(" ");
 }
 
-export function quote(word: string): string {
+export function quoteIfNeeded(word: string): string {
   return /^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { drain, readBytes } from "../../adapters/files/text.ts";
+import { readAll, readBytes } from "../../adapters/files/text.ts";
 import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE } from "../../domain/policy.ts";
 import type { PathTest, Repository, Revision, Tree } from "../../domain/ports/workspace.ts";
@@ -78,6 +78,6 @@ export function pathInside(repository: Repository, file: string): string | undef
 
 function readPatch(patch: string, cwd: string): Promise<Buffer> {
   return patch === "-"
-    ? drain(process.stdin, "standard input", MAX_PATCH_BYTES)
+    ? readAll(process.stdin, "standard input", MAX_PATCH_BYTES)
     : readBytes(resolve(cwd, patch), patch, MAX_PATCH_BYTES);
 }

@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import type { DoctestSyntax } from "../syntax/language.ts";
 import { LANGUAGES } from "../syntax/languages/languages.ts";
 

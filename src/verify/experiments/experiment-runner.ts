@@ -4,7 +4,7 @@ import type { CommandSetup } from "../../domain/ports/sandbox.ts";
 import type { Tree, Workspace } from "../../domain/ports/workspace.ts";
 import { isTestEnvFile } from "../../domain/test-env.ts";
 import { pathRules } from "../../policy/paths.ts";
-import { FIRST_TIMEOUT_MS, type Installation, install } from "../environment.ts";
+import { FIRST_TIMEOUT_MS, type Installation, install } from "../install.ts";
 import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import { runCheck } from "../runners/check.ts";
 import { CheckRun, type TestOutcome } from "../runners/outcome.ts";

@@ -5,16 +5,16 @@ import { type CommandRun, exitsZero, ranNothing } from "./experiment.ts";
 
 const raise = (key: string): string => `If it needs that much, raise \`sandbox.${key}\` in belay.yaml.`;
 
-const STOPS: Record<Exclude<End, "exited">, { readonly what: string; readonly cure: string }> = {
-  timeout: { what: "ran out of time", cure: `Make sure that it ends by itself. ${raise("timeout_seconds")}` },
-  memory: { what: "ran out of memory", cure: raise("memory_mb") },
-  cpu: { what: "ran out of processor time", cure: raise("cpu_seconds") },
-  processes: { what: "started too many processes", cure: raise("processes") },
-  disk: { what: "wrote too much to disk", cure: raise("disk_mb") },
-  output: { what: "printed too much", cure: "Make the command print less, for example with a quieter reporter." },
+const STOPS: Record<Exclude<End, "exited">, { readonly what: string; readonly next: string }> = {
+  timeout: { what: "ran out of time", next: `Make sure that it ends by itself. ${raise("timeout_seconds")}` },
+  memory: { what: "ran out of memory", next: raise("memory_mb") },
+  cpu: { what: "ran out of processor time", next: raise("cpu_seconds") },
+  processes: { what: "started too many processes", next: raise("processes") },
+  disk: { what: "wrote too much to disk", next: raise("disk_mb") },
+  output: { what: "printed too much", next: "Make the command print less, for example with a quieter reporter." },
   service: {
     what: "never started, because a service did not get ready",
-    cure: "Fix `start` or `ready` under `services` in belay.yaml; both run in the sandbox, which has no network.",
+    next: "Fix `start` or `ready` under `services` in belay.yaml; both run in the sandbox, which has no network.",
   },
 };
 
@@ -37,8 +37,8 @@ export function ending({ end, exitCode }: Pick<CommandRun, "end" | "exitCode">):
 
 export function buildFault(build: string, result: CommandResult): EnvironmentFault | undefined {
   if (exitsZero(result)) return undefined;
-  const cure = result.end === "exited" ? `Fix \`build\` in belay.yaml. ${INSTALL_ADVICE}` : STOPS[result.end].cure;
-  return { works: false, message: `The build \`${build}\` ${ending(result)}.`, output: result.output, cure };
+  const next = result.end === "exited" ? `Fix \`build\` in belay.yaml. ${INSTALL_ADVICE}` : STOPS[result.end].next;
+  return { works: false, message: `The build \`${build}\` ${ending(result)}.`, output: result.output, next };
 }
 
 /** Whether the result follows from the tree, and not from the machine's state at that moment. */
@@ -48,14 +48,14 @@ export function isRepeatable(run: CommandRun): boolean {
 
 /** Returns the reason why a check says nothing about the code, if any. `isOwn` matches the project's modules. */
 export function faultOf(run: CommandRun, isOwn: (module: string) => boolean): EnvironmentFault | undefined {
-  const fault = (what: string, cure: string): EnvironmentFault => ({
+  const fault = (what: string, next: string): EnvironmentFault => ({
     works: false,
     message: `The check \`${run.command}\` ${what}.`,
     output: run.output,
-    cure,
+    next,
   });
   if (run.unprepared) return run.unprepared;
-  if (run.end !== "exited") return fault(STOPS[run.end].what, STOPS[run.end].cure);
+  if (run.end !== "exited") return fault(STOPS[run.end].what, STOPS[run.end].next);
   if (cannotStart(run)) return fault("cannot start", START_ADVICE);
   const errors = loadErrors(run);
   if (NO_PROJECT.test(errors))

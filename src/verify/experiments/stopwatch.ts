@@ -1,4 +1,4 @@
-import { FIRST_TIMEOUT_MS } from "../environment.ts";
+import { FIRST_TIMEOUT_MS } from "../install.ts";
 import type { CommandRun } from "./experiment.ts";
 
 const GRACE_MS = 60_000;

@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
 import { numbered, SEPARATOR } from "../runners/results.ts";
 

@@ -1,5 +1,5 @@
 import { folderOfCommand } from "../../domain/command-folder.ts";
-import { UNRULED } from "../../domain/verdict.ts";
+import { UNREADABLE_CODE_PREFIX } from "../../domain/verdict.ts";
 import { counted, listed } from "../../text/excerpt.ts";
 import { type ChangedFile, hasText, isProse, isRegular } from "../diff.ts";
 import { runOf } from "../experiments/experiment.ts";
@@ -39,7 +39,8 @@ export function gapsIn(
     ...prose.map((text) => `"${text}": no command tests this criterion.`),
     skipped.length > 0 && `${counted(skipped.length, "skipped test")}: ${listed(skipped.map(({ id }) => id))}.`,
     unread.length > 0 && `The content of ${listed(unread.map(({ path }) => path))}: binary, too large or secret.`,
-    unsupported.length > 0 && `${UNRULED} ${listed(unsupported.map(({ path }) => path))}: no rule reads that language.`,
+    unsupported.length > 0 &&
+      `${UNREADABLE_CODE_PREFIX} ${listed(unsupported.map(({ path }) => path))}: no rule reads that language.`,
     request.kind === undefined && "Whether the change does what was asked: no kind of task was declared.",
     request.kind !== undefined &&
       diff.some(({ path }) => !isProse(path)) &&

@@ -1,6 +1,6 @@
 import { fingerprint } from "../../domain/hash.ts";
 import {
-  decides,
+  affectsVerdict,
   type Finding,
   type Judgement,
   type Observation,
@@ -97,7 +97,7 @@ function judgementOf(findings: readonly Finding[]): Judgement {
 }
 
 function failureSummary(findings: readonly Finding[]): string {
-  const [worst, ...rest] = findings.filter(decides);
+  const [worst, ...rest] = findings.filter(affectsVerdict);
   const sentence = worst?.message.split(/(?<=\.) (?=It expected|The same holds)/)[0] ?? "";
   return rest.length === 0 ? sentence : `${sentence.replace(/\.$/, "")} (and ${counted(rest.length, "more finding")}).`;
 }

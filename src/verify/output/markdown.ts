@@ -1,6 +1,6 @@
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import { fenced, plain } from "../../text/markdown.ts";
-import { inert } from "../../text/paint.ts";
+import { escapeMarkdown, fenced } from "../../text/markdown.ts";
+import { printable } from "../../text/paint.ts";
 import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./outline.ts";
 
 /** Formats a verdict for a pull request. */
@@ -8,21 +8,21 @@ export function verdictMarkdown(verdict: Verdict): string {
   const { repeat } = verdict;
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [`### ${title}`, lines.join("\n")] : [];
-  const bullets = (lines: readonly string[]): string[] => lines.map((line) => `- ${plain(line)}`);
+  const bullets = (lines: readonly string[]): string[] => lines.map((line) => `- ${escapeMarkdown(line)}`);
   const rows = verdict.criteria.map(
-    ({ text, before, after }) => `| ${plain(text)} | ${RESULT[before]} | ${RESULT[after]} |`,
+    ({ text, before, after }) => `| ${escapeMarkdown(text)} | ${RESULT[before]} | ${RESULT[after]} |`,
   );
   const { shown, rest } = worstFindings(verdict);
 
   return [
     `## Belay: ${HEADLINE[verdict.verdict].toLowerCase()}`,
-    plain(verdict.summary),
+    escapeMarkdown(verdict.summary),
     ...(verdict.sandboxed ? [] : [`**${UNSANDBOXED}**`]),
     ...(rows.length > 0 ? [["| Criterion | Before | After |", "| --- | --- | --- |", ...rows].join("\n")] : []),
     ...section("Tests", bullets(testLines(verdict))),
     ...section("Findings", [...shown.flatMap(findingLines), ...bullets(rest ? [rest] : [])]),
     ...section("Not checked", bullets(verdict.not_checked)),
-    ...section("Repeat", repeat ? fenced(inert(repeat).split("\n")) : []),
+    ...section("Repeat", repeat ? fenced(printable(repeat).split("\n")) : []),
   ].join("\n\n");
 }
 
@@ -32,8 +32,8 @@ function findingLines(finding: Finding): string[] {
   const detail = finding.severity === "note" ? [] : detailLines(finding);
   const why = waived ? `Waived by ${waived.by}: ${waived.reason}` : finding.why;
   return [
-    `- **${waived ? "waived" : finding.severity}**${place ? ` ${plain(place)}` : ""}: ${plain(finding.message)}\\`,
-    `  ${plain(`${why} (${finding.rule}, ${finding.id})`)}`,
+    `- **${waived ? "waived" : finding.severity}**${place ? ` ${escapeMarkdown(place)}` : ""}: ${escapeMarkdown(finding.message)}\\`,
+    `  ${escapeMarkdown(`${why} (${finding.rule}, ${finding.id})`)}`,
     ...(detail.length > 0 ? fenced(detail).map((line) => `  ${line}`) : []),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Finding, Judgement, Verdict } from "../../domain/verdict.ts";
-import { inert, oneLine } from "../../text/paint.ts";
+import { oneLine, printable } from "../../text/paint.ts";
 
 const MAX_FINDINGS = 20;
 const MAX_NAMED_TESTS = 3;
@@ -30,7 +30,7 @@ export function placeOf({ path, line }: Finding): string | undefined {
 
 /** JavaScript names the error first and Python last, so a long detail loses its middle. */
 export function detailLines({ detail }: Finding): string[] {
-  const lines = inert(detail ?? "")
+  const lines = printable(detail ?? "")
     .split("\n")
     .filter((line) => line.trim() !== "")
     .map((line) => (line.length > 160 ? `${line.slice(0, 159)}…` : line));

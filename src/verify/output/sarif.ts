@@ -1,6 +1,6 @@
 import { POLICY_FILE } from "../../domain/policy.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import { inert } from "../../text/paint.ts";
+import { printable } from "../../text/paint.ts";
 
 const LEVEL = { reject: "error", review: "warning", note: "note" } as const;
 
@@ -33,14 +33,14 @@ function result(finding: Finding, path: string): object {
     message: message([finding.message, finding.why, finding.detail].filter(Boolean).join("\n")),
     locations: [{ physicalLocation: { artifactLocation: { uri }, region: { startLine: finding.line ?? 1 } } }],
     partialFingerprints: { "belayFinding/v1": finding.id },
-    suppressions: waived ? [{ kind: "external", justification: inert(`${waived.by}: ${waived.reason}`) }] : [],
+    suppressions: waived ? [{ kind: "external", justification: printable(`${waived.by}: ${waived.reason}`) }] : [],
   };
 }
 
 /** In a SARIF message, brackets make a link and braces a placeholder. */
 function message(text: string): { text: string } {
   return {
-    text: inert(text)
+    text: printable(text)
       .replace(/[\\[\]]/g, "\\$&")
       .replace(/[{}]/g, "$&$&"),
   };

@@ -1,5 +1,5 @@
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import { inert, oneLine, type Paint } from "../../text/paint.ts";
+import { oneLine, type Paint, printable } from "../../text/paint.ts";
 import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./outline.ts";
 
 const STYLE = {
@@ -38,7 +38,7 @@ export function verdictText(verdict: Verdict, { paint }: { readonly paint: Paint
       "Not checked",
       verdict.not_checked.map((text) => oneLine(text, SENTENCE_WIDTH)),
     ),
-    ...(repeat ? ["", `Repeat: ${inert(repeat)}`] : []),
+    ...(repeat ? ["", `Repeat: ${printable(repeat)}`] : []),
     ...(repeat && waivable ? [`To accept a finding, add: --waive ${oneLine(waivable.id)} --reason "…"`] : []),
   ].join("\n");
 }

@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import { tidy } from "../syntax/tree.ts";
 import type { Value } from "../syntax/values.ts";
 import { canonical, rarityOf } from "./hard-coding/canonical.ts";

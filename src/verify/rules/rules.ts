@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import type { Observation } from "../../domain/verdict.ts";
 import { codeOf } from "../syntax/code.ts";
 import { nameOf, ownerOf } from "../syntax/shapes.ts";

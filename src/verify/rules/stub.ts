@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import type { Node } from "../syntax/language.ts";
 import {
   annotationsOf,

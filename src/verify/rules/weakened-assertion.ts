@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import { assertionsIn, callsHelper, cannotFail, claimOf, describeAssertion } from "../syntax/assertions.ts";
 import { codeOf } from "../syntax/code.ts";
 import { rowsIn, type Test, testsOf } from "../syntax/declared-tests.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { shippedProbes } from "./probes.ts";

@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/groups.ts";
+import { grouped } from "../../domain/grouped.ts";
 import type { Node, ParsedSource } from "./language.ts";
 import { assignments, lastName } from "./shapes.ts";
 import { above, cached, field, is, squeezed, textOf, within } from "./tree.ts";

@@ -9,8 +9,8 @@ import { WORKER_LOCK } from "../../queue/api/work.ts";
 import { recentRuns } from "../../report/api/recent-runs.ts";
 import { report } from "../../report/api/report.ts";
 import { groupOf, type OutsideFacts } from "../../report/groups.ts";
-import { present, withRunStore } from "../../runs/api/run-store.ts";
-import { pendingWords } from "../../runs/output/pending.ts";
+import { presentRun, withRunStore } from "../../runs/api/run-store.ts";
+import { describePending } from "../../runs/output/pending.ts";
 import type { Wording } from "../../runs/output/wording.ts";
 import { timelineOf } from "../timeline.ts";
 import type { Card, Inbox, RunView } from "../views.ts";
@@ -22,7 +22,7 @@ export function inbox(place: Place & { since?: string } = {}): Promise<Inbox> {
     const cards = summaries
       .filter(({ audits }) => audits === undefined)
       .map(async (summary): Promise<Card> => {
-        const shown = await present(runStore, { ...summary, verdict: null });
+        const shown = await presentRun(runStore, { ...summary, verdict: null });
         const { run, title, status, updated_at, scripted } = shown;
         const facts = factsOf(summary);
         return { run, title, status, updated_at, scripted, group: groupOf(shown, facts), note: noteOn(shown, facts) };
@@ -59,7 +59,7 @@ export async function viewRun(id: string, place: Place = {}): Promise<RunView> {
 
 /** The page shows the diff itself, so the last line, which says how to print the diff, is left out. */
 function askedOf(pending: NonNullable<Run["pending"]>, run: string, wording: Wording): RunView["asked"] {
-  const { heading, body } = pendingWords(pending, run, wording);
+  const { heading, body } = describePending(pending, run, wording);
   const showsDiff = holdsEdit(pending) || isAboutDiff(pending);
   const words = showsDiff ? body.split("\n").slice(0, -1).join("\n") : body;
   return { heading, body: words || String(pending.subject.summary ?? ""), holdsEdit: holdsEdit(pending) };

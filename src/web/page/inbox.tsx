@@ -1,7 +1,7 @@
 import { Flex, Heading, Text } from "@radix-ui/themes";
 import { type ReactNode, useEffect, useRef } from "react";
 import { GROUP_TITLES } from "../../report/names.ts";
-import { dollars, short, when } from "../../text/figures.ts";
+import { compactNumber, dollars, localTime } from "../../text/figures.ts";
 import type { Card, Inbox } from "../views.ts";
 import { Notice, STATUS_COLOURS, Tag } from "./components.tsx";
 
@@ -9,7 +9,7 @@ export function NightSummary({ inbox: { night, isWorking, cards } }: { inbox: In
   const waiting = cards.filter(({ group }) => group === "needs_you").length;
   const spent = night && [
     `${night.spent.model_calls} model calls`,
-    `${short(night.spent.tokens)} tokens`,
+    `${compactNumber(night.spent.tokens)} tokens`,
     ...(night.spent.cost_usd > 0 ? [dollars(night.spent.cost_usd)] : []),
   ];
   return (
@@ -21,7 +21,7 @@ export function NightSummary({ inbox: { night, isWorking, cards } }: { inbox: In
       )}
       {night && (
         <Text size="1" color="gray">
-          {isWorking ? "At work since" : "The night of"} {when(night.began_at)}
+          {isWorking ? "At work since" : "The night of"} {localTime(night.began_at)}
           <br />
           {spent?.join(", ")}
         </Text>

@@ -1,7 +1,7 @@
 import { Flex, Grid, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Account } from "../../domain/morning.ts";
-import { dollars, short } from "../../text/figures.ts";
+import { compactNumber, dollars } from "../../text/figures.ts";
 import type { SpendPoint, Timeline } from "../timeline.ts";
 import { Quiet, Rows, Section } from "./components.tsx";
 
@@ -40,7 +40,7 @@ export function PlanAndSpend({
       <Section title="Spend against the budget">
         <Grid columns={{ initial: "1", xs: usage.cost_usd > 0 ? "3" : "2" }} gap="4">
           <Chart name="Model calls" of="model_calls" points={points} limit={budget.max_model_calls} format={String} />
-          <Chart name="Tokens" of="tokens" points={points} limit={budget.max_tokens} format={short} />
+          <Chart name="Tokens" of="tokens" points={points} limit={budget.max_tokens} format={compactNumber} />
           {usage.cost_usd > 0 && (
             <Chart name="Cost" of="cost_usd" points={points} limit={budget.max_cost_usd} format={dollars} />
           )}
@@ -52,7 +52,7 @@ export function PlanAndSpend({
         {shares.length > 1 &&
           shares.map(({ role, model, model_calls: calls, tokens }) => (
             <Quiet key={role + model}>
-              {role}: {calls} calls, {short(tokens)} tokens, {model}
+              {role}: {calls} calls, {compactNumber(tokens)} tokens, {model}
             </Quiet>
           ))}
       </Section>

@@ -1,8 +1,8 @@
 import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/themes";
 import { type ReactNode, useState } from "react";
 import { isAboutDiff } from "../../domain/pending.ts";
-import { isUnsafe } from "../../runs/output/sandbox-warning.ts";
-import { when } from "../../text/figures.ts";
+import { isUnsandboxed } from "../../runs/output/unsandboxed.ts";
+import { localTime } from "../../text/figures.ts";
 import type { Card, RunView } from "../views.ts";
 import { useKeys } from "./browser.ts";
 import { useFetched } from "./client.ts";
@@ -55,7 +55,7 @@ export function RunPane({ id, version, cards, trouble, onActed }: RunPaneProps):
         <Flex gap="2" align="center" wrap="wrap">
           <Tag colour={STATUS_COLOURS[run.status]}>{run.status}</Tag>
           {run.scripted && <Tag colour="purple">scripted model</Tag>}
-          {isUnsafe(run) && <Tag colour="red">no sandbox</Tag>}
+          {isUnsandboxed(run) && <Tag colour="red">no sandbox</Tag>}
           <Code variant="ghost" size="2" color="gray">
             {run.run.slice(0, 8)}
           </Code>
@@ -63,7 +63,7 @@ export function RunPane({ id, version, cards, trouble, onActed }: RunPaneProps):
             {[
               run.repository.split("/").at(-1),
               !run.scripted && run.model !== "none" && run.model,
-              when(run.updated_at),
+              localTime(run.updated_at),
             ]
               .filter(Boolean)
               .join(" · ")}

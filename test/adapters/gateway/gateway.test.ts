@@ -12,7 +12,7 @@ const KEY = "canary-4f1c9a7e2b";
 /** Opens a gateway on loopback, whose gate allows every request unless `allowed` is 0. */
 async function gatewayTo(server, { allowed = Infinity, ...upstream } = {}) {
   const exchanges = [];
-  const door = {
+  const gate = {
     async request({ maxOutputTokens }, send) {
       if (allowed === 0) return false;
       exchanges.push(await send(Math.min(allowed, maxOutputTokens), new AbortController().signal));
@@ -20,7 +20,7 @@ async function gatewayTo(server, { allowed = Infinity, ...upstream } = {}) {
     },
   };
   const usual = { provider: "openai", name: "named", key: { variable: "KEY", value: KEY }, timeoutMs: 60_000 };
-  const gateway = openGateway({ ...usual, address: `${server.origin}/v1`, ...upstream }, door, () => {});
+  const gateway = openGateway({ ...usual, address: `${server.origin}/v1`, ...upstream }, gate, () => {});
   const front = createServer(gateway.serve);
   await once(front.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => gateway.close().then(() => void front.close()));

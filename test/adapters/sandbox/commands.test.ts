@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { OutputBuffer } from "../../../src/adapters/sandbox/output.ts";
 import { SCRATCH } from "../../../src/domain/ports/sandbox.ts";
 import { commit, git, repositoryWith, writeFiles } from "../../support/scratch.ts";
-import { BACKENDS, sandboxFixture, succeeded } from "./rig.ts";
+import { BACKENDS, sandboxFixture, succeeded } from "./fixture.ts";
 
 describe.each(BACKENDS)("a command %s", (_name, mode) => {
   test("changes the copy, and gives its exit code and interleaved output", async () => {

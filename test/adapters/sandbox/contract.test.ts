@@ -6,7 +6,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { SERVED } from "../../../src/domain/ports/sandbox.ts";
 import { needs, writeFiles } from "../../support/scratch.ts";
-import { ISOLATING, listener, processesWith, programs, sandboxFixture, succeeded } from "./rig.ts";
+import { ISOLATING, listener, processesWith, programs, sandboxFixture, succeeded } from "./fixture.ts";
 
 const fetched = (url) =>
   `node -e "fetch('${url}').then((r) => r.text()).then(console.log, (e) => console.log(e.cause.code))"`;

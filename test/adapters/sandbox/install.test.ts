@@ -6,8 +6,8 @@ import { describe, expect, test } from "vitest";
 import { freeSandboxData } from "../../../src/adapters/sandbox/gc.ts";
 import { addressOf, isListed, packageHosts } from "../../../src/adapters/sandbox/hosts.ts";
 import { needs, needsPython, scratch, writeFiles } from "../../support/scratch.ts";
+import { listener, MODES, SANDBOXES, sandboxFixture, succeeded } from "./fixture.ts";
 import { CHILD_POM, registry } from "./registry.ts";
-import { listener, MODES, SANDBOXES, sandboxFixture, succeeded } from "./rig.ts";
 
 const installed = "key";
 

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { bwrapArguments } from "../../../src/adapters/sandbox/bwrap.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { SANDBOXES, sandboxFixture, succeeded } from "./rig.ts";
+import { SANDBOXES, sandboxFixture, succeeded } from "./fixture.ts";
 
 describe("the argument list", () => {
   const cell = { mounts: [], cwd: "/repo", uid: 1000, gid: 1000, memoryMountBytes: 4096 };

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { SCRATCH } from "../../../src/domain/ports/sandbox.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { BACKENDS, sandboxFixture, succeeded } from "./rig.ts";
+import { BACKENDS, sandboxFixture, succeeded } from "./fixture.ts";
 
 // Each command here ends by itself, having used a few hundred megabytes or processes at most.
 const hold = (megabytes) => `node -e "const b = Buffer.alloc(${megabytes} << 20, 1); setTimeout(() => b, 20000)"`;

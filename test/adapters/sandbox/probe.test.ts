@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chooseBubblewrap, diagnose } from "../../../src/adapters/sandbox/probe.ts";
 import { isOnWindowsDrive } from "../../../src/adapters/sandbox/wsl.ts";
-import { programs, sandboxFixture, succeeded } from "./rig.ts";
+import { programs, sandboxFixture, succeeded } from "./fixture.ts";
 
-const diagnosis = (message, cure) => ({ message: expect.stringMatching(message), cure: expect.stringMatching(cure) });
+const diagnosis = (message, next) => ({ message: expect.stringMatching(message), next: expect.stringMatching(next) });
 
 test("a working sandbox has nothing to report, with overlays or without", async () => {
   expect(await sandboxFixture().sandbox.probe()).toBeUndefined();
@@ -52,8 +52,8 @@ test.each([
   ["Creating new namespace failed", { "kernel.osrelease": "4.4.0-19041-Microsoft" }, /WSL 1/, /--set-version NAME 2/],
   ["Can't mount proc", { "kernel.osrelease": "5.15.153.1-microsoft-standard-WSL2" }, /container/, /systempaths/],
   ["Can't find source path /data: Permission denied", APPARMOR, /did not start.*\/data/, /is readable/],
-])("%s", (stderr, sysctls, message, cure) => {
-  expect(diagnose(`bwrap: ${stderr}`, (name) => sysctls[name] ?? "")).toEqual(diagnosis(message, cure));
+])("%s", (stderr, sysctls, message, next) => {
+  expect(diagnose(`bwrap: ${stderr}`, (name) => sysctls[name] ?? "")).toEqual(diagnosis(message, next));
 });
 
 test.each([

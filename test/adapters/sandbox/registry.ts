@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratch, writeFiles } from "../../support/scratch.ts";
-import { listener } from "./rig.ts";
+import { listener } from "./fixture.ts";
 
 export const TINY = "<groupId>shop</groupId><artifactId>tiny</artifactId><version>1</version>";
 export const pom = (body) => `<project><modelVersion>4.0.0</modelVersion>${body}<packaging>pom</packaging></project>`;

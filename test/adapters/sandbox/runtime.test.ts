@@ -13,7 +13,7 @@ import { rulesFor } from "../../../src/adapters/sandbox/runtime/rules.ts";
 import { verify } from "../../../src/index.ts";
 import { FIX, shop } from "../../cli/shop.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
-import { listener, RUNTIME, sandboxFixture, succeeded } from "./rig.ts";
+import { listener, RUNTIME, sandboxFixture, succeeded } from "./fixture.ts";
 
 const [, mode] = RUNTIME;
 const refused = (message) => ({ class: "blocked", message: expect.stringMatching(message) });
@@ -29,7 +29,7 @@ test("it is chosen on macOS, or by the settings", () => {
 test("when the optional package is absent, the error says how to install it", async () => {
   const absent = () =>
     Promise.reject(Object.assign(new Error("Cannot find package"), { code: "ERR_MODULE_NOT_FOUND" }));
-  expect(await chooseRuntime(absent)).toMatchObject({ cure: expect.stringContaining("--include=optional") });
+  expect(await chooseRuntime(absent)).toMatchObject({ next: expect.stringContaining("--include=optional") });
 });
 
 test("a change is verified under it, test by test", async () => {

@@ -3,7 +3,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { needs, writeFiles } from "../../support/scratch.ts";
-import { linger, listener, processesWith, sandboxFixture, succeeded } from "./rig.ts";
+import { linger, listener, processesWith, sandboxFixture, succeeded } from "./fixture.ts";
 
 const get = (url) => `node -e "fetch('${url}').then((r) => r.text()).then(console.log, () => process.exit(1))"`;
 

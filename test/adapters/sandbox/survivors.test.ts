@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { freeSandboxData } from "../../../src/adapters/sandbox/gc.ts";
 import { writeFiles } from "../../support/scratch.ts";
-import { BACKENDS, commandDefaults, linger, listener, processesWith, sandboxFixture, succeeded } from "./rig.ts";
+import { BACKENDS, commandDefaults, linger, listener, processesWith, sandboxFixture, succeeded } from "./fixture.ts";
 
 const LONG_WAIT = { timeout: 20_000 };
 

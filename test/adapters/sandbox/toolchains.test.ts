@@ -3,8 +3,8 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { needs, writeFiles } from "../../support/scratch.ts";
+import { MODES, programs, SANDBOXES, sandboxFixture, succeeded } from "./fixture.ts";
 import { CHILD_POM, pom, TINY } from "./registry.ts";
-import { MODES, programs, SANDBOXES, sandboxFixture, succeeded } from "./rig.ts";
 
 const listing = (folder) => readdirSync(folder, { recursive: true }).sort();
 

@@ -158,7 +158,7 @@ test("jobs and releases work in a shared store, and a worker without a job's fol
   } finally {
     renameSync(`${fixture.cwd}-away`, fixture.cwd);
   }
-  expect(news.join("\n")).toContain(`skipped (The job works in ${fixture.cwd}, which this machine lacks.)`);
+  expect(news.join("\n")).toContain(`skipped (The job works in ${fixture.cwd}, which does not exist on this machine.)`);
   await belay.work({ ...fixture.place, untilEmpty: true });
   expect([(await belay.status(run, far)).status, fixture.list("b")]).toEqual(["succeeded", ["a.exe"]]);
 

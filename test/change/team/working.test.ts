@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { changesIn } from "../../../src/change/api/run-kind.ts";
+import { changeRunsIn } from "../../../src/change/api/run-kind.ts";
 import { addMemory, answer, approve, listMemory, resume, verifyMemory } from "../../../src/index.ts";
 import { Journal } from "../../../src/kernel/journal.ts";
 import { withRunStore } from "../../../src/runs/api/run-store.ts";
@@ -48,7 +48,7 @@ describe("the protocol", () => {
     const { run } = await shop.run(cast({ implementer: [ask] }), { plan: plan(steps) });
     const [{ run: _run, seq: _seq, ...message }] = await shop.events({ run }, "message");
     await withRunStore(shop.place, async (records) => {
-      const journal = await Journal.open(changesIn(records), run);
+      const journal = await Journal.open(changeRunsIn(records), run);
       const before = journal.state;
       journal.record(message);
       expect(journal.state).toEqual(before);

@@ -2,7 +2,7 @@ import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openAdmissions } from "../../../src/change/admission.ts";
-import { runsLike } from "../../../src/control/api/run-kinds.ts";
+import { runsOfKind } from "../../../src/control/api/run-kinds.ts";
 import { openStream } from "../../../src/domain/stream.ts";
 import { cancel, listJobs, listRuns, report, trace } from "../../../src/index.ts";
 import { openLedger } from "../../../src/jobs/ledger.ts";
@@ -21,7 +21,7 @@ function opened(name) {
 
 async function expectRebuilt(records) {
   for (const summary of await records.store.summaries("")) {
-    const journal = await Journal.open(runsLike(records, summary), summary.run);
+    const journal = await Journal.open(runsOfKind(records, summary), summary.run);
     expect([journal.compatible, journal.summary()]).toMatchObject([true, summary]);
   }
 }

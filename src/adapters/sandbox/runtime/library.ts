@@ -22,7 +22,7 @@ export async function chooseRuntime(
   if (!library)
     return {
       message: `This sandbox needs the optional package ${PACKAGE}, which is not installed.`,
-      cure: "Install Belay again with `--include=optional`. `--unsafe-no-sandbox` runs commands with no isolation.",
+      next: "Install Belay again with `--include=optional`. `--unsafe-no-sandbox` runs commands with no isolation.",
     };
   const runtime = runtimeOf(library.SandboxManager);
   const rules = {
@@ -57,6 +57,6 @@ export function diagnoseRuntime(errorText: string): Unavailable {
   if (process.platform === "linux") return diagnose(errorText);
   return {
     message: `The sandbox did not start. (${errorText})`,
-    cure: "macOS lets no sandbox start inside another: run Belay from a plain terminal, or in a Linux virtual machine.",
+    next: "macOS lets no sandbox start inside another: run Belay from a plain terminal, or in a Linux virtual machine.",
   };
 }

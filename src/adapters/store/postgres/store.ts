@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Archive, Batch, Links } from "../../../domain/ports/store.ts";
+import type { Batch, CopyableStore, StoredChain } from "../../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../../domain/run.ts";
 import type { Server } from "./server.ts";
 
@@ -35,7 +35,7 @@ const EXTEND = `WITH chain AS (
   SELECT FROM chain`;
 
 /** Every commit is flushed. Otherwise a server crash could leave a gap in the chain of a client that survives it. */
-export function storeOn(server: Server): Archive {
+export function storeOn(server: Server): CopyableStore {
   async function write(
     [sql, { chains, links }]: [string, Tables],
     name: string,
@@ -53,7 +53,7 @@ export function storeOn(server: Server): Archive {
     return own.length > 0 ? "written" : "fenced";
   }
 
-  async function read({ chains, links }: Tables, name: string, after: number): Promise<Links> {
+  async function read({ chains, links }: Tables, name: string, after: number): Promise<StoredChain> {
     const rows = await server.query<{ head: string; body: Buffer | null }>(
       `SELECT head, body FROM ${chains} LEFT JOIN ${links} ON chain = key AND seq > $2 WHERE id = $1 ORDER BY seq`,
       [name, after],

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { short } from "../products.ts";
+import { short } from "../../products.ts";
 
 const LABEL_CHARS = 200;
 

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { distance } from "fastest-levenshtein";
 import type { FileProblem } from "../../../domain/ports/workspace.ts";
-import { type Answer, failed } from "../answer.ts";
 import type { ToolContext } from "../tool.ts";
+import { type Answer, failed } from "./answer.ts";
 
 export const MAX_FILE_BYTES = 16 * 2 ** 20;
 const NEAREST = 3;

@@ -1,9 +1,9 @@
 import type { Evidence, Report } from "../../../domain/report.ts";
 import { redact } from "../../../policy/redact.ts";
 import { locate } from "../../evidence.ts";
-import type { Answer } from "../answer.ts";
-import type { Quotation } from "../products.ts";
+import type { Quotation } from "../../products.ts";
 import type { ToolContext } from "../tool.ts";
+import type { Answer } from "./answer.ts";
 
 export type ReportDraft = Omit<Report, "text" | "evidence"> & { readonly evidence?: Evidence[] };
 

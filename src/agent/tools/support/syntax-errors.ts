@@ -1,8 +1,8 @@
 import { type ParseError, parse } from "jsonc-parser";
 import type { Edit } from "../../../domain/effects/agent.ts";
 import { firstSyntaxError, languageOf } from "../../../verify/syntax/parse.ts";
-import type { Answer } from "../answer.ts";
 import type { ToolContext } from "../tool.ts";
+import type { Answer } from "./answer.ts";
 
 const MAX_FILES = 20;
 const PYTHON_TIMEOUT_MS = 10_000;

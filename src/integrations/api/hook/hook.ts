@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { z } from "zod";
-import { drain } from "../../../adapters/files/text.ts";
+import { readAll } from "../../../adapters/files/text.ts";
 import { BelayError } from "../../../domain/error.ts";
 import type { Repository, Revision } from "../../../domain/ports/workspace.ts";
 import type { Verdict } from "../../../domain/verdict.ts";
-import { decides } from "../../../domain/verdict.ts";
+import { affectsVerdict } from "../../../domain/verdict.ts";
 import { openProject } from "../../../project/project.ts";
-import { inert, oneLine } from "../../../text/paint.ts";
-import { feedback, GUEST_CLOSING } from "../../../verify/feedback.ts";
+import { oneLine, printable } from "../../../text/paint.ts";
+import { EXTERNAL_AGENT_CLOSING, feedback } from "../../../verify/feedback.ts";
 import { HOSTS } from "./hosts.ts";
 import { type HookOptions, hookLimits } from "./options.ts";
 import { type HookSession, type SessionFile, sessionFile } from "./session.ts";
@@ -44,7 +44,7 @@ interface HookTurn {
 /** Answers one JSON hook event. It never throws: if it cannot check the work, it allows the stop and says so. */
 export async function hook(input: Readable, options: HookOptions = {}): Promise<HookAnswer> {
   try {
-    const event = eventOf(await drain(input, "The hook's input", MAX_EVENT_BYTES));
+    const event = eventOf(await readAll(input, "The hook's input", MAX_EVENT_BYTES));
     const file = sessionFile(event.session_id, options.env ?? process.env);
     const turn = { options, cwd: resolve(options.cwd ?? ".", event.cwd ?? "."), file, session: await file.read() };
     const positions = Object.values(HOSTS).map(({ events }) => events.indexOf(event.hook_event_name));
@@ -61,7 +61,7 @@ export async function hook(input: Readable, options: HookOptions = {}): Promise<
     return {};
   } catch (error) {
     const cause = error instanceof BelayError ? `${error.message}\n${error.next}` : String(error);
-    return { systemMessage: `Belay could NOT check this work. ${inert(cause)}` };
+    return { systemMessage: `Belay could NOT check this work. ${printable(cause)}` };
   }
 }
 
@@ -106,7 +106,7 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
   });
   if (verdict.verdict === "verified") return allowStop(true, [`Belay: verified. ${oneLine(verdict.summary, 300)}`]);
 
-  const open = verdict.findings.filter(decides);
+  const open = verdict.findings.filter(affectsVerdict);
   const mayBlock =
     session.blocked.length < maxBlocks &&
     // If the agent read the findings and changed nothing, the user decides.
@@ -119,7 +119,7 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
   await file.write({ ...session, blocked: [...session.blocked, tree], ended: undefined });
   return {
     decision: "block",
-    reason: `Belay ran the project's checks on your work. ${feedback(verdict, GUEST_CLOSING)}`,
+    reason: `Belay ran the project's checks on your work. ${feedback(verdict, EXTERNAL_AGENT_CLOSING)}`,
     ...(caveats.length > 0 && { systemMessage: UNKNOWN_BASE_WARNING }),
   };
 }
@@ -144,7 +144,7 @@ function guessBase(repository: Repository, head: Revision): Promise<Revision> {
 }
 
 function unverified({ verdict, findings }: Verdict): string[] {
-  const open = findings.filter(decides);
+  const open = findings.filter(affectsVerdict);
   const lines = open.map(
     ({ path, message }) => `- ${oneLine(path && !message.includes(path) ? `${path}: ${message}` : message, 300)}`,
   );

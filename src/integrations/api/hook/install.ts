@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { readTaskFile } from "../../../adapters/files/task.ts";
 import { BelayError } from "../../../domain/error.ts";
 import { openProject } from "../../../project/project.ts";
-import { quote } from "../../../verify/api/repeat-command.ts";
+import { quoteIfNeeded } from "../../../verify/api/repeat-command.ts";
 import { HOSTS, type HookHost } from "./hosts.ts";
 import { type HookOptions, hookLimits } from "./options.ts";
 import { addHook, type HookHandler } from "./settings-file.ts";
@@ -58,7 +58,7 @@ function handlerOf(options: InstallHookOptions): HookHandler {
   );
   return {
     type: "command",
-    command: [process.execPath, CLI, "hook", ...words].map(quote).join(" ") + MARK,
+    command: [process.execPath, CLI, "hook", ...words].map(quoteIfNeeded).join(" ") + MARK,
     timeout: (timeoutSeconds + GRACE_SECONDS) * hostOf(options).timeoutUnitsPerSecond,
   };
 }

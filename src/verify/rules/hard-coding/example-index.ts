@@ -1,4 +1,4 @@
-import { grouped } from "../../../domain/groups.ts";
+import { grouped } from "../../../domain/grouped.ts";
 import { languageOf, parse } from "../../syntax/parse.ts";
 import { cached } from "../../syntax/tree.ts";
 import { isList, type Value } from "../../syntax/values.ts";

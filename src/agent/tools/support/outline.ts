@@ -1,8 +1,8 @@
-import { fitting } from "./answer.ts";
+import { linesThatFit } from "./answer.ts";
 
 /** Lists every path if they fit, and otherwise the entries directly under `prefix`, with a count for each folder. */
 export function outline(files: readonly string[], prefix: string, maxBytes: number): string {
-  if (fitting(files, maxBytes).length === files.length) return files.join("\n");
+  if (linesThatFit(files, maxBytes).length === files.length) return files.join("\n");
   const counts = new Map<string, number>();
   for (const path of files) {
     const top = path.slice(0, path.indexOf("/", prefix.length) + 1) || path;
@@ -11,6 +11,6 @@ export function outline(files: readonly string[], prefix: string, maxBytes: numb
   const entries = [...counts]
     .sort(([a], [b]) => Number(b.endsWith("/")) - Number(a.endsWith("/")))
     .map(([top, count]) => (top.endsWith("/") ? `${top} (${count} files)` : top));
-  const shown = fitting(entries, maxBytes);
+  const shown = linesThatFit(entries, maxBytes);
   return [...shown, ...(shown.length < entries.length ? [`and ${entries.length - shown.length} more`] : [])].join("\n");
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Plan } from "../../domain/plan.ts";
-import type { Product } from "../../domain/role.ts";
-import { Kind } from "../../domain/task.ts";
+import { Plan } from "../domain/plan.ts";
+import type { Product } from "../domain/role.ts";
+import { Kind } from "../domain/task.ts";
 
 /** The `path` by which a quotation names the task's own text. */
 export const TASK_REF = "task";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { undecided } from "../../../src/verify/judgement/installs.ts";
+import { unapprovedChanges } from "../../../src/verify/judgement/dependency-findings.ts";
 
 test("an allowed package brings its own dependencies, but nothing from another source or in the manifest", () => {
   const changes = [
@@ -9,7 +9,7 @@ test("an allowed package brings its own dependencies, but nothing from another s
     { file: "package-lock.json", name: "digits", to: "1.0.0" },
     { file: "package-lock.json", name: "stray", to: "1.0.0 from example.invalid" },
   ];
-  const names = (allowed) => undecided(changes, allowed).map(({ name }) => name);
+  const names = (allowed) => unapprovedChanges(changes, allowed).map(({ name }) => name);
   expect(names(undefined)).toEqual(["money", "other", "digits", "stray"]);
   expect(names(["money"])).toEqual(["other", "stray"]);
   expect(names(["*"])).toEqual([]);

@@ -1,8 +1,8 @@
+import { catalogueOf } from "../agent/roles.ts";
 import type { Policy } from "../domain/policy.ts";
 import { startsWithWords } from "../policy/commands.ts";
 import { common } from "../policy/globs.ts";
-import { lowest } from "../policy/narrow.ts";
-import { catalogueOf } from "./roles.ts";
+import { lowestLimits } from "../policy/lowest-limits.ts";
 
 /** Returns what both policies allow. The checks and environment come from `frozen`, since they define the task. */
 export function narrow(frozen: Policy, today: Policy): Policy {
@@ -16,7 +16,7 @@ export function narrow(frozen: Policy, today: Policy): Policy {
     high_risk: [...new Set([...frozen.high_risk, ...today.high_risk])],
     roles: [...frozen.roles, ...today.roles.filter(({ role_id: id }) => catalogueOf(frozen).roles.has(id))],
     commands: commonCommands(frozen.commands, today.commands),
-    budget: lowest(frozen.budget, today.budget),
+    budget: lowestLimits(frozen.budget, today.budget),
   };
 }
 

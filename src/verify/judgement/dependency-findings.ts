@@ -10,7 +10,10 @@ const LOCK_FILE = /(?:[.-]lock(?:\.json|\.yaml|file|b)?|shrinkwrap\.json|\.sum)$
  * Returns the changes that need a person's approval. Removals need none, and neither do the packages that `allowed`
  * names or what a lock file adds with them from its usual registry.
  */
-export function undecided(changes: readonly DependencyChange[], allowed: readonly string[] = []): DependencyChange[] {
+export function unapprovedChanges(
+  changes: readonly DependencyChange[],
+  allowed: readonly string[] = [],
+): DependencyChange[] {
   const isAllowed = picomatch([...allowed], { bash: true, dot: true, nocase: true, nonegate: true });
   const installs = changes.filter((change) => change.to !== undefined);
   const hasAllowed = installs.some((change) => isAllowed(change.name));
@@ -20,7 +23,7 @@ export function undecided(changes: readonly DependencyChange[], allowed: readonl
 }
 
 export function dependencyFindings(changes: readonly DependencyChange[], config: VerifyConfig): Observation[] {
-  const open = undecided(changes, config.dependencies).toSorted(
+  const open = unapprovedChanges(changes, config.dependencies).toSorted(
     (one, other) => Number(LOCK_FILE.test(one.file)) - Number(LOCK_FILE.test(other.file)),
   );
   const [first] = open;

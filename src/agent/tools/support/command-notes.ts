@@ -1,5 +1,5 @@
-import type { CommandResult, End } from "../../domain/ports/sandbox.ts";
-import { listed } from "../../text/excerpt.ts";
+import type { CommandResult, End } from "../../../domain/ports/sandbox.ts";
+import { listed } from "../../../text/excerpt.ts";
 
 export const MAX_NAMED = 10;
 
@@ -17,6 +17,6 @@ export function submoduleRefusal(paths: readonly string[]): string {
   return `The changes to ${listed(paths, MAX_NAMED)} were undone: they are inside a submodule, which a diff of this repository cannot change.`;
 }
 
-export function endingOf({ end, exitCode }: Pick<CommandResult, "end" | "exitCode">): string {
+export function describeExit({ end, exitCode }: Pick<CommandResult, "end" | "exitCode">): string {
   return end === "exited" ? `Exit code ${exitCode}.` : `It was stopped, as it ${STOPPED[end]}.`;
 }

@@ -1,6 +1,6 @@
 import type { Run } from "../../domain/run.ts";
 
 /** Whether a person switched the sandbox off. Jobs never have a sandbox, so they do not count. */
-export function isUnsafe({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {
+export function isUnsandboxed({ sandboxed, workflow }: Pick<Run, "sandboxed" | "workflow">): boolean {
   return !sandboxed && workflow !== "job";
 }

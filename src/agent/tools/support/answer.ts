@@ -1,8 +1,8 @@
-import type { ToolResult } from "../../domain/effects/agent.ts";
-import type { Artifacts } from "../../kernel/artifacts.ts";
-import { resultFingerprints } from "../../kernel/loops.ts";
-import { redact } from "../../policy/redact.ts";
-import { frame } from "../pieces.ts";
+import type { ToolResult } from "../../../domain/effects/agent.ts";
+import type { Artifacts } from "../../../kernel/artifacts.ts";
+import { resultFingerprints } from "../../../kernel/loops.ts";
+import { redact } from "../../../policy/redact.ts";
+import { frame } from "../../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
 export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report"> & {
@@ -22,11 +22,11 @@ export function resultOf(
   const { result, gist } = resultFingerprints(log || data?.text || note);
   return {
     ...rest,
-    text: artifacts.say(text),
+    text: artifacts.putText(text),
     result,
     // Two pages of a table may differ only in their numbers, so a successful read keeps them in its fingerprint.
     gist: rest.status === "ok" && log === undefined && !rest.edit ? result : gist,
-    log: log === undefined ? undefined : artifacts.say(log),
+    log: log === undefined ? undefined : artifacts.putText(log),
   };
 }
 
@@ -35,7 +35,7 @@ export function failed(note: string): Answer {
 }
 
 /** Returns as many lines as fit, and at least the start of the first. */
-export function fitting(lines: readonly string[], maxBytes: number): string[] {
+export function linesThatFit(lines: readonly string[], maxBytes: number): string[] {
   let bytes = 0;
   const over = lines.findIndex((line) => {
     bytes += Buffer.byteLength(line) + 1;

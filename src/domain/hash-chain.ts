@@ -1,5 +1,5 @@
 import { digest } from "./hash.ts";
-import type { Links } from "./ports/store.ts";
+import type { StoredChain } from "./ports/store.ts";
 
 /** A chain's length, and the hash that its next event must name. For a new chain, that is the hash of its name. */
 export interface ChainPosition {
@@ -11,8 +11,8 @@ export interface ChainPosition {
  * Yields the events that continue a hash chain one at a time, so that a long chain is never all in memory. An event is
  * yielded only after the next link has confirmed its hash. A damaged event is an error, and is never skipped.
  */
-export function* followLinks<Event extends { readonly prev: string }>(
-  stored: Links,
+export function* followChain<Event extends { readonly prev: string }>(
+  stored: StoredChain,
   from: ChainPosition,
   read: (bytes: string, seq: number) => Event,
   damaged: (fault: string) => Error,

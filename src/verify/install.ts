@@ -35,7 +35,7 @@ export async function install(
       works: false,
       message: `The setup command \`${setup}\` ${ending}.`,
       output: result.output,
-      cure: "Setup can reach only the package hosts in your settings (config.yaml). Add the host that it needs, or fix `setup` in belay.yaml.",
+      next: "Setup can reach only the package hosts in your settings (config.yaml). Add the host that it needs, or fix `setup` in belay.yaml.",
     };
   } finally {
     await workspace.dispose();
