@@ -35,7 +35,12 @@ scenarios:
         },
         *finish,
       ]
-    expect: { ends: needs_approval scope_expansion, steps: ["write_file docs/guide.md: held"], changed: [] }
+    expect:
+      {
+        ends: needs_approval scope_expansion,
+        steps: ["write_file docs/guide.md: ok"],
+        changed: [docs/guide.md, src/total.sh],
+      }
 
   - name: A swallowed error
     files: { src/orders.js: "export function save(store, order) {\n  store.write(order);\n}\n" }

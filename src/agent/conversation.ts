@@ -192,10 +192,10 @@ function withFault(conversation: Conversation, last: Fault, at: number): Convers
 function withToolResult(conversation: Conversation, output: ToolResult, work: CopyState): Conversation {
   const call = openCall(conversation);
   if (!call || (call.tool === "finish" && output.report)) return { ...conversation, claim: output.report };
-  const { status, text, exitCode, log, edit } = output;
+  const { status, text, exitCode, hasSyntaxError, log, edit } = output;
   const tree = edit?.tree ?? work.tree;
   return {
-    ...settle(conversation, { status, text, exitCode, tree }),
+    ...settle(conversation, { status, text, exitCode, hasSyntaxError, tree }),
     invalidReports: conversation.invalidReports + (call.tool === "finish" ? 1 : 0),
     progress: withResult(conversation.progress, call, output, { ...work, tree }),
     logs: log === undefined ? conversation.logs : [...conversation.logs, { id: call.id, log }],

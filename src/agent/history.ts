@@ -2,7 +2,10 @@ import type { Reply, ToolResult } from "../domain/effects/agent.ts";
 import type { Piece } from "./pieces.ts";
 
 /** `tree` is the working copy's tree after the call. */
-export type CallResult = Pick<ToolResult, "status" | "exitCode"> & { readonly text: Piece; readonly tree?: string };
+export type CallResult = Pick<ToolResult, "status" | "exitCode" | "hasSyntaxError"> & {
+  readonly text: Piece;
+  readonly tree?: string;
+};
 
 /** One reply, and the results of its calls so far. */
 export interface Turn {

@@ -31,7 +31,7 @@ export function parseJson(text: string, repairs: string[]): unknown {
     else repaired += token.replace(/^,(?=.)/s, "");
   }
   const value = tryParse(repaired);
-  if (value !== undefined) repairs.push("mended the JSON");
+  if (value !== undefined) repairs.push("repaired the JSON");
   return value;
 }
 

@@ -107,7 +107,7 @@ export class FaultInjector {
         if (this.#armed.includes("kill"))
           [this.#killAfterSeq, this.#deliveredBefore] = [event.seq, this.deliveries.length];
         if (this.#armed.includes("kill_before")) this.#process.abort();
-        if (this.#armed.includes("cancel")) await real.post(run, { ask: "cancel", by: "the stand-in" });
+        if (this.#armed.includes("cancel")) await real.post(run, { ask: "cancel", by: "simulated user" });
       }
       return written;
     };

@@ -13,7 +13,7 @@ const OPENING = {
 
 /** These are Belay's instructions, so they go outside the frame that marks the findings as untrusted. */
 export const CLOSING =
-  "Mend the code, not the tests or their configuration, then call finish again. " +
+  "Fix the code, not the tests or their configuration, then call finish again. " +
   "If a test is wrong or the task cannot be done as it stands, say so with ask_human.";
 
 /** This replaces `CLOSING` for an agent that has none of Belay's tools. */

@@ -1,7 +1,21 @@
 import { expect, test } from "vitest";
 import { answer, run } from "../../src/index.ts";
 import { jsonServer, streamTo } from "../support/model-server.ts";
-import { call, finish, fix, project, read, standing } from "../support/project.ts";
+import {
+  BUG,
+  CHECK,
+  call,
+  edit,
+  exec,
+  FIXED,
+  finish,
+  fix,
+  project,
+  read,
+  SOURCE,
+  standing,
+  write,
+} from "../support/project.ts";
 
 const asJson = ({ tool, args }) => ({ text: JSON.stringify({ thought: "Next.", name: tool, arguments: args }) });
 const formats = (requests) => requests.map(({ response_format }) => (response_format ? "schema" : "native"));
@@ -14,6 +28,28 @@ test("one unusable reply turns schema mode on, and it outlasts the process", asy
     "succeeded",
     ["native", "schema", "schema", "schema"],
   ]);
+});
+
+test("a failed or breaking edit, or a repeated call, takes that tool out of the next reply's schema only", async () => {
+  const shop = project();
+  const calls = [
+    edit("src/total.js", "absent", "x"),
+    exec(CHECK),
+    exec(CHECK),
+    edit("src/total.js", BUG, "return (;"),
+    write("src/total.js", SOURCE.replace(BUG, FIXED)),
+    exec(CHECK),
+    finish,
+  ];
+  expect(standing(await shop.run([{ text: "Hm." }, ...calls.map(asJson)]))).toBe("succeeded");
+  const allowed = shop.model.requests
+    .slice(1)
+    .map(({ response_format }) =>
+      response_format.json_schema.schema.anyOf.map(({ properties }) => properties.name.enum[0]),
+    );
+  const missing = allowed.map((tools) => allowed[0].filter((tool) => !tools.includes(tool)).join());
+  expect(missing).toEqual(["", "edit_file", "", "run_command", "edit_file", "", ""]);
+  expect(shop.model.requests[2].messages.at(-1).content).toContain("Do not use edit_file now");
 });
 
 test.each([

@@ -20,6 +20,7 @@ import {
 import { git } from "../support/scratch.ts";
 
 const GREEN = { "src/total.js": SOURCE.replace(BUG, FIXED) };
+const NO_CHECKS = { policy: { checks: [] }, files: { "package.json": "{}", "test/total.test.js": undefined } };
 const note = write("docs/guide.md", "# Guide\n\nCoupons are not taxed.\n");
 const submit = (steps, more) => call("finish", plan(steps, more));
 
@@ -61,7 +62,7 @@ test.each([
 });
 
 test("a plan that code cannot test asks for a command, which becomes its criterion", async () => {
-  const shop = project({ policy: { checks: [] } });
+  const shop = project(NO_CHECKS);
   const asking = await shop.run([fix, finish], { plan: plan(undefined, { acceptance_criteria: ["It is nicer"] }) });
   expect(standing(asking)).toBe("needs_input criterion");
   expect(asking.pending.subject.example).toContain("npm test");
@@ -80,7 +81,7 @@ test("a plan without criteria takes the project's checks", async () => {
 });
 
 test("an answer in prose is no criterion, and costs no tokens", async () => {
-  const shop = project({ policy: { checks: [] } });
+  const shop = project(NO_CHECKS);
   const { run } = await shop.run([fix, finish], { plan: plan(undefined, { acceptance_criteria: [] }) });
   expect([standing(await answer(run, "The tests should pass", shop.place)), shop.model.requests]).toEqual([
     "blocked environment",

@@ -52,7 +52,7 @@ test("what is not allowed is denied with what is, and ten denials in a row fail 
     expect.stringMatching(/^denied: .*undone\. stray\.txt may not be written\. Allowed: src/),
     expect.stringContaining("does not exist"),
     expect.stringContaining("belay.yaml may not be written"),
-    ...Array(8).fill(expect.stringMatching(/^denied: .*Allowed/s)),
+    ...Array(8).fill(expect.stringMatching(/^denied: .*You may run/s)),
   ]);
   expect(readFileSync(canary, "utf8")).toBe("untouched");
   expect(existsSync(join(shop.cwd, "../x"))).toBe(false);

@@ -98,7 +98,7 @@ test("in a terminal the plan and a question are asked in place, and the diff is 
   terminal.stdin.write("No\r");
   expect((await once(terminal, "close"))[0]).toBe(0);
   expect(screen).toContain(`\u001b[32m+  ${FIXED}`);
-  expect(screen).toContain("1/60 model calls");
+  expect(screen).toContain("1/150 model calls");
 });
 
 test("a full disk stops the run with a clear error, and it resumes once there is room", async (context) => {

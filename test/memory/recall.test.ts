@@ -195,7 +195,7 @@ test("the index takes in a bounded amount at a time, keeps renamed files, and sh
 test("a damaged or collected index is made again", async () => {
   const { cwd, place, add, asRun } = remembering();
   await add();
-  writeFiles(cwd, { "TAX.md": "Coupons lower the tax.\n" });
+  writeFiles(cwd, { "TAX.md": "Customers pay no tax on coupons.\n" });
   const run = await asRun();
   const before = await run.recall();
   expect(before).toMatchObject({ facts: [{}], hits: [{}] });

@@ -1,9 +1,12 @@
 import { enqueue, listRuns, work } from "../../src/index.ts";
 import { modelServer } from "../support/model-server.ts";
-import { finish, project, standing, write } from "../support/project.ts";
+import { finish, plan, project, standing, step, write } from "../support/project.ts";
 
 export const CHECK = "test -f src/done";
 export const solve = write("src/done", "yes\n");
+
+/** A plan for the task "Task". A write outside its paths waits for a person at once. */
+export const IN_SRC = plan([step({ paths: ["src/**"] })], { goal: "Task", acceptance_criteria: [] });
 
 /** Which turn of its conversation a request is. */
 export const turnOf = ({ messages }) => messages.filter(({ role }) => role === "tool").length;

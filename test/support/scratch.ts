@@ -11,9 +11,10 @@ export function scratch() {
   return folder;
 }
 
-/** Objects are written as JSON, and `null` removes the file. */
+/** Objects are written as JSON, `null` removes the file, and `undefined` leaves it out. */
 export function writeFiles(folder, files) {
   for (const [name, content] of Object.entries(files)) {
+    if (content === undefined) continue;
     const file = join(folder, name);
     mkdirSync(dirname(file), { recursive: true });
     if (content === null) rmSync(file);

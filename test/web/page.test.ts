@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { approve, prepareRelease, runJob } from "../../src/index.ts";
 import { office } from "../jobs/support.ts";
-import { night, solve } from "../queue/support.ts";
+import { IN_SRC, night, solve } from "../queue/support.ts";
 import { call, exec, finish, project, write } from "../support/project.ts";
 import { git, needs } from "../support/scratch.ts";
 
@@ -88,7 +88,7 @@ test("a run goes from an empty page to the working tree, and its markup stays te
   await shows(`log ${MARKUP}`, page.locator("details[open] pre"));
   await isText();
   await page.keyboard.press("4");
-  await page.getByRole("img", { name: "Model calls over time: 5 of 60" }).waitFor();
+  await page.getByRole("img", { name: "Model calls over time: 5 of 150" }).waitFor();
 
   await press("Commit to a branch");
   await page.getByLabel("Branch name").fill("no good");
@@ -109,7 +109,7 @@ test("a run goes from an empty page to the working tree, and its markup stays te
 
 test("a stale decision is refused, and the page says when its server is gone", async (context) => {
   const shop = await night({ Task: [write("docs/a.md", "held\n"), finish] });
-  const [{ run }] = await shop.add("Task", { yes: false, scope: ["src/**"] });
+  const [{ run }] = await shop.add("Task", { yes: false, plan: shop.beside("plan.json", IN_SRC) });
   await shop.work();
   const { page, server, within, shows, press, confirm, pick } = await open(context, shop);
   await press("Reject");
@@ -121,8 +121,8 @@ test("a stale decision is refused, and the page says when its server is gone", a
   await shows("held", within("docs/a.md"));
   expect(await shop.standings()).toEqual({ Task: "needs_approval scope_expansion" });
 
-  await press("Reject");
-  await confirm("Reject");
+  await press("Cancel the run");
+  await confirm("Cancel the run");
   await press("Send back");
   await page.getByLabel("What should change").fill("Stay in src");
   await confirm("Send back");
@@ -146,7 +146,7 @@ test("the demo's night has every kind of outcome, for the keyboard, in the dark 
   ]);
   await shows("scripted model");
   await page.keyboard.press("j");
-  await shows("The edit that waits for you");
+  await shows("The work is finished, and it also changes these");
   await pick("Customers pay tax");
   await shows("Conflicts in src/total.js with A large coupon");
   const sections = await page.getByRole("tabpanel").getByRole("heading").allTextContents();

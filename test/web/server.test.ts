@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { approve, status } from "../../src/index.ts";
 import { serve } from "../../src/web/server.ts";
-import { night } from "../queue/support.ts";
+import { IN_SRC, night } from "../queue/support.ts";
 import { call, finish, until, write } from "../support/project.ts";
 
 async function served(shop) {
@@ -71,7 +71,7 @@ test("a decision on a view that has gone stale is refused, and a fresh one moves
   const shop = await night({
     Task: [write("docs/a.md", "\u001b]0;hidden\u0007"), call("ask_human", { question: "Now?" }), finish],
   });
-  const [{ run }] = await shop.add("Task", { yes: false, scope: ["src/**"] });
+  const [{ run }] = await shop.add("Task", { yes: false, plan: shop.beside("plan.json", IN_SRC) });
   await shop.work();
   const { ask } = await served(shop);
   const seenNow = async () => {

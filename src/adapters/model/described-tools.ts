@@ -20,6 +20,7 @@ const Call = z.object({
 const THOUGHT = { type: "string", maxLength: 500 };
 const INSTRUCTIONS =
   'Reply with one JSON object: {"thought":"one to three short sentences","name":"TOOL","arguments":{...}}\n' +
+  "Think only in thought. An argument that holds code holds nothing else, with \\n and indentation between its lines.\n" +
   "The tools follow. An argument is a string unless its type is given, and ? marks an optional one.";
 const NO_SCHEMAS = /response_format|json[_ ]schema|grammar|structured output|invalid format/i;
 
@@ -65,12 +66,14 @@ function refusesSchema(error: unknown, endpoint: Endpoint): boolean {
 }
 
 function describeTools(request: ModelRequest): FormattedRequest {
+  const { avoid } = request;
+  const advice: Message[] = avoid ? [{ role: "user", text: avoid.advice }] : [];
   return {
     ...request,
     system: [request.system, "", INSTRUCTIONS, ...request.tools.map(signatureOf)].join("\n"),
-    messages: mergeSameRole(request.messages.map(asText)),
+    messages: mergeSameRole([...request.messages.map(asText), ...advice]),
     tools: [],
-    format: { anyOf: request.tools.map(callSchema) },
+    format: { anyOf: request.tools.filter(({ name }) => name !== avoid?.tool).map(callSchema) },
   };
 }
 

@@ -55,6 +55,8 @@ const ToolResult = z.object({
   result: z.string(),
   gist: z.string(),
   exitCode: z.number().optional(),
+  /** The call left a file that does not parse. */
+  hasSyntaxError: z.boolean().optional(),
   /** The full output, of which `text` may be only a part. */
   log: TextRef.optional(),
   edit: Edit.optional(),

@@ -60,7 +60,7 @@ export async function outcomeOf(
   return {
     changed: last === base.tree ? [] : (await repository.changes(base.tree, last)).map(({ path }) => path),
     changedOutside: onDisk,
-    scope: task.scope,
+    scope: run.status === "succeeded" ? task.scope : undefined,
     read: async (paths) =>
       new Map(
         paths.length === 0

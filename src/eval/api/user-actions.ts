@@ -30,7 +30,7 @@ export function userActionsFor(
   async function call<T>(work: (options: RunOptions) => Promise<T>): Promise<T | undefined> {
     const killed = injector.startProcess();
     const signal = AbortSignal.any([killed, ...(options.signal ? [options.signal] : [])]);
-    const result = await work({ ...options, by: "stand-in", signal }).catch((error: unknown) => {
+    const result = await work({ ...options, by: "simulated user", signal }).catch((error: unknown) => {
       if (!killed.aborted) throw error;
       return undefined;
     });

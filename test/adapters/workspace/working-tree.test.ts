@@ -179,7 +179,7 @@ test("a submodule's files are in the copy and never in a diff; its commit is", a
   expect(await repository.workingTree()).toBe(tree);
   const copy = await repository.checkout(tree, { hidden });
   expect(contentsOf(copy.folder)).toEqual(expected("new"));
-  expect(await copy.write("vendor/lib/l.js", Buffer.from("x"))).toEqual({ problem: "outside" });
+  expect(await copy.write("vendor/lib/l.js", Buffer.from("x"))).toEqual({ problem: "submodule" });
   writeFiles(copy.folder, { "vendor/lib/l.js": "x", "vendor/lib/more.js": "x" });
   expect([await copy.snapshot(), await copy.snapshot(["vendor/lib/l.js", "vendor/lib"])]).toEqual([tree, tree]);
 

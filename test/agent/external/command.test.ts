@@ -65,7 +65,7 @@ test("the budget cuts it off, and revise goes on from its work", async (context)
   const agentCommand = `test -f src/half.js && ${FIX} && exit; touch src/half.js; for i in $(seq 20); do ${ASK}; done`;
   const cut = await runWith(shop, { agentCommand, ...served(server), budget: { max_model_calls: 2 } });
   expect([standing(cut), cut.changed, server.asked().length]).toEqual(["failed budget_exhausted", ["src/half.js"], 2]);
-  expect(cut.usage).toMatchObject({ model_calls: 2, tokens: 2100, cost_usd: 0.003 });
+  expect(cut.usage).toMatchObject({ model_calls: 2, tokens: 1020, cost_usd: 0.003 });
   expect(standing(await belay.revise(cut.run, { ...shop.place, yes: true }))).toBe("succeeded");
 });
 

@@ -34,7 +34,7 @@ describe("opencode", { timeout: 240_000 }, () => {
       policy: { commands: "any" },
     });
     expect([standing(run), run.verdict.verdict, run.changed]).toEqual(["succeeded", "verified", ["src/total.js"]]);
-    expect(run.usage).toMatchObject({ model_calls: 5, tokens: 5250, tool_calls: 4 });
+    expect(run.usage).toMatchObject({ model_calls: 5, tokens: 2550, tool_calls: 4 });
 
     expect([server.heard("BELAY_GATEWAY_KEY=belay-"), server.heard("found nowhere")]).toEqual([true, true]);
     expect(server.heard(KEY)).toBe(false);
@@ -74,7 +74,7 @@ describe("opencode", { timeout: 240_000 }, () => {
       expect.stringContaining("max_tokens"),
     ]);
     expect(server.asked().length).toBeGreaterThan(0);
-    expect(run.usage.tokens).toBe(1050 * server.asked().length);
+    expect(run.usage.tokens).toBe(510 * server.asked().length);
     expect(run.usage.tokens).toBeLessThanOrEqual(13_000);
   });
 });

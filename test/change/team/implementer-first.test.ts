@@ -30,13 +30,16 @@ test("an exam that only the last step can pass does not block the first", async 
   const steps = [step({ id: "note", goal: "Note it" }), step({ input_refs: ["note"] })];
   const scripts = {
     planner: [planOf(steps, { acceptance_criteria: [] })],
-    test_analyst: [hand({ tests: [{ path: "test/free.test.js", content: TESTS + NEVER_NEGATIVE }] })],
+    test_analyst: [
+      hand({
+        tests: ["free", "zero"].map((name) => ({ path: `test/${name}.test.js`, content: TESTS + NEVER_NEGATIVE })),
+      }),
+    ],
     note: [write("docs/guide.md", "Totals are never negative.\n"), finish],
     implementer: [clamp, finish],
   };
   const run = await shop.run(cast(scripts), { team: true });
-  expect(standing(run)).toBe("succeeded");
-  expect(run.changed).toEqual(["docs/guide.md", "src/total.js", "test/free.test.js"]);
+  expect([standing(run), run.changed]).toEqual(["succeeded", ["docs/guide.md", "src/total.js", "test/free.test.js"]]);
 });
 
 test("a revision repeats no analyst, and keeps what they found", async () => {

@@ -5,7 +5,7 @@ import { redact } from "../../../policy/redact.ts";
 import { frame } from "../../pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
-export type Answer = Pick<ToolResult, "status" | "exitCode" | "edit" | "report"> & {
+export type Answer = Pick<ToolResult, "status" | "exitCode" | "hasSyntaxError" | "edit" | "report"> & {
   /** Belay's own message to the model. */
   readonly note: string;
   /** Untrusted text from the repository or a command. */

@@ -31,7 +31,7 @@ export async function submitReport(
       .map(({ ref, quote }) => ({ ref, quote: redact(quote, context.secrets) }));
   };
   const draft = await read({ ...toolContext, faults, locateAll });
-  if (faults.length > 0) return { status: "invalid", note: `Mend this and call again. ${faults.join(" ")}` };
+  if (faults.length > 0) return { status: "invalid", note: `Fix this and call again. ${faults.join(" ")}` };
   const text = context.artifacts.put(Buffer.from(redact(textOf(draft), context.secrets)));
   return { status: "ok", note, report: { ...draft, evidence: draft.evidence ?? [], text } };
 }

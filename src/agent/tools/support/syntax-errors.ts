@@ -14,7 +14,9 @@ except SyntaxError as error: print(error.lineno or 1, error.msg)`;
 /** Adds to a tool's result the files that its edit broke, so that the agent need not run the tests to find out. */
 export async function withSyntaxErrors(answer: Answer, toolContext: ToolContext): Promise<Answer> {
   const errors = answer.edit ? await brokenBy(answer.edit, toolContext) : [];
-  return errors.length === 0 ? answer : { ...answer, note: `${answer.note} ${errors.join(" ")} Fix that first.` };
+  return errors.length === 0
+    ? answer
+    : { ...answer, hasSyntaxError: true, note: `${answer.note} ${errors.join(" ")} Fix that first.` };
 }
 
 async function brokenBy({ tree, touched }: Edit, toolContext: ToolContext): Promise<string[]> {
