@@ -46,7 +46,7 @@ const WORDINGS: Readonly<Record<DecisionRow | "flaky-test" | "new-test-skipped",
   "red-test-silenced": {
     failure: "simplification",
     does: ({ b }) => `was red, and now ${b === "pass" ? "passes even on the old code" : DOES[b]}`,
-    why: "As it was written, it still fails on the new code: the exam changed, and the fault is still there.",
+    why: "As it was written, it still fails on the new code: the test was changed, and the fault is still there.",
     shownBy: "c",
   },
   "behaviour-changed": {
