@@ -3,7 +3,7 @@ import type { Comparison } from "../domain/evaluation.ts";
 import type { AdmitOptions, EvalOptions, OptimizeOptions, RecordOptions } from "../index.ts";
 import type { Block } from "../text/document/blocks.ts";
 import { oneLine, type Paint } from "../text/paint.ts";
-import { addLimit, command, repeatable, withContextTokens, withModel } from "./flags.ts";
+import { addLimit, command, numeric, repeatable, withContextTokens, withModel } from "./flags.ts";
 import { type CommandOutput, EXIT, type JsonFlag, paintFor, respond } from "./output.ts";
 
 type EvalFlags = JsonFlag & { readonly format?: string };
@@ -49,7 +49,7 @@ export function addEval(program: Command): void {
   withAgent(
     withSuite(command(evaluation, "admit", "judge whether a model or agent may work here at a level, and record it")),
   )
-    .requiredOption("--level <n>", "the autonomy level, from 1 to 6", Number)
+    .requiredOption("--level <n>", "the autonomy level, from 1 to 6", numeric)
     .action((flags: EvalFlags & AdmitOptions) =>
       measure(flags, async (options) => {
         const json = await (await import("../eval/api/admit.ts")).admit({ ...flags, ...options });
@@ -59,7 +59,7 @@ export function addEval(program: Command): void {
 
   withSuite(command(evaluation, "optimize", "look for a better prompt for one role, and print it as a diff"))
     .option("--role <role>", "the built-in role (default: implementer)")
-    .option("--rounds <n>", "how many prompts to try (default: 3)", Number)
+    .option("--rounds <n>", "how many prompts to try (default: 3)", numeric)
     .option("--optimizer <provider/name>", "the model that proposes them (default: the one that is measured)")
     .action((flags: EvalFlags & OptimizeOptions) =>
       measure(flags, async (options) => {
@@ -105,8 +105,8 @@ function withSuite(subcommand: Command): Command {
       "only scenarios with this tag, or this name, in which * is any text (repeatable)",
       repeatable,
     )
-    .option("--trials <n>", "how many times to run each scenario (default: 1)", Number)
-    .option("--concurrency <n>", "how many trials run at once", Number)
+    .option("--trials <n>", "how many times to run each scenario (default: 1)", numeric)
+    .option("--concurrency <n>", "how many trials run at once", numeric)
     .option("--keep", "keep every trace, and not only those of failures");
 }
 
@@ -117,7 +117,7 @@ function withAgent(subcommand: Command): Command {
 }
 
 function withLevel(subcommand: Command): Command {
-  return subcommand.option("--level <n>", "lower the autonomy of every scenario", Number);
+  return subcommand.option("--level <n>", "lower the autonomy of every scenario", numeric);
 }
 
 function withFormat(subcommand: Command): Command {

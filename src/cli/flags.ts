@@ -2,6 +2,12 @@ import { type Command, type CommandOptions, InvalidArgumentError } from "command
 import type { RunOptions } from "../index.ts";
 import type { JsonFlag } from "./output.ts";
 
+/** Its range is checked by the library call, which would otherwise be left to report `NaN`. */
+export function numeric(value: string): number {
+  if (value.trim() === "" || Number.isNaN(Number(value))) throw new InvalidArgumentError("It must be a number.");
+  return Number(value);
+}
+
 export function repeatable(value: string, earlier: readonly string[] = []): string[] {
   return [...earlier, value];
 }
@@ -49,7 +55,7 @@ export function withContextTokens(subcommand: Command): Command {
   return subcommand.option(
     "--context-tokens <n>",
     "the model's context window, if its server does not report it",
-    Number,
+    numeric,
   );
 }
 
@@ -58,12 +64,12 @@ export type RunFlags = Omit<RunOptions, keyof TaskFlags> & TaskFlags & JsonFlag;
 export function withRunFlags(subcommand: Command): Command {
   return withContextTokens(withTaskFlags(withModel(subcommand)))
     .option("--effort <level>", "how much a reasoning model thinks: low, medium or high")
-    .option("--max-output-tokens <n>", "the longest reply, reasoning included", Number)
+    .option("--max-output-tokens <n>", "the longest reply, reasoning included", numeric)
     .option("--agent <name>", "an external agent as the implementer: opencode, claude, codex, gemini, qwen or your own")
     .option("--agent-command <command>", "a shell command as the implementer, with the prompt on standard input")
     .option("--plan <file>", "a plan in JSON or YAML, in place of the planner")
     .option("--budget <key=n>", "a limit, such as max_model_calls=20 (repeatable)", addLimit)
-    .option("--level <n>", "lower the autonomy: 1 text, 2 read, 3 propose, 4 write, 5 run, 6 apply", Number)
+    .option("--level <n>", "lower the autonomy: 1 text, 2 read, 3 propose, 4 write, 5 run, 6 apply", numeric)
     .option("--team", "add a planner, analysts and a reviewer to the implementer")
     .option("--prompts <file>", "replacement prompts for the roles, such as belay eval optimize proposes")
     .option("--yes", "approve the plan and its first write in advance, and nothing else");

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { command } from "./flags.ts";
+import { command, numeric } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
 export function addGc(program: Command): void {
   command(program, "gc", "delete files that Belay can rebuild; every diff is kept")
-    .option("--older-than <days>", "how long installs and caches must have been unused (default: 14)", Number)
+    .option("--older-than <days>", "how long installs and caches must have been unused (default: 14)", numeric)
     .action((flags: JsonFlag & { olderThan?: number }) =>
       respond(flags, async () => {
         const result = await (await import("../admin/api/gc.ts")).gc({ olderThanDays: flags.olderThan });

@@ -2,7 +2,7 @@ import { type Command, CommanderError } from "commander";
 import { BelayError } from "../domain/error.ts";
 import type { InstallHookOptions } from "../index.ts";
 import { printable } from "../text/paint.ts";
-import { command, type TaskFlags, withSandboxedTaskFlags } from "./flags.ts";
+import { command, numeric, type TaskFlags, withSandboxedTaskFlags } from "./flags.ts";
 import { EXIT, type JsonFlag, printFailure, respond } from "./output.ts";
 
 type HookFlags = InstallHookOptions & TaskFlags & JsonFlag;
@@ -12,8 +12,8 @@ export function addHook(program: Command): void {
     command(program, "hook", "as an agent's stop hook, send unverified work back to it"),
   )
     .option("--task <file>", "the task that the change should fulfil")
-    .option("--max-blocks <n>", "how many stops in a row may be blocked (default: 3)", Number)
-    .option("--timeout-seconds <n>", "how long the check may take (default: 600)", Number)
+    .option("--max-blocks <n>", "how many stops in a row may be blocked (default: 3)", numeric)
+    .option("--timeout-seconds <n>", "how long the check may take (default: 600)", numeric)
     .configureHelp({ showGlobalOptions: true })
     .action((flags: HookFlags) =>
       respond({ json: true }, async (signal) => {

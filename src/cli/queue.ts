@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { command, withRunFlags } from "./flags.ts";
+import { command, numeric, withRunFlags } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 import type { AddFlags } from "./queue-actions.ts";
 
@@ -11,7 +11,7 @@ export function addQueue(program: Command): void {
   withRunFlags(command(queue, "add", "queue tasks; one that is open already is not added again"))
     .argument("<tasks...>", "Markdown files, folders of them, GitHub or GitLab issues as JSON, or - for standard input")
     .option("--base <ref>", "start from this revision in place of the working tree")
-    .option("--priority <n>", "the highest goes first (default: 0)", Number)
+    .option("--priority <n>", "the highest goes first (default: 0)", numeric)
     .option("--after <run>", "start from the verified result of this run, or of this queued file")
     .action((tasks: string[], flags: AddFlags) =>
       respond(flags, async (signal) => (await actions()).add(tasks, flags, signal)),

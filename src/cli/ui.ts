@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Command } from "commander";
 import type { Place } from "../index.ts";
-import { command } from "./flags.ts";
+import { command, numeric } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";
 
 export interface PageFlags extends JsonFlag {
@@ -18,7 +18,7 @@ export function addUi(program: Command): void {
 
 export function withPage(subcommand: Command): Command {
   return subcommand
-    .option("--port <n>", "the page's port on 127.0.0.1 (default: a free one)", Number)
+    .option("--port <n>", "the page's port on 127.0.0.1 (default: a free one)", numeric)
     .option("--no-open", "print the page's address, and start no browser");
 }
 
