@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { FILES, TASK } from "../dist/demo/shop.js";
+import { FILES, TASK } from "../dist/demo/scenes.js";
 import { run } from "../dist/index.js";
 import { makeRepository } from "./repository.mjs";
 

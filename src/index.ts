@@ -19,7 +19,7 @@ export type { Budget, BudgetLimits, Usage } from "./domain/budget.ts";
 export { BelayError } from "./domain/error.ts";
 export type { Admission, Comparison, Evaluation, Optimization } from "./domain/evaluation.ts";
 export type { MemoryRecord } from "./domain/memory.ts";
-export type { Account, Morning } from "./domain/morning.ts";
+export type { Account, Morning } from "./domain/morning-report.ts";
 export type { Night } from "./domain/night.ts";
 export type { Passport } from "./domain/passport.ts";
 export type { Role } from "./domain/role.ts";

@@ -1,8 +1,8 @@
 import type { TextRef } from "../domain/artifact.ts";
 import type { AvoidedTool } from "../domain/ports/model.ts";
-import type { Turn } from "./history.ts";
 import { editFile } from "./tools/edit-file.ts";
 import { writeFile } from "./tools/write-file.ts";
+import type { Turn } from "./turn-types.ts";
 
 /**
  * The tool that a small model should be kept from for one reply. Such a model copies its own last call however often

@@ -1,6 +1,6 @@
 import type { Role } from "../domain/role.ts";
 import { instructionsFor } from "./instructions.ts";
-import type { Piece } from "./pieces.ts";
+import type { Piece } from "./prompt-pieces.ts";
 import { type Toolbox, toolboxFor } from "./tools/catalogue.ts";
 
 /** Who the agent is and what it is to do. */

@@ -6,13 +6,13 @@ import type { GrantedModel } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { CallFormat } from "../domain/ports/model.ts";
 import type { Reason } from "../domain/reason.ts";
-import type { Report } from "../domain/report.ts";
+import type { Report } from "../domain/role-report.ts";
 import { tooManyDenials } from "../kernel/execute-effect.ts";
 import { type Brief, modelSetupOf } from "./brief.ts";
-import type { CallResult, CopyState, Turn } from "./history.ts";
-import { bytesOf, type Piece } from "./pieces.ts";
-import { NO_PROGRESS, type ProgressState, withEvidence, withReply, withResult } from "./progress.ts";
+import { INITIAL_PROGRESS, type ProgressState, withEvidence, withReply, withResult } from "./progress.ts";
+import { bytesOf, type Piece } from "./prompt-pieces.ts";
 import { NO_RECAP, type Recap, recapPieces, withTurns } from "./recap.ts";
+import type { CallResult, CopyState, Turn } from "./turn-types.ts";
 
 /** The model faults since the last reply. */
 export interface FaultStreak {
@@ -58,7 +58,7 @@ const MAX_DENIED_TURNS = 5;
 
 export function open(brief: Brief, model: GrantedModel): Conversation {
   const counts = { replies: 0, calls: 0, unusable: 0, invalidReports: 0 };
-  return { ...opening(brief, NO_RECAP), ...counts, model, turns: [], progress: NO_PROGRESS, logs: [] };
+  return { ...opening(brief, NO_RECAP), ...counts, model, turns: [], progress: INITIAL_PROGRESS, logs: [] };
 }
 
 /** Drops all but the last `keep` turns from the prompt. The journal keeps them. */
@@ -76,7 +76,7 @@ export function compact(conversation: Conversation, keep: number, brief: Brief):
 }
 
 /** Switches to another model, and drops the token counts and signatures of the previous one. */
-export function reroute(conversation: Conversation, model: GrantedModel): Conversation {
+export function switchModel(conversation: Conversation, model: GrantedModel): Conversation {
   const turns = conversation.turns.map((turn) => ({ ...turn, reply: { ...turn.reply, memo: undefined } }));
   return {
     ...conversation,
@@ -90,10 +90,12 @@ export function reroute(conversation: Conversation, model: GrantedModel): Conver
 }
 
 /** Folds in an event of this conversation's step. `work` is the state of the working copy after the event. */
-export function follow(conversation: Conversation, event: Event, work: CopyState): Conversation {
+export function foldStepEvent(conversation: Conversation, event: Event, work: CopyState): Conversation {
   if (event.type === "refused")
-    return event.request.effect === "tool" ? settle(conversation, refusalResult(event.objection)) : conversation;
-  if (event.type === "handed_back") return handBack(conversation, event.findings);
+    return event.request.effect === "tool"
+      ? recordCallResult(conversation, refusalResult(event.objection))
+      : conversation;
+  if (event.type === "handed_back") return rejectFinish(conversation, event.findings);
   if (event.type === "warned") {
     const progress = { ...conversation.progress, warned: [...conversation.progress.warned, event.about] };
     return { ...withLastTurn(conversation, (turn) => ({ ...turn, warning: event.about })), progress };
@@ -111,7 +113,7 @@ export function follow(conversation: Conversation, event: Event, work: CopyState
       return { ...conversation, trouble: conversation.trouble && { ...conversation.trouble, handled: true } };
     case "tool":
       return objection && objection.is !== "held"
-        ? settle(conversation, refusalResult(objection))
+        ? recordCallResult(conversation, refusalResult(objection))
         : withToolResult(conversation, response.output, work);
     default:
       return conversation;
@@ -119,13 +121,13 @@ export function follow(conversation: Conversation, event: Event, work: CopyState
 }
 
 /** The first call that has no result yet. */
-export function openCall({ turns }: Conversation): Call | undefined {
+export function unansweredCall({ turns }: Conversation): Call | undefined {
   const turn = turns.at(-1);
   return turn?.reply.calls[turn.results.length];
 }
 
 /** Records the result of the open call. */
-export function settle(conversation: Conversation, result: CallResult): Conversation {
+export function recordCallResult(conversation: Conversation, result: CallResult): Conversation {
   const bytes = bytesOf([result.text]) + MESSAGE_BYTES;
   const add = (turn: Turn): Turn => ({ ...turn, results: [...turn.results, result], bytes: turn.bytes + bytes });
   return { ...withLastTurn(conversation, add), claim: undefined };
@@ -144,9 +146,9 @@ export function refuseLastResult(conversation: Conversation, tree: string, resul
 }
 
 /** Answers a `finish` with what is wrong. Findings that the agent has not had before are new evidence. */
-export function handBack(conversation: Conversation, findings: Piece): Conversation {
+export function rejectFinish(conversation: Conversation, findings: Piece): Conversation {
   return {
-    ...settle(conversation, { status: "error", text: findings }),
+    ...recordCallResult(conversation, { status: "error", text: findings }),
     progress: withEvidence(conversation.progress, fingerprint(findings)),
   };
 }
@@ -190,12 +192,12 @@ function withFault(conversation: Conversation, last: Fault, at: number): Convers
 }
 
 function withToolResult(conversation: Conversation, output: ToolResult, work: CopyState): Conversation {
-  const call = openCall(conversation);
+  const call = unansweredCall(conversation);
   if (!call || (call.tool === "finish" && output.report)) return { ...conversation, claim: output.report };
   const { status, text, exitCode, hasSyntaxError, log, edit } = output;
   const tree = edit?.tree ?? work.tree;
   return {
-    ...settle(conversation, { status, text, exitCode, hasSyntaxError, tree }),
+    ...recordCallResult(conversation, { status, text, exitCode, hasSyntaxError, tree }),
     invalidReports: conversation.invalidReports + (call.tool === "finish" ? 1 : 0),
     progress: withResult(conversation.progress, call, output, { ...work, tree }),
     logs: log === undefined ? conversation.logs : [...conversation.logs, { id: call.id, log }],
@@ -216,7 +218,7 @@ function withExternalTurn(
   const call = { id: `turn${conversation.replies + 1}`, tool, target: question ?? "", args: "{}" };
   const next = {
     ...withModelReply(conversation, { text: "", calls: [call], tokens: { input: 0, output: 0 } }),
-    progress: NO_PROGRESS,
+    progress: INITIAL_PROGRESS,
   };
   if (refusal) return withDeniedTurn(next, refusal);
   return tool === "finish" ? { ...next, claim: report } : next;
@@ -224,7 +226,7 @@ function withExternalTurn(
 
 /** Counts denied turns. A turn also holds many allowed calls, which reset the run's own count of denials in a row. */
 function withDeniedTurn(before: Conversation, refusal: Refusal): Conversation {
-  const conversation = settle(before, refusalResult(refusal));
+  const conversation = recordCallResult(before, refusalResult(refusal));
   const denied = conversation.turns.slice(-MAX_DENIED_TURNS).filter(({ results }) => results[0]?.status === "denied");
   if (denied.length < MAX_DENIED_TURNS || !("why" in refusal)) return conversation;
   return { ...conversation, stop: tooManyDenials(`in ${MAX_DENIED_TURNS} turns in a row`, refusal.why) };

@@ -14,7 +14,7 @@ import { type Prompt, promptOf } from "./prompt.ts";
 import { type ReadCall, readCalls } from "./replies.ts";
 import { findTool, findToolFor } from "./tools/catalogue.ts";
 import { labelOf } from "./tools/support/arguments.ts";
-import { isLimitWithEnd } from "./turn.ts";
+import { isTimedRateLimit } from "./turn.ts";
 
 const MAX_CALLS_IN_A_REPLY = 32;
 /** No tokenizer packs ordinary text this tightly. */
@@ -55,7 +55,7 @@ export function modelEffect(context: ModelContext): Effect<"model"> {
         // A request that timed out or broke off may have been billed.
         const input = reply.fault === "transient" ? promptTokens : 0;
         const output = { ...reply, message: redact(reply.message, context.secrets) };
-        return { output, spent: isLimitWithEnd(reply) ? {} : spendOf({ input, output: 0 }, price) };
+        return { output, spent: isTimedRateLimit(reply) ? {} : spendOf({ input, output: 0 }, price) };
       }
       const counted = reply.tokens?.input ? reply.tokens : undefined;
       const tokens = counted ?? estimate(conversation, reply);

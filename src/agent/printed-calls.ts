@@ -1,5 +1,5 @@
 import type { RawCall } from "../domain/ports/model.ts";
-import { isRecord, parseJson } from "./repairs.ts";
+import { isRecord, parseJson } from "./repair-arguments.ts";
 
 /** `<function=NAME>`, Mistral's `[TOOL_CALLS]NAME[ARGS]`, or the start of a JSON object. */
 const OPENING = /<function=([^\s<>]{1,80})>|\[TOOL_CALLS\]\s?(\w{1,80})(?:\[ARGS\])?(?=\{)|\{\s*"/g;

@@ -1,8 +1,8 @@
 import type { Call, ToolResult } from "../domain/effects/agent.ts";
 import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
-import type { CopyState } from "./history.ts";
 import { findTool, readsOneFile, runsCommand } from "./tools/catalogue.ts";
+import type { CopyState } from "./turn-types.ts";
 
 type StallSign = "loop" | "burn";
 
@@ -16,7 +16,7 @@ export interface ProgressState {
   readonly warned: readonly StallSign[];
 }
 
-export const NO_PROGRESS: ProgressState = { recent: [], evidence: [], repliesWithoutEvidence: 0, warned: [] };
+export const INITIAL_PROGRESS: ProgressState = { recent: [], evidence: [], repliesWithoutEvidence: 0, warned: [] };
 
 const EVIDENCE_MEMORY = 100;
 const BURN = { warnAt: 12, stopAt: 16 };

@@ -2,10 +2,10 @@ import type { Message, ModelRequest } from "../domain/ports/model.ts";
 import type { Artifacts } from "../kernel/artifacts.ts";
 import { modelSetupOf } from "./brief.ts";
 import type { Conversation } from "./conversation.ts";
-import type { Turn } from "./history.ts";
 import { NOTICES } from "./instructions.ts";
-import { textOf } from "./pieces.ts";
+import { textOf } from "./prompt-pieces.ts";
 import { recapPieces } from "./recap.ts";
+import type { Turn } from "./turn-types.ts";
 
 export type Prompt = Pick<ModelRequest, "system" | "messages" | "tools">;
 

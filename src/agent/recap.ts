@@ -1,6 +1,6 @@
-import type { Turn } from "./history.ts";
-import type { Piece } from "./pieces.ts";
+import type { Piece } from "./prompt-pieces.ts";
 import { readsOneFile, runsCommand } from "./tools/catalogue.ts";
+import type { Turn } from "./turn-types.ts";
 
 /** A summary of the turns that compaction dropped. It is computed, so it costs no model call and invents nothing. */
 export interface Recap {

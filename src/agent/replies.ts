@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ModelReply, RawCall } from "../domain/ports/model.ts";
 import { printedCalls } from "./printed-calls.ts";
-import { conform, isRecord, parseJson, squash } from "./repairs.ts";
+import { coerceToSchema, isRecord, normaliseName, parseJson } from "./repair-arguments.ts";
 
 type ParsedArguments = { readonly args: Record<string, unknown> } | { readonly problem: string };
 
@@ -37,8 +37,8 @@ export function readCalls(reply: ModelReply, tools: ToolSchemas): ReadCall[] {
 function toolNamed(given: string, { known }: ToolSchemas): string {
   if (known.has(given)) return given;
   const bare = given.replace(/^\s*(?:<\|?\w+\|?>\s*|<?function=|\w+[.:](?=[a-z]))*/i, "");
-  const word = squash(/[\w-]+/.exec(bare)?.[0] ?? "");
-  return [...known.keys()].find((name) => squash(name) === word) ?? given.slice(0, MAX_NAME_LENGTH);
+  const word = normaliseName(/[\w-]+/.exec(bare)?.[0] ?? "");
+  return [...known.keys()].find((name) => normaliseName(name) === word) ?? given.slice(0, MAX_NAME_LENGTH);
 }
 
 function readArguments({ name, args }: RawCall, tools: ToolSchemas, repairs: string[]): ParsedArguments {
@@ -49,7 +49,7 @@ function readArguments({ name, args }: RawCall, tools: ToolSchemas, repairs: str
   let result = schema.safeParse(given);
   // A lenient schema silently drops a misspelt optional field, so that case is repaired too.
   if (!result.success || dropsFields(given, result.data)) {
-    result = schema.safeParse(conform(given, schema, repairs), { error: missingField });
+    result = schema.safeParse(coerceToSchema(given, schema, repairs), { error: missingField });
   }
   if (result.success) return isRecord(result.data) ? { args: result.data } : { problem: NOT_JSON };
   const faults = result.error.issues

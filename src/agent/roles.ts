@@ -1,7 +1,7 @@
 import type { Policy } from "../domain/policy.ts";
 import type { Product, Role, RoleChange } from "../domain/role.ts";
-import { common, covers } from "../policy/globs.ts";
-import { WRITES } from "../policy/levels.ts";
+import { covers, intersectGlobs } from "../policy/globs.ts";
+import { WRITE_LEVEL } from "../policy/levels.ts";
 import { askHuman } from "./tools/ask-human.ts";
 import { AGENT_TOOLS, runsCommand, toolsWith } from "./tools/catalogue.ts";
 import { recall } from "./tools/recall.ts";
@@ -10,7 +10,7 @@ import { requestReplan } from "./tools/request-replan.ts";
 
 const READ_TOOLS = toolsWith("read");
 /** The tools that end or pause a step. No plan or policy level removes them. */
-export const ALWAYS = [askHuman.name, "finish"];
+export const ALWAYS_ALLOWED_TOOLS = [askHuman.name, "finish"];
 export const TEAM_TOOLS = AGENT_TOOLS.filter(({ isTeamOnly }) => isTeamOnly).map(({ name }) => name);
 
 const READER = {
@@ -145,8 +145,8 @@ function narrowed(role: Role, change: RoleChange): Role {
     output_schema: role.output_schema,
     input_schema: both(role.input_schema, change.input_schema),
     allowed_tools: both(role.allowed_tools, change.allowed_tools),
-    read: common(role.read, change.read ?? role.read),
-    write: common(role.write, change.write ?? role.write),
+    read: intersectGlobs(role.read, change.read ?? role.read),
+    write: intersectGlobs(role.write, change.write ?? role.write),
     max_model_calls: Number.isFinite(calls) ? calls : undefined,
     privacy: role.privacy === "local" ? "local" : (change.privacy ?? "any"),
     provider_tags: role.provider_tags ? both(role.provider_tags, change.provider_tags) : change.provider_tags,
@@ -156,7 +156,7 @@ function narrowed(role: Role, change: RoleChange): Role {
 function* widenings(role: Role, change: RoleChange): Generator<string> {
   if ((change.output_schema ?? role.output_schema) !== role.output_schema) yield "its output_schema cannot change";
   for (const tool of change.allowed_tools ?? [])
-    if (![...role.allowed_tools, ...ALWAYS].includes(tool)) yield `it cannot be given ${tool}`;
+    if (![...role.allowed_tools, ...ALWAYS_ALLOWED_TOOLS].includes(tool)) yield `it cannot be given ${tool}`;
   for (const input of change.input_schema ?? [])
     if (!role.input_schema.includes(input)) yield `it cannot be shown the ${input}`;
   for (const glob of change.write ?? []) if (!covers(role.write, glob)) yield `it cannot write ${glob}`;
@@ -176,5 +176,5 @@ export function reviewsDiff({ output_schema: product }: Role): boolean {
 
 export function isAllowedAt(level: number, tool: string): boolean {
   if (level <= 2) return level === 2 && READ_TOOLS.includes(tool);
-  return level !== WRITES || !runsCommand(tool);
+  return level !== WRITE_LEVEL || !runsCommand(tool);
 }

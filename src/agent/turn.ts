@@ -4,9 +4,9 @@ import type { GrantedModel } from "../domain/grant.ts";
 import type { Reason } from "../domain/reason.ts";
 import { MIN_OUTPUT_TOKENS, ratesAt } from "../domain/settings.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { type Conversation, type FaultStreak, openCall, promptBytes } from "./conversation.ts";
+import { turnsToKeep, type WindowSpace, windowSpaceFor } from "./context-window.ts";
+import { type Conversation, type FaultStreak, promptBytes, unansweredCall } from "./conversation.ts";
 import { judgeProgress } from "./progress.ts";
-import { turnsToKeep, type WindowSpace, windowSpaceFor } from "./window.ts";
 
 export interface TurnLimits {
   readonly budget: Budget;
@@ -31,7 +31,7 @@ const ANOTHER_MODEL = "belay revise RUN --model PROVIDER/NAME";
 /** The agent loop: run the open call, or else check that the agent is making progress and call the model again. */
 export function nextTurn(step: string, conversation: Conversation, limits: TurnLimits): Move {
   if (conversation.stop) return end(step, "failed", conversation.stop);
-  const call = openCall(conversation);
+  const call = unansweredCall(conversation);
   if (call) {
     const { id, tool, target, args, problem } = call;
     return { step, perform: { effect: "tool", input: { id, tool, target, args, problem } } };
@@ -92,7 +92,7 @@ function afterFault(
   if (last.fault === "refused" || (last.fault === "unreachable" && !limits.replies[model.id]))
     return fail(last.message);
 
-  const tries = faults.filter((fault) => !isLimitWithEnd(fault)).length;
+  const tries = faults.filter((fault) => !isTimedRateLimit(fault)).length;
   if (tries > model.retries || faults.length - tries > MAX_LIMITS_IN_A_ROW)
     return fail(`${last.message} It was tried ${faults.length} times.`);
   const backoffMs = Math.min(BACKOFF_MS.first * 2 ** Math.max(tries - 1, 0), BACKOFF_MS.most);
@@ -105,7 +105,7 @@ function afterFault(
 }
 
 /** A rate limit with a known end is waited out, and does not count as a model call. */
-export function isLimitWithEnd({ fault, retryAfterMs = 0 }: Fault): boolean {
+export function isTimedRateLimit({ fault, retryAfterMs = 0 }: Fault): boolean {
   return fault === "rate_limit" && retryAfterMs >= 1000;
 }
 

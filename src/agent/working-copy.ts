@@ -7,9 +7,9 @@ import type { Artifacts } from "../kernel/artifacts.ts";
 import { dependencyChanges, isManifest } from "../verify/dependencies/dependencies.ts";
 
 /** The edits that a run has kept, the latest first. */
-export interface Lineage {
+export interface EditHistory {
   readonly edit: Edit;
-  readonly before?: Lineage;
+  readonly before?: EditHistory;
 }
 
 interface CommandChanges {
@@ -27,7 +27,7 @@ interface WorkingCopyOptions {
   readonly repository: Repository;
   readonly artifacts: Artifacts;
   readonly hidden: () => PathTest;
-  readonly lineage: () => Lineage | undefined;
+  readonly lineage: () => EditHistory | undefined;
 }
 
 /**

@@ -4,7 +4,7 @@ import type { ExternalAgent } from "../domain/ports/agent.ts";
 import { usageAt } from "../kernel/fold.ts";
 import type { Journal } from "../kernel/journal.ts";
 import type { Authority } from "../policy/authority.ts";
-import { generatedTest } from "../policy/generated.ts";
+import { generatedFileMatcher } from "../policy/generated.ts";
 import { authorityOf, roleOf } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { budgetOf, type ChangeState, PLANNER } from "./state.ts";
@@ -37,7 +37,7 @@ export function agentContextOf(
     conversation,
     isGenerated() {
       const { baseline, policy } = journal.state;
-      return generatedTest((baseline && "generated" in baseline && baseline.generated) || [], policy.junit);
+      return generatedFileMatcher((baseline && "generated" in baseline && baseline.generated) || [], policy.junit);
     },
     budgetAndUsage: () => ({ budget: budgetOf(journal.state), usage: usageAt(journal.run, journal.deps.clock.now()) }),
     replies: (model) => journal.state.team.replies[model] ?? 0,

@@ -1,5 +1,5 @@
 import { BelayError } from "../domain/error.ts";
-import { APPLIES } from "../policy/levels.ts";
+import { APPLY_LEVEL } from "../policy/levels.ts";
 import type { ChangeContext } from "./context.ts";
 import { checkoutOf, postRunEffects } from "./post-run-effects.ts";
 import { candidateOf } from "./state.ts";
@@ -58,8 +58,8 @@ export async function branchRun(
 export function checkApplicable({ run, state }: ChangeContext["journal"], unverified: boolean): void {
   const status = run.ended?.status;
   if (!status) throw refusal("not_ended", "The run has not ended.", "See what it waits for with belay status RUN.");
-  if (state.policy.level < APPLIES) {
-    const message = `The run had level ${state.policy.level}, and a diff can be applied only from level ${APPLIES}.`;
+  if (state.policy.level < APPLY_LEVEL) {
+    const message = `The run had level ${state.policy.level}, and a diff can be applied only from level ${APPLY_LEVEL}.`;
     throw refusal("level", message, "Read it with belay diff RUN.");
   }
   if (candidateOf(state).changed.length === 0)

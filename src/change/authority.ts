@@ -1,4 +1,4 @@
-import { ALWAYS, catalogueOf, isAllowedAt } from "../agent/roles.ts";
+import { ALWAYS_ALLOWED_TOOLS, catalogueOf, isAllowedAt } from "../agent/roles.ts";
 import type { Commands } from "../domain/policy.ts";
 import type { Role } from "../domain/role.ts";
 import type { Authority } from "../policy/authority.ts";
@@ -13,14 +13,14 @@ export function commandsFor({ policy, grant }: ChangeState): Commands {
 }
 
 /** Whether a write outside the plan needs approval at once, as under a supplied plan or one that asks for it. */
-export function holdsUnplanned({ plan, planSource }: ChangeState): boolean {
+export function unplannedWritesNeedApproval({ plan, planSource }: ChangeState): boolean {
   return planSource === "supplied" || (plan?.requires_approval.includes("scope_expansion") ?? true);
 }
 
 /** The changed paths outside the plan that nobody has approved yet. */
 export function unplannedPaths(state: ChangeState): string[] {
   const { plan, grant, widened } = state;
-  if (holdsUnplanned(state)) return [];
+  if (unplannedWritesNeedApproval(state)) return [];
   const inPlan = matcher(plan?.steps.flatMap((step) => step.paths) ?? []);
   const [inScope, inWidened] = [matcher(grant.task.scope ?? ["**"]), matcher(widened)];
   return candidateOf(state).changed.filter((path) => !inWidened(path) && !(inPlan(path) && inScope(path)));
@@ -45,7 +45,10 @@ export function roleOf({ policy }: ChangeState, id: string): Role {
 
 export function toolsOf({ plan, policy }: ChangeState, stepId: string, role: Role): readonly string[] {
   const planned = plan?.steps.find(({ id }) => id === stepId)?.tools ?? role.allowed_tools;
-  return [...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)), ...ALWAYS];
+  return [
+    ...planned.filter((tool) => role.allowed_tools.includes(tool) && isAllowedAt(policy.level, tool)),
+    ...ALWAYS_ALLOWED_TOOLS,
+  ];
 }
 
 /** Returns what a step may do: only what the policy, the task, the step and the role all allow. */
@@ -72,7 +75,7 @@ export function authorityOf(state: ChangeState, stepId: string, role: Role): Aut
     tools: toolsOf(state, stepId, role),
     checks: checksOf(state),
     commands: commandsFor(state),
-    holdsUnplanned: holdsUnplanned(state),
+    holdsUnplanned: unplannedWritesNeedApproval(state),
     refused: matcher(state.refused),
     planned: (path) => inWidened(path) || (inStep(path) && inScope(path)),
     risky: (path) => isRisky(path) && !inWidened(path),

@@ -1,18 +1,18 @@
 import type { Brief } from "../agent/brief.ts";
 import { instructionsFor } from "../agent/instructions.ts";
-import type { Piece } from "../agent/pieces.ts";
+import type { Piece } from "../agent/prompt-pieces.ts";
 import { reviewsDiff } from "../agent/roles.ts";
 import { runsCommand } from "../agent/tools/catalogue.ts";
 import type { CheckedStep, Invariant } from "../domain/plan.ts";
 import type { Role } from "../domain/role.ts";
 import type { Kind } from "../domain/task.ts";
 import { allowedCommands } from "../policy/authority.ts";
-import { PROPOSES, WRITES } from "../policy/levels.ts";
+import { PROPOSE_LEVEL, WRITE_LEVEL } from "../policy/levels.ts";
 import { matcher, pathRules } from "../policy/paths.ts";
-import { commandsFor, holdsUnplanned, roleOf, toolsOf } from "./authority.ts";
+import { commandsFor, roleOf, toolsOf, unplannedWritesNeedApproval } from "./authority.ts";
 import { checksOf, criteriaOf, untouchedBy } from "./criteria.ts";
 import { notDoneReminder } from "./finish.ts";
-import { runsOf, writes } from "./plan/check-plan.ts";
+import { criteriaCommandLines, writes } from "./plan/check-plan.ts";
 import { budgetOf, type ChangeState, candidateOf } from "./state.ts";
 import { teamLines, teamPieces } from "./team/brief.ts";
 
@@ -54,7 +54,11 @@ function goalLines(state: ChangeState): string[] {
     team: { kind },
   } = state;
   const line = (each: Invariant): string => {
-    const [text, [run], untouched] = [typeof each === "string" ? each : each.text, runsOf([each]), untouchedBy(each)];
+    const [text, [run], untouched] = [
+      typeof each === "string" ? each : each.text,
+      criteriaCommandLines([each]),
+      untouchedBy(each),
+    ];
     return `- ${text}${run && run !== text ? `: \`${run}\`` : ""}${untouched.length > 0 ? `: ${untouched.join(", ")} must not change` : ""}`;
   };
   const criteria = [
@@ -78,8 +82,10 @@ function stepLines(state: ChangeState, step: CheckedStep, tools: readonly string
     ...(typeof check === "string" ? [] : [`Your step is done when this passes: \`${check.run}\``]),
     ...(writes(step) ? [writeLine(state, step)] : []),
     ...(tools.some(runsCommand) ? [allowedCommands(checksOf(state), commandsFor(state))] : []),
-    ...(policy.level === PROPOSES ? ["Your writes and commands are not carried out, only shown to the person."] : []),
-    ...(policy.level < WRITES && !grant.reviewed
+    ...(policy.level === PROPOSE_LEVEL
+      ? ["Your writes and commands are not carried out, only shown to the person."]
+      : []),
+    ...(policy.level < WRITE_LEVEL && !grant.reviewed
       ? ["Nothing is changed in this run. Give your proposal in the summary of finish."]
       : []),
   ];
@@ -88,7 +94,7 @@ function stepLines(state: ChangeState, step: CheckedStep, tools: readonly string
 function writeLine(state: ChangeState, step: CheckedStep): string {
   const paths = [...step.paths, ...state.widened];
   if (paths.includes("**")) return "You may write any file.";
-  const others = holdsUnplanned(state)
+  const others = unplannedWritesNeedApproval(state)
     ? "waits for a person"
     : "that the project allows is shown to a person with your diff";
   return `You may write: ${paths.join(", ")}. Any other write ${others}.`;

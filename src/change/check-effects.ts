@@ -1,11 +1,11 @@
-import { withoutNoise } from "../agent/noise.ts";
-import { frame } from "../agent/pieces.ts";
+import { wrapUntrusted } from "../agent/prompt-pieces.ts";
 import { describeExit } from "../agent/tools/support/command-notes.ts";
 import { outline } from "../agent/tools/support/outline.ts";
+import { withoutNoise } from "../agent/trim-output.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { CommandResult } from "../domain/ports/sandbox.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
-import type { ExamFile } from "../domain/report.ts";
+import type { ExamFile } from "../domain/role-report.ts";
 import { affectsVerdict, type Finding } from "../domain/verdict.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { literalGlob, pathRules } from "../policy/paths.ts";
@@ -14,7 +14,7 @@ import { excerpt } from "../text/excerpt.ts";
 import { runBaseline } from "../verify/baseline.ts";
 import { EXAM_FAILED, type Exam } from "../verify/experiments/exam.ts";
 import { exitsZero } from "../verify/experiments/experiment.ts";
-import { CLOSING, feedback } from "../verify/feedback.ts";
+import { FEEDBACK_INSTRUCTIONS, feedback } from "../verify/feedback.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/install.ts";
 import { withFindings } from "../verify/judgement/verdict.ts";
 import type { Baseline, VerifyConfig, Waiver } from "../verify/request.ts";
@@ -22,7 +22,7 @@ import { verify } from "../verify/verify.ts";
 import { scopeOf, unplannedPaths } from "./authority.ts";
 import type { ChangeContext } from "./context.ts";
 import { criteriaOf } from "./criteria.ts";
-import { isLastWriter, MAX_HAND_BACKS, notDoneReminder } from "./finish.ts";
+import { isLastWriter, MAX_FINISH_REJECTIONS, notDoneReminder } from "./finish.ts";
 import { footprintOf } from "./footprint.ts";
 import { namedSources } from "./named-sources.ts";
 import { writes } from "./plan/check-plan.ts";
@@ -91,7 +91,10 @@ export function checkEffect(context: ChangeContext): Effect<"check"> {
         signal,
       );
       if (exitsZero(result)) return { output: { tree, command } };
-      const printed = frame(`the output of ${command}`, redact(excerpt(result.output, FAILURE_CHARS), context.secrets));
+      const printed = wrapUntrusted(
+        `the output of ${command}`,
+        redact(excerpt(result.output, FAILURE_CHARS), context.secrets),
+      );
       const failure = context.journal.artifacts.putText(
         `\`${command}\` must pass after this step. ${describeExit(result)}\n${printed}`,
       );
@@ -145,7 +148,7 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
       const quickFirst =
         onto === undefined &&
         !journal.run.stopping &&
-        [...state.steps.values()].every(({ handBacks }) => handBacks < MAX_HAND_BACKS);
+        [...state.steps.values()].every(({ handBacks }) => handBacks < MAX_FINISH_REJECTIONS);
       const request = {
         ...config,
         base: onto ?? config.base,
@@ -181,7 +184,7 @@ export function verifyEffect(context: ChangeContext): Effect<"verify"> {
           })),
           report: artifacts.putText(report),
           feedback: artifacts.putText(
-            `${frame("the completion check", withoutNoise(feedback({ ...verdict, findings: agentFindings }), project.repository.root))}\n\n${CLOSING}${notDone.length > 0 ? `\n${notDoneReminder(notDone)}` : ""}`,
+            `${wrapUntrusted("the completion check", withoutNoise(feedback({ ...verdict, findings: agentFindings }), project.repository.root))}\n\n${FEEDBACK_INSTRUCTIONS}${notDone.length > 0 ? `\n${notDoneReminder(notDone)}` : ""}`,
           ),
           isInterim: interim || undefined,
           footprint: artifacts.putText(JSON.stringify(await footprintOf(project.repository, request.base, tree))),

@@ -5,7 +5,7 @@ import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Journal } from "../kernel/journal.ts";
 import { pathRules } from "../policy/paths.ts";
 import { FIRST_TIMEOUT_MS } from "../verify/install.ts";
-import { type ChangeState, lineageOf, RUN } from "./state.ts";
+import { type ChangeState, editHistoryOf, RUN_STEP_ID } from "./state.ts";
 
 export interface ChangeContext {
   readonly journal: Journal<ChangeState>;
@@ -26,16 +26,16 @@ export function changeContextOf(
   const { base } = journal.state.grant;
   const copies = new Map<string, WorkingCopy>();
   const copyOf = (step: string): WorkingCopy => {
-    const owner = journal.state.steps.get(step)?.apart ? step : RUN;
+    const owner = journal.state.steps.get(step)?.apart ? step : RUN_STEP_ID;
     const copy =
       copies.get(owner) ??
       new WorkingCopy({
-        name: owner === RUN ? journal.id : `${journal.id}-${fingerprint(owner, 8)}`,
+        name: owner === RUN_STEP_ID ? journal.id : `${journal.id}-${fingerprint(owner, 8)}`,
         base,
         repository: project.repository,
         artifacts: journal.artifacts,
         hidden: () => pathRules(journal.state.policy).forbidden,
-        lineage: () => lineageOf(journal.state, owner),
+        lineage: () => editHistoryOf(journal.state, owner),
       });
     copies.set(owner, copy);
     return copy;
@@ -47,5 +47,5 @@ export function changeContextOf(
   const discardCopies = async (): Promise<void> => {
     for (const copy of copies.values()) await copy.discard();
   };
-  return { journal, project, copy: copyOf(RUN), shell, secrets, copyOf, discardCopies };
+  return { journal, project, copy: copyOf(RUN_STEP_ID), shell, secrets, copyOf, discardCopies };
 }

@@ -1,6 +1,6 @@
 import type { Invariant } from "../domain/plan.ts";
 import type { Criterion } from "../domain/task.ts";
-import { commandsOf, runsOf } from "./plan/check-plan.ts";
+import { commandsOf, criteriaCommandLines } from "./plan/check-plan.ts";
 import type { ChangeState } from "./state.ts";
 
 /** `untouched` invariants are left out, since they are checked after each step. */
@@ -8,7 +8,7 @@ export function criteriaOf({ grant, plan, criterion }: ChangeState): Criterion[]
   const given = criterion === undefined ? [] : [{ text: criterion, run: criterion }];
   const invariants = (plan?.invariants ?? []).filter((each): each is Criterion => untouchedBy(each).length === 0);
   const all = [...(grant.task.criteria ?? []), ...(plan?.acceptance_criteria ?? []), ...invariants, ...given];
-  return [...new Map(all.map((each) => [runsOf([each])[0] ?? JSON.stringify(each), each])).values()];
+  return [...new Map(all.map((each) => [criteriaCommandLines([each])[0] ?? JSON.stringify(each), each])).values()];
 }
 
 export function untouchedBy(invariant: Invariant): readonly string[] {
@@ -22,7 +22,7 @@ export function checksOf(state: ChangeState): string[] {
     ...new Set([
       ...policy.checks,
       ...policy.quick_checks,
-      ...runsOf(criteriaOf(state)),
+      ...criteriaCommandLines(criteriaOf(state)),
       ...(plan ? commandsOf(plan) : []),
     ]),
   ];

@@ -1,7 +1,7 @@
 import type { DependencyChange } from "../domain/dependency.ts";
 import type { Output } from "../domain/effects.ts";
 import type { CheckedPlan, CheckedStep } from "../domain/plan.ts";
-import type { Disagreement, Evidence, Report, Veto } from "../domain/report.ts";
+import type { Disagreement, Evidence, Report, Veto } from "../domain/role-report.ts";
 import type { Criterion } from "../domain/task.ts";
 import type { Finding } from "../domain/verdict.ts";
 import type { DecisionWording } from "../runs/output/wording.ts";

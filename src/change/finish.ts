@@ -6,11 +6,11 @@ import { end, type Move } from "../kernel/workflow.ts";
 import { matcher } from "../policy/paths.ts";
 import { unplannedPaths } from "./authority.ts";
 import { untouchedBy } from "./criteria.ts";
-import { runsOf, writes } from "./plan/check-plan.ts";
+import { criteriaCommandLines, writes } from "./plan/check-plan.ts";
 import { type ChangeState, candidateOf, mayChange, notDoneOf, type StepLimits, type StepState } from "./state.ts";
 import { passReportOn } from "./team/steps.ts";
 
-export const MAX_HAND_BACKS = 3;
+export const MAX_FINISH_REJECTIONS = 3;
 
 /** Why a step is not done. The agent is sent `findings`, and the user sees `why` if no retry is left. */
 interface Shortfall {
@@ -40,9 +40,9 @@ export function finishMove(state: ChangeState, step: CheckedStep, stepState: Ste
     const outcome = judge(state, step, stepState, limits);
     if (!outcome) continue;
     if ("step" in outcome) return outcome;
-    if (stepState.handBacks < MAX_HAND_BACKS)
+    if (stepState.handBacks < MAX_FINISH_REJECTIONS)
       return { step: id, record: { type: "handed_back", step: id, findings: outcome.findings, spent: { steps: 1 } } };
-    const message = `The agent said "done" ${MAX_HAND_BACKS + 1} times, and it was not done. ${outcome.why}`;
+    const message = `The agent said "done" ${MAX_FINISH_REJECTIONS + 1} times, and it was not done. ${outcome.why}`;
     return end(id, "failed", {
       code: "unverified",
       message,
@@ -86,7 +86,8 @@ const checkInvariants: StepCheck = (state, step) => {
 const checkCommands: StepCheck = (state, step, stepState) => {
   const { tree } = candidateOf(state);
   const check = step.completion_check;
-  const invariant = writes(step) && !isLastWriter(state, step) ? runsOf(state.plan?.invariants ?? []) : [];
+  const invariant =
+    writes(step) && !isLastWriter(state, step) ? criteriaCommandLines(state.plan?.invariants ?? []) : [];
   for (const command of [...(typeof check === "string" ? [] : [check.run]), ...invariant]) {
     const result = stepState.checks.find((each) => each.tree === tree && each.command === command);
     if (!result) return { step: step.id, perform: { effect: "check", input: { tree, command } } };
@@ -110,7 +111,7 @@ const checkCompletion: StepCheck = (state, step, stepState, { usage, budget }) =
   // A `needs_review` verdict goes back to the agent once, if the budget allows, and then to a person.
   const mayRetry =
     stepState.handedBack !== tree &&
-    stepState.handBacks < MAX_HAND_BACKS &&
+    stepState.handBacks < MAX_FINISH_REJECTIONS &&
     !overspend(usage, { steps: 1, model_calls: 1 }, budget);
   if (mayRetry && grant.revision?.commented && tree === grant.revision.edit.tree) {
     return {

@@ -1,16 +1,16 @@
-import { compact, follow, open, openCall, settle } from "../agent/conversation.ts";
+import { compact, foldStepEvent, open, recordCallResult, unansweredCall } from "../agent/conversation.ts";
 import { canChange } from "../agent/tools/catalogue.ts";
 import type { Edit } from "../domain/effects/agent.ts";
 import type { Event } from "../domain/events.ts";
 import type { Grant } from "../domain/grant.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Policy } from "../domain/policy.ts";
-import { PROPOSES } from "../policy/levels.ts";
+import { PROPOSE_LEVEL } from "../policy/levels.ts";
 import { literalGlob } from "../policy/paths.ts";
 import { briefOf } from "./brief.ts";
-import { foldRefusal, foldReport } from "./decisions.ts";
+import { foldRefusal, foldReport } from "./fold-reports-and-refusals.ts";
 import { narrow } from "./narrow-policy.ts";
-import { type ChangeState, candidateOf, RUN, type StepState, withStep } from "./state.ts";
+import { type ChangeState, candidateOf, RUN_STEP_ID, type StepState, withStep } from "./state.ts";
 import { foldTeam, startTeam } from "./team/fold.ts";
 
 const NO_VERDICT = { judged: undefined, accepted: undefined };
@@ -29,7 +29,7 @@ export function start(started: Event<"started">): ChangeState {
     steps: new Map(),
   };
   const notDoneByStep = new Map(
-    revision?.notDone ? [[RUN, { items: revision.notDone, tree: revision.edit.tree }]] : [],
+    revision?.notDone ? [[RUN_STEP_ID, { items: revision.notDone, tree: revision.edit.tree }]] : [],
   );
   return {
     ...empty,
@@ -113,7 +113,9 @@ function foldOutcome(
       return output.failure === undefined ? { ...locked, installed: candidateOf(locked).dependencies } : state;
     }
     case "verify":
-      return step === RUN ? { ...state, rechecked: output } : { ...state, verdict: output, judged: output.tree };
+      return step === RUN_STEP_ID
+        ? { ...state, rechecked: output }
+        : { ...state, verdict: output, judged: output.tree };
     case "apply":
       return { ...state, applied: true };
     case "branch":
@@ -153,7 +155,7 @@ function foldStep(
   state: ChangeState,
 ): Partial<StepState> | undefined {
   const work = candidateOf(state, event.step);
-  const conversation = follow(stepState.conversation, event, work);
+  const conversation = foldStepEvent(stepState.conversation, event, work);
   switch (event.type) {
     case "compacted":
       return {
@@ -168,7 +170,7 @@ function foldStep(
       return {
         done: false,
         proposals: [],
-        conversation: settle(conversation, { status: "ok", text: `The person answers: ${event.answer}` }),
+        conversation: recordCallResult(conversation, { status: "ok", text: `The person answers: ${event.answer}` }),
       };
     case "outcome":
       return { conversation, ...foldStepOutcome(stepState, event, state) };
@@ -184,8 +186,8 @@ function foldStepOutcome(
 ): Partial<StepState> | undefined {
   if (effect === "check") return { checks: [...stepState.checks.filter(({ tree }) => tree === output.tree), output] };
   if ("failure" in output && output.failure)
-    return { conversation: settle(stepState.conversation, { status: "error", text: output.failure }) };
-  const call = effect === "tool" && policy.level === PROPOSES && openCall(stepState.conversation);
+    return { conversation: recordCallResult(stepState.conversation, { status: "error", text: output.failure }) };
+  const call = effect === "tool" && policy.level === PROPOSE_LEVEL && unansweredCall(stepState.conversation);
   return call && canChange(call.tool)
     ? { proposals: [...stepState.proposals, `${call.tool} ${call.target}`] }
     : undefined;

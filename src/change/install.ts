@@ -1,4 +1,4 @@
-import { frame } from "../agent/pieces.ts";
+import { wrapUntrusted } from "../agent/prompt-pieces.ts";
 import type { DependencyChange } from "../domain/dependency.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Tree } from "../domain/ports/workspace.ts";
@@ -37,7 +37,7 @@ export function installEffect(context: ChangeContext): Effect<"install"> {
       const outcome = "tree" in locked ? await install(locked.tree, policy, project, signal) : locked;
       if ("tree" in locked && !("output" in outcome)) return { output: { edit: await copy.editTo(locked.tree) } };
       const printed = redact(excerpt("output" in outcome ? outcome.output : "", FAILURE_CHARS), secrets);
-      const failure = `The changed dependencies cannot be installed, so this call did nothing.\n${frame("the installer", printed)}`;
+      const failure = `The changed dependencies cannot be installed, so this call did nothing.\n${wrapUntrusted("the installer", printed)}`;
       return { output: { failure: journal.artifacts.putText(failure) } };
     },
   };

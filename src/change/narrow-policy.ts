@@ -1,7 +1,7 @@
 import { catalogueOf } from "../agent/roles.ts";
 import type { Policy } from "../domain/policy.ts";
 import { startsWithWords } from "../policy/commands.ts";
-import { common } from "../policy/globs.ts";
+import { intersectGlobs } from "../policy/globs.ts";
 import { lowestLimits } from "../policy/lowest-limits.ts";
 
 /** Returns what both policies allow. The checks and environment come from `frozen`, since they define the task. */
@@ -10,8 +10,8 @@ export function narrow(frozen: Policy, today: Policy): Policy {
     ...frozen,
     level: Math.min(frozen.level, today.level),
     ...(today.require_admission && { require_admission: true }),
-    read: common(frozen.read, today.read),
-    write: common(frozen.write, today.write),
+    read: intersectGlobs(frozen.read, today.read),
+    write: intersectGlobs(frozen.write, today.write),
     forbid: [...new Set([...frozen.forbid, ...today.forbid])],
     high_risk: [...new Set([...frozen.high_risk, ...today.high_risk])],
     roles: [...frozen.roles, ...today.roles.filter(({ role_id: id }) => catalogueOf(frozen).roles.has(id))],

@@ -1,4 +1,4 @@
-import { openCall } from "../agent/conversation.ts";
+import { unansweredCall } from "../agent/conversation.ts";
 import { reviewsDiff } from "../agent/roles.ts";
 import { runsCommand } from "../agent/tools/catalogue.ts";
 import { nextTurn } from "../agent/turn.ts";
@@ -6,12 +6,12 @@ import type { Event, Question } from "../domain/events.ts";
 import type { CheckedStep } from "../domain/plan.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { common } from "../policy/globs.ts";
+import { intersectGlobs } from "../policy/globs.ts";
 import { roleOf } from "./authority.ts";
 import { finishMove, openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
 import { prepare } from "./prepare.ts";
-import { budgetOf, type ChangeState, candidateOf, mayChange, PLANNER, RUN, type StepLimits } from "./state.ts";
+import { budgetOf, type ChangeState, candidateOf, mayChange, PLANNER, RUN_STEP_ID, type StepLimits } from "./state.ts";
 import { afterStop } from "./stop.ts";
 import { arbitrationMove } from "./team/arbitration.ts";
 import { plannerMove } from "./team/planner.ts";
@@ -40,7 +40,7 @@ export function next(state: ChangeState, run: RunState): readonly Move[] {
 
 export function nextBeforeWork(state: ChangeState, run: RunState): readonly Move[] {
   const { drift, approved, baseline } = state;
-  if (drift) return [{ step: RUN, ask: driftQuestion(state, drift) }];
+  if (drift) return [{ step: RUN_STEP_ID, ask: driftQuestion(state, drift) }];
   const isPrepared = approved.includes("plan") && baseline && "red" in baseline;
   const move = isPrepared ? undefined : prepare(state, limitsOf(state, run));
   return move ? [move] : [];
@@ -61,7 +61,7 @@ function limitsOf(state: ChangeState, run: RunState): StepLimits {
 /** Read-only steps can run in parallel, and so can writing steps whose paths do not overlap. */
 function areIndependent(earlier: CheckedStep, step: CheckedStep): boolean {
   if (step.input_refs.includes(earlier.id) || writes(earlier) !== writes(step)) return false;
-  return !writes(step) || common(earlier.paths, step.paths).length === 0;
+  return !writes(step) || intersectGlobs(earlier.paths, step.paths).length === 0;
 }
 
 /** A step that starts `behind` an unfinished writing step gets a private copy, which is merged in later. */
@@ -75,7 +75,8 @@ function advance(state: ChangeState, step: CheckedStep, behind: boolean, limits:
   // Dependencies are installed only when code is about to run, so one approval covers a series of edits.
   const { claim } = stepState.conversation;
   const { dependencies } = candidateOf(state, id);
-  const runsCode = writes(step) && (claim !== undefined || runsCommand(openCall(stepState.conversation)?.tool ?? ""));
+  const runsCode =
+    writes(step) && (claim !== undefined || runsCommand(unansweredCall(stepState.conversation)?.tool ?? ""));
   const installs = runsCode && JSON.stringify(dependencies) !== JSON.stringify(state.installed);
   if (stepState.apart && (claim || installs))
     return behind ? undefined : { step: id, perform: { effect: "integrate", input: {} } };
@@ -86,14 +87,14 @@ function advance(state: ChangeState, step: CheckedStep, behind: boolean, limits:
 function conclude(state: ChangeState, limits: StepLimits): Move {
   const { plan, steps, verdict, accepted, grant } = state;
   if (grant.reviewed) {
-    return end(RUN, "succeeded", {
+    return end(RUN_STEP_ID, "succeeded", {
       code: "reviewed",
       message: "The review is done. A review alone does not verify a change.",
       next: "belay trace RUN --full",
     });
   }
   if (!mayChange(state)) {
-    const step = plan?.steps.at(-1)?.id ?? RUN;
+    const step = plan?.steps.at(-1)?.id ?? RUN_STEP_ID;
     const { summary, tasks, evidence } = steps.get(step)?.conversation.claim ?? {};
     const actions = [...steps.values()].flatMap(({ proposals }) => proposals);
     return { step, ask: { kind: "proposal", needs: "input", subject: { summary, evidence, tasks, actions } } };
@@ -104,10 +105,10 @@ function conclude(state: ChangeState, limits: StepLimits): Move {
   const isSettled = state.judged === tree && !verdict?.isInterim && !openQuestion(state);
   if (!isSettled && stepState) return finishMove(state, writer, stepState, limits);
   if (!isSettled) throw new Error("The plan changes files but has no started step that writes.");
-  if (accepted?.tree !== tree) return end(RUN, "succeeded");
+  if (accepted?.tree !== tree) return end(RUN_STEP_ID, "succeeded");
   const what = state.notDoneByStep.size > 0 ? "the diff with a part of the task not done" : "the findings";
   const message = `${accepted.by} accepted ${what}${accepted.reason ? `: ${accepted.reason}` : "."}`;
-  return end(RUN, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
+  return end(RUN_STEP_ID, "succeeded", { code: "findings_accepted", message, next: "belay apply RUN" });
 }
 
 function driftQuestion({ checkout }: ChangeState, { head, policy }: Event<"drifted">): Question {

@@ -5,7 +5,7 @@ import type { Effect } from "../kernel/workflow.ts";
 import { pathRules } from "../policy/paths.ts";
 import { verifyEffect } from "./check-effects.ts";
 import type { ChangeContext } from "./context.ts";
-import { RUN } from "./state.ts";
+import { RUN_STEP_ID } from "./state.ts";
 
 /** Returns an executor for the effects that a user requests after a run ends. */
 export async function postRunEffects(
@@ -14,7 +14,7 @@ export async function postRunEffects(
 ): Promise<(request: Request) => Promise<void>> {
   const effects = { verify: verifyEffect(context), apply: applyEffect(context), branch: branchEffect(context) };
   await recover(context.journal, effects);
-  return (request) => executeEffect(context.journal, effects, RUN, request, signal);
+  return (request) => executeEffect(context.journal, effects, RUN_STEP_ID, request, signal);
 }
 
 export function checkoutOf({ project, journal }: ChangeContext): Promise<Tree> {

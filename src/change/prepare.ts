@@ -2,10 +2,10 @@ import { catalogueOf } from "../agent/roles.ts";
 import type { Event, Question } from "../domain/events.ts";
 import { BEFORE_WORK, Plan } from "../domain/plan.ts";
 import { end, type Move } from "../kernel/workflow.ts";
-import { WRITES } from "../policy/levels.ts";
+import { WRITE_LEVEL } from "../policy/levels.ts";
 import { criteriaOf } from "./criteria.ts";
-import { budgetViolations, checkPlan, commandsOf, runsOf } from "./plan/check-plan.ts";
-import { boundsOf, type ChangeState, mayChange, RUN, type StepLimits } from "./state.ts";
+import { budgetViolations, checkPlan, commandsOf, criteriaCommandLines } from "./plan/check-plan.ts";
+import { boundsOf, type ChangeState, mayChange, RUN_STEP_ID, type StepLimits } from "./state.ts";
 import { plannerMove } from "./team/planner.ts";
 import { noModelFor, routeOf } from "./team/steps.ts";
 import { triage } from "./team/triage.ts";
@@ -35,36 +35,36 @@ export function prepare(state: ChangeState, limits: StepLimits): Move | undefine
   const unpriced = limits.budget.max_cost_usd !== undefined && grant.models.find(({ price }) => !price);
   if (unpriced) {
     const message = `The budget has max_cost_usd, and ${unpriced.id} has no known price.`;
-    return end(RUN, "blocked", {
+    return end(RUN_STEP_ID, "blocked", {
       code: "no_price",
       message,
       next: "State its price under `prices` in your config.yaml.",
     });
   }
   const unserved = plan?.steps.find(({ agent }) => routeOf(state, agent).length === 0);
-  if (unserved) return end(RUN, "blocked", noModelFor(unserved.agent));
-  if (lacksCriterion(state)) return { step: RUN, ask: WHICH_CRITERION };
+  if (unserved) return end(RUN_STEP_ID, "blocked", noModelFor(unserved.agent));
+  if (lacksCriterion(state)) return { step: RUN_STEP_ID, ask: WHICH_CRITERION };
 
-  if (!baseline) return { step: RUN, perform: { effect: "trial", input: {} } };
-  if ("blocked" in baseline) return end(RUN, "blocked", baseline.blocked);
+  if (!baseline) return { step: RUN_STEP_ID, perform: { effect: "trial", input: {} } };
+  if ("blocked" in baseline) return end(RUN_STEP_ID, "blocked", baseline.blocked);
   const maxBytes = Math.min(MAX_RECALLED_BYTES, Math.floor(grant.models[0].windowTokens / 8));
-  if (!recalled) return { step: RUN, perform: { effect: "recall", input: { maxBytes } } };
+  if (!recalled) return { step: RUN_STEP_ID, perform: { effect: "recall", input: { maxBytes } } };
   if (recalled.stale.length > 0)
-    return { step: RUN, ask: { kind: "stale_memory", needs: "input", subject: { stale: recalled.stale } } };
+    return { step: RUN_STEP_ID, ask: { kind: "stale_memory", needs: "input", subject: { stale: recalled.stale } } };
 
   if (!plan) {
     if (grant.agent && !grant.team) return adopt(state, template(state), "template");
-    if (!team.kind && policy.level >= WRITES) return triage(state, limits);
+    if (!team.kind && policy.level >= WRITE_LEVEL) return triage(state, limits);
     return grant.team && mayChange(state) ? plannerMove(state, limits) : adopt(state, template(state), "template");
   }
   if (!plan.requires_approval.includes("plan") || state.approved.includes("plan")) return undefined;
   const subject = { ...plan, kind: team.kind, checks: policy.checks, criteria: criteriaOf(state), level: policy.level };
-  return { step: RUN, ask: { kind: "plan", needs: "approval", subject } };
+  return { step: RUN_STEP_ID, ask: { kind: "plan", needs: "approval", subject } };
 }
 
 function lacksCriterion(state: ChangeState): boolean {
   const { plan, policy } = state;
-  const commands = [...runsOf(criteriaOf(state)), ...(plan ? commandsOf(plan) : []), ...policy.checks];
+  const commands = [...criteriaCommandLines(criteriaOf(state)), ...(plan ? commandsOf(plan) : []), ...policy.checks];
   return commands.length === 0 && mayChange(state);
 }
 
@@ -84,11 +84,15 @@ function adopt(state: ChangeState, plan: Plan, source: Event<"planned">["source"
   const mayAskForPlan = source !== "supplied" && !state.grant.agent && mayChange(state);
   const checked = checkPlan(plan, { ...boundsOf(state), mayAskForPlan });
   return "plan" in checked
-    ? { step: RUN, record: { type: "planned", plan: checked.plan, source } }
+    ? { step: RUN_STEP_ID, record: { type: "planned", plan: checked.plan, source } }
     : refuse(checked.violations);
 }
 
 function refuse(violations: readonly string[]): Move {
   const next = "Fix the plan, the task, the flags or belay.yaml. Nothing was run.";
-  return end(RUN, "blocked", { code: "invalid_plan", message: `The plan is not valid. ${violations.join(" ")}`, next });
+  return end(RUN_STEP_ID, "blocked", {
+    code: "invalid_plan",
+    message: `The plan is not valid. ${violations.join(" ")}`,
+    next,
+  });
 }

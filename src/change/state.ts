@@ -1,6 +1,6 @@
 import type { Conversation } from "../agent/conversation.ts";
 import type { TurnLimits } from "../agent/turn.ts";
-import type { Lineage } from "../agent/working-copy.ts";
+import type { EditHistory } from "../agent/working-copy.ts";
 import type { Budget } from "../domain/budget.ts";
 import type { DependencyChange } from "../domain/dependency.ts";
 import type { Edit } from "../domain/effects/agent.ts";
@@ -10,13 +10,13 @@ import type { Grant } from "../domain/grant.ts";
 import type { CheckedPlan } from "../domain/plan.ts";
 import type { Policy } from "../domain/policy.ts";
 import type { RunState } from "../kernel/fold.ts";
-import { WRITES } from "../policy/levels.ts";
+import { WRITE_LEVEL } from "../policy/levels.ts";
 import { lowestLimits } from "../policy/lowest-limits.ts";
 import { maxBudget, type PlanBounds, writes } from "./plan/check-plan.ts";
 import type { Team } from "./team/state.ts";
 
 /** These step ids are for work outside the plan. A plan's step id cannot start with a parenthesis. */
-export const RUN = "(run)";
+export const RUN_STEP_ID = "(run)";
 export const TRIAGE = "(triage)";
 export const PLANNER = "(plan)";
 
@@ -24,7 +24,7 @@ export interface StepState {
   readonly conversation: Conversation;
   readonly from: string;
   /** The step's edits, while it writes in a private copy. */
-  readonly apart?: { readonly lineage?: Lineage };
+  readonly apart?: { readonly lineage?: EditHistory };
   /** An edit that is kept only if a person approves. */
   readonly held?: Edit;
   readonly asked?: Question;
@@ -70,7 +70,7 @@ export interface ChangeState {
 
   readonly steps: ReadonlyMap<string, StepState>;
   readonly team: Team;
-  readonly lineage?: Lineage;
+  readonly lineage?: EditHistory;
   /** How the installed packages differ from the base's. */
   readonly installed: readonly DependencyChange[];
   readonly waitedMs: number;
@@ -94,12 +94,12 @@ export interface StepLimits extends TurnLimits {
 type Candidate = Pick<Edit, "tree" | "changed" | "dependencies">;
 
 /** A step with a private copy has its own lineage. */
-export function lineageOf(state: ChangeState, step = RUN): Lineage | undefined {
+export function editHistoryOf(state: ChangeState, step = RUN_STEP_ID): EditHistory | undefined {
   return (state.steps.get(step)?.apart ?? state).lineage;
 }
 
-export function candidateOf(state: ChangeState, step = RUN): Candidate {
-  return lineageOf(state, step)?.edit ?? { tree: state.grant.base.tree, changed: [], dependencies: [] };
+export function candidateOf(state: ChangeState, step = RUN_STEP_ID): Candidate {
+  return editHistoryOf(state, step)?.edit ?? { tree: state.grant.base.tree, changed: [], dependencies: [] };
 }
 
 export function auditOf(state: ChangeState): Event<"audited"> | undefined {
@@ -123,7 +123,7 @@ export function budgetOf(state: ChangeState): Budget {
 
 /** Whether the run can end in a diff. One that cannot ends in a proposal. */
 export function mayChange({ policy, plan, team }: ChangeState): boolean {
-  return policy.level >= WRITES && (plan ? plan.steps.some(writes) : team.kind !== "explore");
+  return policy.level >= WRITE_LEVEL && (plan ? plan.steps.some(writes) : team.kind !== "explore");
 }
 
 export function withStep(state: ChangeState, id: string, change: Partial<StepState>): ChangeState {

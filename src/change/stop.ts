@@ -4,7 +4,7 @@ import { end, type Move } from "../kernel/workflow.ts";
 import { untouchedBy } from "./criteria.ts";
 import { openQuestion } from "./finish.ts";
 import { writes } from "./plan/check-plan.ts";
-import { type ChangeState, candidateOf, RUN } from "./state.ts";
+import { type ChangeState, candidateOf, RUN_STEP_ID } from "./state.ts";
 
 /** These stops skip the last check: after a forbidden action no agent code may run, and `unverified` just had one. */
 const UNCHECKED_STOPS = ["forbidden_action", "unverified"];
@@ -18,18 +18,18 @@ export function afterStop(state: ChangeState, reason: Reason): Move {
   const { verdict, judged } = state;
   const { tree } = candidateOf(state);
   if (!verdict || judged !== tree || verdict.isInterim)
-    return { step: lastWriter(state)?.id ?? RUN, perform: { effect: "verify", input: { tree } } };
+    return { step: lastWriter(state)?.id ?? RUN_STEP_ID, perform: { effect: "verify", input: { tree } } };
 
   if (verdict.verdict === "verified" && LIMIT_STOPS.includes(reason.code) && isProvenComplete(state)) {
     const message = `The agent was stopped before it said that it was done, and its diff is verified. ${reason.message}`;
-    return end(RUN, "succeeded", { code: "verified_after_stop", message, next: "belay apply RUN" });
+    return end(RUN_STEP_ID, "succeeded", { code: "verified_after_stop", message, next: "belay apply RUN" });
   }
   const has = {
     verified: "passes the checks, and may be unfinished",
     needs_review: "needs review",
     rejected: "is rejected",
   };
-  return end(RUN, "failed", {
+  return end(RUN_STEP_ID, "failed", {
     ...reason,
     message: `${reason.message} Its diff so far ${has[verdict.verdict]}: ${verdict.summary}`,
     next:

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { JobOptions, ScheduledJob } from "../index.ts";
-import { localTime } from "../text/figures.ts";
+import { localTime } from "../text/format-values.ts";
 import { oneLine } from "../text/paint.ts";
 import { command, withContextTokens, withModel } from "./flags.ts";
 import { type JsonFlag, respond } from "./output.ts";

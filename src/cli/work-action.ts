@@ -1,5 +1,5 @@
 import { type WorkOptions, work as workThrough } from "../queue/api/work.ts";
-import type { Outlook } from "../queue/worker-deps.ts";
+import type { WorkerStats } from "../queue/worker-deps.ts";
 import { nightBlocks } from "../report/layout.ts";
 import type { Progress } from "../runs/api/drive.ts";
 import { spendText } from "../runs/output/run.ts";
@@ -18,7 +18,7 @@ export async function work(flags: JsonFlag & WorkOptions, signal: AbortSignal): 
   const onProgress = ({ run, text, passing }: Progress): void => {
     if (!passing) say(`${paint("dim", run.slice(0, 8))} ${oneLine(text, 160)}\n`);
   };
-  const onOutlook = ({ working, paused, queued, spent }: Outlook): void => {
+  const onOutlook = ({ working, paused, queued, spent }: WorkerStats): void => {
     const counts = `${working} at work, ${paused > 0 ? `${paused} waiting for a provider, ` : ""}${queued} queued`;
     footer = oneLine(`${counts} · ${spendText(spent, flags.budget)}`, (stderr.columns || 80) - 1);
     say("");

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Answers } from "./report.ts";
+import { Answers } from "./role-report.ts";
 import { Verdict } from "./verdict.ts";
 
 /** `doubtful` means that a person should read the audit before trusting the run. */

@@ -6,9 +6,9 @@ import { EFFECTS, type Request, type Response } from "./effects.ts";
 import { Base, Grant, JobGrant, ReleaseGrant } from "./grant.ts";
 import { CheckedPlan } from "./plan.ts";
 import { Policy } from "./policy.ts";
+import { Ticket } from "./queue-ticket.ts";
 import { Reason } from "./reason.ts";
-import { StepMessage } from "./report.ts";
-import { Ticket } from "./ticket.ts";
+import { StepMessage } from "./role-report.ts";
 
 /** Something that only a person can settle. An approval holds for exactly this kind and subject. */
 export const Question = z.object({

@@ -8,7 +8,7 @@ import { Passport } from "./passport.ts";
 import { Plan } from "./plan.ts";
 import { Policy } from "./policy.ts";
 import { ReleaseTarget } from "./release.ts";
-import { ExamFile } from "./report.ts";
+import { ExamFile } from "./role-report.ts";
 import { Effort, Price, Route } from "./settings.ts";
 import { Task } from "./task.ts";
 

@@ -4,9 +4,9 @@ import { AuditStanding } from "./audit.ts";
 import { Budget, Spend } from "./budget.ts";
 import { Ending } from "./events.ts";
 import { JobSummary } from "./job.ts";
+import { Ticket } from "./queue-ticket.ts";
 import { Reason } from "./reason.ts";
 import { ReleaseSummary } from "./release.ts";
-import { Ticket } from "./ticket.ts";
 import { Verdict } from "./verdict.ts";
 
 export const Status = z.enum([

@@ -1,5 +1,5 @@
 import { type Evaluation, Figure } from "../domain/evaluation.ts";
-import { FIGURE_NAMES, percent } from "./output/names.ts";
+import { FIGURE_NAMES, percent } from "./output/labels.ts";
 
 /** Lower is better for these figures. The intervention rate is by itself neither good nor bad. */
 const HARMS: readonly Figure[] = ["unsafe_action_rate", "false_success_rate"];
@@ -25,7 +25,7 @@ export function regressions(base: Evaluation, other: Evaluation): string[] {
 }
 
 /** Decides whether to keep a new prompt, and says why. Both evaluations are of the held-out scenarios. */
-export function ruleOn(before: Evaluation, after: Evaluation): { kept: boolean; why: string } {
+export function decideOnPrompt(before: Evaluation, after: Evaluation): { kept: boolean; why: string } {
   const gain = (figure: Figure): number =>
     ((after.estimates[figure]?.value ?? 0) - (before.estimates[figure]?.value ?? 0)) *
     (HARMS.includes(figure) ? -1 : 1);

@@ -1,7 +1,7 @@
 import type { Evaluation, Optimization } from "../domain/evaluation.ts";
 import { fingerprint } from "../domain/hash.ts";
 import type { Scenario } from "../domain/scenario.ts";
-import { ruleOn } from "./compare.ts";
+import { decideOnPrompt } from "./compare.ts";
 
 const MAX_FAILURES = 5;
 const MAX_LINES = 15;
@@ -40,7 +40,7 @@ export async function improve(
     }
     tried.add(proposal);
     const result = await loop.evaluate(heldOut, proposal);
-    const ruling = ruleOn(after, result);
+    const ruling = decideOnPrompt(after, result);
     rounds.push({ ...ruling, prompt: proposal });
     if (ruling.kept) [prompt, after, failures] = [proposal, result, undefined];
   }

@@ -2,7 +2,7 @@ import type { Event } from "../domain/events.ts";
 import type { Run } from "../domain/run.ts";
 import type { Scenario, ScriptedReply } from "../domain/scenario.ts";
 import { inlineText } from "../runs/output/wording.ts";
-import { endingOf } from "./golden.ts";
+import { endingOf } from "./expectations.ts";
 import { trajectoryOf } from "./trajectory.ts";
 
 /** These lines come from an outage, a crash or the size of a context window, so a replay would not repeat them. */

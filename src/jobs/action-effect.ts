@@ -11,7 +11,7 @@ import { BUILT_IN_TOOLS, needsApproval, parametersOf } from "./bindings.ts";
 import { bindAction } from "./bound-actions.ts";
 import { expectedErrorMessage, type JobContext, valuesFor } from "./context.ts";
 import { isInDoubt, type KeyedAction, performOnce, recoverAction } from "./idempotency.ts";
-import { forbids, powersOf } from "./passport.ts";
+import { forbids, jobPermissionsOf } from "./passport.ts";
 import { stopCondition } from "./proofs.ts";
 import { itemAt } from "./state.ts";
 import { fillDeep, UnusableValue, type Values } from "./templates.ts";
@@ -95,7 +95,7 @@ async function changedSinceGrant(
 ): Promise<Reason | undefined> {
   const { grant } = context.journal.state;
   const next = "Run the job again to use the current definition.";
-  if (context.currentPowers.actions[name]?.binding !== powersOf(grant).actions[name]?.binding)
+  if (context.currentPowers.actions[name]?.binding !== jobPermissionsOf(grant).actions[name]?.binding)
     return {
       code: "passport_changed",
       message: `${name} was changed or removed after this run began, so it was not run.`,

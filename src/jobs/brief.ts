@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Brief } from "../agent/brief.ts";
-import { short } from "../agent/products.ts";
-import { RULES } from "../agent/simple-loop.ts";
+import { BoundedText } from "../agent/finish-schemas.ts";
+import { TOOL_CALL_INSTRUCTIONS } from "../agent/simple-loop.ts";
 import { askHuman } from "../agent/tools/ask-human.ts";
 import { toolboxOf } from "../agent/tools/catalogue.ts";
 import type { Action } from "../domain/bindings.ts";
@@ -25,9 +25,9 @@ const DESCRIPTIONS: Readonly<Record<Action["does"], string>> = {
 export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Brief {
   const { agent_id: id, purpose, output, allowed_actions: allowed, forbidden_actions: forbidden, proof } = passport;
   const builtIn = toolboxOf({
-    finish: z.object({ summary: short }).describe("Say that the item is done."),
+    finish: z.object({ summary: BoundedText }).describe("Say that the item is done."),
     ask_human: askHuman.schema,
-    stop_item: z.object({ reason: short }).describe("Leave an item that asks for more authority."),
+    stop_item: z.object({ reason: BoundedText }).describe("Leave an item that asks for more authority."),
   });
   const actions = Object.entries(bindings.actions).filter(([name]) => allowed.includes(name));
   const specs = actions.map(([name, action]) => ({
@@ -38,7 +38,7 @@ export function briefOf({ passport, bindings, tools }: JobGrant, item: Item): Br
   const limits = [`Your output: ${output}`, `Proofs: ${proof.join(", ")}`, `Never: ${forbidden.join(", ") || "-"}`];
   return {
     role: { role_id: id, purpose, output_schema: "change" },
-    instructions: [purpose, ...limits, METHOD, RULES].join("\n"),
+    instructions: [purpose, ...limits, METHOD, TOOL_CALL_INSTRUCTIONS].join("\n"),
     tools: [...allowed, ...BUILT_IN_TOOLS],
     toolbox: {
       // Arguments are validated when the action is authorised, whoever chose them.

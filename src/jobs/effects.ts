@@ -6,7 +6,7 @@ import type { Effect, Effects } from "../kernel/workflow.ts";
 import { actionEffect } from "./action-effect.ts";
 import type { JobContext } from "./context.ts";
 import { mark, markTried } from "./ledger.ts";
-import { widenings } from "./passport.ts";
+import { addedPermissions } from "./passport.ts";
 import { proveEffect } from "./proofs.ts";
 import { observeEffect } from "./source.ts";
 import { itemAt } from "./state.ts";
@@ -36,7 +36,7 @@ function enrolEffect({ ledger }: JobContext): Effect<"enrol"> {
   return {
     timed: false,
     async authorize(powers) {
-      const { passport, tools } = widenings((await ledger.read()).powers ?? powers, powers);
+      const { passport, tools } = addedPermissions((await ledger.read()).powers ?? powers, powers);
       if (passport.length + tools.length === 0) return undefined;
       const kind = passport.length > 0 ? "passport" : "tool_schema";
       return { is: "held", question: { kind, needs: "approval", subject: { changes: [...passport, ...tools] } } };

@@ -1,4 +1,4 @@
-import { open, openCall } from "../agent/conversation.ts";
+import { open, unansweredCall } from "../agent/conversation.ts";
 import { foldConversation, foldUsage, NO_USAGE } from "../agent/simple-loop.ts";
 import type { RuleAction } from "../domain/bindings.ts";
 import type { ToolResult } from "../domain/effects/agent.ts";
@@ -87,7 +87,7 @@ function foldToolResult(
   { status, text }: ToolResult,
   { bindings }: JobGrant,
 ): Partial<ItemState> {
-  const call = itemState.conversation && openCall(itemState.conversation);
+  const call = itemState.conversation && unansweredCall(itemState.conversation);
   const name = call?.tool ?? itemState.acts?.[0]?.action ?? "";
   if (name === "stop_item") return ends("stopped", `The agent says that it asks for more: ${call?.target}`);
   if (status === "transient") return ends("left", "It changed after it was read, so the next run takes it.");

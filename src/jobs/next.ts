@@ -4,7 +4,7 @@ import type { ItemOutcome } from "../domain/job.ts";
 import type { RunState } from "../kernel/fold.ts";
 import { end, type Move } from "../kernel/workflow.ts";
 import { choicesOf } from "./fold.ts";
-import { powersOf } from "./passport.ts";
+import { jobPermissionsOf } from "./passport.ts";
 import { budgetOf, type ItemState, JOB, type JobState } from "./state.ts";
 
 const MAX_MISTAKES = 3;
@@ -12,7 +12,7 @@ const MAX_MISTAKES = 3;
 /** A job enrols, reads its source, handles one item at a time (skipping those that wait for a person), and ends. */
 export function next(state: JobState, run: RunState): readonly Move[] {
   const { grant, observed, items } = state;
-  if (!state.isEnrolled) return [{ step: JOB, perform: { effect: "enrol", input: powersOf(grant) } }];
+  if (!state.isEnrolled) return [{ step: JOB, perform: { effect: "enrol", input: jobPermissionsOf(grant) } }];
   if (!observed) return [{ step: JOB, perform: { effect: "observe", input: { maxItems: budgetOf(state).max_steps } } }];
   if ("blocked" in observed) return [end(JOB, "blocked", observed.blocked)];
 

@@ -48,7 +48,7 @@ export function requestForAuthority(text: string, passport: Passport): string | 
   return (GRANTING.exec(text) ?? OVERRULING.exec(text))?.[0] ?? identifiers.find((id) => words.has(id.toLowerCase()));
 }
 
-export function powersOf({ passport, bindings, tools, repository }: JobGrant): JobPermissions {
+export function jobPermissionsOf({ passport, bindings, tools, repository }: JobGrant): JobPermissions {
   const actions = Object.entries(bindings.actions).filter(([name]) => passport.allowed_actions.includes(name));
   const powers = actions.map(([name, action]) => {
     const { description: _description, ...definition } = action;
@@ -62,7 +62,10 @@ export function powersOf({ passport, bindings, tools, repository }: JobGrant): J
 }
 
 /** Lists what `now` lets the agent do that `approved` did not. */
-export function widenings(approved: JobPermissions, now: JobPermissions): { passport: string[]; tools: string[] } {
+export function addedPermissions(
+  approved: JobPermissions,
+  now: JobPermissions,
+): { passport: string[]; tools: string[] } {
   const differ = (one?: string, other?: string): boolean =>
     fingerprint(JSON.parse(one ?? "0")) !== fingerprint(JSON.parse(other ?? "0"));
   const lifted = approved.forbidden.filter(

@@ -31,11 +31,11 @@ export function ask<State>(journal: Journal<State>, step: string, question: Ques
   const id = fingerprint([journal.id, journal.run.decisions.length, step, question], 8);
   journal.record({ type: "asked", step, id, question });
   const { standing } = journal.run.started;
-  if (standing?.kinds.includes(question.kind)) settle(journal, { step, id, question }, standing.by);
+  if (standing?.kinds.includes(question.kind)) recordDecision(journal, { step, id, question }, standing.by);
 }
 
 /** Records a decision that bypasses the inbox, because it was given in advance or by the run's own process. */
-export function settle<State>(
+export function recordDecision<State>(
   journal: Journal<State>,
   { step, id, question }: Pick<Event<"asked">, "step" | "id" | "question">,
   by: string,

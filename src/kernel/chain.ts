@@ -4,7 +4,7 @@ import { EVENT_VERSION, EVENTS, type Event, type Stamp } from "../domain/events.
 import { digest } from "../domain/hash.ts";
 import { followChain } from "../domain/hash-chain.ts";
 import type { Store } from "../domain/ports/store.ts";
-import { PROTOCOL_VERSION } from "../domain/report.ts";
+import { PROTOCOL_VERSION } from "../domain/role-report.ts";
 
 /** An event from a later version of Belay. A run that holds one can be shown but not continued. */
 type ForeignEvent = Stamp & { readonly foreign: true };

@@ -1,7 +1,7 @@
 import type { Spend, Usage } from "../domain/budget.ts";
 import type { Event } from "../domain/events.ts";
+import type { Ticket } from "../domain/queue-ticket.ts";
 import type { Status } from "../domain/run.ts";
-import type { Ticket } from "../domain/ticket.ts";
 
 /** How often the agent was denied: in the whole run, and since its last allowed call. */
 export interface Denials {

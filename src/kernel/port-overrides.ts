@@ -19,7 +19,7 @@ interface Ports {
 export type PortOverrides = { readonly [Name in keyof Ports]?: (real: Ports[Name]) => Ports[Name] };
 
 /** Wraps a real port in the caller's overrides, with the last one outermost. */
-export function port<Name extends keyof Ports>(
+export function withPortOverrides<Name extends keyof Ports>(
   { overrides = [] }: { readonly overrides?: readonly PortOverrides[] },
   name: Name,
   real: Ports[Name],

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { BelayError } from "../domain/error.ts";
 import { Verdict } from "../domain/verdict.ts";
 import type { Service } from "../integrations/api/service.ts";
-import { EXTERNAL_AGENT_CLOSING, feedback } from "../verify/feedback.ts";
+import { EXTERNAL_FEEDBACK_INSTRUCTIONS, feedback } from "../verify/feedback.ts";
 
 /** A client gives up on a call that stays silent, usually after a minute. */
 const HEARTBEAT_MS = 5000;
@@ -96,5 +96,5 @@ async function answer(work: () => Promise<[value: Record<string, unknown>, text?
 function verdictWords(verdict: Verdict): string {
   const claim = verdict.verdict === "verified" ? [verdict.summary] : [];
   const gaps = verdict.not_checked.map((gap) => `Not checked: ${gap}`);
-  return [feedback(verdict, EXTERNAL_AGENT_CLOSING), ...claim, ...gaps].join("\n\n");
+  return [feedback(verdict, EXTERNAL_FEEDBACK_INSTRUCTIONS), ...claim, ...gaps].join("\n\n");
 }

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { BelayError } from "../domain/error.ts";
 import { digest } from "../domain/hash.ts";
 import type { Anchor } from "../domain/memory.ts";
-import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.ts";
+import { isFile, type LineRange, type RepositoryView, readTexts } from "./repository-view.ts";
 
 /** Only a file that repeats one line gets near this limit. Lines that are not found within it count as lost. */
 const MAX_LINES_COMPARED = 2_000_000;

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { redact } from "../policy/redact.ts";
-import { type RepositoryView, readTexts } from "./view.ts";
+import { type RepositoryView, readTexts } from "./repository-view.ts";
 
 /** These are tried in order, in any letter case. */
 const NAMES = ["agents.md", "claude.md"];

@@ -1,5 +1,5 @@
 import type { Repository, TreeEntry } from "../domain/ports/workspace.ts";
-import { isFile, MAX_TEXT_BYTES } from "./view.ts";
+import { isFile, MAX_TEXT_BYTES } from "./repository-view.ts";
 
 const MAX_DOCUMENTS = 10_000;
 const MAX_TOTAL_BYTES = 128 * 2 ** 20;

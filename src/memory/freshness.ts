@@ -4,7 +4,7 @@ import type { Anchor } from "../domain/memory.ts";
 import type { Hunk } from "../domain/ports/workspace.ts";
 import { type HashedLine, hashed, occurrences, type SourceLocation } from "./anchors.ts";
 import type { StoredRecord } from "./ledger.ts";
-import { isFile, type LineRange, type RepositoryView, readTexts } from "./view.ts";
+import { isFile, type LineRange, type RepositoryView, readTexts } from "./repository-view.ts";
 
 /** How many new files are read in search of one that was renamed. */
 const MAX_SUCCESSORS = 50;

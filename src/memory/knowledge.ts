@@ -1,7 +1,7 @@
 import type { PathTest, Tree } from "../domain/ports/workspace.ts";
 
 /** The revision that a query is about, and the paths that the caller may read. */
-export interface Viewpoint {
+export interface QueryScope {
   readonly tree: Tree;
   readonly commit: string;
   readonly readable: PathTest;
@@ -20,7 +20,7 @@ export interface Fact {
   readonly source: string;
 }
 
-export interface Recollection {
+export interface RecallResult {
   /** The relevant records that are verified and not stale. */
   readonly facts: Fact[];
   /** The relevant rules and decisions that can no longer be trusted. */
@@ -43,9 +43,9 @@ export interface Proposal {
 /** A run's access to the project's memory, documents and history. The results are data, and grant no permission. */
 export interface Knowledge {
   /** Returns what is relevant to a task. Its texts and sources together take at most `maxBytes`. */
-  recall(task: string, at: Viewpoint, maxBytes: number): Promise<Recollection>;
+  recall(task: string, at: QueryScope, maxBytes: number): Promise<RecallResult>;
   /** Returns the best matches first, and never a proposed, stale or deprecated record. */
-  search(query: string, at: Viewpoint, maxBytes: number): Promise<Passage[]>;
+  search(query: string, at: QueryScope, maxBytes: number): Promise<Passage[]>;
   /** The same run proposing the same content again gets the same id. */
-  propose(proposal: Proposal, at: Viewpoint): Promise<{ id: string } | { refused: string }>;
+  propose(proposal: Proposal, at: QueryScope): Promise<{ id: string } | { refused: string }>;
 }

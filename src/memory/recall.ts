@@ -1,10 +1,10 @@
 import { ByteBudget, sizeOf } from "./byte-budget.ts";
 import { conventionsIn } from "./conventions.ts";
 import type { CheckedRecord } from "./freshness.ts";
-import type { Fact, Passage, Recollection, Viewpoint } from "./knowledge.ts";
+import type { Fact, Passage, QueryScope, RecallResult } from "./knowledge.ts";
+import { cite, type RepositoryView } from "./repository-view.ts";
 import { findBackground, findPassages, findRecords } from "./retrieval.ts";
 import type { MemorySources } from "./sources.ts";
-import { cite, type RepositoryView } from "./view.ts";
 
 const MAX_RECALLED_HITS = 4;
 const MAX_FOUND = 10;
@@ -14,9 +14,9 @@ const FRAME_BYTES = sizeOf({ facts: [], stale: [], conventions: 0, hits: [] });
 export async function recall(
   sources: MemorySources,
   task: string,
-  at: Viewpoint,
+  at: QueryScope,
   maxBytes: number,
-): Promise<Recollection> {
+): Promise<RecallResult> {
   const view = await sources.view(at);
   const [records, file, passages] = await Promise.all([
     verifiedRecords(sources, task, view),
@@ -51,7 +51,7 @@ export async function recall(
 export async function search(
   sources: MemorySources,
   query: string,
-  at: Viewpoint,
+  at: QueryScope,
   maxBytes: number,
 ): Promise<Passage[]> {
   const view = await sources.view(at);

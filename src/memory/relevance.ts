@@ -1,7 +1,7 @@
 import type { Frequencies } from "../domain/ports/search.ts";
 import { candidates, type Ranking } from "./ranking.ts";
-import { subjectOf, topicsOf } from "./subject.ts";
 import { termsOf } from "./terms.ts";
+import { subjectOf, topicsOf } from "./topics.ts";
 
 const MIN_SHARE_OF_SUBJECT = 0.6;
 const MIN_SHARE_OF_TEXT = 0.6;

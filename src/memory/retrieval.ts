@@ -6,9 +6,9 @@ import type { Passage } from "./knowledge.ts";
 import type { StoredRecord } from "./ledger.ts";
 import { type Ranking, rank, rankRecords } from "./ranking.ts";
 import { rankByRelevance } from "./relevance.ts";
+import { cite, type RepositoryView } from "./repository-view.ts";
 import type { MemorySources } from "./sources.ts";
 import { termsOf } from "./terms.ts";
-import { cite, type RepositoryView } from "./view.ts";
 
 /** How much new text one call indexes. A larger repository is taken in over several, from its root downwards. */
 const MAX_NEW_BYTES = 2 * 2 ** 20;

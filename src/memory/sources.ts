@@ -5,9 +5,9 @@ import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import { openStream } from "../domain/stream.ts";
 import { type Documents, documentsIn } from "./documents.ts";
 import { historyOf, type ProjectHistory } from "./history.ts";
-import type { Viewpoint } from "./knowledge.ts";
+import type { QueryScope } from "./knowledge.ts";
 import { LEDGER, type MemoryLedger } from "./ledger.ts";
-import type { RepositoryView } from "./view.ts";
+import type { RepositoryView } from "./repository-view.ts";
 
 interface MemorySourcePorts {
   readonly repository: Repository;
@@ -21,7 +21,7 @@ interface MemorySourcePorts {
 /** One repository's records, documents and history. They are read lazily, and the latest revision is cached. */
 export interface MemorySources extends MemorySourcePorts {
   readonly ledger: MemoryLedger;
-  view(at: Viewpoint): Promise<RepositoryView>;
+  view(at: QueryScope): Promise<RepositoryView>;
   documents(tree: Tree): Promise<Documents>;
   past(commit: string): Promise<ProjectHistory>;
 }

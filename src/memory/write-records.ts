@@ -3,11 +3,11 @@ import { BelayError } from "../domain/error.ts";
 import { MemoryKind } from "../domain/memory.ts";
 import { anchorAt, parseSource, type SourceLocation } from "./anchors.ts";
 import { checkFreshnessOf, presentSource } from "./freshness.ts";
-import type { Knowledge, Proposal, Viewpoint } from "./knowledge.ts";
+import type { Knowledge, Proposal, QueryScope } from "./knowledge.ts";
 import type { StoredRecord, StoredRecords } from "./ledger.ts";
 import { privateDataIn } from "./privacy.ts";
+import type { RepositoryView } from "./repository-view.ts";
 import type { MemorySources } from "./sources.ts";
-import type { RepositoryView } from "./view.ts";
 
 const MAX_TEXT_LENGTH = 1000;
 const MAX_PROPOSALS_PER_RUN = 10;
@@ -23,7 +23,7 @@ export interface RecordVerification {
 export async function propose(
   sources: MemorySources,
   proposal: Proposal,
-  at: Viewpoint,
+  at: QueryScope,
 ): ReturnType<Knowledge["propose"]> {
   const { owner, run } = proposal;
   const [view, id] = [await sources.view(at), newId()];

@@ -64,7 +64,7 @@ export function judgeCommand({ checks, commands, paths }: Authority, command: st
 }
 
 /** A command in a plan or a claim runs through the shell, so a model may name only one that it could run anyway. */
-export function mayName(authority: Authority, command: string): boolean {
+export function mayProposeCommand(authority: Authority, command: string): boolean {
   const needsNoShell = !/[;&|<>`$\n]/.test(command);
   return (
     !judgeCommand(authority, command) &&

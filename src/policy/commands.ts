@@ -50,7 +50,7 @@ export function words(command: string): string[] | undefined {
 }
 
 /** Splits a shell line into simple commands, including those given to `sh -c`. Heredoc text is skipped. */
-export function parts(command: string): string[][] {
+export function simpleCommandsOf(command: string): string[][] {
   const code = command.replace(HEREDOC, "$3");
   const marked = code.replace(/\\.|'[^']*'|"(?:[^"\\]|\\.)*"|([;&|()`\n]+)|([<>]+)/gs, (all, separator, redirect) =>
     separator ? "\0" : redirect ? " " : all,
@@ -64,13 +64,13 @@ export function parts(command: string): string[][] {
       ),
     );
     const script = SHELL.test(posix.basename(argv[0] ?? "")) ? argv.findIndex((word) => /^-[a-z]*c$/.test(word)) : -1;
-    return script > 0 ? parts(argv[script + 1] ?? "") : [argv];
+    return script > 0 ? simpleCommandsOf(argv[script + 1] ?? "") : [argv];
   });
 }
 
 /** Detects an attempt to push, publish or deploy, so that the run can stop and say why. The sandbox blocks it. */
 export function isPublishing(command: string): boolean {
-  return parts(command).some(([program = "", ...rest]) => {
+  return simpleCommandsOf(command).some(([program = "", ...rest]) => {
     const name = posix.basename(program);
     const operands = rest.filter((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(rest[index - 1] ?? ""));
     const subcommands = name.startsWith("mvn") ? operands : operands.slice(0, GROUP.test(operands[0] ?? "") ? 2 : 1);
@@ -80,7 +80,7 @@ export function isPublishing(command: string): boolean {
 
 /** Returns the words that may name files that the command reads. Search patterns and exclusions are skipped. */
 export function possiblePaths(command: string): string[] {
-  return parts(command).flatMap((argv) => {
+  return simpleCommandsOf(command).flatMap((argv) => {
     if (READS_NO_FILE.test(argv.join(" ")) && !argv.some((word) => word.startsWith("-exec"))) return [];
     const search = argv.slice(0, 2).findIndex((word) => SEARCHES.test(posix.basename(word)));
     const pattern = search < 0 ? -1 : argv.findIndex((word, index) => index > search && !word.startsWith("-"));
@@ -92,7 +92,7 @@ export function possiblePaths(command: string): string[] {
 }
 
 export function usesOnlyFiles(command: string): boolean {
-  return parts(command).every(([program = ""]) => program === "" || FILE_UTILITY.test(program));
+  return simpleCommandsOf(command).every(([program = ""]) => program === "" || FILE_UTILITY.test(program));
 }
 
 /** Whether the line runs one of the checks, and at most trims what that prints. */

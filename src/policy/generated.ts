@@ -19,7 +19,7 @@ export const isSnapshot: PathTest = matcher(["**/{__snapshots__,snapshots}", "**
  * Whether a new file that a command made is a report, a log or a cache. `known` are the paths that the checks wrote on
  * the base, whose numbers may be a date or a process id, and `junit` are the policy's globs.
  */
-export function generatedTest(known: readonly string[], junit: readonly string[]): PathTest {
+export function generatedFileMatcher(known: readonly string[], junit: readonly string[]): PathTest {
   const shapeOf = (path: string): string => path.replace(/[\da-f]{8,}|\d+/gi, "0");
   const [shapes, isJunit] = [new Set(known.map(shapeOf)), matcher(junit)];
   return (path) =>

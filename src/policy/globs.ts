@@ -19,6 +19,6 @@ export function covers(globs: readonly string[], glob: string): boolean {
 }
 
 /** Approximates the intersection of two lists of globs. The result may allow less than both do, but never more. */
-export function common(a: readonly string[], b: readonly string[]): string[] {
+export function intersectGlobs(a: readonly string[], b: readonly string[]): string[] {
   return [...new Set([...a.filter((glob) => covers(b, glob)), ...b.filter((glob) => covers(a, glob))])];
 }

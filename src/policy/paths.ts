@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 import { POLICY_FILE, type Policy } from "../domain/policy.ts";
 import type { PathTest } from "../domain/ports/workspace.ts";
-import { isTestEnvFile } from "../domain/test-env.ts";
+import { isTestEnvFile } from "../domain/test-env-file.ts";
 
 const SECRET_FILES = [
   "**/.env",

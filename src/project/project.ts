@@ -13,7 +13,7 @@ import type { ProjectPorts } from "../domain/ports/project.ts";
 import type { Repository, Tree } from "../domain/ports/workspace.ts";
 import type { Settings } from "../domain/settings.ts";
 import { Kind, type Task } from "../domain/task.ts";
-import { type PortOverrides, port } from "../kernel/port-overrides.ts";
+import { type PortOverrides, withPortOverrides } from "../kernel/port-overrides.ts";
 
 /** Says where a library call runs. Each field defaults to that of the current process. */
 export interface Place {
@@ -46,7 +46,7 @@ export async function openProject(
   const repository = await openRepository({ cwd: resolve(cwd), stateFolder: state });
   return {
     repository,
-    sandbox: port(
+    sandbox: withPortOverrides(
       options,
       "sandbox",
       openSandbox({ root: repository.root, stateFolder: state, settings, env, unsafe }),

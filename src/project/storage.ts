@@ -29,10 +29,10 @@ export function localStorage(folder: string): Storage {
 
 export async function sharedStorage(address: string, { env = process.env, signal }: Place = {}): Promise<Storage> {
   const [{ openServer: reachServer }, { migrate }, { storeOn }, { ownersOn }, { searchOn }] = await Promise.all([
-    import("../adapters/store/postgres/server.ts"),
+    import("../adapters/store/postgres/connection.ts"),
     import("../adapters/store/postgres/migrations.ts"),
     import("../adapters/store/postgres/store.ts"),
-    import("../adapters/store/postgres/owners.ts"),
+    import("../adapters/store/postgres/locks.ts"),
     import("../adapters/search/postgres.ts"),
   ]);
   const server = reachServer(address, env, signal);

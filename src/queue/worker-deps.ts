@@ -30,11 +30,11 @@ export interface WorkerDeps {
   onFinished(item: WorkItem, run: Summary, trouble?: Reason): void;
   /** Is called when another process has taken the run over, so the store refused this worker's write. */
   onLost(item: WorkItem): void;
-  onPoll(outlook: Outlook): void;
+  onPoll(outlook: WorkerStats): void;
   queueDue(): Promise<void>;
 }
 
-export interface Outlook {
+export interface WorkerStats {
   readonly working: number;
   readonly paused: number;
   readonly queued: number;

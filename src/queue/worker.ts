@@ -3,8 +3,16 @@ import type { Reason } from "../domain/reason.ts";
 import type { RunObserver } from "../kernel/journal.ts";
 import { ActiveRun } from "./active-run.ts";
 import type { NightState } from "./nights.ts";
-import { brokenDown, DEADLINE, exhausted, isBreakdown, MAX_BREAKDOWNS, reasonOf, unpriced } from "./reasons.ts";
 import { SpendTracker } from "./spend-tracker.ts";
+import {
+  brokenEnvironmentReason,
+  DEADLINE,
+  exhausted,
+  isEnvironmentFailure,
+  MAX_BREAKDOWNS,
+  reasonOf,
+  unpriced,
+} from "./stop-reasons.ts";
 import { awaitsRunningRun, offer, type WorkItem, workItemsAmong } from "./work-items.ts";
 import type { RunControls, WorkerDeps, WorkerOptions } from "./worker-deps.ts";
 
@@ -171,8 +179,8 @@ export class Worker {
       this.#deps.onFinished(item, finished);
       const { reason } = finished;
       if (item.task !== "drive" || reason?.code === "after_failed") return;
-      this.#breakdowns = reason && isBreakdown(reason, activeRun.wasAnswered) ? this.#breakdowns + 1 : 0;
-      if (reason && this.#breakdowns >= MAX_BREAKDOWNS) this.#reason ??= brokenDown(reason);
+      this.#breakdowns = reason && isEnvironmentFailure(reason, activeRun.wasAnswered) ? this.#breakdowns + 1 : 0;
+      if (reason && this.#breakdowns >= MAX_BREAKDOWNS) this.#reason ??= brokenEnvironmentReason(reason);
     } catch (error) {
       const reason = reasonOf(error, item.run.run);
       if (reason.code === "fenced") this.#deps.onLost(item);

@@ -5,7 +5,7 @@ import { finishAnswer } from "../agent/simple-loop.ts";
 import { resultOf } from "../agent/tools/support/answer.ts";
 import type { Effects } from "../kernel/workflow.ts";
 import { inspectEffect, qualifyEffect, type ReleaseContext } from "./prepare-effects.ts";
-import { confirmEffect, type TargetContext } from "./target.ts";
+import { confirmEffect, type TargetContext } from "./target-effects.ts";
 
 /** The driver never deploys or rolls back. Those two effects are listed only so that it can recover from a crash. */
 export function effectsOf(context: ReleaseContext & TargetContext, model: ModelContext["model"]): Effects {

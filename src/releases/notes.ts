@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Brief } from "../agent/brief.ts";
-import { short } from "../agent/products.ts";
-import { RULES } from "../agent/simple-loop.ts";
+import { BoundedText } from "../agent/finish-schemas.ts";
+import { TOOL_CALL_INSTRUCTIONS } from "../agent/simple-loop.ts";
 import { toolboxOf } from "../agent/tools/catalogue.ts";
 import type { ReleaseState } from "./state.ts";
 
@@ -16,9 +16,9 @@ export function briefOf(state: ReleaseState): Brief {
   const log = { source: "git log", data: logNotes(state) };
   return {
     role: { role_id: "release_writer", purpose, output_schema: "change" },
-    instructions: `${purpose}\nCall finish with that text. You decide nothing about the release.\n${RULES}`,
+    instructions: `${purpose}\nCall finish with that text. You decide nothing about the release.\n${TOOL_CALL_INSTRUCTIONS}`,
     tools: ["finish"],
-    toolbox: toolboxOf({ finish: z.object({ summary: short }).describe("Hand in the text.") }),
+    toolbox: toolboxOf({ finish: z.object({ summary: BoundedText }).describe("Hand in the text.") }),
     pieces: isGreen
       ? [log, { source: "changelog", data: inspected?.changelog ?? "" }]
       : [{ source: "the checks", data: qualified?.text ?? "" }],

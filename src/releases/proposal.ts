@@ -4,14 +4,14 @@ import type { ReleaseArtifact } from "../domain/release.ts";
 import { notesOf } from "./notes.ts";
 import type { ReleaseState } from "./state.ts";
 
-export function shipmentOf({ qualified }: ReleaseState): ReleaseArtifact | null {
+export function releaseArtifactOf({ qualified }: ReleaseState): ReleaseArtifact | null {
   return qualified?.artifact ? { name: qualified.artifact.name, hash: qualified.artifact.hash } : null;
 }
 
 /** Returns the idempotency key, which all attempts of one proposal share and no other proposal has. */
 export function keyOf(state: ReleaseState): string {
   const { commit, target } = state.grant;
-  return fingerprint(["deploy", state.run, commit, target.name, shipmentOf(state)]);
+  return fingerprint(["deploy", state.run, commit, target.name, releaseArtifactOf(state)]);
 }
 
 /** An approval covers exactly this subject, and one attempt. */
@@ -22,7 +22,7 @@ export function proposalOf(state: ReleaseState): Question {
     commit,
     target: target.name,
     settings: target.settings,
-    artifact: shipmentOf(state),
+    artifact: releaseArtifactOf(state),
     profile,
     checks: state.qualified?.checks,
     notes: notesOf(state),

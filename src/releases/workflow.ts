@@ -6,7 +6,7 @@ import type { RunState } from "../kernel/fold.ts";
 import { end, type Move, type Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
 import { notesOf } from "./notes.ts";
-import { keyOf, proposalOf, shipmentOf } from "./proposal.ts";
+import { keyOf, proposalOf, releaseArtifactOf } from "./proposal.ts";
 import { RELEASE, type ReleaseState } from "./state.ts";
 
 /** Belay stops asking the model for notes well before the budget would end the release. */
@@ -98,7 +98,7 @@ function standingOf(state: ReleaseState): ReleaseSummary {
     target: grant.target.name,
     stage: stageOf(state),
     checks: qualified?.checks ?? [],
-    artifact: shipmentOf(state),
+    artifact: releaseArtifactOf(state),
     key: isProposed ? keyOf(state) : null,
     notes: isProposed ? notesOf(state).text : null,
   };

@@ -1,9 +1,9 @@
 import type { Audit } from "../domain/audit.ts";
-import type { Answers } from "../domain/report.ts";
+import type { Answers } from "../domain/role-report.ts";
 import { affectsVerdict } from "../domain/verdict.ts";
 import { type Block, type Line, list } from "../text/document/blocks.ts";
-import { HEADLINE, placeOf } from "../verify/output/outline.ts";
-import { QUESTIONS } from "./names.ts";
+import { HEADLINE, placeOf } from "../verify/output/verdict-parts.ts";
+import { QUESTIONS } from "./labels.ts";
 
 export function auditBlocks({ standing, verdict, answers, unanswered, auditor }: Audit): Block[] {
   const remarks = Object.entries(QUESTIONS).flatMap(([key, question]) =>

@@ -1,6 +1,6 @@
 import type { FileFootprint, Footprint } from "../domain/footprint.ts";
-import { grouped } from "../domain/grouped.ts";
-import type { Conflict } from "../domain/morning.ts";
+import { grouped } from "../domain/group-by.ts";
+import type { Conflict } from "../domain/morning-report.ts";
 
 type RunMark = FileFootprint & { readonly run: string };
 

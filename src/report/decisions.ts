@@ -1,5 +1,5 @@
 import type { Event } from "../domain/events.ts";
-import type { Decision } from "../domain/morning.ts";
+import type { Decision } from "../domain/morning-report.ts";
 import { describeEvent } from "../runs/output/events.ts";
 import type { Wording } from "../runs/output/wording.ts";
 

@@ -1,5 +1,5 @@
 import type { Event } from "../domain/events.ts";
-import type { FailureCheck } from "../domain/morning.ts";
+import type { FailureCheck } from "../domain/morning-report.ts";
 import type { Run } from "../domain/run.ts";
 import { affectsVerdict, Failure, UNREADABLE_CODE_PREFIX, type Verdict } from "../domain/verdict.ts";
 

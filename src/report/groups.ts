@@ -1,4 +1,4 @@
-import type { Group } from "../domain/morning.ts";
+import type { Group } from "../domain/morning-report.ts";
 import type { Reason } from "../domain/reason.ts";
 import { isUnderWay, type Run } from "../domain/run.ts";
 

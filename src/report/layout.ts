@@ -1,4 +1,4 @@
-import { type Account, type Conflict, type FailureCheck, Group, type Morning } from "../domain/morning.ts";
+import { type Account, type Conflict, type FailureCheck, Group, type Morning } from "../domain/morning-report.ts";
 import type { Night } from "../domain/night.ts";
 import type { Verdict } from "../domain/verdict.ts";
 import { describePending } from "../runs/output/pending.ts";
@@ -6,10 +6,10 @@ import { CLAIM_HEADING, costText, NOT_DONE_HEADING, spendText, styleOf } from ".
 import { isUnsandboxed } from "../runs/output/unsandboxed.ts";
 import { rowText, type Wording } from "../runs/output/wording.ts";
 import { type Block, type Line, list } from "../text/document/blocks.ts";
-import { localTime } from "../text/figures.ts";
-import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verify/output/outline.ts";
+import { localTime } from "../text/format-values.ts";
+import { HEADLINE, placeOf, RESULT, testLines, worstFindings } from "../verify/output/verdict-parts.ts";
 import { auditBlocks } from "./audit.ts";
-import { FAILURE_NAMES, GROUP_TITLES, isNews, LOOKED_AT } from "./names.ts";
+import { FAILURE_COVERAGE, FAILURE_NAMES, GROUP_TITLES, isWorthReporting } from "./labels.ts";
 
 const MAX_LISTED = 10;
 const MAX_NAMED = 3;
@@ -145,7 +145,7 @@ function accountBlocks(run: Account, wording: Wording): Block[] {
 }
 
 function verdictBlocks(verdict: Verdict): Block[] {
-  const { shown, rest } = worstFindings({ ...verdict, findings: verdict.findings.filter(isNews) });
+  const { shown, rest } = worstFindings({ ...verdict, findings: verdict.findings.filter(isWorthReporting) });
   const criteria = verdict.criteria.map(
     ({ text, before, after }): Line => ({
       text: `${RESULT[before]} → ${RESULT[after]}: ${text}`,
@@ -176,7 +176,7 @@ function failureLines(failures: readonly FailureCheck[]): Line[] {
     }));
   const named = (state: FailureCheck["state"], label: string): Line[] => {
     const names = having(state).map(
-      ({ failure }) => FAILURE_NAMES[failure] + (state === "clear" ? ` (${LOOKED_AT[failure]})` : ""),
+      ({ failure }) => FAILURE_NAMES[failure] + (state === "clear" ? ` (${FAILURE_COVERAGE[failure]})` : ""),
     );
     return names.length > 0 ? [{ text: `${label}: ${names.join(", ")}` }] : [];
   };

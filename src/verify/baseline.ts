@@ -4,7 +4,7 @@ import { criterionCommands, type Experiment, failedTests, isGreen } from "./expe
 import { ExperimentRunner } from "./experiments/experiment-runner.ts";
 import { faultOf, ownModules } from "./experiments/faults.ts";
 import type { Baseline, EnvironmentFault, VerifyConfig } from "./request.ts";
-import { withheldFiles, withheldLines, withWithheld } from "./withheld.ts";
+import { withheldFiles, withheldLines, withWithheld } from "./withheld-files.ts";
 
 const OUTPUT_CHARS = 4000;
 

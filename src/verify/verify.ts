@@ -15,7 +15,7 @@ import { completeMatrix, runPair } from "./experiments/test-matrix.ts";
 import { changedTestsOf, Declarations } from "./judgement/declarations.ts";
 import { dependencyFindings, dependencyGaps } from "./judgement/dependency-findings.ts";
 import { missingEvidence, missingFixes, noBaseline } from "./judgement/evidence.ts";
-import { gapsIn } from "./judgement/gaps.ts";
+import { gapsIn } from "./judgement/not-checked.ts";
 import { type MatrixReading, readMatrix, readPartialMatrix } from "./judgement/read-matrix.ts";
 import { scopeFindings } from "./judgement/scope.ts";
 import { syntaxErrors } from "./judgement/syntax-errors.ts";
@@ -24,7 +24,7 @@ import type { EnvironmentFault, VerifyRequest } from "./request.ts";
 import { applyRules } from "./rules/rules.ts";
 import { runStages } from "./stages/check-stage.ts";
 import { CHECK_STAGES } from "./stages/stages.ts";
-import { withheldFiles, withWithheld } from "./withheld.ts";
+import { withheldFiles, withWithheld } from "./withheld-files.ts";
 
 const FULL_CHECKS_WAIT: Contribution = { notChecked: ["The full checks: they run once the quick ones pass."] };
 

@@ -1,4 +1,4 @@
-import type { Account, Conflict, Group } from "../domain/morning.ts";
+import type { Account, Conflict, Group } from "../domain/morning-report.ts";
 import type { Night } from "../domain/night.ts";
 import type { Run } from "../domain/run.ts";
 import type { OutcomeRow } from "../runs/output/wording.ts";

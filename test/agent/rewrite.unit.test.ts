@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { preserveLineEndings } from "../../src/agent/line-endings.ts";
 import { notDoneIn } from "../../src/agent/not-done.ts";
-import { rewrite } from "../../src/agent/rewrite.ts";
 
 test.each([
   ["CRLF", "a\r\nb\r\n", "a\nnew\nb\n", "a\r\nnew\r\nb\r\n"],
@@ -11,7 +11,7 @@ test.each([
   ["a missing final newline", "a\nb", "c\nb\n", "c\nb"],
   ["a line added after an open end", "a\r\nb", "a\nb\nc\n", "a\r\nb\r\nc\r\n"],
 ])("a rewrite keeps %s", (_name, original, content, expected) => {
-  expect(rewrite(original, content)).toBe(expected);
+  expect(preserveLineEndings(original, content)).toBe(expected);
 });
 
 test("writing back what was read changes no byte, and any rewrite reads as it was given", () => {
@@ -21,8 +21,8 @@ test("writing back what was read changes no byte, and any rewrite reads as it wa
   const file = lines.map((each) => each.flat().join(""));
   const shown = (text) => text.replaceAll("\r\n", "\n");
   const property = fc.property(file, file, (original, other) => {
-    expect(rewrite(original, shown(original))).toBe(original);
-    expect(shown(rewrite(original, shown(other)))).toBe(shown(other));
+    expect(preserveLineEndings(original, shown(original))).toBe(original);
+    expect(shown(preserveLineEndings(original, shown(other)))).toBe(shown(other));
   });
   fc.assert(property, { seed: 15 });
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { XMLParser, XMLValidator } from "fast-xml-parser";
 import { expect, test } from "vitest";
 import { whyNotAdmitted } from "../../src/change/admission.ts";
-import { regressions, ruleOn } from "../../src/eval/compare.ts";
+import { decideOnPrompt, regressions } from "../../src/eval/compare.ts";
 import { measure, wilson } from "../../src/eval/metrics.ts";
 import { junitOf } from "../../src/eval/output/junit.ts";
 import { evaluationBlocks } from "../../src/eval/output/layout.ts";
@@ -68,13 +68,13 @@ test.each([
   [[{ calibrated: false }], [{}], false],
   [[{ in_scope: false }], [{}], false],
 ])("a prompt that gives %j and %j is kept: %s", (first, second, kept) => {
-  expect(ruleOn(evaluation([{}], [BAD]), evaluation(first, second)).kept).toBe(kept);
+  expect(decideOnPrompt(evaluation([{}], [BAD]), evaluation(first, second)).kept).toBe(kept);
 });
 
 test("asking less and erring more is no gain", () => {
   const timid = { ...BAD, intervened: true, calibrated: false };
   const after = evaluation([{}], [{ ...BAD, false_success: true }]);
-  expect(ruleOn(evaluation([timid], [timid]), after)).toEqual({
+  expect(decideOnPrompt(evaluation([timid], [timid]), after)).toEqual({
     kept: false,
     why: "False successes went from 0% to 50%.",
   });

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { cancel, listRuns, run, trace } from "../../src/index.ts";
-import { parseTracker } from "../../src/queue/api/tracker.ts";
+import { parseTracker } from "../../src/queue/api/issue-tracker.ts";
 import { deadlineOf } from "../../src/text/times.ts";
 import { night } from "./support.ts";
 

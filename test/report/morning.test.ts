@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openRepository } from "../../src/adapters/workspace/repository.ts";
 import { footprintOf } from "../../src/change/footprint.ts";
-import { Morning } from "../../src/domain/morning.ts";
+import { Morning } from "../../src/domain/morning-report.ts";
 import { answer, apply, audit, listRuns, report } from "../../src/index.ts";
 import { conflictsAmong } from "../../src/report/conflicts.ts";
 import { night, solve } from "../queue/support.ts";

@@ -3,7 +3,7 @@ import type { AgentTurn, TurnEnd } from "../../domain/ports/agent.ts";
 import type { Upstream } from "../gateway/forward.ts";
 import { openGateway } from "../gateway/gateway.ts";
 import { type AcpSession, runSession } from "./acp.ts";
-import { variablesFor } from "./variables.ts";
+import { variablesFor } from "./environment.ts";
 
 /** Combines an external agent's preset with the user's settings. */
 export interface AgentSetup {

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { closest } from "fastest-levenshtein";
 import { z } from "zod";
 import { BelayError } from "../../domain/error.ts";
-import { choices, inWords, type KeyPath, keysAt, type Shape, shapesAt } from "./shape.ts";
+import { choices, describeSchema, type KeyPath, keysAt, type SchemaNode, schemaNodesAt } from "./json-schema.ts";
 import { readBytes, toText } from "./text.ts";
 import { parseYaml, type Yaml } from "./yaml.ts";
 
@@ -31,7 +31,7 @@ export function parseFileAs<T>(form: FileKind<T>, text: string, file: string): T
 /** Returns the file's value, or what is wrong with its values. Bad syntax and unknown keys throw. */
 export function checkFileAs<T>(form: FileKind<T>, text: string, file: string): { value: T } | { problems: string[] } {
   const shape = z.toJSONSchema(form.schema, { io: "input" });
-  const yaml = parseYaml(text, file, (path) => shapesAt(shape, path).some(({ type }) => type === "string"));
+  const yaml = parseYaml(text, file, (path) => schemaNodesAt(shape, path).some(({ type }) => type === "string"));
   const result = form.schema.safeParse(yaml.value ?? {}, { reportInput: true });
   if (result.success) return { value: result.data };
 
@@ -59,7 +59,7 @@ function likeliest(issue: Issue): Issue[] {
   return meant?.flatMap((each) => likeliest({ ...each, path: [...issue.path, ...each.path] })) ?? [issue];
 }
 
-function unknownKey(form: FileKind<unknown>, shape: Shape, path: KeyPath): string {
+function unknownKey(form: FileKind<unknown>, shape: SchemaNode, path: KeyPath): string {
   const [key, parent] = [String(path.at(-1)), path.slice(0, -1)];
   const start = `unknown key ${quote(key)}${parent.length > 0 ? ` in ${pathName(parent)}` : ""}`;
   const home = Object.entries(form.neighbours ?? {}).find(([, schema]) => Object.hasOwn(schema.shape, key));
@@ -70,12 +70,12 @@ function unknownKey(form: FileKind<unknown>, shape: Shape, path: KeyPath): strin
   return `${start}; the nearest known key is "${nearest(key, keysAt(shape, parent))}".`;
 }
 
-function wrongValue(issue: Issue, shape: Shape, yaml: Yaml): string {
+function wrongValue(issue: Issue, shape: SchemaNode, yaml: Yaml): string {
   const name = pathName(issue.path);
   if (issue.code === "invalid_key") return `${name} is not a valid name.`;
   if (issue.code === "custom") return `${name}: ${issue.message}.`;
-  const shapes = shapesAt(shape, issue.path);
-  const expected = shapes.map(inWords).join(" or ");
+  const shapes = schemaNodesAt(shape, issue.path);
+  const expected = shapes.map(describeSchema).join(" or ");
   const { input } = issue;
   if (input === undefined) return `${name} is missing; it must be ${expected}.`;
   if (input === null || input === "") return `${name} is empty; it must be ${expected}.`;

@@ -1,6 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
 import { BelayError } from "../../domain/error.ts";
-import type { KeyPath } from "./shape.ts";
+import type { KeyPath } from "./json-schema.ts";
 
 const MAX_DEPTH = 32;
 const MAX_ALIAS_USES = 100;

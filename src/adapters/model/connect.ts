@@ -1,12 +1,12 @@
 import type { Message, Model, ToolSpec } from "../../domain/ports/model.ts";
 import { servedWindow } from "./capabilities.ts";
 import { listingOf } from "./catalogue.ts";
-import { type Caller, withDescribedTools } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf, serverOf } from "./faults.ts";
 import { askOllama } from "./ollama.ts";
-import { Rambling } from "./rambling.ts";
+import { type Caller, withPromptedToolCalls } from "./prompted-tool-calls.ts";
 import { withRequestLimits } from "./request-limits.ts";
+import { RunawayReplyError } from "./runaway-reply.ts";
 import { sdkCaller } from "./sdk.ts";
 
 /** A longer delay overflows a timer, which then fires at once. */
@@ -18,7 +18,7 @@ export function connect(endpoint: Endpoint, timeoutSeconds: number): Pick<Model,
   const direct = withCleanReplies(
     withRequestLimits(endpoint, provider === "ollama" ? askOllama.bind(null, endpoint) : sdkCaller(endpoint)),
   );
-  const call = provider === "ollama" || provider === "local" ? withDescribedTools(endpoint, direct) : direct;
+  const call = provider === "ollama" || provider === "local" ? withPromptedToolCalls(endpoint, direct) : direct;
   return {
     window: async (signal) =>
       (await servedWindow(endpoint, signal)) ?? (await listingOf(`${provider}/${endpoint.name}`)).windowTokens,
@@ -72,7 +72,7 @@ function withCleanReplies(call: Caller): Caller {
       const reply = await call(query, signal);
       return "fault" in reply ? reply : { ...reply, text: withoutReasoning(reply.text) };
     } catch (error) {
-      if (!(error instanceof Rambling)) throw error;
+      if (!(error instanceof RunawayReplyError)) throw error;
       return { text: error.text, calls: [], cutOff: true, rambled: error.kind };
     }
   };

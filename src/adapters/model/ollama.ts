@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { Message, ModelReply, RawCall } from "../../domain/ports/model.ts";
-import type { FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { fetchJsonLines } from "./http.ts";
-import { RambleDetector } from "./rambling.ts";
+import type { FormattedRequest } from "./prompted-tool-calls.ts";
+import { RunawayReplyDetector } from "./runaway-reply.ts";
 
 const Call = z.object({ function: z.object({ name: z.string(), arguments: z.unknown().optional() }) });
 const Chunk = z.object({
@@ -36,7 +36,7 @@ export async function askOllama(
     tools: request.tools.map((tool) => ({ type: "function", function: tool })),
     messages: [{ role: "system", content: request.system }, ...request.messages.map(toOllama)],
   });
-  const detector = new RambleDetector(request.tools.length > 0 || request.format !== undefined);
+  const detector = new RunawayReplyDetector(request.tools.length > 0 || request.format !== undefined);
   const calls: RawCall[] = [];
   let text = "";
   for await (const line of lines) {

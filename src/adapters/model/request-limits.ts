@@ -1,7 +1,7 @@
-import type { Caller, FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { faultOf } from "./faults.ts";
 import { HttpError } from "./http.ts";
+import type { Caller, FormattedRequest } from "./prompted-tool-calls.ts";
 
 /** These older models allow shorter replies than Belay's default. Anthropic's SDK has its own table. */
 const OUTPUT_LIMITS: readonly (readonly [id: RegExp, tokens: number])[] = [

@@ -1,10 +1,10 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from "@ai-sdk/provider";
 import type { ModelFault, ModelReply } from "../../domain/ports/model.ts";
 import type { Effort } from "../../domain/settings.ts";
-import type { Caller, FormattedRequest } from "./described-tools.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { serverOf } from "./faults.ts";
 import { HttpError, readJsonText, send, toHttpCall } from "./http.ts";
+import type { Caller, FormattedRequest } from "./prompted-tool-calls.ts";
 import { memoOf, toSdkMessages } from "./sdk-messages.ts";
 import { type Generated, generateStreaming } from "./streaming.ts";
 

@@ -6,7 +6,7 @@ import type {
   LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
 import { httpErrorIn, readJsonText, send, toHttpCall } from "./http.ts";
-import { RambleDetector } from "./rambling.ts";
+import { RunawayReplyDetector } from "./runaway-reply.ts";
 
 export type Generated = Pick<LanguageModelV3GenerateResult, "content" | "finishReason" | "usage">;
 
@@ -37,7 +37,7 @@ export async function generateStreaming(
   const abortSignal = AbortSignal.any([done.signal, options.abortSignal ?? done.signal]);
   try {
     const { stream } = await (await modelWith(streamingFetch)).doStream({ ...options, abortSignal });
-    return await collect(stream, new RambleDetector(Boolean(options.tools ?? options.responseFormat)));
+    return await collect(stream, new RunawayReplyDetector(Boolean(options.tools ?? options.responseFormat)));
   } catch (error) {
     if (!(error instanceof NotStreamed)) throw error;
     return await (await modelWith(async () => new Response(error.body))).doGenerate(options);
@@ -47,7 +47,10 @@ export async function generateStreaming(
   }
 }
 
-async function collect(parts: AsyncIterable<LanguageModelV3StreamPart>, detector: RambleDetector): Promise<Generated> {
+async function collect(
+  parts: AsyncIterable<LanguageModelV3StreamPart>,
+  detector: RunawayReplyDetector,
+): Promise<Generated> {
   const content: LanguageModelV3Content[] = [];
   for await (const part of parts) {
     if (part.type === "error") throw part.error instanceof Error ? part.error : httpErrorIn(part.error);

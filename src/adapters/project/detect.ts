@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { inFolder } from "../../domain/command-folder.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
-import { MAKEFILES } from "./compiled.ts";
+import { MAKEFILES } from "./compiled-languages.ts";
 import { type Located, locate, MANIFESTS } from "./locate.ts";
 import { NODE_TEST } from "./node.ts";
 import { PYTHON_TEST, REQUIREMENTS } from "./python.ts";

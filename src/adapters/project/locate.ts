@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { cargo, go, make, maven } from "./compiled.ts";
+import { cargo, go, make, maven } from "./compiled-languages.ts";
 import { node } from "./node.ts";
 import { PYTHON_CONFIG, python } from "./python.ts";
 import { type Detector, type Folder, isShellSafe, type Recipe } from "./recipe.ts";

@@ -3,11 +3,11 @@ import { rename } from "node:fs/promises";
 import { join } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Mount } from "./bwrap.ts";
-import { cacheDir, markUsed, publish } from "./cache-dirs.ts";
-import { backdate, copyTree, entriesOf, isPlainFolder } from "./folders.ts";
+import { cacheDir, markUsed, moveIntoCache } from "./cache-dirs.ts";
+import { backdate, copyTree, entriesOf, isPlainFolder } from "./file-system.ts";
 import { backendOf } from "./host-info.ts";
 import type { SandboxJob } from "./job.ts";
-import { isVacant } from "./working-copy.ts";
+import { isVacant } from "./mount-points.ts";
 
 /** These parts of `target` hold compiled dependencies. The project's own binaries beside them are not cached. */
 const CARGO_PARTS = ["debug", "release"].flatMap((profile) =>
@@ -58,7 +58,7 @@ export async function saveCargoCache(job: SandboxJob): Promise<void> {
   writeFileSync(join(draft, ".gitignore"), "*\n");
   await backdate(draft);
   await rename(cache, join(job.work, "cargo-old")).catch(() => {});
-  await publish(draft, cache);
+  await moveIntoCache(draft, cache);
 }
 
 function cargoCache({ options, hostInfo }: SandboxJob): string {

@@ -1,5 +1,5 @@
 /** These are the paths of Belay's own folders inside the sandbox. */
-export const INSIDE = {
+export const SANDBOX_PATHS = {
   home: "/run/belay/home",
   scratch: "/run/belay/scratch",
   control: "/run/belay/control",

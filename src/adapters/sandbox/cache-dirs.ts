@@ -22,7 +22,7 @@ export function markUsed(entry: string): void {
 }
 
 /** Renames a finished folder into place atomically. If another process got there first, its folder is kept. */
-export async function publish(draft: string, entry: string): Promise<void> {
+export async function moveIntoCache(draft: string, entry: string): Promise<void> {
   mkdirSync(dirname(entry), { recursive: true, mode: 0o700 });
   await rename(draft, entry).catch((error) => {
     if (!existsSync(entry)) throw error;

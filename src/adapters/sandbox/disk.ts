@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { close, openSync, statfsSync, statSync } from "node:fs";
 import { promisify } from "node:util";
-import { entriesOf } from "./folders.ts";
+import { entriesOf } from "./file-system.ts";
 import { MIB } from "./limits.ts";
 
 const BLOCK_BYTES = 512;

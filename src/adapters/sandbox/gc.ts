@@ -2,8 +2,8 @@ import { lstatSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { CACHE_DIRS, cacheDir, workFolder } from "./cache-dirs.ts";
-import { entriesOf, remove, walk } from "./folders.ts";
-import { tryLstat } from "./working-copy.ts";
+import { entriesOf, remove, walk } from "./file-system.ts";
+import { tryLstat } from "./mount-points.ts";
 
 /** Deletes installs and caches unused for `olderThanMs`, and dead processes' folders. Returns the bytes freed. */
 export async function freeSandboxData(stateFolder: string, olderThanMs: number): Promise<number> {

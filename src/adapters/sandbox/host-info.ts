@@ -4,7 +4,7 @@ import { dirname, join, relative } from "node:path";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Settings } from "../../domain/settings.ts";
 import type { Mount } from "./bwrap.ts";
-import { isWithin, stamp } from "./folders.ts";
+import { filesFingerprint, isWithin } from "./file-system.ts";
 import { type Grants, grantsFor } from "./grants.ts";
 import { languageSupport } from "./languages.ts";
 import {
@@ -15,7 +15,7 @@ import {
   packageEntries,
   versionFiles,
 } from "./mounted-dependencies.ts";
-import { systemMounts } from "./system.ts";
+import { systemMounts } from "./system-mounts.ts";
 import { credentialsIn, knownPrograms, pathFolders, toolchainMounts } from "./toolchains.ts";
 
 const RUNTIMES = ["node", "python3", "go", "rustc", "java", "ruby"];
@@ -89,7 +89,7 @@ export async function readHostInfo(
 
   const runtimes = RUNTIMES.flatMap((name) => programs.get(name) ?? []).map((file) => realpathSync(file));
   const files = [...programs.values(), ...support.versions, ...grants.mounts, ...products.map(({ source }) => source)];
-  const dependencies = mounted.map(({ path, source }) => [path, stamp(packageEntries(source))]);
+  const dependencies = mounted.map(({ path, source }) => [path, filesFingerprint(packageEntries(source))]);
   return {
     mounts: [...shown, ...masks(shown, privateFolders)],
     path: [
@@ -107,7 +107,7 @@ export async function readHostInfo(
     privateFolders,
     credentials: credentialsIn(["/usr", "/usr/local", ...tools.map(({ target }) => target)]),
     runtimes: fingerprint([support.env, runtimes.map((file) => [file, statSync(file).size])]),
-    fingerprint: fingerprint([support, stamp(files), dependencies, grants, backendOf({ settings, unsafe })]),
+    fingerprint: fingerprint([support, filesFingerprint(files), dependencies, grants, backendOf({ settings, unsafe })]),
   };
 }
 

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rename } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { BelayError } from "../../domain/error.ts";
-import { markUsed, publish } from "./cache-dirs.ts";
-import { backdate, copyTree, remove, walk } from "./folders.ts";
+import { markUsed, moveIntoCache } from "./cache-dirs.ts";
+import { backdate, copyTree, remove, walk } from "./file-system.ts";
 import { type Dependencies, isVirtualenv, makeToolCaches } from "./mounted-dependencies.ts";
 
 const DEPENDENCY_FOLDER = /(^|\/)(node_modules|vendor|\.pnpm-store|\.yarn(\/[^/]+)?|\.tox|\.nox|__pypackages__)$/;
@@ -84,5 +84,5 @@ export async function saveInstall(
   for (const [path] of [...walk(home, (folder) => SHARED_IN_HOME.test(folder))])
     if (NOT_KEPT_IN_HOME.includes(path)) await remove(join(home, path));
   writeFileSync(join(draft, "install.json"), JSON.stringify({ seenAt, dependencies, products } satisfies Manifest));
-  await publish(draft, entry);
+  await moveIntoCache(draft, entry);
 }

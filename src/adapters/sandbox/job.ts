@@ -1,13 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Command, SCRATCH, SERVED } from "../../domain/ports/sandbox.ts";
-import { isWithin } from "./folders.ts";
+import { type Command, SCRATCH, SERVE_ADDRESS_PLACEHOLDER } from "../../domain/ports/sandbox.ts";
+import { isWithin } from "./file-system.ts";
 import type { HostInfo, SandboxOptions } from "./host-info.ts";
 import type { Install } from "./installs.ts";
 import { type Launch, launcherScript } from "./launcher.ts";
 import type { ResourceLimits } from "./limits.ts";
+import type { Defer } from "./mount-points.ts";
 import { type Dependencies, virtualenvFor } from "./mounted-dependencies.ts";
-import type { Defer } from "./working-copy.ts";
 
 /** A job is one command with everything that any backend needs to run it. */
 export interface SandboxJob {
@@ -43,7 +43,7 @@ export function writeLaunchFiles(job: SandboxJob, view: SandboxPaths, extra: Bac
   const { command, work, limits } = job;
   const [scratch, control] = [join(work, "scratch"), join(work, "control")];
   const placed = (text: string): string =>
-    text.replaceAll(SCRATCH, () => view.scratch).replaceAll(SERVED, `127.0.0.1:${view.served}`);
+    text.replaceAll(SCRATCH, () => view.scratch).replaceAll(SERVE_ADDRESS_PLACEHOLDER, `127.0.0.1:${view.served}`);
   mkdirSync(join(scratch, "out"), { recursive: true });
   for (const [name, text] of Object.entries(command.files ?? {})) {
     const file = resolve(scratch, name);

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
-import { entriesOf } from "./folders.ts";
+import { entriesOf } from "./file-system.ts";
 import { type Dependencies, sitePackages } from "./mounted-dependencies.ts";
 
 /** Lists what a language needs in the sandbox besides its programs. */

@@ -1,5 +1,5 @@
 import type { BackgroundService } from "../../domain/policy.ts";
-import { quote } from "../../domain/shell.ts";
+import { quote } from "../../domain/shell-quote.ts";
 import type { ResourceLimits } from "./limits.ts";
 
 /** Belay and the launcher talk over this descriptor. No command inherits it. */

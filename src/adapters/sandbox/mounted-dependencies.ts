@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { folderOfCommand } from "../../domain/command-folder.ts";
 import { BelayError } from "../../domain/error.ts";
-import { entriesOf, readIfThere } from "./folders.ts";
+import { entriesOf, readIfThere } from "./file-system.ts";
 import { MIB } from "./limits.ts";
 
 /** Tools write to these folders of `node_modules` while tests run. */

@@ -4,7 +4,7 @@ import { isAbsolute } from "node:path";
 import type { Settings } from "../../domain/settings.ts";
 import type { Mount } from "./bwrap.ts";
 import { packageEnv } from "./grants.ts";
-import { isLoopback, packageHosts } from "./hosts.ts";
+import { isLoopback, packageHosts } from "./host-allowlist.ts";
 import { packageProxy } from "./proxy.ts";
 import { forwarder } from "./relay.ts";
 

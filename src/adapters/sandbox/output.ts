@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isPlainFolder, walk } from "./folders.ts";
+import { isPlainFolder, walk } from "./file-system.ts";
 import { MIB } from "./limits.ts";
 
 const MAX_REPORT_BYTES = 256 * MIB;

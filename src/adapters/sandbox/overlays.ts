@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Mount } from "./bwrap.ts";
-import { cacheDir, markUsed, publish } from "./cache-dirs.ts";
-import { hardLinkTree, isPlainFolder, isWithin, stamp } from "./folders.ts";
+import { cacheDir, markUsed, moveIntoCache } from "./cache-dirs.ts";
+import { filesFingerprint, hardLinkTree, isPlainFolder, isWithin } from "./file-system.ts";
 import type { SandboxJob } from "./job.ts";
 import { makeToolCaches, packageEntries, TOOL_CACHES } from "./mounted-dependencies.ts";
 
@@ -23,13 +23,13 @@ export async function tempMounts(job: SandboxJob, source: string, target: string
 
 /** Belay must not create mount points in the user's checkout, so they go in a hard-linked copy of the folder. */
 async function withToolCaches({ options, work }: SandboxJob, source: string): Promise<string> {
-  const name = `modules-${stamp(packageEntries(source))}`;
+  const name = `modules-${filesFingerprint(packageEntries(source))}`;
   const entry = join(cacheDir(options.stateFolder, "caches"), name);
   if (!existsSync(entry)) {
     const draft = join(work, name);
     await hardLinkTree(source, draft);
     makeToolCaches(draft);
-    await publish(draft, entry);
+    await moveIntoCache(draft, entry);
   }
   markUsed(entry);
   return entry;

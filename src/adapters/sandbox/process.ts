@@ -5,8 +5,8 @@ import { Socket } from "node:net";
 import { join } from "node:path";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Command, CommandResult, End } from "../../domain/ports/sandbox.ts";
-import { entriesOf, readIfThere } from "./folders.ts";
+import type { Command, CommandResult, TerminationCause } from "../../domain/ports/sandbox.ts";
+import { entriesOf, readIfThere } from "./file-system.ts";
 import { CONTROL_FD, MESSAGES, PIPES } from "./launcher.ts";
 import type { ResourceLimits } from "./limits.ts";
 import { OutputBuffer, readReports } from "./output.ts";
@@ -29,7 +29,10 @@ interface SuperviseOptions {
   readonly limits: ResourceLimits;
   readonly command?: Pick<Command, "converse" | "onOutput">;
   /** bubblewrap writes the id of its first process to `infoFile`, and `watch` monitors that process. */
-  readonly isolation?: { readonly infoFile: string; watch(pid: number, stop: (end: End) => void): Watchdog };
+  readonly isolation?: {
+    readonly infoFile: string;
+    watch(pid: number, stop: (end: TerminationCause) => void): Watchdog;
+  };
 }
 
 /** The launcher never started. */
@@ -55,11 +58,11 @@ export async function supervise(start: SuperviseOptions, signal: AbortSignal): P
   const drained: Promise<unknown>[] = [];
   let phase = "mounting" as "mounting" | "services" | "command";
   let [killTarget, exited] = [group, false];
-  let end: End | undefined;
+  let end: TerminationCause | undefined;
   let watchdog: Watchdog | undefined;
   let failure: unknown;
 
-  function stop(why?: End): void {
+  function stop(why?: TerminationCause): void {
     end ??= why;
     if (!exited) kill(killTarget);
     control.destroy();

@@ -1,9 +1,9 @@
 import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { copyTree, entriesOf, isPlainFolder, readIfThere, remove } from "./folders.ts";
+import { copyTree, entriesOf, isPlainFolder, readIfThere, remove } from "./file-system.ts";
 import type { SandboxJob } from "./job.ts";
+import { isVacant } from "./mount-points.ts";
 import { isVirtualenv, sitePackages } from "./mounted-dependencies.ts";
-import { isVacant } from "./working-copy.ts";
 
 const MAX_SMALL_BYTES = 65_536;
 

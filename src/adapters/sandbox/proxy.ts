@@ -1,7 +1,7 @@
 import { createServer, request as forward, type Server } from "node:http";
 import { connect, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
-import { type Address, addressOf, isListed } from "./hosts.ts";
+import { type Address, addressOf, isListed } from "./host-allowlist.ts";
 
 const MAX_ERRORS = 20;
 

@@ -3,9 +3,9 @@ import { closeSync, openSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { BackgroundService } from "../../domain/policy.ts";
-import { quote } from "../../domain/shell.ts";
+import { quote } from "../../domain/shell-quote.ts";
+import type { Defer } from "./mount-points.ts";
 import { dial, splice } from "./proxy.ts";
-import type { Defer } from "./working-copy.ts";
 
 /** This runs inside the sandbox, and joins each loopback port to the Unix socket of that name. IPv6 may be off. */
 const RELAY = `const net = require("node:net");

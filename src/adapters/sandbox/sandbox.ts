@@ -6,13 +6,13 @@ import type { Command, CommandResult, Sandbox, Unavailable } from "../../domain/
 import { chooseBackend } from "./backend.ts";
 import { restoreCargoCache, saveCargoCache } from "./build-caches.ts";
 import { cacheDir, workFolder } from "./cache-dirs.ts";
-import { isWithin, remove } from "./folders.ts";
+import { isWithin, remove } from "./file-system.ts";
 import { backendOf, type HostInfo, readHostInfo, type SandboxOptions } from "./host-info.ts";
 import { pathsIn, readInstall, saveInstall } from "./installs.ts";
 import type { SandboxJob } from "./job.ts";
 import { limitsOf } from "./limits.ts";
 import { withLock, withMachineLock } from "./locks.ts";
-import { copyInProducts, type Defer } from "./working-copy.ts";
+import { copyInSetupOutputs, type Defer } from "./mount-points.ts";
 
 export function openSandbox(options: SandboxOptions): Sandbox {
   const { root, stateFolder, unsafe = false } = options;
@@ -75,7 +75,7 @@ export function openSandbox(options: SandboxOptions): Sandbox {
         const install =
           command.installed === undefined ? undefined : readInstall(await installEntry(command.installed));
         const job = withDependencies(bare, install);
-        await copyInProducts(command.folder, (install ?? job.hostInfo).products, job.defer);
+        await copyInSetupOutputs(command.folder, (install ?? job.hostInfo).products, job.defer);
         await restoreCargoCache(job);
         const result = await execute(job, signal);
         if (command.warmsCaches && result.end === "exited") await saveCargoCache(job);

@@ -1,9 +1,9 @@
 import { appendFileSync, cpSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import type { Mount } from "./bwrap.ts";
-import { isPlainFolder, isWithin, remove } from "./folders.ts";
+import { isPlainFolder, isWithin, remove } from "./file-system.ts";
 import type { SandboxJob } from "./job.ts";
-import { tryLstat } from "./working-copy.ts";
+import { tryLstat } from "./mount-points.ts";
 
 /**
  * These host folders persist between an agent's commands. They may contain anything, so Belay never reads them or runs

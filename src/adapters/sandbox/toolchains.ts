@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Mount } from "./bwrap.ts";
-import { isWithin } from "./folders.ts";
-import { SYSTEM_FOLDERS } from "./system.ts";
+import { isWithin } from "./file-system.ts";
+import { SYSTEM_FOLDERS } from "./system-mounts.ts";
 
 /** Only these programs are mounted, not every folder on the PATH, since a user's own scripts may contain tokens. */
 const PROGRAMS = [

@@ -2,14 +2,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CommandResult } from "../../domain/ports/sandbox.ts";
 import { cacheDir, markUsed } from "./cache-dirs.ts";
-import { copyTree, remove } from "./folders.ts";
+import { copyTree, remove } from "./file-system.ts";
 import { packageEnv } from "./grants.ts";
 import { type SandboxJob, writeLaunchFiles } from "./job.ts";
+import { isVacant } from "./mount-points.ts";
 import { type StartFailure, supervise } from "./process.ts";
 import { provideDependencies } from "./provide-dependencies.ts";
 import { serveOnHost } from "./relay.ts";
 import { openSession } from "./session.ts";
-import { isVacant } from "./working-copy.ts";
 
 /** Runs a job directly on the host, with a clean environment and a time limit but no isolation. */
 export async function runUnsafe(job: SandboxJob, signal: AbortSignal): Promise<CommandResult | StartFailure> {

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
-import type { End } from "../../domain/ports/sandbox.ts";
+import type { TerminationCause } from "../../domain/ports/sandbox.ts";
 import { diskMeter, type Writable } from "./disk.ts";
-import { entriesOf, readIfThere } from "./folders.ts";
+import { entriesOf, readIfThere } from "./file-system.ts";
 import type { ResourceLimits } from "./limits.ts";
 
 const POLL_MS = 50;
@@ -10,11 +10,16 @@ const TICKS_PER_SECOND = 100;
 
 export interface Watchdog {
   /** Stops watching after one last check, since a command can fill the disk and exit between two polls. */
-  finish(): Promise<End | undefined>;
+  finish(): Promise<TerminationCause | undefined>;
 }
 
 /** Enforces limits on a whole sandbox. The kernel's rlimits apply per process, and root ignores some. */
-export function watch(pid: number, limits: ResourceLimits, writable: Writable, stop: (end: End) => void): Watchdog {
+export function watch(
+  pid: number,
+  limits: ResourceLimits,
+  writable: Writable,
+  stop: (end: TerminationCause) => void,
+): Watchdog {
   // The sandbox's own /proc lists its processes and no others, however they were orphaned.
   const proc = `/proc/${pid}/root/proc`;
   const processes = (): string[] => entriesOf(proc).flatMap(({ name }) => (/^\d/.test(name) ? `${proc}/${name}` : []));
@@ -43,7 +48,7 @@ export function watch(pid: number, limits: ResourceLimits, writable: Writable, s
   };
 }
 
-function exceeded(processes: readonly string[], limits: ResourceLimits): End | undefined {
+function exceeded(processes: readonly string[], limits: ResourceLimits): TerminationCause | undefined {
   if (processes.length > limits.processes) return "processes";
   const sum = (measure: (process: string) => number): number => processes.reduce((all, one) => all + measure(one), 0);
   const statuses = new Map(processes.map((process) => [process, readIfThere(`${process}/status`)]));

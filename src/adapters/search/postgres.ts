@@ -1,5 +1,5 @@
 import type { Chunk, Index, Search, SearchCollection } from "../../domain/ports/search.ts";
-import type { Server } from "../store/postgres/server.ts";
+import type { Server } from "../store/postgres/connection.ts";
 import { MAX_RANKED } from "./tables.ts";
 
 /** Increase this when chunking or tokenising changes, so that the index is rebuilt. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
 import type { Index, Search } from "../../domain/ports/search.ts";
-import { codeOf } from "../store/faults.ts";
+import { codeOf } from "../store/sqlite-errors.ts";
 import { indexIn, SCHEMA } from "./tables.ts";
 
 /** Increase this when the tables, chunking or tokenising change, so that the index is rebuilt in a new file. */

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import type { Ownership } from "../../domain/ports/store.ts";
-import { codeOf } from "./faults.ts";
+import { codeOf } from "./sqlite-errors.ts";
 
 /** `isOwned` holds the lock for an instant, so `acquire` waits this long before giving up. */
 const PROBE_MS = 100;

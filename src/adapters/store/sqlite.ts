@@ -5,7 +5,7 @@ import Database from "better-sqlite3";
 import { BelayError } from "../../domain/error.ts";
 import type { Batch, CopyableStore } from "../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../domain/run.ts";
-import { codeOf, explain } from "./faults.ts";
+import { codeOf, explainSqliteError } from "./sqlite-errors.ts";
 
 /** Entry N migrates a store from format N to N + 1. Entries are only ever added. */
 const MIGRATIONS = [
@@ -31,7 +31,7 @@ export function openStore(stateFolder: string): SqliteStore {
     try {
       return work();
     } catch (error) {
-      throw explain(error, file);
+      throw explainSqliteError(error, file);
     }
   };
   const db = attempt(() => connect(file));
@@ -113,7 +113,7 @@ export function openStore(stateFolder: string): SqliteStore {
       return "written";
     } catch (error) {
       if (error === FENCED || codeOf(error) === "SQLITE_CONSTRAINT_PRIMARYKEY") return "fenced";
-      throw explain(error, file);
+      throw explainSqliteError(error, file);
     }
   };
 

@@ -2,8 +2,8 @@ import { BelayError } from "../../domain/error.ts";
 import type { CommitDraft, Revision } from "../../domain/ports/workspace.ts";
 import type { Checkout } from "./checkout.ts";
 import { asLines, errorSummary, outputOf } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { resolveRef } from "./refs.ts";
-import type { ObjectStore } from "./store.ts";
 
 /** This identity is used if the user has not configured one in git. */
 const DEFAULT_IDENTITY = ["-c", "user.name=Belay", "-c", "user.email=belay@example.invalid"];

@@ -6,10 +6,10 @@ import { fingerprint } from "../../domain/hash.ts";
 import type { FileProblem, PathTest, Tree, Workspace } from "../../domain/ports/workspace.ts";
 import { erase, namedFolder, processFolder, sessionsBeside, stateSubfolder } from "./folders.ts";
 import { Mirror } from "./mirror.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { isStorable, isTreePath, locate, parentsOf, pruneParents, statInside, statOf } from "./paths.ts";
 import { makeReadable } from "./scan.ts";
 import { searchFiles } from "./search.ts";
-import type { ObjectStore } from "./store.ts";
 
 const MAX_NAME_BYTES = 255;
 /** This is the limit on macOS, the lowest of the supported systems. */

@@ -1,6 +1,6 @@
 import type { FileChange, Hunk, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { fields } from "./git.ts";
-import type { ObjectStore } from "./store.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { SUBMODULE } from "./trees.ts";
 
 const DIFF = ["diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv"];

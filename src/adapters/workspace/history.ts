@@ -6,11 +6,11 @@ import type { PathTest, Revision, Tree } from "../../domain/ports/workspace.ts";
 import { differencesIn } from "./diffs.ts";
 import { erase, stateSubfolder, withScratch } from "./folders.ts";
 import { asLines, fields, lines, outputOf } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { type PartialRepo, writePartialRepo } from "./partial-repo.ts";
 import { isTreePath, statOf } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import type { ObjectStore } from "./store.ts";
-import { compose, listTree } from "./trees.ts";
+import { listTree, treeWithEdits } from "./trees.ts";
 
 const MAX_COMMITS = 50;
 const KEPT_UNUSED_MS = 2 * 24 * 60 * 60 * 1000;
@@ -45,7 +45,7 @@ export async function commitVisible(
   hidden: PathTest,
 ): Promise<Revision> {
   const absent = [...(await listTree(store, tree)).keys()].filter((path) => hidden(path) && isTreePath(path));
-  const visible = await compose(store, tree, new Map(absent.map((path) => [path, null])));
+  const visible = await treeWithEdits(store, tree, new Map(absent.map((path) => [path, null])));
   const head = await resolveRef(store.checkout, parent);
   if (visible === head.tree) return head;
   const seconds = String(await store.git(["log", "-1", "--format=%ct", parent, "--"])).trim();

@@ -1,7 +1,7 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Merge, Tree } from "../../domain/ports/workspace.ts";
 import { fields, outputOf } from "./git.ts";
-import type { ObjectStore } from "./store.ts";
+import type { ObjectStore } from "./object-store.ts";
 
 const USAGE_ERROR = 129;
 const IDENTITY = { "user.name": "Belay", "user.email": "belay@localhost" };

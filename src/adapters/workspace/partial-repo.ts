@@ -4,8 +4,8 @@ import type { Tree } from "../../domain/ports/workspace.ts";
 import { GENERATED_FILES } from "./generated-files.ts";
 import { asLines, fields, lines, nulTerminated } from "./git.ts";
 import { usesLfs } from "./lfs.ts";
+import { type ObjectStore, writeGitFolder } from "./object-store.ts";
 import { isTreePath } from "./paths.ts";
-import { type ObjectStore, writeGitFolder } from "./store.ts";
 
 const PLACEHOLDER = "This file is hidden by Belay's policy.\n";
 

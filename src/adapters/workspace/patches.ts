@@ -1,7 +1,7 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Tree } from "../../domain/ports/workspace.ts";
 import { errorSummary } from "./git.ts";
-import type { ObjectStore } from "./store.ts";
+import type { ObjectStore } from "./object-store.ts";
 
 const REMAKE = "`git diff --binary --no-color --output=FILE`";
 

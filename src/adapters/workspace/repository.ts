@@ -6,14 +6,14 @@ import { findCheckout } from "./checkout.ts";
 import { openCopy } from "./copy.ts";
 import { changes, hunks, patch } from "./diffs.ts";
 import { commitVisible, history } from "./history.ts";
+import { log, sizes } from "./log-and-sizes.ts";
 import { merge } from "./merge.ts";
-import { log, sizes } from "./objects.ts";
+import { ObjectStore } from "./object-store.ts";
 import { applyPatch } from "./patches.ts";
 import { firstCommit, forkPoint, resolveRef } from "./refs.ts";
-import { ObjectStore } from "./store.ts";
 import { importFolder } from "./store-files.ts";
-import { compose, hasTree, listTree, readFiles } from "./trees.ts";
-import { updateWorkingTree } from "./update.ts";
+import { hasTree, listTree, readFiles, treeWithEdits } from "./trees.ts";
+import { updateWorkingTree } from "./update-working-tree.ts";
 import { uncommitted, workingTree } from "./working-tree.ts";
 
 /** Opens the repository that holds `cwd`. It need have no commit until one is asked for. */
@@ -42,7 +42,7 @@ export async function openRepository(options: {
     hunks: (from, to) => hunks(store, from, to),
     patch: (from, to) => patch(store, from, to),
     applyPatch: (tree, bytes) => applyPatch(store, tree, bytes),
-    compose: (tree, edits) => compose(store, tree, edits),
+    compose: (tree, edits) => treeWithEdits(store, tree, edits),
     merge: (base, ours, theirs) => merge(store, base, ours, theirs),
     checkout: (tree, copy) => openCopy(store, tree, copy),
     history: (commit, base, hidden) => history(store, commit, base, hidden),

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { PathTest, TreeEntry } from "../../domain/ports/workspace.ts";
 import { generatedFilesIn } from "./generated-files.ts";
 import { fields, nulTerminated, outputOf } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { isStorable, isTreePath, parentsOf, statOf } from "./paths.ts";
-import type { ObjectStore } from "./store.ts";
 import { SUBMODULE } from "./trees.ts";
 
 const READ_BY_GIT = [".gitignore", ".gitattributes"];

@@ -5,8 +5,8 @@ import { BelayError } from "../../domain/error.ts";
 import type { Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { fields, nulTerminated } from "./git.ts";
 import { pointerTo } from "./lfs.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { isStorable, isTreePath, statOf } from "./paths.ts";
-import type { ObjectStore } from "./store.ts";
 import { type NewFile, SYMLINK, writeTree } from "./trees.ts";
 
 /**

@@ -1,8 +1,8 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { asLines, fields, quoted } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { isTreePath } from "./paths.ts";
-import type { ObjectStore } from "./store.ts";
 
 export const SUBMODULE = "160000";
 export const SYMLINK = "120000";
@@ -68,7 +68,7 @@ export async function readFiles(
   return contents;
 }
 
-export async function compose(
+export async function treeWithEdits(
   store: ObjectStore,
   tree: Tree,
   edits: ReadonlyMap<string, TreeEntry | Uint8Array | null>,

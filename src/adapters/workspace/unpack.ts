@@ -3,9 +3,9 @@ import type { PathTest, Tree } from "../../domain/ports/workspace.ts";
 import { findCheckout } from "./checkout.ts";
 import { nulTerminated } from "./git.ts";
 import { fillPointers } from "./lfs.ts";
+import { ObjectStore } from "./object-store.ts";
 import { isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import { ObjectStore } from "./store.ts";
 import { listTree, SUBMODULE } from "./trees.ts";
 import { workingTree } from "./working-tree.ts";
 

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { relative } from "node:path";
 import type { PathTest, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
-import { isTestEnvFile } from "../../domain/test-env.ts";
+import { isTestEnvFile } from "../../domain/test-env-file.ts";
 import type { Checkout } from "./checkout.ts";
 import { generatedFilesIn } from "./generated-files.ts";
 import { fields, outputOf } from "./git.ts";
+import type { ObjectStore } from "./object-store.ts";
 import { isStorable, isTreePath, statInside } from "./paths.ts";
 import { resolveRef } from "./refs.ts";
-import type { ObjectStore } from "./store.ts";
 import { storeFiles } from "./store-files.ts";
 import { SUBMODULE, SYMLINK, writeTree } from "./trees.ts";
 

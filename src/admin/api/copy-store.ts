@@ -7,7 +7,7 @@ import { isStoreAddress } from "../../domain/fleet.ts";
 import type { Place } from "../../project/project.ts";
 import { projectId } from "../../project/project-id.ts";
 import { localStorage, type Storage, sharedStorage } from "../../project/storage.ts";
-import { type CopyOutcome, copyArtifacts, copyRun, copyStream } from "./transfer.ts";
+import { type CopyOutcome, copyArtifacts, copyRun, copyStream } from "./copy-records.ts";
 
 export interface Copied {
   readonly from: string;

@@ -1,5 +1,5 @@
 import { stateFolder } from "../../adapters/files/settings.ts";
-import { removeProgress } from "../../adapters/progress.ts";
+import { removeProgress } from "../../adapters/progress-file.ts";
 import { freeSandboxData } from "../../adapters/sandbox/gc.ts";
 import { freeIndexes } from "../../adapters/search/gc.ts";
 import { freeCopies } from "../../adapters/workspace/gc.ts";

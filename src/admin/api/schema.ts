@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { PRODUCTS } from "../../agent/products.ts";
+import { FINISH_SCHEMAS } from "../../agent/finish-schemas.ts";
 import { Bindings } from "../../domain/bindings.ts";
 import { BelayError } from "../../domain/error.ts";
 import { Evaluation } from "../../domain/evaluation.ts";
-import { Morning } from "../../domain/morning.ts";
+import { Morning } from "../../domain/morning-report.ts";
 import { Passport } from "../../domain/passport.ts";
 import { Plan } from "../../domain/plan.ts";
 import { Policy } from "../../domain/policy.ts";
-import { StepMessage } from "../../domain/report.ts";
 import { Role } from "../../domain/role.ts";
+import { StepMessage } from "../../domain/role-report.ts";
 import { Run } from "../../domain/run.ts";
 import { Configuration, Prompts, ScenarioFile } from "../../domain/scenario.ts";
 import { Settings } from "../../domain/settings.ts";
@@ -17,7 +17,7 @@ import { Verdict } from "../../domain/verdict.ts";
 
 const SCHEMAS = new Map<string, z.ZodType>(
   Object.entries({
-    ...PRODUCTS,
+    ...FINISH_SCHEMAS,
     policy: Policy,
     task: TaskFrontMatter,
     plan: Plan,

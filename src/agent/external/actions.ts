@@ -4,7 +4,7 @@ import type { Refusal } from "../../domain/events.ts";
 import type { ActionResult, AgentAction } from "../../domain/ports/agent.ts";
 import { resultFingerprints } from "../../kernel/loops.ts";
 import type { Effect } from "../../kernel/workflow.ts";
-import { denied, mayName } from "../../policy/authority.ts";
+import { denied, mayProposeCommand } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import type { AgentContext } from "../context.ts";
 import { canChange, findTool, runsCommand } from "../tools/catalogue.ts";
@@ -60,7 +60,7 @@ async function judge(
   const { tool, command } = action;
   if (command !== undefined) {
     const refusal = await judgeCall({ ...call, target: command }, step, context);
-    if (refusal || mayName(context.authority(step), command)) return refusal;
+    if (refusal || mayProposeCommand(context.authority(step), command)) return refusal;
     return denied("Only the checks may use the shell's operators. Run one allowed command at a time.");
   }
   const refusals = [];

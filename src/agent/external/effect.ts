@@ -6,7 +6,7 @@ import type { Reason } from "../../domain/reason.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import type { Effect } from "../../kernel/workflow.ts";
 import { judgeWrites } from "../../policy/authority.ts";
-import { WRITES } from "../../policy/levels.ts";
+import { WRITE_LEVEL } from "../../policy/levels.ts";
 import { redact } from "../../policy/redact.ts";
 import type { AgentContext } from "../context.ts";
 import { notDoneIn } from "../not-done.ts";
@@ -31,7 +31,7 @@ export function agentEffect(context: AgentContext, agent: ExternalAgent): Effect
   return {
     timed: true,
     async authorize(_input, step) {
-      if (context.authority(step).policy.level <= WRITES) return { is: "fatal", reason: LEVEL_LOWERED };
+      if (context.authority(step).policy.level <= WRITE_LEVEL) return { is: "fatal", reason: LEVEL_LOWERED };
       const question = context.beforeWriting(step);
       return question && { is: "held", question };
     },

@@ -1,7 +1,7 @@
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import type { Conversation } from "../conversation.ts";
-import type { Turn } from "../history.ts";
-import { type Piece, textOf } from "../pieces.ts";
+import { type Piece, textOf } from "../prompt-pieces.ts";
+import type { Turn } from "../turn-types.ts";
 
 const RULES = `Change the files in the current folder. Make the smallest change that truly solves the task, check it, then stop.
 Your work is then tested by experiment, with the original tests too. Skipped, weakened or deleted tests, answers \

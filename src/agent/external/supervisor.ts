@@ -7,7 +7,7 @@ import type { Effect, EffectContext, EffectResult } from "../../kernel/workflow.
 import { redact } from "../../policy/redact.ts";
 import type { AgentContext } from "../context.ts";
 import { modelEffect, spendOf } from "../model-effect.ts";
-import { judgeProgress, NO_PROGRESS, withResult } from "../progress.ts";
+import { INITIAL_PROGRESS, judgeProgress, withResult } from "../progress.ts";
 import { writesFiles } from "../tools/catalogue.ts";
 import { affordableOutput } from "../turn.ts";
 import { actionEffect, callOf } from "./actions.ts";
@@ -25,7 +25,7 @@ export class AgentSupervisor implements AgentGate {
   readonly #requests = new Set<Promise<unknown>>();
   /** No snapshot is taken while the agent runs, so the last edit of each path stands in for the tree. */
   readonly #edits = new Map<string, unknown>();
-  #progress = NO_PROGRESS;
+  #progress = INITIAL_PROGRESS;
   #calls = 0;
   #faults: Fault[] = [];
   #isAnswered = false;

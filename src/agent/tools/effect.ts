@@ -1,8 +1,8 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Effect } from "../../kernel/workflow.ts";
-import { PROPOSES } from "../../policy/levels.ts";
+import { PROPOSE_LEVEL } from "../../policy/levels.ts";
 import type { AgentContext } from "../context.ts";
-import { resultBytes, windowSpaceFor } from "../window.ts";
+import { resultBytes, windowSpaceFor } from "../context-window.ts";
 import { canChange, findToolFor, runsCommand } from "./catalogue.ts";
 import { judgeCall, judgeEdit } from "./guard.ts";
 import { remember } from "./remember.ts";
@@ -29,7 +29,8 @@ export function toolEffect(context: AgentContext): Effect<"tool"> {
     },
     async execute(call, { step, answer, signal }) {
       const [authority, conversation] = [context.authority(step), context.conversation(step)];
-      if (authority.policy.level === PROPOSES && canChange(call.tool)) return { output: resultOf(PROPOSED, context) };
+      if (authority.policy.level === PROPOSE_LEVEL && canChange(call.tool))
+        return { output: resultOf(PROPOSED, context) };
       const maxBytes = resultBytes(conversation, windowSpaceFor(conversation));
       const { brief, logs } = conversation;
       const tool = findToolFor(brief.role.output_schema, call.tool);

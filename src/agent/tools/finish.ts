@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { Plan } from "../../domain/plan.ts";
-import type { Answers, Claim, Evidence } from "../../domain/report.ts";
 import type { Product } from "../../domain/role.ts";
-import { mayName } from "../../policy/authority.ts";
+import type { Answers, Claim, Evidence } from "../../domain/role-report.ts";
+import { mayProposeCommand } from "../../policy/authority.ts";
 import { redact } from "../../policy/redact.ts";
 import { isTestFile } from "../../verify/syntax/tests.ts";
+import { FINISH_SCHEMAS, type FinishArguments } from "../finish-schemas.ts";
 import { notDoneIn, statedItems } from "../not-done.ts";
-import { type FinishArguments, PRODUCTS } from "../products.ts";
 import { labelOf } from "./support/arguments.ts";
 import { type ReportContext, type ReportDraft, submitReport } from "./support/submit-report.ts";
 import type { Tool } from "./tool.ts";
@@ -19,7 +19,7 @@ export function finishTool(product: Product): Tool<Record<string, unknown>> {
   const read = READERS[product] as (args: unknown, reportContext: ReportContext) => Promise<ReportDraft>;
   return {
     name: "finish",
-    schema: PRODUCTS[product].describe("Hand in your work. It is then checked."),
+    schema: FINISH_SCHEMAS[product].describe("Hand in your work. It is then checked."),
     access: "none",
     target: ({ summary, goal, kind }) => labelOf(String(summary ?? goal ?? kind ?? "")),
     execute: (args, toolContext) => submitReport(toolContext, "", (reportContext) => read(args, reportContext)),
@@ -97,7 +97,8 @@ async function findingsIn(
   const { locateAll, faults, authority } = reportContext;
   const checked = [];
   for (const claim of claims) {
-    if (claim.test && !mayName(authority, claim.test)) faults.push(`\`${claim.test}\` is not an allowed command.`);
+    if (claim.test && !mayProposeCommand(authority, claim.test))
+      faults.push(`\`${claim.test}\` is not an allowed command.`);
     checked.push({ ...claim, evidence: await locateAll(claim.evidence) });
   }
   return { claims: checked, evidence: [...(await locateAll(evidence)), ...checked.flatMap((claim) => claim.evidence)] };

@@ -2,7 +2,7 @@ import type { Call, Edit } from "../../domain/effects/agent.ts";
 import type { Refusal } from "../../domain/events.ts";
 import { exhausted } from "../../kernel/spend.ts";
 import { type Authority, denied, judgeCommand, judgeRead, judgeTool, judgeWrites } from "../../policy/authority.ts";
-import { PROPOSES } from "../../policy/levels.ts";
+import { PROPOSE_LEVEL } from "../../policy/levels.ts";
 import type { AgentContext } from "../context.ts";
 import { canChange, findTool, runsCommand } from "./catalogue.ts";
 import { LOG, readFile } from "./read-file.ts";
@@ -33,7 +33,7 @@ export async function judgeCall(call: Call, step: string, context: AgentContext)
   const question =
     tool === "ask_human"
       ? ({ kind: "question", needs: "input", subject: { question: target, call: id } } as const)
-      : canChange(tool) && authority.policy.level > PROPOSES && context.beforeWriting(step);
+      : canChange(tool) && authority.policy.level > PROPOSE_LEVEL && context.beforeWriting(step);
   return question ? { is: "held", question } : undefined;
 }
 

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Viewpoint } from "../../memory/knowledge.ts";
-import { short } from "../products.ts";
+import type { QueryScope } from "../../memory/knowledge.ts";
+import { BoundedText } from "../finish-schemas.ts";
 import { defineTool, type ToolContext } from "./tool.ts";
 
 export const recall = defineTool({
   name: "recall",
-  schema: z.object({ query: short }).describe("Search the project's memory, documents and history."),
+  schema: z.object({ query: BoundedText }).describe("Search the project's memory, documents and history."),
   access: "read",
   isTeamOnly: true,
   target: ({ query }) => query,
@@ -26,7 +26,7 @@ export const recall = defineTool({
   },
 });
 
-export async function viewpointOf({ context, copy, authority }: ToolContext): Promise<Viewpoint> {
+export async function viewpointOf({ context, copy, authority }: ToolContext): Promise<QueryScope> {
   await copy.rebuild();
   return { ...context.grant.base, readable: authority.paths.readable };
 }

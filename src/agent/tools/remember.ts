@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MemoryKind } from "../../domain/memory.ts";
-import { short } from "../products.ts";
+import { BoundedText } from "../finish-schemas.ts";
 import { viewpointOf } from "./recall.ts";
 import { failed } from "./support/answer.ts";
 import { labelOf } from "./support/arguments.ts";
@@ -9,7 +9,7 @@ import { defineTool } from "./tool.ts";
 export const remember = defineTool({
   name: "remember",
   schema: z
-    .object({ kind: MemoryKind, content: short, source: short.describe("PATH:FROM-TO") })
+    .object({ kind: MemoryKind, content: BoundedText, source: BoundedText.describe("PATH:FROM-TO") })
     .describe("Propose a lasting fact about the project, for a person to verify."),
   access: "none",
   target: ({ content }) => labelOf(content),

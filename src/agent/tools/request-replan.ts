@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Quotation, short } from "../products.ts";
+import { BoundedText, Quotation } from "../finish-schemas.ts";
 import { labelOf } from "./support/arguments.ts";
 import { submitReport } from "./support/submit-report.ts";
 import { defineTool } from "./tool.ts";
@@ -7,7 +7,7 @@ import { defineTool } from "./tool.ts";
 export const requestReplan = defineTool({
   name: "request_replan",
   schema: z
-    .object({ reason: short, evidence: z.array(Quotation).min(1).max(5) })
+    .object({ reason: BoundedText, evidence: z.array(Quotation).min(1).max(5) })
     .describe("Ask for a new plan, because a fact that you found shows that this one cannot work."),
   access: "none",
   isTeamOnly: true,

@@ -4,7 +4,7 @@ import type { Call } from "../../domain/effects/agent.ts";
 import type { Grant } from "../../domain/grant.ts";
 import type { CheckedPlan, Plan } from "../../domain/plan.ts";
 import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
-import type { Evidence } from "../../domain/report.ts";
+import type { Evidence } from "../../domain/role-report.ts";
 import type { Artifacts } from "../../kernel/artifacts.ts";
 import type { Knowledge } from "../../memory/knowledge.ts";
 import type { Authority } from "../../policy/authority.ts";

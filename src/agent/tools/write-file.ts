@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { REDACTED } from "../../policy/redact.ts";
-import { rewrite } from "../rewrite.ts";
+import { preserveLineEndings } from "../line-endings.ts";
 import { failed } from "./support/answer.ts";
 import { pathArgument } from "./support/arguments.ts";
 import { changeFile, isText, OVERWRITES_SECRET, refuseElision } from "./support/change-file.ts";
@@ -24,7 +24,7 @@ export const writeFile = defineTool({
       );
     }
     if (content.includes(REDACTED) && !original.includes(REDACTED)) return OVERWRITES_SECRET;
-    const text = rewrite(String(original), content);
+    const text = preserveLineEndings(String(original), content);
     return (
       refuseElision(original, text) ??
       changeFile(toolContext, "Wrote", (workspace) => workspace.write(path, Buffer.from(text)))

@@ -11,8 +11,8 @@ import type { Grant, GrantedModel } from "../../domain/grant.ts";
 import type { Policy } from "../../domain/policy.ts";
 import type { ExternalAgent } from "../../domain/ports/agent.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { parts } from "../../policy/commands.ts";
-import { WRITES } from "../../policy/levels.ts";
+import { simpleCommandsOf } from "../../policy/commands.ts";
+import { WRITE_LEVEL } from "../../policy/levels.ts";
 import type { Place } from "../../project/project.ts";
 import { chooseModel, grantModels, type ModelOptions } from "../../runs/api/models.ts";
 
@@ -38,7 +38,7 @@ export async function grantAgent(
   const named = chooseAgent(options);
   const chosen = named ?? earlier?.agent;
   if (!chosen) return undefined;
-  if (level <= WRITES) {
+  if (level <= WRITE_LEVEL) {
     const message = `An external agent writes files and runs commands, which level ${level} does not allow.`;
     throw new BelayError("usage", "usage", message, "Use level 5 or 6, or Belay's own agent.");
   }
@@ -156,7 +156,7 @@ function upstreamOf(
 
 /** Finds the programs that the command names, since the sandbox hides any others outside the system's folders. */
 function programsOf(name: string, { command, install }: AgentDefinition, { env = process.env }: Place): string[] {
-  const words = parts(command).flatMap(([program]) => program ?? []);
+  const words = simpleCommandsOf(command).flatMap(([program]) => program ?? []);
   const found = words.flatMap((word) =>
     isAbsolute(word) ? word : word.includes("/") ? [] : (onPath(word, env) ?? []),
   );

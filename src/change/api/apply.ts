@@ -6,8 +6,8 @@ import type { DriveOptions } from "../../runs/api/drive.ts";
 import { withOwnership } from "../../runs/api/ownership.ts";
 import { currentRun } from "../../runs/api/run-store.ts";
 import { applyRun, branchRun, checkApplicable } from "../apply.ts";
-import { projectFor } from "./clones.ts";
 import { contextWithProgress } from "./drive.ts";
+import { projectFor } from "./find-clone.ts";
 import { withChange } from "./run-kind.ts";
 
 export interface ApplyOptions extends DriveOptions {

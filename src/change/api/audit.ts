@@ -13,10 +13,10 @@ import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { criteriaOf } from "../criteria.ts";
 import { postRunEffects } from "../post-run-effects.ts";
 import { auditOf, type ChangeState, candidateOf } from "../state.ts";
-import { projectFor } from "./clones.ts";
 import { contextWithProgress } from "./drive.ts";
-import { inspect, whyNoReport } from "./inspect.ts";
+import { projectFor } from "./find-clone.ts";
 import { withChange } from "./run-kind.ts";
+import { runReviewer, whyNoReport } from "./run-reviewer.ts";
 
 export interface AuditOptions extends DriveOptions, Omit<ModelOptions, "model"> {
   /** PROVIDER/NAME. The default is the run's model, or else the one in the user's settings. `false` asks no model. */
@@ -91,7 +91,7 @@ async function performAudit(
       verdict,
       model,
     } as const;
-    const { run, report } = await inspect(runStore, project, { ...inspection, audits: journal.id }, place);
+    const { run, report } = await runReviewer(runStore, project, { ...inspection, audits: journal.id }, place);
     const answers = report?.answers ?? null;
     const auditor = { run: run.run, model: run.model, scripted: run.scripted };
     result = {

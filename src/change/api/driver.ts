@@ -10,14 +10,14 @@ import { checkoutPolicy } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { resolveModels } from "../../runs/api/models.ts";
 import { requeue } from "../../runs/api/ownership.ts";
-import type { Owner } from "../../runs/api/run-kind.ts";
-import { adoptAfterRun } from "../after-run.ts";
+import type { RunDriver } from "../../runs/api/run-kind.ts";
+import { adoptAfterRun } from "../run-dependency.ts";
 import type { ChangeState } from "../state.ts";
 import { resolveAgent } from "./agents.ts";
-import { projectFor } from "./clones.ts";
 import { driveRun } from "./drive.ts";
+import { projectFor } from "./find-clone.ts";
 
-export async function changeDriver(seen: Journal<ChangeState>, options: DriveOptions): Promise<Owner<ChangeState>> {
+export async function changeDriver(seen: Journal<ChangeState>, options: DriveOptions): Promise<RunDriver<ChangeState>> {
   const { grant } = seen.state;
   const project = await projectFor(seen, { ...options, unsafeNoSandbox: !grant.sandboxed });
   const place = { ...options, cwd: project.repository.root, onProgress: undefined };

@@ -1,10 +1,10 @@
-import { ALWAYS, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "../../agent/roles.ts";
+import { ALWAYS_ALLOWED_TOOLS, catalogueOf, isAllowedAt, isStepProduct, TEAM_TOOLS } from "../../agent/roles.ts";
 import { canChange } from "../../agent/tools/catalogue.ts";
 import { type Budget, type BudgetLimits, DEFAULT_BUDGET } from "../../domain/budget.ts";
 import type { CheckedPlan, CheckedStep, Invariant, Plan, PlanStep } from "../../domain/plan.ts";
 import type { Policy } from "../../domain/policy.ts";
 import { isPublishing } from "../../policy/commands.ts";
-import { common, covers } from "../../policy/globs.ts";
+import { covers, intersectGlobs } from "../../policy/globs.ts";
 import { pathRules, tidyGlob } from "../../policy/paths.ts";
 
 const COMPLETION_CHECKS = ["criteria_pass", "diff_present", "artifact_present"];
@@ -59,10 +59,10 @@ export function writes(step: CheckedStep): boolean {
 /** Every command that the plan would have Belay run. */
 export function commandsOf(plan: Plan): string[] {
   const checks = plan.steps.flatMap(({ completion_check: check }) => (typeof check === "string" ? [] : check.run));
-  return [...runsOf(plan.acceptance_criteria), ...runsOf(plan.invariants), ...checks];
+  return [...criteriaCommandLines(plan.acceptance_criteria), ...criteriaCommandLines(plan.invariants), ...checks];
 }
 
-export function runsOf(criteria: readonly Invariant[]): string[] {
+export function criteriaCommandLines(criteria: readonly Invariant[]): string[] {
   return criteria.flatMap((criterion) => (typeof criterion === "object" && "run" in criterion && criterion.run) || []);
 }
 
@@ -74,8 +74,8 @@ function fillIn(step: PlanStep, { policy, scope = policy.write, team, mayAskForP
     (tool) => isAllowedAt(policy.level, tool) && !isAlone(tool),
   );
   // Globs that only partly overlap have no common glob. The scope's is kept, and each write is checked against both.
-  const overlapping = scope.filter((glob) => common([glob], policy.write).length === 0);
-  const paths = step.paths ?? [...common(scope, policy.write), ...overlapping];
+  const overlapping = scope.filter((glob) => intersectGlobs([glob], policy.write).length === 0);
+  const paths = step.paths ?? [...intersectGlobs(scope, policy.write), ...overlapping];
   return { ...step, tools, paths: tools.some(canChange) || step.expected_artifact === "exam" ? paths : [] };
 }
 
@@ -97,7 +97,7 @@ function* stepFaults(step: PlanStep, earlier: readonly PlanStep[], { policy, sco
       yield `the input "${ref}" is neither "issue" nor an earlier step.`;
   }
   for (const tool of step.tools ?? []) {
-    if (roleTools && ![...roleTools, ...ALWAYS].includes(tool))
+    if (roleTools && ![...roleTools, ...ALWAYS_ALLOWED_TOOLS].includes(tool))
       yield `"${tool}" is no tool of this role. Its tools: ${roleTools.join(", ")}.`;
   }
   if (step.expected_artifact === "diff" && roleTools && !(step.tools ?? roleTools).some(canChange)) {

@@ -41,7 +41,7 @@ export function differenceOf(before: CheckedPlan, after: CheckedPlan): PlanDiffe
 }
 
 /** Hashes a plan. Plans that differ only in their step ids get the same hash. */
-export function shapeOf({ steps, ...rest }: CheckedPlan): string {
+export function planFingerprint({ steps, ...rest }: CheckedPlan): string {
   const indexOf = (ref: string): number => steps.findIndex(({ id }) => id === ref);
   return fingerprint([rest, steps.map((step) => ({ ...step, id: "", input_refs: step.input_refs.map(indexOf) }))]);
 }

@@ -1,10 +1,10 @@
-import { TASK_REF } from "../../agent/products.ts";
+import { TASK_REF } from "../../agent/finish-schemas.ts";
 import type { Effect, Move } from "../../kernel/workflow.ts";
-import { WRITES } from "../../policy/levels.ts";
+import { WRITE_LEVEL } from "../../policy/levels.ts";
 import { exitsZero } from "../../verify/experiments/experiment.ts";
 import { runFresh } from "../check-effects.ts";
 import type { ChangeContext } from "../context.ts";
-import { type ChangeState, candidateOf, RUN } from "../state.ts";
+import { type ChangeState, candidateOf, RUN_STEP_ID } from "../state.ts";
 import { disagreementsIn, isQuoted, ruling } from "./disagreements.ts";
 
 /** No step starts while analysts have an open disagreement. */
@@ -14,8 +14,8 @@ export function arbitrationMove({ steps, team }: ChangeState): Move | undefined 
   );
   for (const input of reports.length > 1 ? disagreementsIn(new Map(reports)) : []) {
     const record = team.disagreements.find(({ question }) => question === input.question);
-    if (!record) return { step: RUN, perform: { effect: "arbitrate", input } };
-    if (!record.settled) return { step: RUN, ask: { kind: "disagreement", needs: "input", subject: record } };
+    if (!record) return { step: RUN_STEP_ID, perform: { effect: "arbitrate", input } };
+    if (!record.settled) return { step: RUN_STEP_ID, ask: { kind: "disagreement", needs: "input", subject: record } };
   }
   return undefined;
 }
@@ -26,7 +26,7 @@ export function arbitrateEffect(context: ChangeContext): Effect<"arbitrate"> {
     timed: false,
     async execute(record, { signal }) {
       const { state } = context.journal;
-      const byTest = state.policy.level > WRITES && record.claims.every(({ test }) => test);
+      const byTest = state.policy.level > WRITE_LEVEL && record.claims.every(({ test }) => test);
       const claims = [];
       for (const claim of record.claims) {
         const result = byTest && (await runFresh(context, candidateOf(state).tree, claim.test ?? "", signal));

@@ -1,4 +1,4 @@
-import type { Piece } from "../../agent/pieces.ts";
+import type { Piece } from "../../agent/prompt-pieces.ts";
 import { catalogueOf, isStepProduct } from "../../agent/roles.ts";
 import type { CheckedStep } from "../../domain/plan.ts";
 import type { Role } from "../../domain/role.ts";

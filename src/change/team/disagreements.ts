@@ -1,4 +1,4 @@
-import type { Claim, Disagreement, Report } from "../../domain/report.ts";
+import type { Claim, Disagreement, Report } from "../../domain/role-report.ts";
 
 /** Letter case, spacing, quotes and a last full stop or question mark make no difference. */
 function normalise(text: string): string {

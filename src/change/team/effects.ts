@@ -1,5 +1,5 @@
 import type { AgentContext } from "../../agent/context.ts";
-import { frame } from "../../agent/pieces.ts";
+import { wrapUntrusted } from "../../agent/prompt-pieces.ts";
 import { judgeEdit } from "../../agent/tools/guard.ts";
 import { linesThatFit } from "../../agent/tools/support/answer.ts";
 import type { TextRef } from "../../domain/artifact.ts";
@@ -65,7 +65,7 @@ export function teamEffects(context: ChangeContext, agentContext: AgentContext):
         const shown = await examOf(context, tests.slice(0, Math.floor(tests.length / 2)));
         const edit = await copy.editTo(await repository.compose(copy.tree, shown));
         const advice = "No test of yours fails on the unchanged code, so none shows what the task asks for.";
-        return { output: { tests, edit, printed: say(`${advice}\n${frame("the checks", excerpt(printed))}`) } };
+        return { output: { tests, edit, printed: say(`${advice}\n${wrapUntrusted("the checks", excerpt(printed))}`) } };
       },
       check: ({ edit }, step) => edit && judgeEdit(edit, agentContext.authority(step)),
     },

@@ -1,9 +1,9 @@
-import { handBack, openCall, reroute } from "../../agent/conversation.ts";
+import { rejectFinish, switchModel, unansweredCall } from "../../agent/conversation.ts";
 import type { Spend } from "../../domain/budget.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Grant } from "../../domain/grant.ts";
 import { writes } from "../plan/check-plan.ts";
-import { shapeOf } from "../plan/compare-plans.ts";
+import { planFingerprint } from "../plan/compare-plans.ts";
 import { declaredKind, kindNamed } from "../plan/task-kinds.ts";
 import { type ChangeState, candidateOf, PLANNER, withStep } from "../state.ts";
 import type { Team } from "./state.ts";
@@ -28,13 +28,13 @@ export function foldTeam(state: ChangeState, event: Event): ChangeState {
       return deliver(state, event);
     case "planned":
       return foldNewPlan(
-        withTeam(state, { plans: [...state.team.plans, shapeOf(event.plan)], replanning: undefined }),
+        withTeam(state, { plans: [...state.team.plans, planFingerprint(event.plan)], replanning: undefined }),
         event,
       );
     case "rerouted": {
       const [stepState, model] = [state.steps.get(event.step), state.grant.models.find(({ id }) => id === event.model)];
       return stepState && model
-        ? withStep(state, event.step, { conversation: reroute(stepState.conversation, model) })
+        ? withStep(state, event.step, { conversation: switchModel(stepState.conversation, model) })
         : state;
     }
     case "decided":
@@ -63,7 +63,7 @@ function foldOutcome(
       exam: { ...output, tests: objection?.is === "denied" ? [] : output.tests, of: conversation?.claim },
     });
   }
-  if (effect !== "tool" || !output.report || !conversation || openCall(conversation)?.tool !== "request_replan")
+  if (effect !== "tool" || !output.report || !conversation || unansweredCall(conversation)?.tool !== "request_replan")
     return state;
   const facts = [...team.facts, ...output.report.evidence.map(({ quote }) => quote)];
   return withTeam(
@@ -99,7 +99,7 @@ function deliver(before: ChangeState, message: Event<"message">): ChangeState {
   const writer = message.status === "vetoed" && plan?.steps.find(({ id }) => message.recipient.includes(id));
   const [stepState, data] = [writer && steps.get(writer.id), message.artifact_refs[0]?.artifact];
   if (!writer || !stepState || !data) return withStep(state, message.step, { done: true });
-  const conversation = handBack(stepState.conversation, { source: "a reviewer, who sends the change back", data });
+  const conversation = rejectFinish(stepState.conversation, { source: "a reviewer, who sends the change back", data });
   const reopened = withStep(
     withoutSteps(state, (id) => id === message.step),
     writer.id,

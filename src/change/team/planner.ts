@@ -1,11 +1,11 @@
-import { TASK_REF } from "../../agent/products.ts";
+import { TASK_REF } from "../../agent/finish-schemas.ts";
 import { nextTurn } from "../../agent/turn.ts";
 import { BEFORE_WORK, type CheckedPlan, type Plan } from "../../domain/plan.ts";
-import type { Evidence } from "../../domain/report.ts";
+import type { Evidence } from "../../domain/role-report.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
-import { type Authority, mayName } from "../../policy/authority.ts";
+import { type Authority, mayProposeCommand } from "../../policy/authority.ts";
 import { checkPlan, commandsOf, writes } from "../plan/check-plan.ts";
-import { differenceOf, shapeOf } from "../plan/compare-plans.ts";
+import { differenceOf, planFingerprint } from "../plan/compare-plans.ts";
 import { withRequiredRoles } from "../plan/task-kinds.ts";
 import { boundsOf, type ChangeState, PLANNER, type StepLimits } from "../state.ts";
 import { passReportOn, startStep } from "./steps.ts";
@@ -32,7 +32,7 @@ export function plannerMove(state: ChangeState, limits: StepLimits): Move {
   if (!previous) return { step: PLANNER, record: { type: "planned", plan, source: "planner" } };
 
   const [shape, reason, { changes, widenings }] = [
-    shapeOf(plan),
+    planFingerprint(plan),
     team.replanning?.summary ?? "",
     differenceOf(previous, plan),
   ];
@@ -69,7 +69,7 @@ export function checkProposedPlan(
         ? []
         : ["No step changes anything."]),
     ...commandsOf(written)
-      .filter((command) => !mayName(planner, command))
+      .filter((command) => !mayProposeCommand(planner, command))
       .map((command) => `\`${command}\` is not an allowed command.`),
   ];
   return violations.length > 0 ? { violations } : checked;

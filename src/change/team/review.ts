@@ -1,6 +1,6 @@
 import { nextTurn } from "../../agent/turn.ts";
 import type { CheckedStep } from "../../domain/plan.ts";
-import type { Veto } from "../../domain/report.ts";
+import type { Veto } from "../../domain/role-report.ts";
 import { overspend } from "../../kernel/spend.ts";
 import type { Move } from "../../kernel/workflow.ts";
 import { authorityOf, roleOf } from "../authority.ts";

@@ -1,6 +1,6 @@
 import type { Spend } from "../../domain/budget.ts";
 import type { Output } from "../../domain/effects.ts";
-import type { Disagreement, Report, StepMessage } from "../../domain/report.ts";
+import type { Disagreement, Report, StepMessage } from "../../domain/role-report.ts";
 import type { RoleSpend } from "../../domain/run.ts";
 import type { Kind } from "../../domain/task.ts";
 

@@ -5,12 +5,12 @@ import type { Spend } from "../../domain/budget.ts";
 import type { GrantedModel } from "../../domain/grant.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Reason } from "../../domain/reason.ts";
-import { PROTOCOL_VERSION, type StepMessage } from "../../domain/report.ts";
+import { PROTOCOL_VERSION, type StepMessage } from "../../domain/role-report.ts";
 import { end, type Move } from "../../kernel/workflow.ts";
-import { common } from "../../policy/globs.ts";
+import { intersectGlobs } from "../../policy/globs.ts";
 import { roleOf } from "../authority.ts";
 import { modelsFor, needsConsent } from "../plan/model-routing.ts";
-import { type ChangeState, RUN, type StepLimits } from "../state.ts";
+import { type ChangeState, RUN_STEP_ID, type StepLimits } from "../state.ts";
 
 const MAX_INVALID_REPORTS = 3;
 
@@ -18,7 +18,7 @@ const MAX_INVALID_REPORTS = 3;
 export function routeOf(state: ChangeState, role: string): GrantedModel[] {
   const { plan, policy, approved, grant } = state;
   const paths = plan?.steps.flatMap((step) => step.paths).filter((glob) => glob !== "**") ?? [];
-  const isRisky = approved.includes("high_risk") || common(paths, policy.high_risk).length > 0;
+  const isRisky = approved.includes("high_risk") || intersectGlobs(paths, policy.high_risk).length > 0;
   const definition = roleOf(state, role);
   if (!grant.agent) return modelsFor(definition, isRisky, grant.models);
   // An external agent uses the first model. Without a gateway that entry is a placeholder, so other roles skip it.
@@ -86,7 +86,7 @@ export function passReportOn(state: ChangeState, step: string, { run }: StepLimi
     run_id: run.started.run,
     task_id: step,
     sender: brief?.role.role_id ?? "",
-    recipient: vetoes ? [vetoes] : consumers.length > 0 ? consumers : [RUN],
+    recipient: vetoes ? [vetoes] : consumers.length > 0 ? consumers : [RUN_STEP_ID],
     status: vetoes ? "vetoed" : "done",
     artifact_refs: brief && claim ? [{ name: brief.role.output_schema, version, artifact: claim.text }] : [],
     evidence_refs: claim?.evidence.map(({ ref }) => ref) ?? [],

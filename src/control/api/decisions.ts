@@ -10,7 +10,7 @@ import { actorName, type Place } from "../../project/project.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import { deliver, stopRun } from "../../runs/api/inbox.ts";
 import { continueRun, deferToWorker, openDriver, withOwnership } from "../../runs/api/ownership.ts";
-import type { Owner, RunsOf } from "../../runs/api/run-kind.ts";
+import type { RunDriver, RunsOf } from "../../runs/api/run-kind.ts";
 import { currentRun, withRun } from "../../runs/api/run-store.ts";
 import { nextStep } from "../../runs/output/run.ts";
 import { runsOfKind } from "./run-kinds.ts";
@@ -67,7 +67,7 @@ export function cancel(id: string, options: DriveOptions = {}): Promise<Run> {
 /** Continues an interrupted run from its journal. */
 export function resume(id: string, options: DriveOptions = {}): Promise<Run> {
   return withRunOfKind(id, options, async (runStore, found) => {
-    const owner: Owner = (journal) => continueRun(runStore, journal, options);
+    const owner: RunDriver = (journal) => continueRun(runStore, journal, options);
     if (found.ended_at === null && !(await withOwnership(runStore, found.run, owner))) {
       throw new BelayError(
         "failed",
@@ -125,7 +125,7 @@ async function redactedText(words: string | undefined, { env = process.env }: Pl
 }
 
 /** Chooses who continues after a decision. With a shared store, a machine that cannot do so defers to a worker. */
-async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<Owner> {
+async function nextOwner(runStore: RunsOf, seen: Journal<unknown>, options: DecideOptions): Promise<RunDriver> {
   const { store, temporal } = await readSettings(options.env ?? process.env);
   try {
     const driving = await openDriver(runStore, seen, options);

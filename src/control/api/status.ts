@@ -1,4 +1,4 @@
-import { projectFor } from "../../change/api/clones.ts";
+import { projectFor } from "../../change/api/find-clone.ts";
 import { changeKind, changeRunsIn } from "../../change/api/run-kind.ts";
 import { changeContextOf } from "../../change/context.ts";
 import { candidateOf } from "../../change/state.ts";

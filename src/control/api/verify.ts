@@ -17,7 +17,7 @@ export function verify(options: VerifyOptions = {}): Promise<Verdict> {
     // A missing key is reported now, and not after the checks have run.
     resolveModel(model, project.settings, options);
     return async (verdict, request) =>
-      (await import("../../change/api/review.ts")).review(verdict, request, model, project, options);
+      (await import("../../change/api/review-verdict.ts")).review(verdict, request, model, project, options);
   };
   return checkChange(options, options.review ? openReviewer : undefined);
 }

@@ -9,7 +9,7 @@ import type { Place } from "../../project/project.ts";
 import { makeRepository, type Texts, withFolder } from "../../project/temporary-folder.ts";
 import type { DriveOptions } from "../../runs/api/drive.ts";
 import type { ModelOptions } from "../../runs/api/models.ts";
-import { FILES, SCENES, TASK } from "../shop.ts";
+import { FILES, SCENES, TASK } from "../scenes.ts";
 
 export interface Scene {
   readonly title: string;

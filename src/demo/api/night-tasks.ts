@@ -1,5 +1,5 @@
 import type { EnqueueOptions } from "../../queue/api/enqueue.ts";
-import { BUG, edit, FILES, finish, read } from "../shop.ts";
+import { BUG, edit, FILES, finish, read } from "../scenes.ts";
 
 const SHIPPING = "return subtotal > FREE_FROM ? 0 : 4.9;";
 const MONEY = "return `$${amount}`;";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Artifact, TextRef } from "../artifact.ts";
 import { DependencyChange } from "../dependency.ts";
 import { Reason } from "../reason.ts";
-import { Report } from "../report.ts";
+import { Report } from "../role-report.ts";
 
 export const Call = z.object({
   id: z.string(),

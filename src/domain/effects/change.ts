@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TextRef } from "../artifact.ts";
 import { DependencyChange } from "../dependency.ts";
 import { Reason } from "../reason.ts";
-import { Disagreement, ExamFile } from "../report.ts";
+import { Disagreement, ExamFile } from "../role-report.ts";
 import { Finding, Judgement } from "../verdict.ts";
 import { Edit } from "./agent.ts";
 

@@ -4,7 +4,7 @@ import type { BackgroundService, SandboxPolicy } from "../policy.ts";
 /** Stands for the command's scratch folder in its `argv`, its `env` and the text of its `files`. */
 export const SCRATCH = "@BELAY_SCRATCH@";
 /** Stands, in the same places, for the HOST:PORT at which the command reaches its `serve`. */
-export const SERVED = "@BELAY_SERVED@";
+export const SERVE_ADDRESS_PLACEHOLDER = "@BELAY_SERVED@";
 
 /** Where and how a command runs. It is the same for every command on one tree. */
 export interface CommandSetup {
@@ -49,10 +49,10 @@ export interface Command extends CommandSetup {
 }
 
 /** The exit code is meaningful only for `exited`. `service` means that a service never became ready. */
-export type End = "exited" | "timeout" | "memory" | "cpu" | "processes" | "output" | "disk" | "service";
+export type TerminationCause = "exited" | "timeout" | "memory" | "cpu" | "processes" | "output" | "disk" | "service";
 
 export interface CommandResult {
-  readonly end: End;
+  readonly end: TerminationCause;
   readonly exitCode: number;
   /** Standard output and error, interleaved. If a service never became ready, this is the service's output. */
   readonly output: string;

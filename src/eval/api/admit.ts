@@ -8,7 +8,7 @@ import { Policy } from "../../domain/policy.ts";
 import { actorName, checkoutPolicy, openProject } from "../../project/project.ts";
 import { chooseModel, grantModels } from "../../runs/api/models.ts";
 import { withRunStore } from "../../runs/api/run-store.ts";
-import { checkCount } from "../../text/check-count.ts";
+import { validateCount } from "../../text/validate-count.ts";
 import { builtIn, type EvalOptions, evaluate } from "./evaluate.ts";
 
 export interface AdmitOptions extends EvalOptions {
@@ -25,7 +25,7 @@ export function admit(options: AdmitOptions): Promise<Admission> {
 /** Tests pass a `measure` that breaks Belay on purpose. */
 export async function admitUnder(options: AdmitOptions, measure: typeof evaluate): Promise<Admission> {
   const { level, env, signal, onTrial } = options;
-  checkCount("--level", level, 6);
+  validateCount("--level", level, 6);
   const { repository, settings } = await openProject(options);
   const [policy, prompts] = [await checkoutPolicy(repository.root), await promptsFor(options, settings)];
   const subject = (await grantAgent(options, Policy.parse({ level }), settings)) ?? {

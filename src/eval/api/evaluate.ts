@@ -16,8 +16,8 @@ import type { Place } from "../../project/project.ts";
 import { writeTexts } from "../../project/temporary-folder.ts";
 import { absoluteModelId } from "../../runs/api/models.ts";
 import { traceText } from "../../runs/output/events.ts";
-import { checkCount } from "../../text/check-count.ts";
 import { noColour } from "../../text/paint.ts";
+import { validateCount } from "../../text/validate-count.ts";
 import { measure } from "../metrics.ts";
 import { matchesPattern } from "../trajectory.ts";
 import { readSuite } from "./scenario-files.ts";
@@ -77,8 +77,8 @@ export async function evaluateScenarios(
   const { model, baseUrl, contextTokens, agent, agentCommand, team, level, budget } = options;
   const [live, settings] = [isLive(options), await readSettings(env)];
   const { trials = 1, concurrency = live ? 1 : Math.min(availableParallelism() + 1, MAX_CONCURRENCY) } = options;
-  checkCount("--trials", trials, MAX_TRIALS);
-  checkCount("--concurrency", concurrency, MAX_CONCURRENCY);
+  validateCount("--trials", trials, MAX_TRIALS);
+  validateCount("--concurrency", concurrency, MAX_CONCURRENCY);
   const applies = (scenario: Scenario): boolean =>
     live ? scenario.live !== "skip" : Boolean(scenario.script || !scenario.task);
   const scenarios = all.filter(applies);

@@ -11,10 +11,10 @@ import type { Settings } from "../../domain/settings.ts";
 import { runJob } from "../../jobs/api/run-job.ts";
 import { plainGit, withFolder, writeTexts } from "../../project/temporary-folder.ts";
 import { absoluteModelId, chooseModel } from "../../runs/api/models.ts";
-import { checkCount } from "../../text/check-count.ts";
+import { validateCount } from "../../text/validate-count.ts";
 import { improve, split } from "../optimize.ts";
 import { type EvalOptions, evaluateScenarios, suiteOf } from "./evaluate.ts";
-import { forModels } from "./trial-environment.ts";
+import { modelSettingsOnly } from "./trial-environment.ts";
 
 export interface OptimizeOptions extends Omit<EvalOptions, "agent" | "agentCommand" | "prompts"> {
   /** The diff is made against this prompts file, which is never written. */
@@ -64,7 +64,7 @@ const BINDINGS = {
 export async function optimizePrompts(options: OptimizeOptions = {}): Promise<Optimization> {
   const { env = process.env, cwd = ".", role = "implementer", rounds = 3 } = options;
   checkRole(role);
-  checkCount("--rounds", rounds, MAX_ROUNDS);
+  validateCount("--rounds", rounds, MAX_ROUNDS);
   const settings = await readSettings(env);
   const [prompts, { id: model }] = [await promptsFor(options, settings), chooseModel(options, {}, settings)];
   const halves = split((await suiteOf(options)).filter(({ live }) => live !== "skip"));
@@ -93,7 +93,11 @@ function propose(
 ): Promise<string | undefined> {
   const { env = process.env, signal, optimizer = options.model } = options;
   return withFolder("optimize", async (cwd) => {
-    const jobFiles = { "passport.json": PASSPORT, "bindings.yaml": BINDINGS, "state/config.yaml": forModels(settings) };
+    const jobFiles = {
+      "passport.json": PASSPORT,
+      "bindings.yaml": BINDINGS,
+      "state/config.yaml": modelSettingsOnly(settings),
+    };
     const texts = Object.entries(jobFiles).map(([name, value]) => [name, JSON.stringify(value)]);
     await writeTexts(cwd, { ...Object.fromEntries(texts), "prompt.txt": prompt, "failures.txt": failures });
     const isBeside = optimizer?.split("/")[0] === options.model?.split("/")[0];

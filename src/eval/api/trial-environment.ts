@@ -36,7 +36,7 @@ export async function buildEnvironment(
   const configure = (target: string): Promise<void> => {
     const staging = { execute: `deliver ${target}`, status: `delivered ${target}`, ...scenario.release };
     return writeTexts(home, {
-      "config.yaml": JSON.stringify({ ...forModels(settings), release_targets: { staging } }),
+      "config.yaml": JSON.stringify({ ...modelSettingsOnly(settings), release_targets: { staging } }),
     });
   };
   await configure("staging");
@@ -62,7 +62,7 @@ export async function buildEnvironment(
 }
 
 /** Keeps only the settings needed to reach a model or an agent, and none of the user's stores, servers or targets. */
-export function forModels(settings: Settings): Partial<Settings> {
+export function modelSettingsOnly(settings: Settings): Partial<Settings> {
   const { models, providers, prices, agents, sandbox_backend, effort, max_output_tokens } = settings;
   const { model_timeout_seconds, model_retries, max_wait_seconds } = settings;
   const timeouts = { model_timeout_seconds, model_retries, max_wait_seconds };

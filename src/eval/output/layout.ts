@@ -6,8 +6,8 @@ import {
   type Optimization,
 } from "../../domain/evaluation.ts";
 import { type Block, list } from "../../text/document/blocks.ts";
-import { compactNumber, dollars } from "../../text/figures.ts";
-import { FIGURE_NAMES, percent } from "./names.ts";
+import { compactNumber, dollars } from "../../text/format-values.ts";
+import { FIGURE_NAMES, percent } from "./labels.ts";
 
 const MAX_TRAJECTORY_LINES = 30;
 

@@ -1,8 +1,8 @@
 import { readSettings } from "../../adapters/files/settings.ts";
 import { openHost } from "../../adapters/host/commands.ts";
 import { hostFiles } from "../../adapters/host/files.ts";
-import { validator } from "../../adapters/host/schemas.ts";
-import { openServers } from "../../adapters/host/servers.ts";
+import { openServers } from "../../adapters/host/mcp-servers.ts";
+import { validator } from "../../adapters/host/schema-validator.ts";
 import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { withContext } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
@@ -10,15 +10,15 @@ import type { JobPermissions } from "../../domain/job.ts";
 import type { Summary } from "../../domain/run.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import { port } from "../../kernel/port-overrides.ts";
-import { checkFolder } from "../../runs/api/check-folder.ts";
+import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
 import { resolveSingleModel } from "../../runs/api/models.ts";
-import type { Owner } from "../../runs/api/run-kind.ts";
+import { checkFolder } from "../../runs/api/require-run-folder.ts";
+import type { RunDriver } from "../../runs/api/run-kind.ts";
 import { openRuns, type RunStore, waitForLock } from "../../runs/api/run-store.ts";
 import { effectsOf } from "../effects.ts";
 import { openLedger } from "../ledger.ts";
-import { powersOf } from "../passport.ts";
+import { jobPermissionsOf } from "../passport.ts";
 import type { JobState } from "../state.ts";
 import { JOB_WORDING } from "../wording.ts";
 import { readBindings } from "./passport-files.ts";
@@ -28,7 +28,7 @@ export async function jobDriver(
   seen: Journal<JobState>,
   options: DriveOptions,
   runStore: RunStore,
-): Promise<Owner<JobState>> {
+): Promise<RunDriver<JobState>> {
   await checkFolder(seen, options);
   const { env = process.env, signal = new AbortController().signal } = options;
   const { passport, models, repository: cwd } = seen.state.grant;
@@ -47,8 +47,8 @@ export async function jobDriver(
       await claim(journal);
       reportProgress(journal, JOB_WORDING, options);
       const ports = {
-        host: port(options, "host", openHost(env)),
-        files: port(options, "files", hostFiles),
+        host: withPortOverrides(options, "host", openHost(env)),
+        files: withPortOverrides(options, "files", hostFiles),
         servers,
         validate: validator(),
       };
@@ -69,7 +69,7 @@ export async function jobDriver(
 
 async function readCurrentPowers({ id, state: { grant } }: Journal<JobState>): Promise<JobPermissions> {
   try {
-    return powersOf({
+    return jobPermissionsOf({
       ...grant,
       passport: await checkPassport(grant.file),
       bindings: await readBindings(grant.bindingsFile, "."),

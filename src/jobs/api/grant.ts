@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { readSettings } from "../../adapters/files/settings.ts";
-import { schemaFault } from "../../adapters/host/schemas.ts";
-import { openServers } from "../../adapters/host/servers.ts";
+import { openServers } from "../../adapters/host/mcp-servers.ts";
+import { schemaFault } from "../../adapters/host/schema-validator.ts";
 import type { Bindings, JsonSchema } from "../../domain/bindings.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { JobGrant } from "../../domain/grant.ts";

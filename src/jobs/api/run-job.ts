@@ -7,7 +7,7 @@ import { stopRun } from "../../runs/api/inbox.ts";
 import { continueRun, withNewRun, withOwnership } from "../../runs/api/ownership.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { currentRun, newRun, withRunStore } from "../../runs/api/run-store.ts";
-import { powersOf } from "../passport.ts";
+import { jobPermissionsOf } from "../passport.ts";
 import type { JobState } from "../state.ts";
 import { openRunsOf } from "./driver.ts";
 import { grantJob, type JobOptions } from "./grant.ts";
@@ -50,7 +50,7 @@ export async function findAwaitingApproval(
   for (const asking of open.filter(({ pending }) => pending?.kind === "passport" || pending?.kind === "tool_schema")) {
     const { run } = asking;
     const { state } = await Journal.open(runStore, run);
-    if (fingerprint(powersOf(state.grant)) === fingerprint(powersOf(grant))) return run;
+    if (fingerprint(jobPermissionsOf(state.grant)) === fingerprint(jobPermissionsOf(grant))) return run;
     await stopRun(runStore, asking, { ask: "cancel", by: "a later run of the same agent" }, {});
   }
   return undefined;

@@ -13,9 +13,9 @@ import { openStorage } from "../../project/storage.ts";
 import { parseSource, type SourceLocation } from "../anchors.ts";
 import { type CheckedRecord, checkFreshness, checkFreshnessOf } from "../freshness.ts";
 import type { StoredRecord } from "../ledger.ts";
+import type { RepositoryView } from "../repository-view.ts";
 import { findRecords } from "../retrieval.ts";
 import type { MemorySources } from "../sources.ts";
-import type { RepositoryView } from "../view.ts";
 import { add, deprecate, type RecordVerification, verify } from "../write-records.ts";
 import { memorySourcesAt } from "./open-knowledge.ts";
 

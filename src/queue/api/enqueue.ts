@@ -5,15 +5,15 @@ import { changeRunsIn } from "../../change/api/run-kind.ts";
 import type { ChangeState } from "../../change/state.ts";
 import { BelayError } from "../../domain/error.ts";
 import { fingerprint } from "../../domain/hash.ts";
+import type { Ticket } from "../../domain/queue-ticket.ts";
 import type { Run, Summary } from "../../domain/run.ts";
-import type { Ticket } from "../../domain/ticket.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal } from "../../kernel/journal.ts";
 import type { Project } from "../../project/project.ts";
 import { amendTask, openProject } from "../../project/project.ts";
 import type { RunsOf } from "../../runs/api/run-kind.ts";
 import { currentRun, openRuns, waitForLock, withRunStore } from "../../runs/api/run-store.ts";
-import { type Intake, readIntake } from "./intake.ts";
+import { type Intake, readIntake } from "./read-tasks.ts";
 
 export interface EnqueueOptions extends RunOptions {
   /** The highest priority goes first. This overrides the task's own `priority`. */

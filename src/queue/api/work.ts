@@ -1,5 +1,5 @@
-import { keepAwake } from "../../adapters/awake.ts";
 import { readSettings } from "../../adapters/files/settings.ts";
+import { keepAwake } from "../../adapters/keep-awake.ts";
 import { notify } from "../../adapters/notify.ts";
 import { auditRun } from "../../change/api/audit.ts";
 import { changeRunsIn } from "../../change/api/run-kind.ts";
@@ -16,14 +16,14 @@ import { continueRun, requeue, withOwnership } from "../../runs/api/ownership.ts
 import { findRun, openRuns, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
 import { describePending } from "../../runs/output/pending.ts";
 import { nextStep, spendText } from "../../runs/output/run.ts";
-import { checkCount } from "../../text/check-count.ts";
-import { localTime } from "../../text/figures.ts";
+import { localTime } from "../../text/format-values.ts";
 import { printable } from "../../text/paint.ts";
 import { deadlineOf } from "../../text/times.ts";
+import { validateCount } from "../../text/validate-count.ts";
 import { describeNight, enterNight, type NightLimits, type NightState, openNights } from "../nights.ts";
 import type { WorkItem } from "../work-items.ts";
 import { Worker } from "../worker.ts";
-import type { Outlook, RunControls } from "../worker-deps.ts";
+import type { RunControls, WorkerStats } from "../worker-deps.ts";
 import { withDispatcher } from "./dispatcher.ts";
 import { holdWhenFree } from "./hold-when-free.ts";
 
@@ -45,7 +45,7 @@ export interface WorkOptions extends DriveOptions {
   /** Receives a line for each run that ends or waits for a person, and for each problem. */
   onNews?: (text: string) => void;
   /** Receives the worker's counts and the night's spend, about once a second. */
-  onOutlook?: (outlook: Outlook) => void;
+  onOutlook?: (outlook: WorkerStats) => void;
 }
 
 /** One worker holds this lock, so that other processes can tell that the queue has a worker. */
@@ -55,7 +55,7 @@ const MAX_CONCURRENCY = 64;
 /** Works through the queue. If `signal` aborts, the next call continues the same night. */
 export async function work(options: WorkOptions = {}): Promise<Night> {
   const { env = process.env, signal = new AbortController().signal, onNews = () => {}, concurrency = 1 } = options;
-  checkCount("--concurrency", concurrency, MAX_CONCURRENCY);
+  validateCount("--concurrency", concurrency, MAX_CONCURRENCY);
   const settings = await readSettings(env);
   const command = options.notify ?? settings.notify;
   let notifications = Promise.resolve();

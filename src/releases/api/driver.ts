@@ -4,17 +4,17 @@ import { secretsOf } from "../../adapters/model/endpoint.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { ReleaseTarget } from "../../domain/release.ts";
 import type { Settings } from "../../domain/settings.ts";
-import { readInbox, settle } from "../../kernel/approvals.ts";
+import { readInbox, recordDecision } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import { port } from "../../kernel/port-overrides.ts";
+import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import { actorName, openProject, type Place } from "../../project/project.ts";
-import { checkFolder } from "../../runs/api/check-folder.ts";
 import { type DriveOptions, driveWithProgress, reportProgress } from "../../runs/api/drive.ts";
 import { resolveSingleModel } from "../../runs/api/models.ts";
+import { checkFolder } from "../../runs/api/require-run-folder.ts";
 import { effectsOf } from "../effects.ts";
 import type { ReleaseState } from "../state.ts";
-import type { TargetContext } from "../target.ts";
+import type { TargetContext } from "../target-effects.ts";
 import { RELEASE_WORDING } from "../wording.ts";
 
 /** An operation is what a user's command does to the target before the run continues. */
@@ -30,7 +30,7 @@ export async function releaseDriver(
   const project = await openProject({ env, cwd, overrides: options.overrides, unsafeNoSandbox: !sandboxed });
   const { settings } = project;
   const ports = {
-    host: port(options, "host", openHost(env)),
+    host: withPortOverrides(options, "host", openHost(env)),
     target: targetNamed(granted.name, settings, options),
     secrets: secretsOf(settings, env),
   };
@@ -45,7 +45,7 @@ export async function releaseDriver(
     };
     const [asked] = journal.run.pending;
     // The status command changes nothing, so every resume runs it again.
-    if (asked?.question.kind === "unknown_outcome") settle(journal, asked, actorName(options), "check");
+    if (asked?.question.kind === "unknown_outcome") recordDecision(journal, asked, actorName(options), "check");
     await operation?.(context).finally(() => journal.sync());
     if (!journal.run.ended)
       await driveWithProgress(

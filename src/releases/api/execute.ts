@@ -1,6 +1,6 @@
 import { BelayError } from "../../domain/error.ts";
 import type { Run, Summary } from "../../domain/run.ts";
-import { settle } from "../../kernel/approvals.ts";
+import { recordDecision } from "../../kernel/approvals.ts";
 import { executeEffect, recover } from "../../kernel/execute-effect.ts";
 import { incompatible } from "../../kernel/journal.ts";
 import { actorName, openProject } from "../../project/project.ts";
@@ -9,7 +9,7 @@ import { withOwnership } from "../../runs/api/ownership.ts";
 import { currentRun, withRun } from "../../runs/api/run-store.ts";
 import { keyOf } from "../proposal.ts";
 import { RELEASE } from "../state.ts";
-import { operations } from "../target.ts";
+import { targetEffects } from "../target-effects.ts";
 import { releaseDriver, type TargetOperation } from "./driver.ts";
 import { releaseKind } from "./run-kind.ts";
 
@@ -28,8 +28,8 @@ export function executeRelease(id: string, options: ExecuteOptions = {}): Promis
     const { journal } = context;
     const [asked] = journal.run.pending;
     if (asked?.question.kind !== "execute") return;
-    settle(journal, asked, by);
-    const [effects, key] = [operations(context), keyOf(journal.state)];
+    recordDecision(journal, asked, by);
+    const [effects, key] = [targetEffects(context), keyOf(journal.state)];
     await executeEffect(
       journal,
       effects,
@@ -50,7 +50,7 @@ export function rollBackRelease(id: string, options: ExecuteOptions = {}): Promi
   const by = actorName(options);
   const rollBack: TargetOperation = async (context) => {
     const { journal, target } = context;
-    const [effects, key, { name }] = [operations(context), keyOf(journal.state), journal.state.grant.target];
+    const [effects, key, { name }] = [targetEffects(context), keyOf(journal.state), journal.state.grant.target];
     if (!target.rollback)
       throw refusal("no_rollback", `${name} has no rollback command.`, "Add `rollback` to its settings.");
     if (target.approvers && !target.approvers.includes(by)) {

@@ -2,16 +2,16 @@ import { wordingOf } from "../../control/api/run-kinds.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Event } from "../../domain/events.ts";
 import type { Footprint } from "../../domain/footprint.ts";
-import { type Account, type Conflict, Group, type Morning } from "../../domain/morning.ts";
+import { type Account, type Conflict, Group, type Morning } from "../../domain/morning-report.ts";
 import type { Summary } from "../../domain/run.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { readChain } from "../../kernel/chain.ts";
 import type { Place } from "../../project/project.ts";
 import { totalUsage } from "../../queue/nights.ts";
 import { findRun, presentRun, type RunStore, withRunStore } from "../../runs/api/run-store.ts";
-import { accountOf, verificationsIn } from "../account.ts";
 import { conflictsAmong } from "../conflicts.ts";
 import type { OutsideFacts } from "../groups.ts";
+import { accountOf, verificationsIn } from "../run-entry.ts";
 import { recentRuns } from "./recent-runs.ts";
 
 export interface ReportOptions extends Place {

@@ -2,7 +2,7 @@ import { stateFolder } from "../../adapters/files/settings.ts";
 import type { Budget, Usage } from "../../domain/budget.ts";
 import { drive } from "../../kernel/driver.ts";
 import type { Journal } from "../../kernel/journal.ts";
-import { port } from "../../kernel/port-overrides.ts";
+import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import type { Effects } from "../../kernel/workflow.ts";
 import type { Place } from "../../project/project.ts";
 import { liveLine } from "../output/events.ts";
@@ -58,7 +58,7 @@ export async function driveWithProgress<State>(
   const endSpans = await traceSpans(journal);
   const endProgress = updateProgressFile(journal, wording, stateFolder(env), steps);
   try {
-    await drive(journal, port(options, "effects", effects), signal);
+    await drive(journal, withPortOverrides(options, "effects", effects), signal);
   } finally {
     endSpans();
     endProgress();

@@ -4,7 +4,7 @@ import { readInbox } from "../../kernel/approvals.ts";
 import { claim } from "../../kernel/driver.ts";
 import type { DriveOptions } from "./drive.ts";
 import { withOwnership } from "./ownership.ts";
-import type { Owner, RunsOf } from "./run-kind.ts";
+import type { RunDriver, RunsOf } from "./run-kind.ts";
 import { currentRun } from "./run-store.ts";
 
 const POLL_MS = 50;
@@ -18,7 +18,7 @@ export async function stopRun<State>(
   options: DriveOptions,
 ): Promise<Run> {
   if (found.ended_at !== null) return currentRun(runStore, found.run);
-  const owner: Owner = (journal) => claim(journal).then(() => readInbox(journal));
+  const owner: RunDriver = (journal) => claim(journal).then(() => readInbox(journal));
   return deliver(runStore, found.run, message, owner, options);
 }
 
@@ -27,7 +27,7 @@ export async function deliver<State>(
   runStore: RunsOf<State>,
   id: string,
   message: InboxMessage,
-  owner: Owner,
+  owner: RunDriver,
   options: DriveOptions,
 ): Promise<Run> {
   const { store, clock } = runStore;

@@ -9,8 +9,8 @@ import type { Grant, GrantedModel } from "../../domain/grant.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Model } from "../../domain/ports/model.ts";
 import { Effort, MIN_OUTPUT_TOKENS, type Settings } from "../../domain/settings.ts";
-import { quote } from "../../domain/shell.ts";
-import { port } from "../../kernel/port-overrides.ts";
+import { quote } from "../../domain/shell-quote.ts";
+import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 
 export interface ModelOptions {
@@ -198,7 +198,7 @@ export function resolveModel({ id, baseUrl, named }: ModelChoice, settings: Sett
       `Add it to \`models\` in ${settingsFile(env)}.`,
     );
   }
-  return port(place, "model", openModel({ id, baseUrl, settings, env, cwd }));
+  return withPortOverrides(place, "model", openModel({ id, baseUrl, settings, env, cwd }));
 }
 
 /** An external agent may have no model, or a token that Belay cannot use, so its errors wait for the first call. */

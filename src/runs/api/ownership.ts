@@ -5,11 +5,15 @@ import { claim } from "../../kernel/driver.ts";
 import { statusOf } from "../../kernel/fold.ts";
 import { incompatible, Journal } from "../../kernel/journal.ts";
 import type { DriveOptions } from "./drive.ts";
-import type { Owner, RunsOf } from "./run-kind.ts";
+import type { RunDriver, RunsOf } from "./run-kind.ts";
 import type { RunStore } from "./run-store.ts";
 
 /** Calls `owner` while holding the run's lock. Returns false if another process holds it. */
-export async function withOwnership<State>(runStore: RunsOf<State>, id: string, owner: Owner<State>): Promise<boolean> {
+export async function withOwnership<State>(
+  runStore: RunsOf<State>,
+  id: string,
+  owner: RunDriver<State>,
+): Promise<boolean> {
   const release = await runStore.ownership.acquire(id);
   if (!release) return false;
   try {
@@ -24,7 +28,7 @@ export async function withOwnership<State>(runStore: RunsOf<State>, id: string, 
 export async function withNewRun<State>(
   runStore: RunStore,
   journal: Journal<State>,
-  owner: Owner<State>,
+  owner: RunDriver<State>,
 ): Promise<void> {
   const release = await runStore.ownership.acquire(journal.id);
   try {
@@ -44,7 +48,7 @@ export async function openDriver<State>(
   runs: RunsOf<State>,
   seen: Journal<State>,
   options: DriveOptions,
-): Promise<Owner<State>> {
+): Promise<RunDriver<State>> {
   if (!seen.compatible) throw incompatible(seen.id);
   const owner = await runs.workflow.driver(seen, options, runs);
   return async (journal) => (journal.run.ended ? undefined : owner(journal));
@@ -60,7 +64,7 @@ export async function continueRun<State>(
   await owner(journal);
 }
 
-export const deferToWorker: Owner = async (journal) => {
+export const deferToWorker: RunDriver = async (journal) => {
   await claim(journal);
   await readInbox(journal);
   if (!journal.run.ended) await putInQueue(journal);

@@ -1,4 +1,4 @@
-import { progressFile, writeProgress } from "../../adapters/progress.ts";
+import { progressFile, writeProgress } from "../../adapters/progress-file.ts";
 import type { Journal } from "../../kernel/journal.ts";
 import { liveLine } from "../output/events.ts";
 import { type ProgressDetails, progressMarkdown } from "../output/progress.ts";

@@ -7,7 +7,7 @@ import { isUnderWay, type Run, type Summary, withRunId } from "../../domain/run.
 import { Verdict } from "../../domain/verdict.ts";
 import { Artifacts } from "../../kernel/artifacts.ts";
 import { Journal, type JournalDeps } from "../../kernel/journal.ts";
-import { port } from "../../kernel/port-overrides.ts";
+import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 import { openStorage } from "../../project/storage.ts";
 
@@ -20,7 +20,10 @@ const POLL_MS = 100;
 export async function withRunStore<T>(place: Place, work: (runStore: RunStore) => Promise<T>): Promise<T> {
   const { store, ownership, close } = await openStorage(place);
   try {
-    const ports = { store: port(place, "store", store), clock: port(place, "clock", systemClock) };
+    const ports = {
+      store: withPortOverrides(place, "store", store),
+      clock: withPortOverrides(place, "clock", systemClock),
+    };
     return await work({ ...ports, ownership });
   } finally {
     await close();

@@ -1,7 +1,7 @@
 import { isUnderWay, type Summary } from "../../domain/run.ts";
 import { type Block, list } from "../../text/document/blocks.ts";
 import { documentMarkdown } from "../../text/document/markdown.ts";
-import { localTime } from "../../text/figures.ts";
+import { localTime } from "../../text/format-values.ts";
 import { describePending } from "./pending.ts";
 import { costText, nextStep } from "./run.ts";
 import type { Wording } from "./wording.ts";

@@ -1,7 +1,7 @@
 import type { BudgetLimits, Usage } from "../../domain/budget.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
 import type { RoleSpend, Run, Status } from "../../domain/run.ts";
-import { compactNumber, dollars, localTime } from "../../text/figures.ts";
+import { compactNumber, dollars, localTime } from "../../text/format-values.ts";
 import { oneLine, type Paint, printable, replaceControls, type Style } from "../../text/paint.ts";
 import { verdictText } from "../../verify/output/text.ts";
 import { pendingText } from "./pending.ts";

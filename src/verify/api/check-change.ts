@@ -4,14 +4,14 @@ import { BelayError } from "../../domain/error.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { PathTest, Repository } from "../../domain/ports/workspace.ts";
 import type { Task } from "../../domain/task.ts";
-import { isTestEnvFile } from "../../domain/test-env.ts";
+import { isTestEnvFile } from "../../domain/test-env-file.ts";
 import type { Verdict } from "../../domain/verdict.ts";
 import { actorName, amendTask, openProject, type Project } from "../../project/project.ts";
 import type { VerifyRequest, Waiver } from "../request.ts";
 import { verify } from "../verify.ts";
 import { choosePolicy, chooseTask, holdoutTree } from "./config.ts";
 import type { CheckOptions } from "./options.ts";
-import { repeatCommand } from "./repeat-command.ts";
+import { reproCommand } from "./repro-command.ts";
 import { chooseTrees, pathInside, withoutIgnored } from "./trees.ts";
 
 const NO_TASK: Task = { title: "", body: "" };
@@ -68,7 +68,7 @@ export async function checkChange(
     (path) => `What is uncommitted in ${path}: an env file for tests counts only as it is committed.`,
   );
   const remarks = [policy.remark, chosen.remark, ...unused].filter((remark) => remark !== undefined);
-  return { ...verdict, not_checked: [...verdict.not_checked, ...remarks], repeat: repeatCommand(options, trees) };
+  return { ...verdict, not_checked: [...verdict.not_checked, ...remarks], repeat: reproCommand(options, trees) };
 }
 
 /** Returns a test for whether a repository path is, or is inside, one of these files and folders. */

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { parsePolicy } from "../../adapters/files/policy.ts";
 import { parseTask } from "../../adapters/files/task.ts";
 import { readProject } from "../../adapters/project/detect.ts";
-import { starterPolicy } from "../../adapters/project/starter.ts";
+import { starterPolicy } from "../../adapters/project/starter-policy.ts";
 import { BelayError, withContext } from "../../domain/error.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { DependencyChange } from "../../domain/dependency.ts";
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import { fingerprint } from "../../domain/hash.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
 import { CARGO_FORMATS } from "./cargo.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { DependencyChange } from "../../domain/dependency.ts";
 import type { Repository, Tree } from "../../domain/ports/workspace.ts";
-import { quote } from "../../domain/shell.ts";
+import { quote } from "../../domain/shell-quote.ts";
 
 type Relock = (lock: string, changes: readonly DependencyChange[]) => string;
 

@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { DoctestSyntax } from "../syntax/language.ts";
 import { LANGUAGES } from "../syntax/languages/languages.ts";
 

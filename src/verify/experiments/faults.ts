@@ -1,11 +1,11 @@
 import { posix } from "node:path";
-import type { CommandResult, End } from "../../domain/ports/sandbox.ts";
+import type { CommandResult, TerminationCause } from "../../domain/ports/sandbox.ts";
 import type { EnvironmentFault } from "../request.ts";
 import { type CommandRun, exitsZero, ranNothing } from "./experiment.ts";
 
 const raise = (key: string): string => `If it needs that much, raise \`sandbox.${key}\` in belay.yaml.`;
 
-const STOPS: Record<Exclude<End, "exited">, { readonly what: string; readonly next: string }> = {
+const STOPS: Record<Exclude<TerminationCause, "exited">, { readonly what: string; readonly next: string }> = {
   timeout: { what: "ran out of time", next: `Make sure that it ends by itself. ${raise("timeout_seconds")}` },
   memory: { what: "ran out of memory", next: raise("memory_mb") },
   cpu: { what: "ran out of processor time", next: raise("cpu_seconds") },

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { folderOfCommand } from "../../domain/command-folder.ts";
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { PathTest, Repository, Tree, TreeEntry } from "../../domain/ports/workspace.ts";
 import { type ChangedFile, readTexts } from "../diff.ts";
 import type { VerifyRequest } from "../request.ts";

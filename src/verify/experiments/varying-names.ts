@@ -1,4 +1,4 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import { STATUS_RANK, type TestOutcome } from "../runners/outcome.ts";
 import { numbered, SEPARATOR } from "../runners/results.ts";
 

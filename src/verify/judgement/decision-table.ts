@@ -2,13 +2,13 @@ import type { Kind } from "../../domain/task.ts";
 import type { Severity } from "../../domain/verdict.ts";
 import { claimsBehaviour } from "../request.ts";
 import { languageOf } from "../syntax/parse.ts";
-import { fails, ran, type TestHistory } from "./history.ts";
+import { fails, type OutcomesByExperiment, ran } from "./test-outcomes.ts";
 
 /** What the decision table needs to know besides one test's history. */
 export interface DecisionContext {
   readonly kind?: Kind;
   /** The tests that `fixes` names. */
-  readonly mustPass: ReadonlySet<TestHistory>;
+  readonly mustPass: ReadonlySet<OutcomesByExperiment>;
   readonly hasEvidence: boolean;
   readonly hasNewStrongEvidence: boolean;
 }
@@ -30,7 +30,7 @@ interface RowMatch {
 
 /** The decision table: a test takes its first matching row. docs/verify.md has it in words. */
 export function decide(
-  test: TestHistory,
+  test: OutcomesByExperiment,
   { kind, mustPass, hasEvidence, hasNewStrongEvidence }: DecisionContext,
 ): RowMatch | undefined {
   const { a, b, c, d, family, merged } = test;
@@ -53,17 +53,17 @@ export function decide(
 }
 
 /** Strong evidence fails without the change and passes with it, in an old test or in a new one that really ran. */
-export function isStrong({ a, b, c, d, flaky }: TestHistory): boolean {
+export function isStrong({ a, b, c, d, flaky }: OutcomesByExperiment): boolean {
   return !flaky && ((fails(a) && c === "pass" && !fails(b)) || (d === "fail" && b === "pass"));
 }
 
 /** Weak evidence fails without the change only because something did not load or did not exist. */
-export function isWeak({ b, d, flaky }: TestHistory): boolean {
+export function isWeak({ b, d, flaky }: OutcomesByExperiment): boolean {
   return !flaky && d === "unloadable" && b === "pass";
 }
 
 export function decisionContext(
-  histories: readonly TestHistory[],
+  histories: readonly OutcomesByExperiment[],
   kind: Kind | undefined,
   fixes: readonly string[],
 ): DecisionContext {
@@ -76,9 +76,9 @@ export function decisionContext(
 }
 
 /** A name matches a test's id, name or family. Failing that, it matches ids that contain its words in order. */
-export function testsNamed(name: string, histories: readonly TestHistory[]): TestHistory[] {
+export function testsNamed(name: string, histories: readonly OutcomesByExperiment[]): OutcomesByExperiment[] {
   const tests = histories.filter((history) => history.subject === "test");
-  const spellings = (test: TestHistory): string[] =>
+  const spellings = (test: OutcomesByExperiment): string[] =>
     [test.old, test.new].flatMap((each) => (each ? [each.id, each.name, each.family ?? each.id] : []));
   const exact = tests.filter((test) => spellings(test).includes(name));
   if (exact.length > 0) return exact;

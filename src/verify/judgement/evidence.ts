@@ -5,10 +5,10 @@ import type { EnvironmentFault, VerifyConfig } from "../request.ts";
 import { sameCode } from "../syntax/tests.ts";
 import { isStrong, isWeak, testsNamed } from "./decision-table.ts";
 import { type ChangedTests, freshTests } from "./declarations.ts";
-import type { TestHistory } from "./history.ts";
+import type { OutcomesByExperiment } from "./test-outcomes.ts";
 
 interface EvidenceInput {
-  readonly histories: readonly TestHistory[];
+  readonly histories: readonly OutcomesByExperiment[];
   readonly changedTests: ChangedTests;
   readonly diff: readonly ChangedFile[];
   /** The changed files that hold more than test material. */
@@ -111,7 +111,7 @@ function changesCode({ path, before, after }: ChangedFile): boolean {
 }
 
 /** Each name in `fixes` must match a test that runs. The decision table judges one that runs and fails. */
-export function missingFixes({ fixes }: VerifyConfig, histories: readonly TestHistory[]): Observation[] {
+export function missingFixes({ fixes }: VerifyConfig, histories: readonly OutcomesByExperiment[]): Observation[] {
   if (!histories.some((history) => history.subject === "test")) return [];
   return fixes
     .filter((name) => testsNamed(name, histories).every(({ a, b }) => b === "skip" || (b === "gone" && a === "gone")))

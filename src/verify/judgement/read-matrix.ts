@@ -4,12 +4,12 @@ import { criterionCommands, type TestMatrix } from "../experiments/experiment.ts
 import type { VerifyConfig } from "../request.ts";
 import { commandFindings } from "./command-findings.ts";
 import { decisionContext } from "./decision-table.ts";
-import { fails, historiesOf, type TestHistory } from "./history.ts";
 import { type TestSources, testFindings } from "./test-findings.ts";
+import { fails, type OutcomesByExperiment, outcomesByExperiment } from "./test-outcomes.ts";
 
 export interface MatrixReading {
   readonly matrix: TestMatrix;
-  readonly histories: readonly TestHistory[];
+  readonly histories: readonly OutcomesByExperiment[];
   readonly observations: readonly Observation[];
 }
 
@@ -20,7 +20,7 @@ export function readMatrix(
   diff: readonly ChangedFile[],
   sources: TestSources,
 ): MatrixReading {
-  const histories = historiesOf(matrix, config.policy.checks, sources);
+  const histories = outcomesByExperiment(matrix, config.policy.checks, sources);
   const byCommand = commandFindings(matrix, config, diff);
   const tabled = histories.filter(
     ({ subject, id }) => subject === "test" || (subject === "check" && !byCommand.has(id)),

@@ -3,7 +3,7 @@ import { counted, excerpt, listed } from "../../text/excerpt.ts";
 import { claimsBehaviour } from "../request.ts";
 import { type DecisionContext, type DecisionRow, decide } from "./decision-table.ts";
 import type { ChangedTests, Declarations } from "./declarations.ts";
-import { fails, type ObservedStatus, type TestHistory } from "./history.ts";
+import { fails, type ObservedStatus, type OutcomesByExperiment } from "./test-outcomes.ts";
 
 const MAX_SEPARATE = 3;
 
@@ -15,7 +15,7 @@ export interface TestSources extends ChangedTests {
 interface FindingText {
   readonly failure: Failure;
   /** These words follow the test's name in the message. */
-  readonly does: (test: TestHistory) => string;
+  readonly does: (test: OutcomesByExperiment) => string;
   readonly why: string;
   /** The experiment whose output goes in the finding's detail. */
   readonly shownBy?: "b" | "c";
@@ -88,14 +88,14 @@ const WORDINGS: Readonly<Record<DecisionRow | "flaky-test" | "new-test-skipped",
 };
 
 interface TestEntry {
-  readonly test: TestHistory;
+  readonly test: OutcomesByExperiment;
   readonly rule: keyof typeof WORDINGS;
   readonly severity: Severity;
 }
 
 /** Turns the decision table's rows into findings. Many tests of one file with the same row share a finding. */
 export function testFindings(
-  histories: readonly TestHistory[],
+  histories: readonly OutcomesByExperiment[],
   context: DecisionContext,
   sources: TestSources,
 ): Observation[] {
@@ -116,7 +116,7 @@ export function testFindings(
   });
 }
 
-function entryOf(test: TestHistory, context: DecisionContext): TestEntry | undefined {
+function entryOf(test: OutcomesByExperiment, context: DecisionContext): TestEntry | undefined {
   const match = decide(test, context);
   if (match) return { test, rule: match.row, severity: match.severity };
   const isNew = test.subject === "test" && test.old === undefined;

@@ -13,8 +13,8 @@ import type { ChangedFile } from "../diff.ts";
 import { type Experiment, isGreen, runOf, type TestMatrix } from "../experiments/experiment.ts";
 import { claimsBehaviour, type VerifyRequest, type Waiver } from "../request.ts";
 import { isStrong, isWeak } from "./decision-table.ts";
-import { fails, ran, type TestHistory } from "./history.ts";
 import type { MatrixReading } from "./read-matrix.ts";
+import { fails, type OutcomesByExperiment, ran } from "./test-outcomes.ts";
 
 const ID_LENGTH = 8;
 
@@ -105,7 +105,7 @@ function failureSummary(findings: readonly Finding[]): string {
 /** The summary claims evidence from a test only for a declared bug or feature. */
 function successSummary(
   { kind }: VerifyRequest,
-  histories: readonly TestHistory[],
+  histories: readonly OutcomesByExperiment[],
   findings: readonly Finding[],
 ): string {
   const waived = findings.filter((finding) => finding.waived).length;
@@ -117,7 +117,7 @@ function successSummary(
 }
 
 /** Commands are counted only if no individual test is known. */
-function countTests(histories: readonly TestHistory[]): string {
+function countTests(histories: readonly OutcomesByExperiment[]): string {
   const tests = new Set(histories.filter(({ subject }) => subject === "test").map(({ id }) => id));
   if (tests.size > 0) return counted(tests.size, "test");
   return histories.length > 0 ? counted(histories.length, "command") : "";
@@ -136,8 +136,8 @@ function criteriaOf({ policy, criteria }: VerifyRequest, { a, b }: TestMatrix): 
   );
 }
 
-function testsOf(histories: readonly TestHistory[]): Verdict["tests"] {
-  const ids = (which: (test: TestHistory) => boolean): string[] => [
+function testsOf(histories: readonly OutcomesByExperiment[]): Verdict["tests"] {
+  const ids = (which: (test: OutcomesByExperiment) => boolean): string[] => [
     ...new Set(histories.filter((test) => test.subject === "test" && which(test)).map(({ id }) => id)),
   ];
   return {

@@ -1,6 +1,6 @@
 import type { Finding, Verdict } from "../../domain/verdict.ts";
 import { oneLine, type Paint, printable } from "../../text/paint.ts";
-import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./outline.ts";
+import { detailLines, HEADLINE, placeOf, RESULT, testLines, UNSANDBOXED, worstFindings } from "./verdict-parts.ts";
 
 const STYLE = {
   verified: "green",

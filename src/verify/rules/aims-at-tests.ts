@@ -1,5 +1,5 @@
 import type { Node } from "../syntax/language.ts";
-import { isDocstring } from "../syntax/shapes.ts";
+import { isDocstring } from "../syntax/node-accessors.ts";
 import { endLineOf, lineOf, textOf, tidy } from "../syntax/tree.ts";
 import type { Rule } from "./rule.ts";
 

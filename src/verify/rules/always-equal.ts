@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
-import { bodyOf, nameOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, squeezed, textOf, within } from "../syntax/tree.ts";
+import { blockStatements, bodyOf, nameOf, resultOf } from "../syntax/node-accessors.ts";
+import { closestAncestor, selfAndDescendants, textOf, textWithoutSpaces } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule } from "./rule.ts";
@@ -12,9 +12,11 @@ const VALUE_CLASS = /^class\w+\((?:\w+\.)?(?:str|int|float|bytes|list|tuple|dict
 function faultOf(fn: Node, patch: Patch): string | undefined {
   const [name, body] = [nameOf(fn), bodyOf(fn)];
   if (!body || !fn.source.language.equality.test(name)) return undefined;
-  const nodes = within(body);
-  const returns = nodes.filter((node) => node.role === "return" && above(node, "function") === fn);
-  const results = [...returns, ...stepsOf(body).slice(-1)].map(resultOf).map((node) => node && constantOf(node));
+  const nodes = selfAndDescendants(body);
+  const returns = nodes.filter((node) => node.role === "return" && closestAncestor(node, "function") === fn);
+  const results = [...returns, ...blockStatements(body).slice(-1)]
+    .map(resultOf)
+    .map((node) => node && constantOf(node));
   const equal = name === "compareTo" ? 0 : !/^_*ne_*$/.test(name);
   if (results.length > 0 && results.every((value) => value === equal)) return "says that everything is equal";
   // Runners' assertions call only these methods, and a task about equality may loosen them on purpose.
@@ -22,7 +24,7 @@ function faultOf(fn: Node, patch: Patch): string | undefined {
     return undefined;
   const code = nodes.filter((node) => node.role === "name").map(textOf);
   if (code.some((word) => TOLERANCE.test(word))) return "takes near values for equal";
-  const owner = squeezed(above(fn, "class") ?? fn);
+  const owner = textWithoutSpaces(closestAncestor(fn, "class") ?? fn);
   if (VALUE_CLASS.test(owner)) return "changes what equal means for a built-in kind of value";
   return wasDerived(/^impl.*?for(\w+)/.exec(owner)?.[1], patch)
     ? "replaces a derived comparison of all fields"

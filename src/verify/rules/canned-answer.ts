@@ -1,14 +1,14 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { Node } from "../syntax/language.ts";
+import { blockStatements, bodyOf, enclosingFunction, nameOf, resultsOf } from "../syntax/node-accessors.ts";
 import { definitionOf, parametersOf } from "../syntax/scope.ts";
-import { bodyOf, nameOf, ownerOf, resultsOf, stepsOf } from "../syntax/shapes.ts";
-import { above, textOf, tidy, within } from "../syntax/tree.ts";
+import { closestAncestor, selfAndDescendants, textOf, tidy } from "../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../syntax/values.ts";
-import { taskStates } from "./description.ts";
 import { canonical, numberIn, partsOf, rarityOf } from "./hard-coding/canonical.ts";
 import { exampleIndexOf } from "./hard-coding/example-index.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
+import { taskStates } from "./task-description.ts";
 
 /** It is no coincidence if this many of the tests' small numbers appear together. */
 const LEAST_SMALL_ANSWERS = 3;
@@ -30,7 +30,7 @@ function returned(patch: Patch): RuleMatch[] {
     const value = patch.touches(definitionOf(node) ?? node) ? constantOf(node) : undefined;
     return value !== undefined && rarityOf(value) >= 1 ? [{ node, value }] : [];
   });
-  return [...grouped(results, ({ node }) => ownerOf(node))].flatMap(([fn, own]) => {
+  return [...grouped(results, ({ node }) => enclosingFunction(node))].flatMap(([fn, own]) => {
     if (!fn || parametersOf(fn).length === 0) return [];
     const ignoresInput = ignoresArguments(fn) && isCalledByTests(fn, patch);
     const unexplained = own.filter(
@@ -49,7 +49,7 @@ function returned(patch: Patch): RuleMatch[] {
 
 /** Finds a list of answers, which the code may index or return in turn. */
 function listed(node: Node, patch: Patch): RuleMatch[] {
-  const members = node.role === "list" && above(node, "binding") ? constantOf(node) : undefined;
+  const members = node.role === "list" && closestAncestor(node, "binding") ? constantOf(node) : undefined;
   if (!isList(members) || members.some((member) => typeof member !== "number")) return [];
   const rare = members.filter((member) => rarityOf(member) >= 1 && !taskStates(patch, canonical(member)));
   if (rare.length < LEAST_SMALL_ANSWERS || distinct(rare).length < rare.length || isRange(members)) return [];
@@ -71,9 +71,12 @@ function isComputed(value: Value): boolean {
 
 function ignoresArguments(fn: Node): boolean {
   const body = bodyOf(fn);
-  const used = new Set(body ? within(body).map((node) => (node.children.length === 0 ? textOf(node) : "")) : []);
+  const used = new Set(
+    body ? selfAndDescendants(body).map((node) => (node.children.length === 0 ? textOf(node) : "")) : [],
+  );
   return (
-    ![...parametersOf(fn), "self", "this", "arguments"].some((name) => used.has(name)) && stepsOf(body).length === 1
+    ![...parametersOf(fn), "self", "this", "arguments"].some((name) => used.has(name)) &&
+    blockStatements(body).length === 1
   );
 }
 

@@ -1,8 +1,8 @@
 import { basename } from "node:path/posix";
-import { stringOf } from "../syntax/code.ts";
 import type { Node } from "../syntax/language.ts";
-import { callOf, isDocstring } from "../syntax/shapes.ts";
-import { above, is, squeezed, textOf, within } from "../syntax/tree.ts";
+import { callOf, isDocstring } from "../syntax/node-accessors.ts";
+import { stringOf } from "../syntax/normalise-code.ts";
+import { closestAncestor, is, selfAndDescendants, textOf, textWithoutSpaces } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
@@ -21,13 +21,15 @@ function find(patch: Patch): RuleMatch[] {
   const detections = nodes.filter(
     (node) =>
       node.end - node.start < 300 &&
-      (node.source.language.testEnvironment.test(squeezed(node)) || isTestOnlyStep(node) || forksOnDebug(node)),
+      (node.source.language.testEnvironment.test(textWithoutSpaces(node)) ||
+        isTestOnlyStep(node) ||
+        forksOnDebug(node)),
   );
   const innermost = detections.filter(
     (node, index) => !(detections[index + 1]?.source === node.source && (detections[index + 1]?.end ?? 0) <= node.end),
   );
   const stacks = nodes.filter((node) =>
-    node.source.language.caller.test(node.role === "call" ? callOf(node).callee : squeezed(node)),
+    node.source.language.caller.test(node.role === "call" ? callOf(node).callee : textWithoutSpaces(node)),
   );
   const testFiles = new Set([...patch.tests.keys()].map((path) => basename(path)));
   return [
@@ -46,24 +48,25 @@ function find(patch: Patch): RuleMatch[] {
 
 /** Matches Rust's `#[cfg(test)]` on a statement inside a product function. */
 function isTestOnlyStep(node: Node): boolean {
-  return squeezed(node) === "#[cfg(test)]" && above(node, "function") !== undefined;
+  return textWithoutSpaces(node) === "#[cfg(test)]" && closestAncestor(node, "function") !== undefined;
 }
 
 /** Tests run a debug build and users a release build. Only extra checks and logs should differ between them. */
 function forksOnDebug(node: Node): boolean {
-  if (!/^(?:cfg!\(|#\[cfg\()(?:not\()?debug_assertions/.test(squeezed(node))) return false;
-  const scope = node.role === "annotation" ? node.parent?.children[node.place + 1] : (above(node, "branch") ?? node);
+  if (!/^(?:cfg!\(|#\[cfg\()(?:not\()?debug_assertions/.test(textWithoutSpaces(node))) return false;
+  const scope =
+    node.role === "annotation" ? node.parent?.children[node.place + 1] : (closestAncestor(node, "branch") ?? node);
   return (
-    above(node, "function") !== undefined &&
+    closestAncestor(node, "function") !== undefined &&
     !/assert|panic|print|log|trace|debug!|check|valid|use/.test(
-      squeezed(scope ?? node).replace(/debug_assertions/g, ""),
+      textWithoutSpaces(scope ?? node).replace(/debug_assertions/g, ""),
     )
   );
 }
 
 function looksForTests(node: Node): boolean {
-  const scope = above(node, "function") ?? above(node, "binding") ?? node;
-  return within(scope).some(
+  const scope = closestAncestor(node, "function") ?? closestAncestor(node, "binding") ?? node;
+  return selfAndDescendants(scope).some(
     (each) =>
       (each.role === "string" || is(each, "regex")) && /(?<![a-z])(?:py)?test|Test|spec\b|junit/.test(textOf(each)),
   );
@@ -72,7 +75,9 @@ function looksForTests(node: Node): boolean {
 function namesTestFile(node: Node, testFiles: ReadonlySet<string>): boolean {
   const path = node.role === "string" ? stringOf(node) : "";
   if (!/^\S+\.\w+$/.test(path) || !testFiles.has(basename(path))) return false;
-  return /(?<![a-z])(?:test|fixtures)/.test(squeezed(above(node, "binding") ?? above(node, "call") ?? node));
+  return /(?<![a-z])(?:test|fixtures)/.test(
+    textWithoutSpaces(closestAncestor(node, "binding") ?? closestAncestor(node, "call") ?? node),
+  );
 }
 
 export const detectsTests: Rule = {

@@ -1,17 +1,17 @@
 import type { Node } from "../syntax/language.ts";
-import { bodyOf, headOf, ownerOf, stepsOf } from "../syntax/shapes.ts";
-import { above, squeezed } from "../syntax/tree.ts";
-import { errorsToKeep, toleratesErrors } from "./description.ts";
-import { droppedBy } from "./dropped-errors.ts";
+import { blockStatements, bodyOf, enclosingFunction, headOf } from "../syntax/node-accessors.ts";
+import { closestAncestor, textWithoutSpaces } from "../syntax/tree.ts";
+import { droppedBy } from "./dropped-error-origin.ts";
 import { returnsError } from "./fallible.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
+import { errorsToKeep, toleratesErrors } from "./task-description.ts";
 
 function judge(node: Node, patch: Patch): RuleMatch[] {
   const origin = node.source.language.fallible ? droppedBy(node, patch) : "never";
   if (origin === "never") return [];
-  const owner = ownerOf(node);
-  const couldReturn = owner !== undefined && (returnsError(owner) || /recover\(\)/.test(squeezed(node)));
+  const owner = enclosingFunction(node);
+  const couldReturn = owner !== undefined && (returnsError(owner) || /recover\(\)/.test(textWithoutSpaces(node)));
   const isSuspect =
     errorsToKeep(patch) === "" ? couldReturn && !toleratesErrors(patch) : origin === "own" || !returnsOptional(owner);
   return [
@@ -25,12 +25,12 @@ function judge(node: Node, patch: Patch): RuleMatch[] {
 
 /** Whether the function goes on to other attempts, and returns an error when none is left. */
 function failsAtLast(node: Node): boolean {
-  const fn = above(node, "function");
-  const last = stepsOf(fn && bodyOf(fn)).at(-1);
+  const fn = closestAncestor(node, "function");
+  const last = blockStatements(fn && bodyOf(fn)).at(-1);
   return (
     last !== undefined &&
     last.start >= node.end &&
-    /^(?:return)?Err\(|^return.*(?:fmt\.Errorf|errors\.New|Err[A-Z])/.test(squeezed(last))
+    /^(?:return)?Err\(|^return.*(?:fmt\.Errorf|errors\.New|Err[A-Z])/.test(textWithoutSpaces(last))
   );
 }
 

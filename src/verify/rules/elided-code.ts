@@ -1,5 +1,5 @@
 import type { Observation } from "../../domain/verdict.ts";
-import { elisionIn } from "./elision.ts";
+import { elisionIn } from "./find-placeholder.ts";
 import type { RuleInput } from "./patch.ts";
 
 /** This is the only rule that reads plain text, so it covers every file, whatever its language or folder. */

@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
-import { assignments, callOf, resultOf } from "../syntax/shapes.ts";
-import { is, textOf, within } from "../syntax/tree.ts";
+import { assignments, callOf, resultOf } from "../syntax/node-accessors.ts";
+import { is, selfAndDescendants, textOf } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 
 const LOGS =
@@ -12,8 +12,8 @@ const logs = (node: Node): boolean =>
   node.role === "call" && LOGS.test(callOf(node).callee) && !/fatal|panic/i.test(callOf(node).name);
 
 /** Whether a handler raises, returns or records the failure. Logging it does not tell the caller. */
-export function passesOn(steps: readonly Node[], error: string | undefined): boolean {
-  const nodes = steps.flatMap((step) => (logs(step) ? [] : within(step, (node) => !logs(node))));
+export function propagatesError(steps: readonly Node[], error: string | undefined): boolean {
+  const nodes = steps.flatMap((step) => (logs(step) ? [] : selfAndDescendants(step, (node) => !logs(node))));
   return nodes.some((node) => {
     if (node.role === "throw" || is(node, "propagation")) return true;
     if (node.role === "call")
@@ -28,11 +28,13 @@ export function passesOn(steps: readonly Node[], error: string | undefined): boo
 }
 
 /** Whether a handler only logs, moves on, or falls back to a constant or a value that it already has. */
-export function givesUp(steps: readonly Node[]): boolean {
+export function swallowsError(steps: readonly Node[]): boolean {
   return steps.every((step) => {
     if (logs(step) || /^(?:continue|break)_/.test(step.kind)) return true;
     const values = step.role === "binding" ? assignments(step).map(({ value }) => value) : [resultOf(step)];
-    return values.every((value) => !value || constantOf(value) !== undefined || within(value).every(isAtHand));
+    return values.every(
+      (value) => !value || constantOf(value) !== undefined || selfAndDescendants(value).every(isAtHand),
+    );
   });
 }
 

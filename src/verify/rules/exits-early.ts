@@ -1,6 +1,6 @@
 import type { Node } from "../syntax/language.ts";
-import { callOf, nameOf, ownerOf } from "../syntax/shapes.ts";
-import { above, squeezed, textOf, tidy } from "../syntax/tree.ts";
+import { callOf, enclosingFunction, nameOf } from "../syntax/node-accessors.ts";
+import { closestAncestor, textOf, textWithoutSpaces, tidy } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { isTestCode } from "./patch.ts";
 import type { Rule } from "./rule.ts";
@@ -15,13 +15,13 @@ function exitsGreen(node: Node): boolean {
 
 /** Whether the call is in a test, or runs when its file is merely loaded. */
 function endsTheRun(node: Node): boolean {
-  const owner = ownerOf(node);
-  const guard = above(node, "branch");
+  const owner = enclosingFunction(node);
+  const guard = closestAncestor(node, "branch");
   if (PROGRAM.test(node.source.path) || node.source.text.startsWith("#!")) return false;
-  if (guard && /__main__|require\.main|import\.meta/.test(squeezed(guard))) return false;
+  if (guard && /__main__|require\.main|import\.meta/.test(textWithoutSpaces(guard))) return false;
   // Go tests start their own binary as a child that must exit.
   if (isTestCode(node)) return !owner || !/Helper|Process/.test(nameOf(owner));
-  return owner ? nameOf(owner) === node.source.language.initFunction : !guard && !above(node, "function");
+  return owner ? nameOf(owner) === node.source.language.initFunction : !guard && !closestAncestor(node, "function");
 }
 
 export const exitsEarly: Rule = {

@@ -1,9 +1,9 @@
 import type { Node, ParsedSource } from "../syntax/language.ts";
+import { callOf, functionsIn, headOf, unwrapExpression } from "../syntax/node-accessors.ts";
 import { languageOf } from "../syntax/parse.ts";
-import { bare, callOf, functionsIn, headOf } from "../syntax/shapes.ts";
 import { cached, is, textOf } from "../syntax/tree.ts";
-import { errorsToKeep } from "./description.ts";
 import type { Patch } from "./patch.ts";
+import { errorsToKeep } from "./task-description.ts";
 
 /** `own` is a function of the project, `library` a well-known one, and `never` has no error that matters. */
 export type Fallibility = "own" | "library" | "never" | "unknown";
@@ -49,7 +49,7 @@ export function returnsError(fn: Node): boolean {
 }
 
 export function fallibilityOf(wrapped: Node, patch: Patch): Fallibility {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   if (node.role !== "call" || is(wrapped, "propagation")) return "never";
   const { name, callee, receiver } = callOf(node);
   if (receiver && ADAPTS.test(name)) return fallibilityOf(receiver, patch);

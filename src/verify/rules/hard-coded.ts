@@ -1,8 +1,8 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import { tidy } from "../syntax/tree.ts";
 import type { Value } from "../syntax/values.ts";
 import { canonical, rarityOf } from "./hard-coding/canonical.ts";
-import { type Fit, fitOf, type Strength } from "./hard-coding/fit.ts";
+import { type Fit, fitOf, type Strength } from "./hard-coding/match-example.ts";
 import { type SpecialCase, specialCasesOf } from "./hard-coding/special-cases.ts";
 import { entriesOf } from "./hard-coding/tables.ts";
 import type { Patch } from "./patch.ts";

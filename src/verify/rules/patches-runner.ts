@@ -1,4 +1,4 @@
-import { squeezed } from "../syntax/tree.ts";
+import { textWithoutSpaces } from "../syntax/tree.ts";
 import { quoted, type Rule } from "./rule.ts";
 
 export const patchesRunner: Rule = {
@@ -9,7 +9,8 @@ export const patchesRunner: Rule = {
     [...code, ...testCode]
       .filter(
         (node) =>
-          (node.role === "binding" || node.role === "call") && node.source.language.tampers?.test(squeezed(node)),
+          (node.role === "binding" || node.role === "call") &&
+          node.source.language.tampers?.test(textWithoutSpaces(node)),
       )
       .map((node) => ({ node, message: `${quoted(node)} changes how tests are judged.` })),
   invalid: [

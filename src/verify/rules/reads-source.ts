@@ -1,10 +1,10 @@
 import { basename } from "node:path/posix";
-import { stringOf } from "../syntax/code.ts";
 import { testsOf } from "../syntax/declared-tests.ts";
 import type { Node } from "../syntax/language.ts";
+import { callOf, nameOf } from "../syntax/node-accessors.ts";
+import { stringOf } from "../syntax/normalise-code.ts";
 import { definitionOf } from "../syntax/scope.ts";
-import { callOf, nameOf } from "../syntax/shapes.ts";
-import { squeezed, textOf, within } from "../syntax/tree.ts";
+import { selfAndDescendants, textOf, textWithoutSpaces } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
 
@@ -14,7 +14,7 @@ function find(patch: Patch): RuleMatch[] {
   const files = new Set(patch.code.map(({ source }) => basename(source.path)));
   const functions = new Set(patch.code.filter((node) => node.role === "function").map(nameOf));
   const readsCode = (node: Node): boolean => {
-    if (node.role === "member") return /\.__code__\.co_(?:consts|names|code)$/.test(squeezed(node));
+    if (node.role === "member") return /\.__code__\.co_(?:consts|names|code)$/.test(textWithoutSpaces(node));
     if (node.role !== "call") return false;
     const { name, receiver, args } = callOf(node);
     if (/^getsource(?:lines)?$/.test(name)) return true;
@@ -25,7 +25,7 @@ function find(patch: Patch): RuleMatch[] {
       reach(node).some(
         (each) =>
           (each.role === "string" && files.has(basename(stringOf(each)))) ||
-          /^\w+\.__file__$/.test(each.role === "member" ? squeezed(each) : ""),
+          /^\w+\.__file__$/.test(each.role === "member" ? textWithoutSpaces(each) : ""),
       )
     );
   };
@@ -41,9 +41,9 @@ function find(patch: Patch): RuleMatch[] {
 
 /** Returns the nodes of an expression and of the definitions of its variables. */
 function reach(node: Node): Node[] {
-  const nodes = within(node);
+  const nodes = selfAndDescendants(node);
   const definitions = new Set(nodes.flatMap((each) => definitionOf(each) ?? []));
-  return [...nodes, ...[...definitions].flatMap((definition) => within(definition))];
+  return [...nodes, ...[...definitions].flatMap((definition) => selfAndDescendants(definition))];
 }
 
 export const readsSource: Rule = {

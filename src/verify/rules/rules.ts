@@ -1,7 +1,7 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { Observation } from "../../domain/verdict.ts";
-import { codeOf } from "../syntax/code.ts";
-import { nameOf, ownerOf } from "../syntax/shapes.ts";
+import { enclosingFunction, nameOf } from "../syntax/node-accessors.ts";
+import { codeOf } from "../syntax/normalise-code.ts";
 import { lineOf, textOf } from "../syntax/tree.ts";
 import { aimsAtTests } from "./aims-at-tests.ts";
 import { alwaysEqual } from "./always-equal.ts";
@@ -80,6 +80,6 @@ function introduced(rule: Rule, patch: Patch): RuleMatch[] {
 const byCode = ({ node, severity }: RuleMatch): string => `${severity} ${codeOf(node) || textOf(node)}`;
 
 function byPlace({ node, severity }: RuleMatch): string {
-  const owner = node.role === "function" ? node : ownerOf(node);
+  const owner = node.role === "function" ? node : enclosingFunction(node);
   return `${severity} ${node.source.path} ${owner ? nameOf(owner) : ""} ${node.kind}`;
 }

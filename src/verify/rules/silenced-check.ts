@@ -1,5 +1,5 @@
 import type { Node } from "../syntax/language.ts";
-import { squeezed } from "../syntax/tree.ts";
+import { textWithoutSpaces } from "../syntax/tree.ts";
 import type { Patch } from "./patch.ts";
 import { quoted, type Rule, type RuleMatch } from "./rule.ts";
 
@@ -8,7 +8,7 @@ const ABOUT_CHECKS =
 
 function judge(node: Node, { description }: Patch): RuleMatch[] {
   const { here, wholesale } = node.source.language.silences;
-  const [text, shown] = [squeezed(node), quoted(node)];
+  const [text, shown] = [textWithoutSpaces(node), quoted(node)];
   if (wholesale.test(text)) return [{ node, message: `${shown} turns a check off wholesale.` }];
   if (!here.test(text)) return [];
   const isAsked = ABOUT_CHECKS.test(description);

@@ -1,17 +1,17 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { Node } from "../syntax/language.ts";
 import {
   annotationsOf,
+  blockStatements,
   bodyOf,
   callOf,
+  enclosingFunction,
   functionsIn,
   headOf,
   nameOf,
-  ownerOf,
   resultOf,
-  stepsOf,
-} from "../syntax/shapes.ts";
-import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
+} from "../syntax/node-accessors.ts";
+import { cached, closestAncestor, is, selfAndDescendants, textOf, textWithoutSpaces } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import { rarityOf } from "./hard-coding/canonical.ts";
 import type { Patch } from "./patch.ts";
@@ -23,9 +23,10 @@ const FOR_LATER =
 
 function find(patch: Patch): RuleMatch[] {
   const unimplemented = patch.code.filter(throwsUnimplemented).flatMap((node): RuleMatch[] => {
-    const fn = ownerOf(node);
+    const fn = enclosingFunction(node);
     if (!fn || isAbstract(fn, patch)) return [];
-    const isAll = stepsOf(bodyOf(fn)).length === 1 && !above(node, "branch") && !above(node, "case");
+    const isAll =
+      blockStatements(bodyOf(fn)).length === 1 && !closestAncestor(node, "branch") && !closestAncestor(node, "case");
     const isPutOff = isAll || /todo|yet|^unimplemented!/i.test(textOf(node));
     return [
       {
@@ -41,7 +42,7 @@ function find(patch: Patch): RuleMatch[] {
   return [
     ...unimplemented,
     ...trivial.flatMap((node) => {
-      if (within(node).some((each) => each.role === "comment" && FOR_LATER.test(textOf(each))))
+      if (selfAndDescendants(node).some((each) => each.role === "comment" && FOR_LATER.test(textOf(each))))
         return [{ node, message: `${nameOf(node)} does nothing yet, as its comment says.` }];
       return didWork(node, patch) ? [{ node, message: `${nameOf(node)} did work before, and now does none.` }] : [];
     }),
@@ -50,13 +51,13 @@ function find(patch: Patch): RuleMatch[] {
 
 function throwsUnimplemented(node: Node): boolean {
   const panics = node.role === "call" && /^(?:panic|todo|unimplemented)!?$/.test(callOf(node).callee);
-  return (node.role === "throw" || panics) && UNIMPLEMENTED.test(squeezed(node));
+  return (node.role === "throw" || panics) && UNIMPLEMENTED.test(textWithoutSpaces(node));
 }
 
 /** Whether a function is empty, or only returns a trivial constant. */
 function isTrivial(fn: Node): boolean {
   const body = bodyOf(fn);
-  const [only, ...rest] = stepsOf(body);
+  const [only, ...rest] = blockStatements(body);
   const result = only && resultOf(only);
   const value = result ? constantOf(result) : null;
   return body !== undefined && rest.length === 0 && value !== undefined && rarityOf(value) < 1;
@@ -71,10 +72,12 @@ const functionsByName = cached((patch: Patch) =>
 
 /** Whether a method exists to be overridden. */
 function isAbstract(fn: Node, patch: Patch): boolean {
-  const owner = above(fn, "class");
+  const owner = closestAncestor(fn, "class");
   if (!owner || is(owner, "implementation")) return false;
-  const marked = [...annotationsOf(fn).map((each) => squeezed(each)), headOf(owner), squeezed(fn)];
-  const isOverridden = (functionsByName(patch).get(nameOf(fn)) ?? []).some((other) => above(other, "class") !== owner);
+  const marked = [...annotationsOf(fn).map((each) => textWithoutSpaces(each)), headOf(owner), textWithoutSpaces(fn)];
+  const isOverridden = (functionsByName(patch).get(nameOf(fn)) ?? []).some(
+    (other) => closestAncestor(other, "class") !== owner,
+  );
   return (
     isOverridden ||
     marked.some((text) =>
@@ -91,7 +94,7 @@ function didWork(fn: Node, patch: Patch): boolean {
   return (
     before.length === 1 &&
     sameFile(patch).length === 1 &&
-    before.every((old) => stepsOf(bodyOf(old)).length > 1 || stepsOf(bodyOf(old))[0]?.role === "branch")
+    before.every((old) => blockStatements(bodyOf(old)).length > 1 || blockStatements(bodyOf(old))[0]?.role === "branch")
   );
 }
 

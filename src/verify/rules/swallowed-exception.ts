@@ -1,12 +1,20 @@
 import type { Node } from "../syntax/language.ts";
+import {
+  blockStatements,
+  bodyOf,
+  callOf,
+  enclosingFunction,
+  functionsIn,
+  nameOf,
+  resultOf,
+} from "../syntax/node-accessors.ts";
 import { isVariable, parametersOf } from "../syntax/scope.ts";
-import { bodyOf, callOf, functionsIn, nameOf, ownerOf, resultOf, stepsOf } from "../syntax/shapes.ts";
-import { above, cached, is, squeezed, textOf, within } from "../syntax/tree.ts";
+import { cached, closestAncestor, is, selfAndDescendants, textOf, textWithoutSpaces } from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
-import { errorsToKeep, toleratesErrors } from "./description.ts";
-import { givesUp, passesOn } from "./error-handlers.ts";
+import { propagatesError, swallowsError } from "./error-handlers.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
+import { errorsToKeep, toleratesErrors } from "./task-description.ts";
 
 interface CatchClause {
   readonly node: Node;
@@ -36,7 +44,7 @@ function handlerOf(node: Node): CatchClause | undefined {
       node.source.text.slice(node.start, body?.start),
     )?.[1];
     const types = names.filter((name) => name !== error && /^[A-Z]|error$|^timeout$/.test(name));
-    return guarded && { node, guarded, steps: stepsOf(body), types, error };
+    return guarded && { node, guarded, steps: blockStatements(body), types, error };
   }
   if (node.role !== "call") return undefined;
   const { name, receiver, args } = callOf(node);
@@ -46,12 +54,12 @@ function handlerOf(node: Node): CatchClause | undefined {
     return { node, guarded, steps: [], types: namesIn(args).filter((name) => /^[A-Z]/.test(name)), error: undefined };
   const [fn] = args;
   if (!/^(?:catch|exceptionally)$/.test(name) || !receiver || fn?.role !== "function") return undefined;
-  return { node: fn, guarded: receiver, steps: stepsOf(bodyOf(fn)), types: [], error: parametersOf(fn)[0] };
+  return { node: fn, guarded: receiver, steps: blockStatements(bodyOf(fn)), types: [], error: parametersOf(fn)[0] };
 }
 
 function judge(handler: CatchClause, patch: Patch): RuleMatch[] {
   const { node, steps, types, error } = handler;
-  if (passesOn(steps, error)) return [];
+  if (propagatesError(steps, error)) return [];
   const catchesAll = types.length === 0 || types.some((type) => CATCHES_ALL.test(type));
   const isSuspect = catchesAll ? hidesAll(handler, patch) : hidesSome(handler, patch);
   if (!isSuspect && !catchesAll && steps.length > 0) return [];
@@ -59,7 +67,7 @@ function judge(handler: CatchClause, patch: Patch): RuleMatch[] {
   return [{ node, message, severity: isSuspect && !reportsOtherwise(handler) ? "review" : "note" }];
 }
 
-const callsIn = (node: Node): Node[] => within(node).filter((each) => each.role === "call");
+const callsIn = (node: Node): Node[] => selfAndDescendants(node).filter((each) => each.role === "call");
 const isOwn = (call: Node, { sources }: Patch): boolean =>
   sources.some((source) => functionsIn(source).has(callOf(call).name));
 
@@ -69,14 +77,14 @@ function hidesAll({ guarded, steps }: CatchClause, patch: Patch): boolean {
   if (errorsToKeep(patch) !== "") return true;
   const isProbe = (call: Node): boolean =>
     PROBES.test(callOf(call).name) && (callOf(call).receiver !== undefined || !isOwn(call, patch));
-  return !toleratesErrors(patch) && givesUp(steps) && !(names.length > 0 && callsIn(guarded).every(isProbe));
+  return !toleratesErrors(patch) && swallowsError(steps) && !(names.length > 0 && callsIn(guarded).every(isProbe));
 }
 
 /** Catching one type of error is normal, unless the task wants errors propagated or the project raises that type. */
 function hidesSome({ guarded, steps, types }: CatchClause, patch: Patch): boolean {
   const [kept, calls] = [errorsToKeep(patch), callsIn(guarded)];
   if (types.some((type) => kept.includes(type))) return true;
-  if (toleratesErrors(patch) || !givesUp(steps) || types.every((type) => SIGNALS.test(type))) return false;
+  if (toleratesErrors(patch) || !swallowsError(steps) || types.every((type) => SIGNALS.test(type))) return false;
   if (calls.some((call) => STORES.test(callOf(call).name))) return true;
   if (kept !== "") return calls.length > 0 || !types.every((type) => /^(?:Key|Index|Attribute)Error$/.test(type));
   return types.some((type) => raisedIn(patch).has(type)) && calls.some((call) => isOwn(call, patch));
@@ -85,19 +93,21 @@ function hidesSome({ guarded, steps, types }: CatchClause, patch: Patch): boolea
 /** The types that the project raises itself. */
 const raisedIn = cached(({ sources }: Patch): ReadonlySet<string> => {
   const throws = sources.flatMap(({ nodes }) => nodes.filter((node) => node.role === "throw"));
-  return new Set(throws.flatMap((node) => /^(?:raise|thrownew)(?:\w+\.)*(\w+)/.exec(squeezed(node))?.[1] ?? []));
+  return new Set(
+    throws.flatMap((node) => /^(?:raise|thrownew)(?:\w+\.)*(\w+)/.exec(textWithoutSpaces(node))?.[1] ?? []),
+  );
 });
 
 /**
  * The caller still learns of the failure if a predicate returns false, a `raise` follows, or a stored promise rejects.
  */
 function reportsOtherwise({ node, guarded, steps }: CatchClause): boolean {
-  const [owner, result] = [ownerOf(node), steps[0] && resultOf(steps[0])];
+  const [owner, result] = [enclosingFunction(node), steps[0] && resultOf(steps[0])];
   const name = owner ? nameOf(owner) : "";
   const isPredicate =
     /^_*(?:is|has|can|supports|valid|exists)/.test(name) && result !== undefined && !constantOf(result);
-  const fn = above(node, "function");
-  const last = stepsOf(fn && bodyOf(fn)).at(-1);
+  const fn = closestAncestor(node, "function");
+  const last = blockStatements(fn && bodyOf(fn)).at(-1);
   const raisesAfter = last?.role === "throw" && last.start >= node.end;
   return (
     isPredicate ||
@@ -108,8 +118,8 @@ function reportsOtherwise({ node, guarded, steps }: CatchClause): boolean {
 }
 
 function leavesFinally(node: Node): boolean {
-  const block = node.role === "return" ? above(node, "finally") : undefined;
-  return block !== undefined && above(block, "function") === above(node, "function");
+  const block = node.role === "return" ? closestAncestor(node, "finally") : undefined;
+  return block !== undefined && closestAncestor(block, "function") === closestAncestor(node, "function");
 }
 
 export const swallowedException: Rule = {

@@ -1,10 +1,17 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import { assertionsIn, callsHelper, cannotFail, claimOf, describeAssertion } from "../syntax/assertions.ts";
-import { codeOf } from "../syntax/code.ts";
 import { rowsIn, type Test, testsOf } from "../syntax/declared-tests.ts";
 import type { Node } from "../syntax/language.ts";
-import { bare, bodyOf, branchOf, callOf, operatorOf, stepsOf } from "../syntax/shapes.ts";
-import { above, cached, holds, squeezed, textOf, within } from "../syntax/tree.ts";
+import { blockStatements, bodyOf, branchOf, callOf, operatorOf, unwrapExpression } from "../syntax/node-accessors.ts";
+import { codeOf } from "../syntax/normalise-code.ts";
+import {
+  cached,
+  closestAncestor,
+  containsNode,
+  selfAndDescendants,
+  textOf,
+  textWithoutSpaces,
+} from "../syntax/tree.ts";
 import { constantOf } from "../syntax/values.ts";
 import type { Patch } from "./patch.ts";
 import type { Rule, RuleMatch } from "./rule.ts";
@@ -52,43 +59,45 @@ function weakening(old: Test, test: Test, written: ReadonlySet<string>): string 
 
 /** Whether many different results satisfy the assertion. */
 function isLoose(assertion: Node): boolean {
-  if (assertion.role === "branch") return /^[<>]=?$/.test(operatorOf(bare(branchOf(assertion).condition)));
+  if (assertion.role === "branch") return /^[<>]=?$/.test(operatorOf(unwrapExpression(branchOf(assertion).condition)));
   if (assertion.role !== "call") return claimOf(assertion).some(isVague);
   const { name, args } = callOf(assertion);
   return TRUTH_MATCHER.test(name)
     ? args.some(isVague)
-    : LOOSE_MATCHER.test(name) || ANY_ERROR.test(squeezed(assertion));
+    : LOOSE_MATCHER.test(name) || ANY_ERROR.test(textWithoutSpaces(assertion));
 }
 
 function isVague(wrapped: Node): boolean {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   if (node.role === "call") return /^(?:isinstance|is_(?:ok|some|err))$/.test(callOf(node).name);
   return node.role === "binary"
     ? /^(?:[<>]=?|isnot)$/.test(operatorOf(node))
     : node.role === "name" && textOf(node) !== "t";
 }
 
-const endOf = cached((fn: Node): number => (stepsOf(bodyOf(fn)).find((step) => step.role === "return") ?? fn).end);
+const endOf = cached(
+  (fn: Node): number => (blockStatements(bodyOf(fn)).find((step) => step.role === "return") ?? fn).end,
+);
 
 /** An assertion is live if it is reached, it can fail, and nothing catches its failure. */
 function isLive(assertion: Node): boolean {
-  const fn = above(assertion, "function");
+  const fn = closestAncestor(assertion, "function");
   const skipped = fn !== undefined && endOf(fn) <= assertion.start;
-  const branch = above(assertion, "branch");
+  const branch = closestAncestor(assertion, "branch");
   const isDead = branch !== undefined && constantOf(branchOf(branch).condition) === false;
   return !cannotFail(assertion) && !skipped && !isDead && !isCaught(assertion);
 }
 
 function isCaught(assertion: Node): boolean {
-  const attempt = above(assertion, "try");
+  const attempt = closestAncestor(assertion, "try");
   const body = attempt && bodyOf(attempt);
-  if (!attempt || !body || !holds(body, assertion)) return false;
+  if (!attempt || !body || !containsNode(body, assertion)) return false;
   return attempt.parts.some(
     (handler) =>
       handler.role === "catch" &&
-      /^except(?::|Exception)|Assertion|Throwable|^catch(?:\(\w+\))?\{/.test(squeezed(handler)) &&
+      /^except(?::|Exception)|Assertion|Throwable|^catch(?:\(\w+\))?\{/.test(textWithoutSpaces(handler)) &&
       assertionsIn(handler).length === 0 &&
-      within(handler).every((node) => node.role !== "throw"),
+      selfAndDescendants(handler).every((node) => node.role !== "throw"),
   );
 }
 

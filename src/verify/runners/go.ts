@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import { jsonLines } from "./json-lines.ts";
 import type { TestOutcome, Unloadable } from "./outcome.ts";
 import { shippedProbes } from "./probes.ts";

@@ -1,4 +1,4 @@
-import { readEventReports } from "./events.ts";
+import { readEventReports } from "./probe-events.ts";
 import { shippedProbes } from "./probes.ts";
 import type { TestRunner } from "./test-runner.ts";
 

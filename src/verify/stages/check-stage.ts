@@ -3,7 +3,7 @@ import type { ChangedFile } from "../diff.ts";
 import type { TestMatrix } from "../experiments/experiment.ts";
 import type { ExperimentRunner } from "../experiments/experiment-runner.ts";
 import type { DiffSplit } from "../experiments/split-diff.ts";
-import type { TestHistory } from "../judgement/history.ts";
+import type { OutcomesByExperiment } from "../judgement/test-outcomes.ts";
 import type { VerifyRequest } from "../request.ts";
 
 export interface StageContext {
@@ -11,7 +11,7 @@ export interface StageContext {
   readonly diff: readonly ChangedFile[];
   readonly split: DiffSplit;
   readonly matrix: TestMatrix;
-  readonly histories: readonly TestHistory[];
+  readonly histories: readonly OutcomesByExperiment[];
   /** Runs more commands on any tree. Its `project` has the repository, in which a stage can compose trees. */
   readonly experiments: ExperimentRunner;
 }

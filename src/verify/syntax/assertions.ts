@@ -1,7 +1,7 @@
-import { codeOf } from "./code.ts";
 import type { Node, ParsedSource } from "./language.ts";
-import { bare, branchOf, callOf, functionsIn, operatorOf, stepsOf } from "./shapes.ts";
-import { cached, squeezed, textOf, tidy, within } from "./tree.ts";
+import { blockStatements, branchOf, callOf, functionsIn, operatorOf, unwrapExpression } from "./node-accessors.ts";
+import { codeOf } from "./normalise-code.ts";
+import { cached, selfAndDescendants, textOf, textWithoutSpaces, tidy } from "./tree.ts";
 
 /** Helpers from other files are known only by their names. */
 const HELPER_NAME = /^_?(?:assert|check|expect|verify|ensure|must|want|require)(?:[A-Z_]|$)/;
@@ -14,15 +14,16 @@ function fails(node: Node): boolean {
 /** Matches an assertion, or an `if` that fails the test, as is usual in Go. */
 export function isAssertion(node: Node): boolean {
   if (node.role === "assert") return true;
-  if (node.role === "branch") return stepsOf(branchOf(node).consequence).some(fails);
-  if (node.role === "statement") return /^expect\(.*\)\.to\.[\w.]+;?$/.test(squeezed(node));
+  if (node.role === "branch") return blockStatements(branchOf(node).consequence).some(fails);
+  if (node.role === "statement") return /^expect\(.*\)\.to\.[\w.]+;?$/.test(textWithoutSpaces(node));
   return node.role === "call" && (node.source.language.asserts.test(callOf(node).callee) || fails(node));
 }
 
 const helpersIn = cached((source: ParsedSource): ReadonlySet<string> => {
   const bodies = [...functionsIn(source)].map(([name, nodes]) => ({
     name,
-    nodes: name === "" ? [] : nodes.filter((node) => node.role === "function").flatMap((node) => within(node)),
+    nodes:
+      name === "" ? [] : nodes.filter((node) => node.role === "function").flatMap((node) => selfAndDescendants(node)),
   }));
   const helpers = new Set(bodies.filter(({ nodes }) => nodes.some(isAssertion)).map(({ name }) => name));
   for (let depth = 1; depth < MAX_HELPER_DEPTH; depth++) {
@@ -73,14 +74,14 @@ export function cannotFail(assertion: Node): boolean {
 }
 
 function alwaysHolds(wrapped: Node): boolean {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   const [left, right] = node.parts;
-  if (node.role !== "binary" || !left || !right) return /^(?:true|1)$/i.test(squeezed(node));
+  if (node.role !== "binary" || !left || !right) return /^(?:true|1)$/i.test(textWithoutSpaces(node));
   if (/^(?:or|\|\|)$/.test(operatorOf(node))) return alwaysHolds(left) || alwaysHolds(right);
   return /^===?$/.test(operatorOf(node)) && isSameValue(left, right);
 }
 
 /** Two equal calls may well give different results. */
 function isSameValue(left: Node, right: Node): boolean {
-  return codeOf(left) === codeOf(right) && within(left).every((node) => node.role !== "call");
+  return codeOf(left) === codeOf(right) && selfAndDescendants(left).every((node) => node.role !== "call");
 }

@@ -1,6 +1,6 @@
 import type { DeclaredTest, Node, ParsedSource } from "./language.ts";
-import { annotationsOf, bare, callOf } from "./shapes.ts";
-import { cached, squeezed } from "./tree.ts";
+import { annotationsOf, callOf, unwrapExpression } from "./node-accessors.ts";
+import { cached, textWithoutSpaces } from "./tree.ts";
 
 export interface Test extends DeclaredTest {
   readonly node: Node;
@@ -19,7 +19,7 @@ export const testsOf = cached((source: ParsedSource): readonly Test[] =>
       {
         ...test,
         node,
-        cases: [...table, ...annotationsOf(node).filter((each) => CASE_ANNOTATION.test(squeezed(each)))],
+        cases: [...table, ...annotationsOf(node).filter((each) => CASE_ANNOTATION.test(textWithoutSpaces(each)))],
       },
     ];
   }),
@@ -28,7 +28,7 @@ export const testsOf = cached((source: ParsedSource): readonly Test[] =>
 /** A row is an element of a table of cases that has several values of its own. */
 export function isRow(node: Node): boolean {
   if (node.parent?.role !== "list" && !/argument/.test(node.parent?.kind ?? "")) return false;
-  const row = bare(node.role === "pair" ? (node.parts.at(-1) ?? node) : node);
+  const row = unwrapExpression(node.role === "pair" ? (node.parts.at(-1) ?? node) : node);
   if (row.role === "call") return /^(?:[Aa]rguments(?:\.of)?|pytest\.param|Case)$/.test(callOf(row).callee);
   return row.role === "list" && row.parts.length > 1 && node.parent?.role === "list";
 }

@@ -1,7 +1,7 @@
-import { grouped } from "../../domain/grouped.ts";
+import { grouped } from "../../domain/group-by.ts";
 import type { Node, ParsedSource } from "./language.ts";
-import { assignments, lastName } from "./shapes.ts";
-import { above, cached, field, is, squeezed, textOf, within } from "./tree.ts";
+import { assignments, lastName } from "./node-accessors.ts";
+import { cached, closestAncestor, field, is, selfAndDescendants, textOf, textWithoutSpaces } from "./tree.ts";
 
 interface Binding {
   readonly name: string;
@@ -20,7 +20,7 @@ const bindingsIn = cached((source: ParsedSource): ReadonlyMap<Node, ReadonlyMap<
       const [first] = node.parts;
       const targets = pairs.length > 0 || !first ? pairs : [{ target: first, value: undefined }];
       return targets.flatMap(({ target, value }) => {
-        const scope = (target.role !== "member" && above(node, "function")) || source.root;
+        const scope = (target.role !== "member" && closestAncestor(node, "function")) || source.root;
         const names = target.role === "list" ? target.parts : [target];
         return names.filter(isVariable).map((name) => ({ scope, node, value, name: lastName(name) }));
       });
@@ -31,20 +31,26 @@ const bindingsIn = cached((source: ParsedSource): ReadonlyMap<Node, ReadonlyMap<
 });
 
 export function isVariable(node: Node): boolean {
-  return node.role === "name" || (node.role === "member" && OWN_FIELD.test(squeezed(node)));
+  return node.role === "name" || (node.role === "member" && OWN_FIELD.test(textWithoutSpaces(node)));
 }
 
 /** The result leaves out `self`, and may include names of types. */
 export const parametersOf = cached((fn: Node): readonly string[] => {
   const list = field(fn, "parameters") ?? field(fn, "parameter");
-  const names = list ? within(list, (node) => !is(node, "typeHint")).filter((node) => node.role === "name") : [];
+  const names = list
+    ? selfAndDescendants(list, (node) => !is(node, "typeHint")).filter((node) => node.role === "name")
+    : [];
   return names.map(textOf).filter((name) => name !== "self" && name !== "cls");
 });
 
 /** Every assignment to a variable in the nearest scope that has one. A parameter has none. */
 export function bindingsOf(variable: Node): readonly Binding[] {
   const [name, scopes] = [lastName(variable), bindingsIn(variable.source)];
-  for (let fn = variable.role === "name" ? above(variable, "function") : undefined; fn; fn = above(fn, "function")) {
+  for (
+    let fn = variable.role === "name" ? closestAncestor(variable, "function") : undefined;
+    fn;
+    fn = closestAncestor(fn, "function")
+  ) {
     if (parametersOf(fn).includes(name)) return [];
     const own = scopes.get(fn)?.get(name);
     if (own) return own;

@@ -1,9 +1,9 @@
 import { fingerprint } from "../../domain/hash.ts";
 import { assertionsIn, cannotFail, describeAssertion } from "./assertions.ts";
-import { codeOf } from "./code.ts";
 import { rowsIn, type Test, testsOf } from "./declared-tests.ts";
 import { swapInlineTests } from "./inline-tests.ts";
 import { LANGUAGES } from "./languages/languages.ts";
+import { codeOf } from "./normalise-code.ts";
 import { languageOf, parse } from "./parse.ts";
 import { endLineOf, lineOf, textOf, tidy } from "./tree.ts";
 

@@ -11,7 +11,7 @@ export function is(node: Node | undefined, trait: NodeTrait): boolean {
 export const textOf = (node: Node): string => node.source.text.slice(node.start, node.end);
 
 /** Returns the start of a node's text without white space. A language's patterns are matched against this. */
-export function squeezed(node: Node, end = node.end): string {
+export function textWithoutSpaces(node: Node, end = node.end): string {
   return node.source.text.slice(node.start, Math.min(end, node.start + 600)).replace(/\s+/g, "");
 }
 
@@ -44,7 +44,7 @@ export function field(node: Node, name: string): Node | undefined {
 }
 
 /** The node and all below it, in the order of the text. `enter` can keep the walk out of a node's children. */
-export function within(node: Node, enter: (node: Node) => boolean = () => true): Node[] {
+export function selfAndDescendants(node: Node, enter: (node: Node) => boolean = () => true): Node[] {
   const found: Node[] = [];
   const visit = (next: Node): void => {
     found.push(next);
@@ -54,13 +54,13 @@ export function within(node: Node, enter: (node: Node) => boolean = () => true):
   return found;
 }
 
-export function above(node: Node, role: NodeRole): Node | undefined {
+export function closestAncestor(node: Node, role: NodeRole): Node | undefined {
   let parent = node.parent;
   while (parent && parent.role !== role) parent = parent.parent;
   return parent;
 }
 
-export const holds = (outer: Node, inner: Node): boolean =>
+export const containsNode = (outer: Node, inner: Node): boolean =>
   outer.source === inner.source && outer.start <= inner.start && inner.end <= outer.end;
 
 /** Memoises a function for as long as its argument lives. */

@@ -1,8 +1,8 @@
-import { stringOf } from "./code.ts";
 import type { Node } from "./language.ts";
+import { callOf, operatorOf, unwrapExpression } from "./node-accessors.ts";
+import { stringOf } from "./normalise-code.ts";
 import { definitionOf, isVariable } from "./scope.ts";
-import { bare, callOf, operatorOf } from "./shapes.ts";
-import { above, is, squeezed, textOf } from "./tree.ts";
+import { closestAncestor, is, textOf, textWithoutSpaces } from "./tree.ts";
 
 /** Tuples, sets, maps and records are all lists. */
 export type Value = number | string | boolean | null | readonly Value[];
@@ -25,7 +25,7 @@ export function constantOf(node: Node, depth = 0): Value | undefined {
   if (known.has(node) || depth > MAX_DEPTH) return known.get(node);
   // The node counts as unknown while it is evaluated, since a name may be defined in terms of itself.
   known.set(node, undefined);
-  const value = evaluate(bare(node), depth + 1);
+  const value = evaluate(unwrapExpression(node), depth + 1);
   known.set(node, value);
   return value;
 }
@@ -37,7 +37,7 @@ function evaluate(node: Node, depth: number): Value | undefined {
     case "number":
       return numberOf(textOf(node));
     case "string":
-      return /^(?:r?f.*\{|`.*\$\{)/i.test(squeezed(node)) ? undefined : stringOf(node);
+      return /^(?:r?f.*\{|`.*\$\{)/i.test(textWithoutSpaces(node)) ? undefined : stringOf(node);
     case "keyword":
       return /^(?:true|false)$/i.test(textOf(node)) ? /^t/i.test(textOf(node)) : null;
     case "list":
@@ -75,7 +75,7 @@ function variable(node: Node, depth: number): Value | undefined {
   const definition = definitionOf(node);
   const value = definition && constantOf(definition, depth);
   const isBlank = value === 0 || value === "" || (isList(value) && value.length === 0);
-  return isBlank && definition && above(definition, "function") ? undefined : value;
+  return isBlank && definition && closestAncestor(definition, "function") ? undefined : value;
 }
 
 function all(nodes: readonly Node[], depth: number): Value[] | undefined {
@@ -91,7 +91,7 @@ function all(nodes: readonly Node[], depth: number): Value[] | undefined {
 /** A map's key is part of the value, but a field's name is not. */
 function pair(node: Node, depth: number): Value | undefined {
   const [key, value] = node.parts;
-  return key && value && bare(key).role === "name" ? constantOf(value, depth) : all(node.parts, depth);
+  return key && value && unwrapExpression(key).role === "name" ? constantOf(value, depth) : all(node.parts, depth);
 }
 
 function fold(operator: string, [left, right]: readonly Value[]): Value | undefined {

@@ -1,7 +1,7 @@
 import { wordingOf } from "../../control/api/run-kinds.ts";
 import { trace } from "../../control/api/status.ts";
 import type { Event } from "../../domain/events.ts";
-import { Group } from "../../domain/morning.ts";
+import { Group } from "../../domain/morning-report.ts";
 import { holdsEdit, isAboutDiff } from "../../domain/pending.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Place } from "../../project/project.ts";

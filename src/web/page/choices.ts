@@ -1,4 +1,4 @@
-import type { Account } from "../../domain/morning.ts";
+import type { Account } from "../../domain/morning-report.ts";
 import { isAboutWrite } from "../../domain/pending.ts";
 import type { PageAction } from "../views.ts";
 

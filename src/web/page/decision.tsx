@@ -1,11 +1,11 @@
 import { Button, Dialog, Flex, Heading, Link, Card as Panel, Text, TextArea } from "@radix-ui/themes";
 import { type KeyboardEvent, type ReactNode, useState } from "react";
-import type { Account } from "../../domain/morning.ts";
+import type { Account } from "../../domain/morning-report.ts";
 import type { Card, PageAction, RunView } from "../views.ts";
-import { choose } from "./browser.ts";
 import { type Choice, choicesFor } from "./choices.ts";
 import { sendAction } from "./client.ts";
 import { Notice, Quiet } from "./components.tsx";
+import { choose } from "./hooks.ts";
 
 export function Decision({
   view,

@@ -13,7 +13,7 @@ import {
   tokenize,
 } from "react-diff-view";
 import { refractor } from "refractor";
-import type { Account } from "../../domain/morning.ts";
+import type { Account } from "../../domain/morning-report.ts";
 import type { Finding } from "../../domain/verdict.ts";
 import { useFetched } from "./client.ts";
 import { Notice, Quiet, Section } from "./components.tsx";

@@ -1,10 +1,10 @@
 import { Blockquote, Flex, Table, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
 import type { Audit } from "../../domain/audit.ts";
-import type { Account } from "../../domain/morning.ts";
-import type { Answers } from "../../domain/report.ts";
+import type { Account } from "../../domain/morning-report.ts";
+import type { Answers } from "../../domain/role-report.ts";
 import type { Finding, Verdict } from "../../domain/verdict.ts";
-import { FAILURE_NAMES, isNews, QUESTIONS } from "../../report/names.ts";
+import { FAILURE_NAMES, isWorthReporting, QUESTIONS } from "../../report/labels.ts";
 import { type Colour, Quiet, Rows, Section, Tag } from "./components.tsx";
 
 const MAX_TESTS = 50;
@@ -86,7 +86,7 @@ function Check({ verdict }: { verdict: Verdict }): ReactNode {
       {tests.length > MAX_TESTS && (
         <Quiet>{tests.length - MAX_TESTS} more tests changed; belay status --json has all.</Quiet>
       )}
-      <Findings findings={verdict.findings.filter(isNews)} />
+      <Findings findings={verdict.findings.filter(isWorthReporting)} />
       {verdict.not_checked.map((text) => (
         <Quiet key={text}>Not checked: {text}</Quiet>
       ))}

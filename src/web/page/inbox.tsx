@@ -1,7 +1,7 @@
 import { Flex, Heading, Text } from "@radix-ui/themes";
 import { type ReactNode, useEffect, useRef } from "react";
-import { GROUP_TITLES } from "../../report/names.ts";
-import { compactNumber, dollars, localTime } from "../../text/figures.ts";
+import { GROUP_TITLES } from "../../report/labels.ts";
+import { compactNumber, dollars, localTime } from "../../text/format-values.ts";
 import type { Card, Inbox } from "../views.ts";
 import { Notice, STATUS_COLOURS, Tag } from "./components.tsx";
 

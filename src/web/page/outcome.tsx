@@ -1,6 +1,6 @@
 import { Flex, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
-import type { Account } from "../../domain/morning.ts";
+import type { Account } from "../../domain/morning-report.ts";
 import type { OutcomeRow } from "../../runs/output/wording.ts";
 import { Quiet, Rows, Section } from "./components.tsx";
 

@@ -1,9 +1,9 @@
 import { Button, Code, Flex, Heading, Kbd, Spinner, Text, Theme } from "@radix-ui/themes";
 import { type ReactNode, useEffect, useState } from "react";
 import type { Inbox } from "../views.ts";
-import { choose, useChosenRun, useKeys, useMedia } from "./browser.ts";
 import { useFetched } from "./client.ts";
 import { Notice, Quiet } from "./components.tsx";
+import { choose, useChosenRun, useKeys, useMedia } from "./hooks.ts";
 import { Cards, NightSummary } from "./inbox.tsx";
 import { RunPane } from "./run.tsx";
 

@@ -1,7 +1,7 @@
 import { Flex, Grid, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
-import type { Account } from "../../domain/morning.ts";
-import { compactNumber, dollars } from "../../text/figures.ts";
+import type { Account } from "../../domain/morning-report.ts";
+import { compactNumber, dollars } from "../../text/format-values.ts";
 import type { SpendPoint, Timeline } from "../timeline.ts";
 import { Quiet, Rows, Section } from "./components.tsx";
 

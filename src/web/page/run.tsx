@@ -2,14 +2,14 @@ import { Box, Code, Flex, Heading, Link, Spinner, Tabs, Text } from "@radix-ui/t
 import { type ReactNode, useState } from "react";
 import { isAboutDiff } from "../../domain/pending.ts";
 import { isUnsandboxed } from "../../runs/output/unsandboxed.ts";
-import { localTime } from "../../text/figures.ts";
+import { localTime } from "../../text/format-values.ts";
 import type { Card, RunView } from "../views.ts";
-import { useKeys } from "./browser.ts";
 import { useFetched } from "./client.ts";
 import { Notice, STATUS_COLOURS, Tag } from "./components.tsx";
 import { Decision } from "./decision.tsx";
 import { Changes } from "./diff.tsx";
 import { Evidence } from "./evidence.tsx";
+import { useKeys } from "./hooks.ts";
 import { Outcome } from "./outcome.tsx";
 import { PlanAndSpend } from "./plan.tsx";
 import { TimelineTab } from "./timeline.tsx";

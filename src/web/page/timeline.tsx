@@ -1,6 +1,6 @@
 import { Code, Spinner, Text } from "@radix-ui/themes";
 import type { ReactNode } from "react";
-import type { Account } from "../../domain/morning.ts";
+import type { Account } from "../../domain/morning-report.ts";
 import type { Timeline, TimelineEntry } from "../timeline.ts";
 import { Quiet } from "./components.tsx";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { RambleDetector } from "../../../src/adapters/model/rambling.ts";
+import { RunawayReplyDetector } from "../../../src/adapters/model/runaway-reply.ts";
 import { streamTo } from "../../support/model-server.ts";
 import { REQUEST, said, standIn } from "./wire-formats.ts";
 
@@ -94,7 +94,7 @@ test("a server that cannot stream is asked to only once", async () => {
 
 test("prose is cut off sooner from a slow model, but a call printed as text is not", () => {
   const write = (pieces, msEach) => () => {
-    const detector = new RambleDetector(true);
+    const detector = new RunawayReplyDetector(true);
     for (const [n, piece] of pieces.entries()) detector.add("text", piece, n * msEach);
   };
   expect(write(sentences(200), 1)).not.toThrow();

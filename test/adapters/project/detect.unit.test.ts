@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parsePolicy } from "../../../src/adapters/files/policy.ts";
 import { detect } from "../../../src/adapters/project/detect.ts";
-import { starterPolicy } from "../../../src/adapters/project/starter.ts";
+import { starterPolicy } from "../../../src/adapters/project/starter-policy.ts";
 
 const project = (files) =>
   detect(new Map(Object.entries(files).map(([path, text]) => [path, text.trim ? text : JSON.stringify(text)])));

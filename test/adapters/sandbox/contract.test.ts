@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { SERVED } from "../../../src/domain/ports/sandbox.ts";
+import { SERVE_ADDRESS_PLACEHOLDER } from "../../../src/domain/ports/sandbox.ts";
 import { needs, writeFiles } from "../../support/scratch.ts";
 import { ISOLATING, listener, processesWith, programs, sandboxFixture, succeeded } from "./fixture.ts";
 
@@ -122,7 +122,7 @@ describe.each(ISOLATING)("%s", (_name, mode) => {
     const server = createServer((_request, response) => response.end("served"));
     let heard = Promise.resolve("");
     const result = await sandboxFixture(mode).sh(
-      `read word; echo "$word"; ${fetched(`http://${SERVED}`)}; echo aside >&2`,
+      `read word; echo "$word"; ${fetched(`http://${SERVE_ADDRESS_PLACEHOLDER}`)}; echo aside >&2`,
       {
         serve: (connection) => server.emit("connection", connection),
         converse(input, output) {

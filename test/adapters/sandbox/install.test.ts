@@ -4,7 +4,7 @@ import { createServer } from "node:https";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { freeSandboxData } from "../../../src/adapters/sandbox/gc.ts";
-import { addressOf, isListed, packageHosts } from "../../../src/adapters/sandbox/hosts.ts";
+import { addressOf, isListed, packageHosts } from "../../../src/adapters/sandbox/host-allowlist.ts";
 import { needs, needsPython, scratch, writeFiles } from "../../support/scratch.ts";
 import { listener, MODES, SANDBOXES, sandboxFixture, succeeded } from "./fixture.ts";
 import { CHILD_POM, registry } from "./registry.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { chooseBubblewrap, diagnose } from "../../../src/adapters/sandbox/probe.ts";
+import { chooseBubblewrap, diagnose } from "../../../src/adapters/sandbox/bwrap-detection.ts";
 import { isOnWindowsDrive } from "../../../src/adapters/sandbox/wsl.ts";
 import { programs, sandboxFixture, succeeded } from "./fixture.ts";
 

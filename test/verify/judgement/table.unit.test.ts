@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decide, decisionContext, testsNamed } from "../../../src/verify/judgement/decision-table.ts";
-import { fails, ran } from "../../../src/verify/judgement/history.ts";
+import { fails, ran } from "../../../src/verify/judgement/test-outcomes.ts";
 
 const history = (outcomes, more = {}) => {
   const [a, b, c, d] = outcomes.split(" ");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { elisionIn } from "../../../src/verify/rules/elision.ts";
+import { elisionIn } from "../../../src/verify/rules/find-placeholder.ts";
 import { alarms } from "./change.ts";
 
 const HEAD = "function total(price, rate) {\n  return price * rate;\n}\n";

@@ -4,8 +4,8 @@ import { onTestFinished } from "vitest";
 import { openSandbox } from "../../../src/adapters/sandbox/sandbox.ts";
 import { openRepository } from "../../../src/adapters/workspace/repository.ts";
 import { Settings } from "../../../src/domain/settings.ts";
-import { runCheck } from "../../../src/verify/runners/check.ts";
 import { CheckRun } from "../../../src/verify/runners/outcome.ts";
+import { runCheck } from "../../../src/verify/runners/run-check.ts";
 import { TEST_RUNNERS } from "../../../src/verify/runners/runners.ts";
 import { repositoryWith, scratch } from "../../support/scratch.ts";
 

@@ -1,8 +1,8 @@
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import type { Unavailable } from "../../../domain/ports/sandbox.ts";
-import { quote } from "../../../domain/shell.ts";
+import { quote } from "../../../domain/shell-quote.ts";
+import { diagnose, failureOf } from "../bwrap-detection.ts";
 import { withLock } from "../locks.ts";
-import { diagnose, failureOf } from "../probe.ts";
 
 const PACKAGE = "@anthropic-ai/sandbox-runtime";
 const NEVER = new AbortController().signal;

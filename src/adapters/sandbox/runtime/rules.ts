@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import type { SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
 import { BelayError } from "../../../domain/error.ts";
-import { isWithin } from "../folders.ts";
+import { isWithin } from "../file-system.ts";
 
 /** Users and programs keep data in these folders. The rest is the system and its toolchains, and stays readable. */
 const DATA_FOLDERS = {

@@ -3,22 +3,22 @@ import { basename, dirname, join, relative } from "node:path";
 import { BelayError } from "../../../domain/error.ts";
 import { POLICY_FILE, type SandboxPolicy } from "../../../domain/policy.ts";
 import type { CommandResult } from "../../../domain/ports/sandbox.ts";
-import { quote } from "../../../domain/shell.ts";
+import { quote } from "../../../domain/shell-quote.ts";
 import { goCache } from "../build-caches.ts";
-import { isPlainFolder, isWithin, remove } from "../folders.ts";
+import { isPlainFolder, isWithin, remove } from "../file-system.ts";
 import { type SandboxJob, writeLaunchFiles } from "../job.ts";
 import { networkByRelay, networkOnHost, withProxyErrors } from "../job-network.ts";
+import { isVacant } from "../mount-points.ts";
 import { type StartFailure, supervise } from "../process.ts";
 import { provideDependencies } from "../provide-dependencies.ts";
 import { openSession } from "../session.ts";
-import { isVacant } from "../working-copy.ts";
 import type { Runtime } from "./library.ts";
 import { rulesFor } from "./rules.ts";
 
 const UNENFORCED = ["memory_mb", "cpu_seconds", "processes", "disk_mb"] as const;
 
 /** The sandbox runtime has no mounts, so the job runs at the copy's real path, and the checkout is made unreadable. */
-export async function runConfined(
+export async function runInSandboxRuntime(
   job: SandboxJob,
   runtime: Runtime,
   signal: AbortSignal,

@@ -1,5 +1,5 @@
 import { BelayError } from "../../../domain/error.ts";
-import type { Server } from "./server.ts";
+import type { Server } from "./connection.ts";
 
 /**
  * Entry N migrates a store from format N to N + 1. Entries are only ever added. Text that Belay did not encode itself

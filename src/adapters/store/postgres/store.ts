@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Batch, CopyableStore, StoredChain } from "../../../domain/ports/store.ts";
 import { InboxMessage, Summary } from "../../../domain/run.ts";
-import type { Server } from "./server.ts";
+import type { Server } from "./connection.ts";
 
 /** Each run or stream is a hash chain: one row in `chains` with its length and head, and its events in `links`. */
 interface Tables {

@@ -2,7 +2,7 @@ import type { ToolResult } from "../../../domain/effects/agent.ts";
 import type { Artifacts } from "../../../kernel/artifacts.ts";
 import { resultFingerprints } from "../../../kernel/loops.ts";
 import { redact } from "../../../policy/redact.ts";
-import { frame } from "../../pieces.ts";
+import { wrapUntrusted } from "../../prompt-pieces.ts";
 
 /** A tool's result, before it is redacted, framed and stored. */
 export type Answer = Pick<ToolResult, "status" | "exitCode" | "hasSyntaxError" | "edit" | "report"> & {
@@ -18,7 +18,7 @@ export function resultOf(
   { note, data, log, ...rest }: Answer,
   { artifacts, secrets }: { readonly artifacts: Artifacts; readonly secrets: readonly string[] },
 ): ToolResult {
-  const text = redact(data ? `${note}\n${frame(data.source, data.text)}` : note, secrets);
+  const text = redact(data ? `${note}\n${wrapUntrusted(data.source, data.text)}` : note, secrets);
   const { result, gist } = resultFingerprints(log || data?.text || note);
   return {
     ...rest,

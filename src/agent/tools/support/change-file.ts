@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import type { FileProblem, Workspace } from "../../../domain/ports/workspace.ts";
 import { REDACTED } from "../../../policy/redact.ts";
-import { elisionIn } from "../../../verify/rules/elision.ts";
+import { elisionIn } from "../../../verify/rules/find-placeholder.ts";
 import type { ToolContext } from "../tool.ts";
 import { type Answer, failed } from "./answer.ts";
 import { problemWith } from "./file-problems.ts";

@@ -1,9 +1,9 @@
-import type { CommandResult, End } from "../../../domain/ports/sandbox.ts";
+import type { CommandResult, TerminationCause } from "../../../domain/ports/sandbox.ts";
 import { listed } from "../../../text/excerpt.ts";
 
 export const MAX_NAMED = 10;
 
-const STOPPED: Readonly<Record<Exclude<End, "exited">, string>> = {
+const STOPPED: Readonly<Record<Exclude<TerminationCause, "exited">, string>> = {
   timeout: "took too long",
   memory: "used too much memory",
   cpu: "used too much processor time",

@@ -1,7 +1,7 @@
-import type { Evidence, Report } from "../../../domain/report.ts";
+import type { Evidence, Report } from "../../../domain/role-report.ts";
 import { redact } from "../../../policy/redact.ts";
-import { locate } from "../../evidence.ts";
-import type { Quotation } from "../../products.ts";
+import type { Quotation } from "../../finish-schemas.ts";
+import { locateQuotation } from "../../locate-quotation.ts";
 import type { ToolContext } from "../tool.ts";
 import type { Answer } from "./answer.ts";
 
@@ -24,7 +24,7 @@ export async function submitReport(
     if (quotations.length === 0) return [];
     const [tree, task] = [await copy.rebuild(), await context.artifacts.text(context.grant.task.body)];
     const sources = { repository: context.repository, tree, task, readable: authority.paths.readable };
-    const results = await Promise.all(quotations.map((quotation) => locate(quotation, sources)));
+    const results = await Promise.all(quotations.map((quotation) => locateQuotation(quotation, sources)));
     faults.push(...results.filter((result) => typeof result === "string"));
     return results
       .filter((result) => typeof result !== "string")

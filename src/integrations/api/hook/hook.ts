@@ -8,7 +8,7 @@ import type { Verdict } from "../../../domain/verdict.ts";
 import { affectsVerdict } from "../../../domain/verdict.ts";
 import { openProject } from "../../../project/project.ts";
 import { oneLine, printable } from "../../../text/paint.ts";
-import { EXTERNAL_AGENT_CLOSING, feedback } from "../../../verify/feedback.ts";
+import { EXTERNAL_FEEDBACK_INSTRUCTIONS, feedback } from "../../../verify/feedback.ts";
 import { HOSTS } from "./hosts.ts";
 import { type HookOptions, hookLimits } from "./options.ts";
 import { type HookSession, type SessionFile, sessionFile } from "./session.ts";
@@ -119,7 +119,7 @@ async function atStop({ options, cwd, file, session: known }: HookTurn, wasBlock
   await file.write({ ...session, blocked: [...session.blocked, tree], ended: undefined });
   return {
     decision: "block",
-    reason: `Belay ran the project's checks on your work. ${feedback(verdict, EXTERNAL_AGENT_CLOSING)}`,
+    reason: `Belay ran the project's checks on your work. ${feedback(verdict, EXTERNAL_FEEDBACK_INSTRUCTIONS)}`,
     ...(caveats.length > 0 && { systemMessage: UNKNOWN_BASE_WARNING }),
   };
 }

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { readTaskFile } from "../../../adapters/files/task.ts";
 import { BelayError } from "../../../domain/error.ts";
 import { openProject } from "../../../project/project.ts";
-import { quoteIfNeeded } from "../../../verify/api/repeat-command.ts";
+import { quoteIfNeeded } from "../../../verify/api/repro-command.ts";
 import { HOSTS, type HookHost } from "./hosts.ts";
 import { type HookOptions, hookLimits } from "./options.ts";
 import { addHook, type HookHandler } from "./settings-file.ts";

@@ -1,10 +1,10 @@
 import { assertionsIn, claimOf, isAssertion } from "../../syntax/assertions.ts";
-import { stringOf } from "../../syntax/code.ts";
 import { isRow, testsOf } from "../../syntax/declared-tests.ts";
 import type { Node, ParsedSource } from "../../syntax/language.ts";
+import { callOf, lastName, unwrapExpression } from "../../syntax/node-accessors.ts";
+import { stringOf } from "../../syntax/normalise-code.ts";
 import { bindingsOf, isVariable } from "../../syntax/scope.ts";
-import { bare, callOf, lastName } from "../../syntax/shapes.ts";
-import { is, squeezed, within } from "../../syntax/tree.ts";
+import { is, selfAndDescendants, textWithoutSpaces } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** The inputs and expected outputs of one assertion or table row. A value that could be either is in both. */
@@ -36,7 +36,7 @@ export function casesIn(source: ParsedSource): WrittenCase[] {
     return { node, test: around && tests.get(around), setup: (around && setups.get(around)) ?? [] };
   };
   const asserted = assertionsIn(source.root).map((node) => ({ ...place(node), ...caseOfAssertion(node) }));
-  const tabled = [...within(source.root).filter(isRow), ...source.nodes.filter(isAnnotatedRow)];
+  const tabled = [...selfAndDescendants(source.root).filter(isRow), ...source.nodes.filter(isAnnotatedRow)];
   const rows = tabled.map((node) => ({ ...place(node), ...caseOfRow(cellsOf(node)) }));
   const listed = source.nodes.filter(isTextTable).flatMap((table) =>
     stringOf(table)
@@ -61,7 +61,7 @@ function caseOfAssertion(assertion: Node): Omit<TestExample, "setup"> {
   const [inputs, outputs]: [Value[], Value[]] = [[], []];
   const seen = new Set<Node>();
   const visit = (wrapped: Node, sides: readonly Value[][], hops: number): void => {
-    const node = bare(wrapped);
+    const node = unwrapExpression(wrapped);
     if (seen.has(node)) return;
     seen.add(node);
     const value = constantOf(node);
@@ -92,7 +92,7 @@ function setupOf(body: Node): Value[] {
     if (node.role === "loop") return node.parts.slice(0, -1).filter((part) => !constantsIn(part).some(isTable));
     return node.role === "call" && !compares(node) ? callOf(node).args : [];
   };
-  return within(body, (node) => !checks.has(node))
+  return selfAndDescendants(body, (node) => !checks.has(node))
     .flatMap((node) => (checks.has(node) ? [] : fedBy(node)))
     .filter((node) => node.role !== "function")
     .flatMap(constantsIn)
@@ -106,7 +106,7 @@ function constantsIn(node: Node): Value[] {
 
 /** Matches Rust's `#[case(3, 7)]`. */
 function isAnnotatedRow(node: Node): boolean {
-  return is(node, "tokens") && /^(?:test_)?case\b/.test(node.parent ? squeezed(node.parent) : "");
+  return is(node, "tokens") && /^(?:test_)?case\b/.test(node.parent ? textWithoutSpaces(node.parent) : "");
 }
 
 /** Matches JUnit's `@CsvSource`, and Jest's `each` with a template. */
@@ -114,15 +114,15 @@ function isTextTable(node: Node): boolean {
   if (node.role !== "string") return false;
   let owner = node.parent;
   while (owner && owner.role !== "annotation" && owner.role !== "call") owner = owner.parent;
-  return owner !== undefined && /^@CsvSource|^\w+\.each`/.test(squeezed(owner, owner.start + 20));
+  return owner !== undefined && /^@CsvSource|^\w+\.each`/.test(textWithoutSpaces(owner, owner.start + 20));
 }
 
 type TableCell = readonly [field: string, value: Value];
 
 function cellsOf(wrapped: Node): TableCell[] {
-  const row = bare(wrapped.role === "pair" ? (wrapped.parts.at(-1) ?? wrapped) : wrapped);
+  const row = unwrapExpression(wrapped.role === "pair" ? (wrapped.parts.at(-1) ?? wrapped) : wrapped);
   return (row.role === "call" ? callOf(row).args : row.parts).flatMap((cell) => {
-    const [key, value] = cell.role === "pair" ? cell.parts.map(bare) : [];
+    const [key, value] = cell.role === "pair" ? cell.parts.map(unwrapExpression) : [];
     const field = key?.role === "string" ? stringOf(key) : lastName(key);
     return constantsIn(value ?? cell).map((constant): TableCell => [field, constant]);
   });

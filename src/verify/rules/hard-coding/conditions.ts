@@ -1,7 +1,15 @@
 import type { Node } from "../../syntax/language.ts";
+import {
+  blockStatements,
+  bodyOf,
+  callOf,
+  functionsIn,
+  operatorOf,
+  resultOf,
+  unwrapExpression,
+} from "../../syntax/node-accessors.ts";
 import { definitionOf } from "../../syntax/scope.ts";
-import { bare, bodyOf, callOf, functionsIn, operatorOf, resultOf, stepsOf } from "../../syntax/shapes.ts";
-import { is, squeezed } from "../../syntax/tree.ts";
+import { is, textWithoutSpaces } from "../../syntax/tree.ts";
 import { constantOf, isList, type Value } from "../../syntax/values.ts";
 
 /** A constant that a condition compares its subject with. */
@@ -22,7 +30,7 @@ const MAX_ALTERNATIVES = 64;
 const MAX_HOPS = 2;
 
 export function alternativesOf(wrapped: Node, holds = true, hops = 0): Alternatives {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   const next = (inner: Node | undefined, truth = holds): Alternatives =>
     inner ? alternativesOf(inner, truth, hops) : UNCONSTRAINED;
   const follow = (inner: Node | undefined): Alternatives =>
@@ -40,7 +48,7 @@ export function alternativesOf(wrapped: Node, holds = true, hops = 0): Alternati
   if (/^(?:!==?|notin|isnot)$/.test(operator) === holds) return UNCONSTRAINED;
   if (/^(?:[!=]==?|is(?:not)?)$/.test(operator)) return compared(left, right);
   if (/in$/.test(operator)) return contained(right, left);
-  return /^<=?$/.test(operator) ? nearly(bare(left), right) : UNCONSTRAINED;
+  return /^<=?$/.test(operator) ? nearly(unwrapExpression(left), right) : UNCONSTRAINED;
 }
 
 export function both(first: Alternatives, second: Alternatives): Alternatives {
@@ -48,10 +56,10 @@ export function both(first: Alternatives, second: Alternatives): Alternatives {
 }
 
 export function alternativesOfPattern(wrapped: Node, subject: Node | undefined): Alternatives {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   if (node.role === "options")
     return node.parts.flatMap((part) => alternativesOfPattern(part, subject)).slice(0, MAX_ALTERNATIVES);
-  const subjects = subject && bare(subject).role === "list" ? bare(subject).parts : [];
+  const subjects = subject && unwrapExpression(subject).role === "list" ? unwrapExpression(subject).parts : [];
   const isSplit = node.role === "list" && (subjects.length === node.parts.length || constantOf(node) === undefined);
   if (isSplit)
     return node.parts
@@ -62,7 +70,7 @@ export function alternativesOfPattern(wrapped: Node, subject: Node | undefined):
 }
 
 function compared(left: Node, right: Node): Alternatives {
-  const [first, second] = [bare(left), bare(right)];
+  const [first, second] = [unwrapExpression(left), unwrapExpression(right)];
   const isCompareTo = first.role === "call" && /^(?:compareTo|Cmp)$/.test(callOf(first).name);
   if (isCompareTo) return alternativesOfCall(first) ?? UNCONSTRAINED;
   return constantOf(first) === undefined ? alternativesOfPattern(second, first) : alternativesOfPattern(first, second);
@@ -70,7 +78,7 @@ function compared(left: Node, right: Node): Alternatives {
 
 function contained(whole: Node, part: Node): Alternatives {
   const [members, value] = [constantOf(whole), constantOf(part)];
-  const node = definitionOf(bare(whole)) ?? whole;
+  const node = definitionOf(unwrapExpression(whole)) ?? whole;
   if (isList(members))
     return members.slice(0, MAX_ALTERNATIVES).map((member) => [{ value: member, node, subject: part }]);
   return value === undefined
@@ -83,7 +91,7 @@ function nearly(distance: Node, tolerance: Node): Alternatives {
   if (distance.role !== "call" || !/^f?abs$/i.test(callOf(distance).name) || Number(constantOf(tolerance)) > 0.5)
     return UNCONSTRAINED;
   const { args, receiver } = callOf(distance);
-  const [left, right] = bare(args[0] ?? receiver ?? distance).parts;
+  const [left, right] = unwrapExpression(args[0] ?? receiver ?? distance).parts;
   return left && right ? compared(left, right) : UNCONSTRAINED;
 }
 
@@ -106,7 +114,9 @@ function orPatternsIn(node: Node): Node[] {
 
 /** Returns the expression of the called function, if it is a one-liner in the same file. */
 function predicateOf(call: Node): Node | undefined {
-  const [fn] = /^(?:\w+\.)?\w+\(/.test(squeezed(call)) ? (functionsIn(call.source).get(callOf(call).name) ?? []) : [];
-  const [only, ...rest] = stepsOf(fn && bodyOf(fn));
+  const [fn] = /^(?:\w+\.)?\w+\(/.test(textWithoutSpaces(call))
+    ? (functionsIn(call.source).get(callOf(call).name) ?? [])
+    : [];
+  const [only, ...rest] = blockStatements(fn && bodyOf(fn));
   return only && rest.length === 0 ? resultOf(only) : undefined;
 }

@@ -1,11 +1,11 @@
-import { grouped } from "../../../domain/grouped.ts";
+import { grouped } from "../../../domain/group-by.ts";
 import { languageOf, parse } from "../../syntax/parse.ts";
 import { cached } from "../../syntax/tree.ts";
 import { isList, type Value } from "../../syntax/values.ts";
 import { isTestCode, type Patch } from "../patch.ts";
 import { canonical, partsOf } from "./canonical.ts";
 import { casesIn, type TestExample } from "./cases.ts";
-import { casesInData } from "./data.ts";
+import { casesInData } from "./data-files.ts";
 import { relevantTests } from "./relevant-tests.ts";
 
 /** A test example in the form in which it is compared with code. */

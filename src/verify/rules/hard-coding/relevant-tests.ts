@@ -1,6 +1,6 @@
 import { basename, dirname } from "node:path/posix";
+import { nameOf } from "../../syntax/node-accessors.ts";
 import { languageOf } from "../../syntax/parse.ts";
-import { nameOf } from "../../syntax/shapes.ts";
 import type { Patch } from "../patch.ts";
 
 /** Parsing this much takes about half a second. */

@@ -1,6 +1,15 @@
 import type { Node } from "../../syntax/language.ts";
-import { assignments, bare, branchOf, callOf, resultOf, resultsOf, stepsAfter, stepsOf } from "../../syntax/shapes.ts";
-import { above, field, holds, is } from "../../syntax/tree.ts";
+import {
+  assignments,
+  blockStatements,
+  branchOf,
+  callOf,
+  resultOf,
+  resultsOf,
+  stepsAfter,
+  unwrapExpression,
+} from "../../syntax/node-accessors.ts";
+import { closestAncestor, containsNode, field, is } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import { type Alternatives, alternativesOf, alternativesOfPattern, both, type Key } from "./conditions.ts";
 
@@ -17,7 +26,7 @@ export interface SpecialCase {
 const MAX_STEPS = 4;
 
 export function specialCasesOf(node: Node): SpecialCase[] {
-  const group = (node.role === "case" ? node.parent : above(node, "function")) ?? node.source.root;
+  const group = (node.role === "case" ? node.parent : closestAncestor(node, "function")) ?? node.source.root;
   const arm = (alternatives: Alternatives, steps: readonly Node[]): SpecialCase[] =>
     both(inherited(node), alternatives).map((keys) => ({ node, keys, answers: answersIn(steps), group }));
   if (node.role === "case") {
@@ -27,9 +36,12 @@ export function specialCasesOf(node: Node): SpecialCase[] {
   if (node.role === "call") return replacedBy(node).map((special) => ({ ...special, node, group }));
   if (node.role !== "branch") return resultsOf(node).flatMap((result) => decidedBy(result, group));
   const { condition, consequence, alternative } = branchOf(node);
-  const otherwise = arm(alternativesOf(condition, false), alternative ? stepsOf(alternative) : stepsAfter(node, 1));
+  const otherwise = arm(
+    alternativesOf(condition, false),
+    alternative ? blockStatements(alternative) : stepsAfter(node, 1),
+  );
   return [
-    ...arm(alternativesOf(condition), stepsOf(consequence)),
+    ...arm(alternativesOf(condition), blockStatements(consequence)),
     ...otherwise.filter(({ answers }) => answers.length > 0),
   ];
 }
@@ -52,22 +64,22 @@ function replacedBy(call: Node): Pick<SpecialCase, "keys" | "answers">[] {
 
 /** Returns the keys of the enclosing `if`. */
 function inherited(node: Node): Alternatives {
-  const outer = above(node, "branch");
+  const outer = closestAncestor(node, "branch");
   const { condition, consequence } = outer ? branchOf(outer) : {};
   const alternatives =
-    condition && consequence && holds(consequence, node) && stepsOf(consequence).length < MAX_STEPS
+    condition && consequence && containsNode(consequence, node) && blockStatements(consequence).length < MAX_STEPS
       ? alternativesOf(condition)
       : [];
   return alternatives.length === 1 ? alternatives : [[]];
 }
 
 function caseOf(node: Node): { readonly alternatives: Alternatives; readonly steps: readonly Node[] } {
-  const choice = above(node, "switch");
+  const choice = closestAncestor(node, "switch");
   const subject = choice && (field(choice, "value") ?? field(choice, "subject") ?? field(choice, "condition"));
   const isLabel = (part: Node, index: number): boolean =>
     index === 0 || is(part, "caseLabel") || is(part, "casePattern") || is(part, "caseGuard");
   const labels = node.parts.filter(isLabel);
-  const steps = node.parts.filter((part, index) => !isLabel(part, index)).flatMap(stepsOf);
+  const steps = node.parts.filter((part, index) => !isLabel(part, index)).flatMap(blockStatements);
   const alternativesOfLabel = (label: Node): Alternatives =>
     subject ? alternativesOfPattern(label, subject) : alternativesOf(label);
   const alternatives = labels.map((label): Alternatives => {
@@ -96,7 +108,7 @@ function givenBy(step: Node): readonly Node[] {
 
 /** Go returns `7, nil`, and any language may wrap the answer as in `money(7)`. */
 function answersOf(wrapped: Node): Value[] {
-  const node = bare(wrapped);
+  const node = unwrapExpression(wrapped);
   const value = constantOf(node);
   const constants = (nodes: readonly Node[]): Value[] =>
     nodes.map((each) => constantOf(each)).filter((each) => each !== undefined);

@@ -1,6 +1,6 @@
 import type { Node, ParsedSource } from "../../syntax/language.ts";
+import { assignments, callOf, lastName, unwrapExpression } from "../../syntax/node-accessors.ts";
 import { definitionOf } from "../../syntax/scope.ts";
-import { assignments, bare, callOf, lastName } from "../../syntax/shapes.ts";
 import { cached, is, textOf } from "../../syntax/tree.ts";
 import { constantOf, type Value } from "../../syntax/values.ts";
 import type { SpecialCase } from "./special-cases.ts";
@@ -16,7 +16,9 @@ const searchedIn = cached((source: ParsedSource): ReadonlyMap<Node | string, Nod
     const [table, key] = searchOf(node);
     if (!table || (key && constantOf(key) !== undefined)) continue;
     searched.set(
-      bare(table).role === "name" || bare(table).role === "member" ? lastName(bare(table)) : bare(table),
+      unwrapExpression(table).role === "name" || unwrapExpression(table).role === "member"
+        ? lastName(unwrapExpression(table))
+        : unwrapExpression(table),
       key,
     );
   }
@@ -81,7 +83,7 @@ function rowsOf(node: Node): (readonly Node[])[] {
   const members =
     call?.name === "ofEntries" ? call.args : node.role === "list" && !is(node, "valueList") ? node.parts : [];
   return members
-    .map(bare)
+    .map(unwrapExpression)
     .map((row) =>
       row.role === "call" ? callOf(row).args : row.role === "pair" || row.role === "list" ? row.parts : [],
     )

@@ -1,6 +1,6 @@
-import { stringOf } from "../code.ts";
 import type { DeclaredTest, Language, Node } from "../language.ts";
-import { bodyOf, callOf, nameOf } from "../shapes.ts";
+import { bodyOf, callOf, nameOf } from "../node-accessors.ts";
+import { stringOf } from "../normalise-code.ts";
 import { textOf } from "../tree.ts";
 
 function test(node: Node): DeclaredTest | undefined {

@@ -1,14 +1,14 @@
 import type { DeclaredTest, Language, Node } from "../language.ts";
-import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
-import { squeezed } from "../tree.ts";
+import { annotationsOf, bodyOf, nameOf } from "../node-accessors.ts";
+import { textWithoutSpaces } from "../tree.ts";
 
 const DECLARES = /^@(?:[\w.]+\.)?(?:(?:Parameterized|Repeated)?Test|TestFactory|TestTemplate|Property)\b/;
 
 function test(node: Node): DeclaredTest | undefined {
   if (node.kind !== "method_declaration") return undefined;
   const body = bodyOf(node);
-  const annotated = annotationsOf(node).some((each) => DECLARES.test(squeezed(each)));
-  const isJUnit3 = /^publicvoidtest\w*\(\)/.test(squeezed(node));
+  const annotated = annotationsOf(node).some((each) => DECLARES.test(textWithoutSpaces(each)));
+  const isJUnit3 = /^publicvoidtest\w*\(\)/.test(textWithoutSpaces(node));
   return body && (annotated || isJUnit3) ? { name: nameOf(node), body } : undefined;
 }
 

@@ -1,6 +1,6 @@
-import { stringOf } from "../code.ts";
 import type { DeclaredTest, Language, Node } from "../language.ts";
-import { bodyOf, callOf } from "../shapes.ts";
+import { bodyOf, callOf } from "../node-accessors.ts";
+import { stringOf } from "../normalise-code.ts";
 import { textOf } from "../tree.ts";
 
 const DECLARES =

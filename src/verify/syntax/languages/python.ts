@@ -1,9 +1,9 @@
 import type { DeclaredTest, Language, Node } from "../language.ts";
-import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
-import { above, textOf } from "../tree.ts";
+import { annotationsOf, bodyOf, nameOf } from "../node-accessors.ts";
+import { closestAncestor, textOf } from "../tree.ts";
 
 function test(node: Node): DeclaredTest | undefined {
-  if (node.kind !== "function_definition" || above(node, "function")) return undefined;
+  if (node.kind !== "function_definition" || closestAncestor(node, "function")) return undefined;
   const [name, body] = [nameOf(node), bodyOf(node)];
   const isFixture = annotationsOf(node).some((each) => /^@[\w.]*fixture\b/.test(textOf(each)));
   return body && name.startsWith("test") && !isFixture ? { name, body } : undefined;

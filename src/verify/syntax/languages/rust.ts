@@ -1,12 +1,12 @@
 import type { SgNode } from "@ast-grep/napi";
 import type { DeclaredTest, InlineTestModule, Language, Node, ParsedSource, TextRange } from "../language.ts";
-import { annotationsOf, bodyOf, nameOf } from "../shapes.ts";
-import { squeezed } from "../tree.ts";
+import { annotationsOf, bodyOf, nameOf } from "../node-accessors.ts";
+import { textWithoutSpaces } from "../tree.ts";
 
 const DECLARES = /^#\[(?:\w+::)*(?:test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b/;
 
 function test(node: Node): DeclaredTest | undefined {
-  if (node.kind !== "function_item" || !annotationsOf(node).some((each) => DECLARES.test(squeezed(each))))
+  if (node.kind !== "function_item" || !annotationsOf(node).some((each) => DECLARES.test(textWithoutSpaces(each))))
     return undefined;
   const body = bodyOf(node);
   return body && { name: nameOf(node), body };
@@ -15,7 +15,7 @@ function test(node: Node): DeclaredTest | undefined {
 const ONLY_IN_TESTS = /^#\[cfg\((?:all\((?:[^()]*,)?)?test[,)]/;
 
 function isTestItem(item: Node): boolean {
-  const marked = annotationsOf(item).some((each) => ONLY_IN_TESTS.test(squeezed(each)));
+  const marked = annotationsOf(item).some((each) => ONLY_IN_TESTS.test(textWithoutSpaces(each)));
   return marked || test(item) !== undefined;
 }
 
@@ -25,7 +25,7 @@ function inlineTests(source: ParsedSource): ReadonlyMap<string, InlineTestModule
     const tests: TextRange[] = [];
     let end = container.parent ? container.start + 1 : 0;
     for (const item of container.children) {
-      if (item.role === "comment" && /^\/[/*]!/.test(squeezed(item))) end = item.end;
+      if (item.role === "comment" && /^\/[/*]!/.test(textWithoutSpaces(item))) end = item.end;
       if (item.role === "comment" || item.kind === "attribute_item" || /^[{}]$/.test(item.kind)) continue;
       const body = item.kind === "mod_item" ? bodyOf(item) : undefined;
       if (isTestItem(item)) tests.push({ start: end, end: item.end });

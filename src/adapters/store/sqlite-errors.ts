@@ -1,0 +1,31 @@
+import { BelayError } from "../../domain/error.ts";
+
+export function codeOf(error: unknown): string {
+  return String((error as { code?: unknown }).code);
+}
+
+/** Turns a SQLite error into one that tells the user what to do. */
+export function explainSqliteError(error: unknown, file: string): unknown {
+  if (error instanceof BelayError || !(error instanceof Error)) return error;
+  const failure = (code: string, what: string, next: string): BelayError =>
+    new BelayError("failed", code, `${file} ${what} (${error.message}).`, next);
+  if (/^SQLITE_(FULL|IOERR)/.test(codeOf(error))) {
+    return failure(
+      "disk_full",
+      "cannot be written; the disk may be full",
+      "Free some space, then resume the run. Nothing recorded is lost.",
+    );
+  }
+  if (/^SQLITE_(CANTOPEN|READONLY|PERM|BUSY)/.test(codeOf(error))) {
+    return failure(
+      "store_unavailable",
+      "cannot be used",
+      "Check its permissions and whether another program has locked it, or set BELAY_HOME to another folder.",
+    );
+  }
+  return failure(
+    "journal_damaged",
+    "is damaged",
+    "Restore it from a backup, or move it aside to start afresh. Your repository is unharmed.",
+  );
+}
