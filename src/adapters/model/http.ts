@@ -23,8 +23,11 @@ interface HttpCall {
 
 const MAX_REPLY_BYTES = 32 * 2 ** 20;
 
-/** Node's own fetch gives up after 300 s without a byte, and a model on a CPU can take longer on one prompt. */
-const noTimeouts = new Agent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: MAX_REPLY_BYTES });
+/**
+ * Node's own fetch gives up after 300 s without a byte, and a model on a CPU can take longer on one prompt. Connections
+ * are not reused (`pipelining: 0`): llama.cpp closes an idle one after seconds, and a request that meets that is lost.
+ */
+const noTimeouts = new Agent({ headersTimeout: 0, bodyTimeout: 0, pipelining: 0, maxResponseSize: MAX_REPLY_BYTES });
 
 /** Redirects are not followed, since they would carry the key along. */
 export function send(url: string, { headers, body, signal }: HttpCall): Promise<Response> {
