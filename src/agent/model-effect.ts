@@ -6,7 +6,7 @@ import type { ModelReply, Tokens } from "../domain/ports/model.ts";
 import { type Price, ratesAt } from "../domain/settings.ts";
 import type { Effect } from "../kernel/workflow.ts";
 import { redact } from "../policy/redact.ts";
-import { avoidedTool } from "./avoided-tool.ts";
+import { avoidedTools } from "./avoided-tools.ts";
 import { type Brief, modelSetupOf } from "./brief.ts";
 import type { ModelContext } from "./context.ts";
 import { type Conversation, promptBytes } from "./conversation.ts";
@@ -45,7 +45,7 @@ export function modelEffect(context: ModelContext): Effect<"model"> {
           maxOutputTokens,
           effort,
           callFormat: conversation.callFormat,
-          avoid: avoidedTool(conversation.turns, conversation.brief.tools),
+          avoid: avoidedTools(conversation.turns, conversation.brief.tools),
           turn: context.replies(model),
           role: conversation.brief.role.role_id,
         },

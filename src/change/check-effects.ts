@@ -30,7 +30,7 @@ import { type ChangeState, mayChange, notDoneOf } from "./state.ts";
 
 /** The first request is kept small, since every later one repeats it. */
 const FIRST_OUTPUT_CHARS = 1400;
-const FIRST_LISTING_BYTES = 500;
+const FIRST_LISTING_BYTES = 400;
 const FAILURE_CHARS = 3000;
 
 const NOT_TRIED: Baseline = { works: true, red: [], failingTests: [], output: "", timeoutMs: FIRST_TIMEOUT_MS };

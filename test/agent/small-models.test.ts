@@ -30,12 +30,13 @@ test("one unusable reply turns schema mode on, and it outlasts the process", asy
   ]);
 });
 
-test("a failed or breaking edit, or a repeated call, takes that tool out of the next reply's schema only", async () => {
+test("a failed edit, a repeated call or a rejected finish takes tools out of the next reply's schema only", async () => {
   const shop = project();
   const calls = [
     edit("src/total.js", "absent", "x"),
     exec(CHECK),
     exec(CHECK),
+    finish,
     edit("src/total.js", BUG, "return (;"),
     write("src/total.js", SOURCE.replace(BUG, FIXED)),
     exec(CHECK),
@@ -48,8 +49,18 @@ test("a failed or breaking edit, or a repeated call, takes that tool out of the 
       response_format.json_schema.schema.anyOf.map(({ properties }) => properties.name.enum[0]),
     );
   const missing = allowed.map((tools) => allowed[0].filter((tool) => !tools.includes(tool)).join());
-  expect(missing).toEqual(["", "edit_file", "", "run_command", "edit_file", "", ""]);
-  expect(shop.model.requests[2].messages.at(-1).content).toContain("Do not use edit_file now");
+  expect(missing).toEqual([
+    "",
+    "edit_file,finish",
+    "",
+    "run_command",
+    "edit_file,run_command,finish",
+    "edit_file,finish",
+    "",
+    "",
+  ]);
+  expect(shop.model.requests[2].messages.at(-1).content).toContain("That edit failed");
+  expect([shop.model.heard("still fails"), shop.model.heard("Add a test")]).toEqual([true, false]);
 });
 
 test.each([

@@ -73,7 +73,7 @@ function describeTools(request: ModelRequest): FormattedRequest {
     system: [request.system, "", INSTRUCTIONS, ...request.tools.map(signatureOf)].join("\n"),
     messages: mergeSameRole([...request.messages.map(asText), ...advice]),
     tools: [],
-    format: { anyOf: request.tools.filter(({ name }) => name !== avoid?.tool).map(callSchema) },
+    format: { anyOf: request.tools.filter(({ name }) => !avoid?.tools.includes(name)).map(callSchema) },
   };
 }
 

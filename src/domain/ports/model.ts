@@ -30,9 +30,9 @@ export type CallFormat = "native" | "schema";
 /** Why a reply was cut off while it was being written: it repeated itself, or was long prose with no call. */
 export type Ramble = "repetition" | "prose";
 
-/** A tool to leave out of one reply's JSON Schema, and what to tell the model instead. */
-export interface AvoidedTool {
-  readonly tool: string;
+/** Tools to leave out of one reply's JSON Schema, and what to tell the model instead. */
+export interface AvoidedTools {
+  readonly tools: readonly string[];
   readonly advice: string;
 }
 
@@ -47,7 +47,7 @@ export interface ModelRequest {
   /** The format that earlier replies showed to be needed. Hosted providers enforce tool calls, and ignore it. */
   readonly callFormat?: CallFormat;
   /** It applies only to a reply that is held to a JSON Schema. */
-  readonly avoid?: AvoidedTool;
+  readonly avoid?: AvoidedTools;
   /** How many replies the run has had. A script needs it to go on after a restart. */
   readonly turn: number;
   /** The calling role. A scenario has a script for each role. */

@@ -1,0 +1,31 @@
+import type { TextRef } from "../domain/artifact.ts";
+import type { AvoidedTools } from "../domain/ports/model.ts";
+import { editFile } from "./tools/edit-file.ts";
+import { runCommand } from "./tools/run-command.ts";
+import { writeFile } from "./tools/write-file.ts";
+import type { Turn } from "./turn-types.ts";
+
+const REWRITE =
+  "Do not build on your last change or copy the faulty code. Write that function anew from its description, and if the file is short, give all of it to write_file.";
+
+/**
+ * The tools that a small model is kept from for one reply. Such a model copies its own last call however often that
+ * fails, ignores advice to stop, and cannot repair a wrong line with another partial edit.
+ */
+export function avoidedTools(turns: readonly Turn[], offered: readonly string[]): AvoidedTools | undefined {
+  const calls = turns.flatMap(({ reply, results }) => reply.calls.map((call, at) => ({ ...call, ...results[at] })));
+  const last = calls.pop();
+  if (!last || !offered.includes(writeFile.name)) return undefined;
+  const { tool, args, tree, status, hasSyntaxError } = last;
+  if (hasSyntaxError || (tool === editFile.name && status === "error"))
+    return { tools: [editFile.name, "finish"], advice: `That edit failed. ${REWRITE}` };
+  if (tool === "finish" && status === "error")
+    return { tools: [editFile.name, "finish", runCommand.name], advice: `If the code is still wrong: ${REWRITE}` };
+  const isRepeat = calls.some((call) => call.tool === tool && call.tree === tree && isSameText(call.args, args));
+  const advice = `You have made that call before, so do not use ${tool} now. If a test fails, the code is still wrong: change it.`;
+  return isRepeat ? { tools: [tool], advice } : undefined;
+}
+
+function isSameText(one: TextRef, other: TextRef): boolean {
+  return typeof one === "string" || typeof other === "string" ? one === other : one.ref === other.ref;
+}
