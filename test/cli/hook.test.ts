@@ -216,7 +216,7 @@ describe("installing", () => {
     const { env, install } = home();
     const moved = { ...env, CODEX_HOME: join(env.HOME, "moved") };
     expect((await install({ agent: "Codex", env: moved })).file).toBe(join(env.HOME, "moved/hooks.json"));
-    await expect(install({ agent: "constructor" })).rejects.toMatchObject({ next: expect.stringMatching(/gemini/) });
+    await expect(install({ agent: "constructor" })).rejects.toMatchObject({ message: expect.stringMatching(/gemini/) });
     const root = shop();
     const { hooks } = commandIn(root).json("hook", "config", "--agent", "gemini");
     expect(hooks).toMatchObject({ BeforeAgent: [{}], AfterAgent: [{ hooks: [{ timeout: 660_000 }] }] });
