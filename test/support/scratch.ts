@@ -1,5 +1,14 @@
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -35,12 +44,30 @@ export function commit(folder, files = {}, message = "snapshot") {
   return git(folder, "rev-parse", "HEAD");
 }
 
-/** A real repository on `main` with one commit. */
+/** The content of `.git` for each set of files that a test has committed. A folder has no content. */
+const gitFolders = new Map();
+
+/** A real repository on `main` with one commit. Git makes it once for each set of files, and later tests get a copy. */
 export function repositoryWith(files) {
   const folder = join(scratch(), "repo");
-  mkdirSync(folder);
+  const [gitFolder, key] = [join(folder, ".git"), JSON.stringify(files)];
+  mkdirSync(gitFolder, { recursive: true });
+  if (gitFolders.has(key)) {
+    writeFiles(folder, files);
+    for (const [name, content] of gitFolders.get(key)) {
+      if (content) writeFileSync(join(gitFolder, name), content);
+      else mkdirSync(join(gitFolder, name), { recursive: true });
+    }
+    return folder;
+  }
   git(folder, "init", "-q", "-b", "main");
   commit(folder, files);
+  const names = readdirSync(gitFolder, { recursive: true }).filter((name) => !name.endsWith(".sample"));
+  const contentOf = (path) => statSync(path).isFile() && readFileSync(path);
+  gitFolders.set(
+    key,
+    names.sort().map((name) => [name, contentOf(join(gitFolder, name))]),
+  );
   return folder;
 }
 
