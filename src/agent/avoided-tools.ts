@@ -13,15 +13,18 @@ const REWRITE =
  * fails, ignores advice to stop, and cannot repair a wrong line with another partial edit.
  */
 export function avoidedTools(turns: readonly Turn[], offered: readonly string[]): AvoidedTools | undefined {
-  const calls = turns.flatMap(({ reply, results }) => reply.calls.map((call, at) => ({ ...call, ...results[at] })));
-  const last = calls.pop();
-  if (!last || !offered.includes(writeFile.name)) return undefined;
-  const { tool, args, tree, status, hasSyntaxError } = last;
+  const [last, result] = [turns.at(-1)?.reply.calls.at(-1), turns.at(-1)?.results.at(-1)];
+  if (!last || !result || !offered.includes(writeFile.name)) return undefined;
+  const [{ tool, args }, { tree, status, hasSyntaxError }] = [last, result];
   if (hasSyntaxError || (tool === editFile.name && status === "error"))
     return { tools: [editFile.name, "finish"], advice: `That edit failed. ${REWRITE}` };
   if (tool === "finish" && status === "error")
     return { tools: [editFile.name, "finish", runCommand.name], advice: `If the code is still wrong: ${REWRITE}` };
-  const isRepeat = calls.some((call) => call.tool === tool && call.tree === tree && isSameText(call.args, args));
+  const isRepeat = turns.some(({ reply, results }) =>
+    reply.calls.some(
+      (call, at) => call !== last && call.tool === tool && results[at]?.tree === tree && isSameText(call.args, args),
+    ),
+  );
   const advice = `You have made that call before, so do not use ${tool} now. If a test fails, the code is still wrong: change it.`;
   return isRepeat ? { tools: [tool], advice } : undefined;
 }
