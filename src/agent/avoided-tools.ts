@@ -1,4 +1,4 @@
-import type { TextRef } from "../domain/artifact.ts";
+import { identityOf } from "../domain/artifact.ts";
 import type { AvoidedTools } from "../domain/ports/model.ts";
 import { editFile } from "./tools/edit-file.ts";
 import { runCommand } from "./tools/run-command.ts";
@@ -22,13 +22,10 @@ export function avoidedTools(turns: readonly Turn[], offered: readonly string[])
     return { tools: [editFile.name, "finish", runCommand.name], advice: `If the code is still wrong: ${REWRITE}` };
   const isRepeat = turns.some(({ reply, results }) =>
     reply.calls.some(
-      (call, at) => call !== last && call.tool === tool && results[at]?.tree === tree && isSameText(call.args, args),
+      (call, at) =>
+        call !== last && call.tool === tool && results[at]?.tree === tree && identityOf(call.args) === identityOf(args),
     ),
   );
   const advice = `You have made that call before, so do not use ${tool} now. If a test fails, the code is still wrong: change it.`;
   return isRepeat ? { tools: [tool], advice } : undefined;
-}
-
-function isSameText(one: TextRef, other: TextRef): boolean {
-  return typeof one === "string" || typeof other === "string" ? one === other : one.ref === other.ref;
 }

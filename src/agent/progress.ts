@@ -1,3 +1,4 @@
+import { identityOf } from "../domain/artifact.ts";
 import type { Call, ToolResult } from "../domain/effects/agent.ts";
 import type { Reason } from "../domain/reason.ts";
 import { LOOP_MEMORY, type LoopStep, loopSignal } from "../kernel/loops.ts";
@@ -29,7 +30,7 @@ export function withResult(progress: ProgressState, call: Call, output: ToolResu
   // A crash is not the agent's doing.
   if (output.status === "unknown")
     return { ...progress, repliesWithoutEvidence: Math.max(progress.repliesWithoutEvidence - 1, 0) };
-  const args = typeof call.args === "string" ? call.args : call.args.ref;
+  const args = identityOf(call.args);
   const step = { tool: call.tool, call: args, result: output.result, gist: output.gist, tree: work.tree };
   // A stash leads back to an earlier tree on purpose, to try the tests without the change.
   const isStash = output.edit !== undefined && runsCommand(call.tool) && /\bgit stash\b/.test(call.target);

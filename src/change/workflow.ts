@@ -1,6 +1,6 @@
 import type { Workflow } from "../kernel/workflow.ts";
 import { fold, start } from "./fold.ts";
-import { next, nextBeforeWork } from "./next.ts";
+import { next } from "./next.ts";
 import { auditOf, budgetOf, type ChangeState, candidateOf, notDoneOf } from "./state.ts";
 import { judgesBeforeEnding } from "./stop.ts";
 
@@ -28,6 +28,3 @@ export const change: Workflow<ChangeState> = {
     audits: state.grant.audits,
   }),
 };
-
-/** The change workflow, stopped once its plan is approved. */
-export const planOnly: Workflow<ChangeState> = { ...change, next: nextBeforeWork };

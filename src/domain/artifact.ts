@@ -11,3 +11,8 @@ export type TextRef = z.infer<typeof TextRef>;
 export function sizeOf(textRef: TextRef): number {
   return typeof textRef === "string" ? Buffer.byteLength(textRef) : textRef.bytes;
 }
+
+/** Returns a string that is equal for equal texts, without reading an artifact. */
+export function identityOf(textRef: TextRef): string {
+  return typeof textRef === "string" ? textRef : textRef.ref;
+}

@@ -1,5 +1,4 @@
-import type { Finding, Verdict } from "../domain/verdict.ts";
-import { affectsVerdict } from "../domain/verdict.ts";
+import { affectsVerdict, type Finding, type Verdict } from "../domain/verdict.ts";
 import { counted, excerpt } from "../text/excerpt.ts";
 
 const MAX_FINDINGS = 8;

@@ -1,5 +1,4 @@
-import { changeKind } from "../../change/api/run-kind.ts";
-import { planOnly } from "../../change/workflow.ts";
+import { planOnly } from "../../change/api/run-kind.ts";
 import { BelayError } from "../../domain/error.ts";
 import type { Reason } from "../../domain/reason.ts";
 import type { Run } from "../../domain/run.ts";
@@ -26,7 +25,7 @@ export function planQueue(options: DriveOptions = {}): Promise<Run[]> {
 
 async function plan(runStore: RunStore, id: string, options: DriveOptions): Promise<Reason | undefined> {
   try {
-    const runs = { ...runStore, workflow: { ...changeKind, ...planOnly } };
+    const runs = { ...runStore, workflow: planOnly };
     await withOwnership(runs, id, async (journal) => {
       if (planOnly.next(journal.state, journal.run).length > 0) await continueRun(runs, journal, options);
     });

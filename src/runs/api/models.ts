@@ -9,7 +9,7 @@ import type { Grant, GrantedModel } from "../../domain/grant.ts";
 import { POLICY_FILE, type Policy } from "../../domain/policy.ts";
 import type { Model } from "../../domain/ports/model.ts";
 import { Effort, MIN_OUTPUT_TOKENS, type Settings } from "../../domain/settings.ts";
-import { quote } from "../../domain/shell-quote.ts";
+import { quoteIfNeeded } from "../../domain/shell-quote.ts";
 import { withPortOverrides } from "../../kernel/port-overrides.ts";
 import type { Place } from "../../project/project.ts";
 
@@ -92,8 +92,7 @@ export async function chooseModelOrSuggest(
     const { env = process.env, signal = new AbortController().signal } = options;
     const { availableModels } = await import("../../adapters/model/available.ts");
     const lines = (await availableModels(settings, env, signal)).map(
-      ({ id, baseUrl, why }) =>
-        `  --model ${/^[\w./:@+-]+$/.test(id) ? id : quote(id)}${baseUrl ? ` --base-url ${baseUrl}` : ""}  # ${why}`,
+      ({ id, baseUrl, why }) => `  --model ${quoteIfNeeded(id)}${baseUrl ? ` --base-url ${baseUrl}` : ""}  # ${why}`,
     );
     if (lines.length === 0)
       throw withContext(error, ({ next }) => ({ next: `No key is set, and no local server lists a model.\n${next}` }));

@@ -1,3 +1,4 @@
+import { quoteIfNeeded } from "../../domain/shell-quote.ts";
 import type { CheckOptions } from "./options.ts";
 import type { Trees } from "./trees.ts";
 
@@ -22,8 +23,4 @@ export function reproCommand(options: CheckOptions, { base, head }: Trees): stri
     ...(options.deep ? ["--deep"] : []),
     ...(options.unsafeNoSandbox ? ["--unsafe-no-sandbox"] : []),
   ].join(" ");
-}
-
-export function quoteIfNeeded(word: string): string {
-  return /^[\w./:@,+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
