@@ -63,6 +63,7 @@ export async function openCopy(
         return searchFiles(folder, paths.filter(searchable(folder)), query, signal);
       }),
     snapshot: (paths) => serially(() => mirror.snapshot(paths && reachedBy(folder, paths))),
+    newFiles: () => serially(() => mirror.newFiles()),
     changedInSubmodules: () => serially(() => mirror.changedInSubmodules()),
     restore: (to) => serially(() => mirror.restore(to)),
     dispose: () => serially(() => erase(sessions).then(() => erase(folder))),

@@ -56,6 +56,10 @@ export class Mirror {
     return changed;
   }
 
+  async newFiles(): Promise<string[]> {
+    return [...(await this.#scan()).files.keys()].filter((path) => !this.#entries.has(path)).sort();
+  }
+
   async snapshot(paths?: readonly string[]): Promise<Tree> {
     const found = paths ? this.#statFiles(paths) : (await this.#scan()).files;
     const gone = (paths ?? [...this.#stamps.keys()]).filter((path) => this.#stamps.has(path) && !found.has(path));

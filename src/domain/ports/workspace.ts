@@ -143,6 +143,8 @@ export interface Workspace {
 
   /** The copy's current tree, without ignored files. With `paths`, only those are read, even if they are ignored. */
   snapshot(paths?: readonly string[]): Promise<Tree>;
+  /** The files that a snapshot would add. Their content is neither read nor stored. */
+  newFiles(): Promise<readonly string[]>;
   /** The files inside submodules that were changed, added or removed, which no snapshot shows. */
   changedInSubmodules(): Promise<readonly string[]>;
   /** Brings the files to `tree`. Ignored files stay. */

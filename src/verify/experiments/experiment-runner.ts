@@ -162,8 +162,8 @@ export class ExperimentRunner {
       const runs: CommandRun[] = [];
       for (const command of commands) runs.push(await this.#check(command, spec, workspace, setting));
       if (spec.tree !== base || spec.only) return runs;
-      const added = (await repository.changes(base, await workspace.snapshot())).filter(({ before }) => !before);
-      return runs.map((run) => ({ ...run, generated: added.slice(0, MAX_GENERATED).map(({ path }) => path) }));
+      const generated = (await workspace.newFiles()).slice(0, MAX_GENERATED);
+      return runs.map((run) => ({ ...run, generated }));
     } finally {
       await workspace.dispose();
     }

@@ -8,6 +8,12 @@ import { contentsOf, projectWithCopy, sh } from "./support.ts";
 const bytes = Buffer.from("new");
 
 describe("files", () => {
+  test("new files are listed without ignored or changed ones, and without taking a snapshot", async () => {
+    const { copy } = await projectWithCopy({ a: "1", ".gitignore": "*.log\n" });
+    writeFiles(copy.folder, { a: "2", "out/report.xml": "x", "run.log": "x" });
+    expect([await copy.newFiles(), await copy.files()]).toEqual([["out/report.xml"], [".gitignore", "a"]]);
+  });
+
   test("each problem has its name", async () => {
     const { copy } = await projectWithCopy({ a: "12345", "d/b": "1" });
     sh(copy.folder, "mkfifo pipe; ln -s loop loop; ln -s .. up; ln -s /etc absolute");
